@@ -1,0 +1,53 @@
+package backstop
+
+import (
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// sigaction is the kernel's struct sigaction on amd64 and arm64. Package os/signal cannot serve:
+// once it has ignored or caught a stop signal, Reset does not bring the default action back.
+type sigaction struct {
+	handler uintptr
+	_, _    uintptr // flags, restorer
+	mask    uint64
+}
+
+const sigIgn = 1
+
+var stopSignals = [...]unix.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU}
+
+var ignoring struct {
+	sync.Mutex
+	depth int
+	saved [len(stopSignals)]sigaction
+}
+
+func ignoreStopSignals() {
+	ignoring.Lock()
+	defer ignoring.Unlock()
+	if ignoring.depth++; ignoring.depth == 1 {
+		for i, signal := range stopSignals {
+			ignoring.saved[i] = swapAction(signal, sigaction{handler: sigIgn})
+		}
+	}
+}
+
+func restoreStopSignals() {
+	ignoring.Lock()
+	defer ignoring.Unlock()
+	if ignoring.depth--; ignoring.depth == 0 {
+		for i, signal := range stopSignals {
+			swapAction(signal, ignoring.saved[i])
+		}
+	}
+}
+
+// swapAction cannot fail for a signal that may be caught.
+func swapAction(signal unix.Signal, action sigaction) (old sigaction) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
+		uintptr(unsafe.Pointer(&action)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(action.mask), 0, 0)
+	return old
+}
