@@ -30,6 +30,7 @@ func onDisposableThread(f func()) {
 		}
 		name := []byte(tracerName + "\x00")
 		_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0)
+		blockChildSignal()
 		f()
 		finished <- tid
 	}()
@@ -39,6 +40,14 @@ func onDisposableThread(f func()) {
 			nap(time.Since(since))
 		}
 	}
+}
+
+// blockChildSignal leaves the SIGCHLD that each stopping thread raises to the other threads.
+// Handling them here would lengthen the pause by a fifth.
+func blockChildSignal() {
+	var set unix.Sigset_t
+	set.Val[0] = 1 << (unix.SIGCHLD - 1)
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &set, nil)
 }
 
 // nap sleeps for a small part of the time waited so far. time.Sleep would take a millisecond,

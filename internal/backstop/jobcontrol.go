@@ -11,18 +11,23 @@ import (
 // once it has ignored or caught a stop signal, Reset does not bring the default action back.
 type sigaction struct {
 	handler uintptr
-	_, _    uintptr // flags, restorer
+	flags   uint64
+	_       uintptr // restorer
 	mask    uint64
 }
 
-const sigIgn = 1
+const (
+	sigIgn      = 1
+	saNoCldStop = 1
+)
 
 var stopSignals = [...]unix.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU}
 
 var ignoring struct {
 	sync.Mutex
-	depth int
-	saved [len(stopSignals)]sigaction
+	depth      int
+	saved      [len(stopSignals)]sigaction
+	savedChild sigaction
 }
 
 func ignoreStopSignals() {
@@ -30,8 +35,13 @@ func ignoreStopSignals() {
 	defer ignoring.Unlock()
 	if ignoring.depth++; ignoring.depth == 1 {
 		for i, signal := range stopSignals {
-			ignoring.saved[i] = swapAction(signal, sigaction{handler: sigIgn})
+			ignoring.saved[i] = swapAction(signal, &sigaction{handler: sigIgn})
 		}
+		// A SIGCHLD for each thread that stops only lengthens the pause.
+		ignoring.savedChild = swapAction(unix.SIGCHLD, nil)
+		quiet := ignoring.savedChild
+		quiet.flags |= saNoCldStop
+		swapAction(unix.SIGCHLD, &quiet)
 	}
 }
 
@@ -40,14 +50,15 @@ func restoreStopSignals() {
 	defer ignoring.Unlock()
 	if ignoring.depth--; ignoring.depth == 0 {
 		for i, signal := range stopSignals {
-			swapAction(signal, ignoring.saved[i])
+			swapAction(signal, &ignoring.saved[i])
 		}
+		swapAction(unix.SIGCHLD, &ignoring.savedChild)
 	}
 }
 
-// swapAction cannot fail for a signal that may be caught.
-func swapAction(signal unix.Signal, action sigaction) (old sigaction) {
+// swapAction only reads if action is nil. It cannot fail for a signal that may be caught.
+func swapAction(signal unix.Signal, action *sigaction) (old sigaction) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
-		uintptr(unsafe.Pointer(&action)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(action.mask), 0, 0)
+		uintptr(unsafe.Pointer(action)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old.mask), 0, 0)
 	return old
 }
