@@ -1,0 +1,135 @@
+package vmstructs
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	"github.com/jsa-tools/jsa/target"
+)
+
+// ErrCorrupt means that the target's bytes do not form the structure that they should.
+// In a running JVM that may be a passing state.
+var ErrCorrupt = errors.New("inconsistent JVM data")
+
+// maxBytes bounds a single read whose length comes from the target.
+const maxBytes = 64 << 20
+
+// Reader decodes C++ values. It keeps its first error, as bufio.Scanner does, and from then on
+// returns zeros, which ends any loop over a linked list. It is not safe for concurrent use.
+type Reader struct {
+	mem  target.Memory
+	word target.Size
+	err  error
+	buf  [8]byte
+}
+
+// NewReader returns a reader for a target whose pointers are word bytes wide.
+func NewReader(mem target.Memory, word target.Size) *Reader { return &Reader{mem: mem, word: word} }
+
+// Err returns the first failure.
+func (r *Reader) Err() error { return r.err }
+
+// Fail records err unless it is nil or there has been a failure already.
+func (r *Reader) Fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// Corruptf records an ErrCorrupt with the given description.
+func (r *Reader) Corruptf(format string, args ...any) {
+	r.Fail(target.Errorf(ErrCorrupt, format, args...))
+}
+
+// Limit returns n, a count read from the target, if it is within 0..limit. Otherwise it fails and returns 0.
+func (r *Reader) Limit(what string, n int64, limit int) int {
+	if n < 0 || n > int64(limit) {
+		r.Corruptf("implausible number of %s: %d", what, n)
+		return 0
+	}
+	return int(n)
+}
+
+// UintAt reads an unsigned integer of 1, 2, 4 or 8 bytes.
+func (r *Reader) UintAt(a target.Address, width target.Size) uint64 {
+	if r.err != nil {
+		return 0
+	}
+	r.buf = [8]byte{}
+	if r.err = r.mem.Read(r.buf[:min(width, 8)], a); r.err != nil {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(r.buf[:])
+}
+
+// IntAt reads a signed integer of 1, 2, 4 or 8 bytes.
+func (r *Reader) IntAt(a target.Address, width target.Size) int64 {
+	unused := 64 - 8*min(width, 8)
+	return int64(r.UintAt(a, width)<<unused) >> unused
+}
+
+// PointerAt reads a pointer.
+func (r *Reader) PointerAt(a target.Address) target.Address {
+	return target.Address(r.UintAt(a, r.word))
+}
+
+// Element reads item i of an array of pointers.
+func (r *Reader) Element(array target.Address, i int) target.Address {
+	return r.PointerAt(array.Add(target.Size(i) * r.word))
+}
+
+// Uint reads an unsigned member of the struct at base.
+func (r *Reader) Uint(base target.Address, f Field) uint64 { return r.UintAt(f.In(base), f.Width) }
+
+// Int reads a signed member of the struct at base.
+func (r *Reader) Int(base target.Address, f Field) int64 { return r.IntAt(f.In(base), f.Width) }
+
+// Pointer reads a pointer member of the struct at base.
+func (r *Reader) Pointer(base target.Address, f Field) target.Address { return r.PointerAt(f.In(base)) }
+
+// StaticUint reads an unsigned static member.
+func (r *Reader) StaticUint(s Static) uint64 { return r.UintAt(s.Address, s.Width) }
+
+// StaticInt reads a signed static member.
+func (r *Reader) StaticInt(s Static) int64 { return r.IntAt(s.Address, s.Width) }
+
+// StaticPointer reads a static pointer.
+func (r *Reader) StaticPointer(s Static) target.Address { return r.PointerAt(s.Address) }
+
+// Bytes reads n bytes, or returns nil.
+func (r *Reader) Bytes(a target.Address, n target.Size) []byte {
+	if n > maxBytes {
+		r.Corruptf("implausible length %d at %v", n, a)
+	}
+	if r.err != nil {
+		return nil
+	}
+	p := make([]byte, n)
+	if r.err = r.mem.Read(p, a); r.err != nil {
+		return nil
+	}
+	return p
+}
+
+// CString reads a NUL-terminated string of at most 4 MB. A null pointer gives "".
+func (r *Reader) CString(a target.Address) string {
+	const (
+		limit = 4 << 20
+		// Reads end on a multiple of the step, so they never run into an unmapped page.
+		step = 64
+	)
+	var text []byte
+	for a != 0 && r.err == nil {
+		part := r.Bytes(a, step-target.Size(a%step))
+		part, _, ended := bytes.Cut(part, []byte{0})
+		text = append(text, part...)
+		if ended {
+			return string(text)
+		}
+		if a = a.Add(target.Size(len(part))); len(text) > limit {
+			r.Corruptf("a C string does not end by %v", a)
+		}
+	}
+	return ""
+}
