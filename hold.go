@@ -1,0 +1,114 @@
+package jsa
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Need says what a function reads, and so which stops will do for it.
+// A ptrace stop is no safepoint: it can land anywhere, inside a collection too.
+type Need int
+
+const (
+	// Metadata is the JVM's C++ side. Any stop will do.
+	Metadata Need = iota
+	// Objects is some Java objects. It takes a stop outside a collection.
+	Objects
+	// WholeHeap is like Objects, and is refused at once if the heap cannot be read within the pause limit.
+	WholeHeap
+)
+
+// Hold stops the JVM, runs read, and releases the JVM whatever happens. If read fails because
+// the JVM was caught in the middle of a change, the JVM runs for a moment and read is called
+// again, so it must have no side effects. Sort, format and print after Hold has returned.
+func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, error)) (T, error) {
+	var result T
+	err := j.attempts(ctx, need, func(v *View, _ func()) (err error) {
+		result, err = read(v)
+		return err
+	})
+	return result, err
+}
+
+// job reads a stopped JVM. It may call release early, if it can go on without the JVM.
+type job func(v *View, release func()) error
+
+// attempts is the one loop that stops, validates, releases, backs off and tries again.
+func (j *JVM) attempts(ctx context.Context, need Need, run job) error {
+	gc, err := j.watchCollector()
+	if err != nil {
+		return err
+	}
+	plan := newRetryPlan(j.options.MaxPause)
+	if need == WholeHeap {
+		if err := plan.expect(j.timeToReadHeap()); err != nil {
+			return err
+		}
+	}
+	for {
+		// A JVM that is suspended will look the same at every stop.
+		last := plan.isLast() || j.suspended()
+		if need != Metadata && !last {
+			if err := gc.awaitGap(ctx, plan.giveUpAt); err != nil {
+				return err
+			}
+		}
+		before := j.process.Paused()
+		err := j.attempt(ctx, plan.left, gc, need, last, run)
+		rest, again := plan.record(err, j.process.Paused()-before)
+		switch {
+		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
+			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: allow a longer pause with --max-pause", j.options.MaxPause)
+		case !again || last:
+			return err
+		}
+		if err := sleep(ctx, rest); err != nil {
+			return err
+		}
+	}
+}
+
+var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")
+
+func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, last bool, run job) error {
+	stop, err := j.process.Stop(ctx, limit)
+	if err != nil {
+		return err
+	}
+	defer stop.Release()
+	j.report.Stops++
+	collecting, err := gc.collecting()
+	if err != nil {
+		return err
+	}
+	if collecting && need != Metadata && !last {
+		return errCollecting
+	}
+	v := j.view(stop)
+	v.Collecting, v.LastTry = collecting, last
+	if collecting && need != Metadata {
+		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
+	}
+	if err := run(v, func() { stop.Release() }); err != nil {
+		return err
+	}
+	j.accept(v)
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return interrupted(ctx)
+	}
+}
+
+func interrupted(ctx context.Context) error {
+	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
+}

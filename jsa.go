@@ -1,0 +1,142 @@
+// Package jsa reads a HotSpot JVM from outside. Open a target, then run a function on it with
+// Peek, which lets the JVM run, or Hold, which stops it for a bounded time.
+package jsa
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// DefaultMaxPause is the pause limit where Options gives none.
+const DefaultMaxPause = 10 * time.Second
+
+// Options adjusts how a JVM is read. The zero value is fine.
+type Options struct {
+	// MaxPause bounds all the stops of one call of Hold together.
+	MaxPause time.Duration
+	// Guard, if set, is armed around each stop.
+	Guard ptrace.Guard
+}
+
+// JVM is an open target. It is not safe for concurrent use.
+type JVM struct {
+	options Options
+	process *ptrace.Process
+	vm      *hotspot.VM
+	report  Report
+}
+
+// Report qualifies the answers that a JVM has given so far.
+type Report struct {
+	// Complete is false when an answer lacks something or may be wrong. Warnings then says why.
+	Complete bool
+	// Pause is the length of all stops together, rejected ones too.
+	Pause    time.Duration
+	Stops    int
+	Warnings []string
+}
+
+// OpenPID opens a running JVM, without stopping it.
+func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
+	process, err := ptrace.Open(pid)
+	if err != nil {
+		return nil, err
+	}
+	vm, err := hotspot.Open(process)
+	if err != nil {
+		_ = process.Close()
+		return nil, fmt.Errorf("process %d: %w", pid, err)
+	}
+	process.SetGuard(options.Guard)
+	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
+	return &JVM{options: options, process: process, vm: vm, report: Report{Complete: true, Warnings: untested(vm)}}, nil
+}
+
+func untested(vm *hotspot.VM) (warnings []string) {
+	if vm.Version.Feature > hotspot.NewestRelease {
+		warnings = append(warnings, fmt.Sprintf("JDK %d is untested: jsa is tested up to JDK %d", vm.Version.Feature, hotspot.NewestRelease))
+	}
+	if strings.Contains(vm.Version.Build, "-musl") || usesMusl(vm) {
+		warnings = append(warnings, "JVMs built for musl are untested")
+	}
+	return warnings
+}
+
+func usesMusl(vm *hotspot.VM) bool {
+	mappings, _ := vm.Target.Mappings()
+	return slices.ContainsFunc(mappings, func(m target.Mapping) bool { return strings.HasPrefix(path.Base(m.Path), "ld-musl-") })
+}
+
+// Close frees the handle on the target.
+func (j *JVM) Close() error { return j.process.Close() }
+
+// PID returns the id of the JVM's process.
+func (j *JVM) PID() procfs.PID { return j.process.PID() }
+
+// Version returns the JVM's release.
+func (j *JVM) Version() hotspot.Version { return j.vm.Version }
+
+// Report sums up the calls made so far, failed ones too.
+func (j *JVM) Report() Report {
+	report := j.report
+	report.Pause = j.process.Paused()
+	return report
+}
+
+// View is what a function sees of the JVM. It is valid until that function returns.
+type View struct {
+	VM   *hotspot.VM
+	Heap *heap.Heap
+	// Collecting is set when the JVM was stopped inside a collection, so objects may be half moved.
+	Collecting bool
+	// LastTry is set when there will be no further attempt. The function should then give
+	// what it can and call Incomplete, rather than fail with heap.ErrUnsettled.
+	LastTry bool
+
+	warnings   []string
+	incomplete bool
+}
+
+func (j *JVM) view(t target.Target) *View {
+	vm := j.vm.On(t)
+	return &View{VM: vm, Heap: heap.New(vm)}
+}
+
+// Warn adds a line to the Report, if this attempt turns out to be the one that counts.
+func (v *View) Warn(message string) {
+	if !slices.Contains(v.warnings, message) {
+		v.warnings = append(v.warnings, message)
+	}
+}
+
+// Incomplete marks the answer as partial, and says why.
+func (v *View) Incomplete(reason string) {
+	v.incomplete = true
+	v.Warn(reason)
+}
+
+func (j *JVM) accept(v *View) {
+	j.report.Complete = j.report.Complete && !v.incomplete
+	j.report.Warnings = append(j.report.Warnings, v.warnings...)
+}
+
+// Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
+func Peek[T any](j *JVM, read func(*View) (T, error)) (T, error) {
+	v := j.view(j.process)
+	v.LastTry = true
+	result, err := read(v)
+	if err == nil {
+		j.accept(v)
+	}
+	return result, err
+}
