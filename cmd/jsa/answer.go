@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/backstop"
+	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// timeoutGrace is how long a command has to wind down after --timeout, before it is abandoned.
+const timeoutGrace = 500 * time.Millisecond
+
+// reading is what came of opening a target and reading it.
+type reading[T any] struct {
+	result T
+	pid    procfs.PID
+	report jsa.Report
+	err    error
+}
+
+// answer opens the target, reads it, closes it, and only then prints the result: with text,
+// or as JSON, for which T must be a struct.
+func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
+	ctx := context.Background()
+	if limit := a.timeout.value; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("--timeout %v was reached", limit))
+		defer cancel()
+	}
+	// Reading a process can block in the kernel, where no context reaches.
+	done := make(chan reading[T], 1)
+	go func() { done <- readTarget(ctx, a, name, read) }()
+	var r reading[T]
+	select {
+	case r = <-done:
+	case <-ctx.Done():
+		select {
+		case r = <-done:
+		case <-time.After(timeoutGrace):
+			return timedOut(ctx)
+		}
+	}
+	a.report = r.report
+	if r.err != nil {
+		return r.err
+	}
+	return show(a, r.pid, r.result, text)
+}
+
+func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *jsa.JVM) (T, error)) (r reading[T]) {
+	defer catchPanic(&r.err)
+	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, Guard: backstop.Arm})
+	if err != nil {
+		return reading[T]{err: err}
+	}
+	defer func() {
+		r.pid, r.report = jvm.PID(), jvm.Report()
+		_ = jvm.Close()
+	}()
+	if ctx.Err() != nil {
+		return reading[T]{err: timedOut(ctx)}
+	}
+	r.result, r.err = read(ctx, jvm)
+	return r
+}
+
+func timedOut(ctx context.Context) error {
+	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
+}
+
+// show prints a result. A command that has no target calls it with the pid 0.
+func show[T any](a *app, pid procfs.PID, result T, text func(*render.Page, T)) error {
+	if a.json {
+		host, _ := os.Hostname()
+		return render.JSON(a.stdout, result, render.Source{Host: host, PID: pid}, a.report)
+	}
+	page := render.NewPage(a.stdout)
+	text(page, result)
+	return page.Flush()
+}

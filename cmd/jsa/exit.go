@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"syscall"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+type exitCode int
+
+// Scripts rely on these numbers.
+const (
+	exitOK exitCode = iota
+	exitFailure
+	exitUsage
+	exitAccess
+	exitNoTarget
+	exitNoSuch
+	exitPartial
+)
+
+var errUsage = errors.New("wrong usage")
+
+// exitCodes is searched in order, since an error can match several sentinels.
+var exitCodes = []struct {
+	kind error
+	code exitCode
+}{
+	{errUsage, exitUsage},
+	{jsa.ErrAmbiguous, exitUsage},
+	{classname.ErrSyntax, exitUsage},
+	{target.ErrAccess, exitAccess},
+	{target.ErrNotFound, exitNoTarget},
+	{vmstructs.ErrNotHotSpot, exitNoTarget},
+	{vmstructs.ErrStarting, exitNoTarget},
+	{target.ErrTimeLimit, exitPartial},
+	{heap.ErrUnsettled, exitPartial},
+	{hotspot.ErrNoSuch, exitNoSuch},
+	{heap.ErrNull, exitNoSuch},
+}
+
+func exitCodeOf(err error) exitCode {
+	for _, e := range exitCodes {
+		if errors.Is(err, e.kind) {
+			return e.code
+		}
+	}
+	return exitFailure
+}
+
+// finish states the warnings, the pause and the error, if any. Failing to print them changes nothing.
+func (a *app) finish(err error) exitCode {
+	if errors.Is(err, syscall.EPIPE) {
+		err = nil
+	}
+	_ = render.Notes(a.stderr, a.report, err)
+	switch {
+	case err != nil:
+		code := exitCodeOf(err)
+		if a.json {
+			_ = render.ErrorJSON(a.stdout, int(code), err, a.report)
+		}
+		return code
+	case !a.report.Complete:
+		return exitPartial
+	}
+	return exitOK
+}

@@ -1,0 +1,112 @@
+// Command jsa answers questions about a HotSpot JVM by reading its memory from outside.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// app is one run of the program: its streams, its global flags, and what it did to the JVM.
+type app struct {
+	stdout, stderr io.Writer
+
+	json              bool
+	maxPause, timeout duration
+
+	// started is set once cobra has accepted the command line.
+	started bool
+	report  jsa.Report
+}
+
+func main() {
+	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
+	// default: the process dies at once, and the kernel releases the JVM.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdout, stderr io.Writer) int {
+	a := &app{stdout: stdout, stderr: stderr, report: jsa.Report{Complete: true}}
+	err := a.execute(args)
+	if err != nil && !a.started {
+		// Parsing may have ended before it came to --json.
+		a.json = a.json || slices.Contains(args, "--json")
+	}
+	return int(a.finish(err))
+}
+
+func (a *app) execute(args []string) (err error) {
+	defer catchPanic(&err)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	if err != nil && !a.started {
+		// Cobra spreads its suggestions over several lines.
+		return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	}
+	return err
+}
+
+func catchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error, which is a bug in jsa: %v", cause)
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "jsa",
+		Short: "Inspect a HotSpot JVM from outside",
+		Long: `jsa answers questions about a HotSpot JVM by reading its memory from outside.
+
+TARGET is a pid, or a main class or jar name that fits exactly one running JVM.`,
+		Example: `  jsa compressed-refs 4242
+  jsa layout java.util.HashMap.Node app.jar`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// Cobra would check these only after this hook.
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			err := cmd.ValidateFlagGroups()
+			a.started = err == nil
+			return err
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	a.maxPause, a.timeout = duration{value: jsa.DefaultMaxPause}, duration{zeroMeansNone: true}
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print one JSON object")
+	flags.Var(&a.maxPause, "max-pause", "stop the JVM for at most this long, all stops together")
+	flags.Var(&a.timeout, "timeout", "give up after this long")
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
+	return root
+}
+
+// arguments accepts exactly the named arguments, and names what is missing.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == len(names) {
+			return nil
+		}
+		return fmt.Errorf("%s takes the arguments [%s], and got %q", cmd.Name(), strings.Join(names, " "), args)
+	}
+}
+
+func usagef(format string, args ...any) error { return target.Errorf(errUsage, format, args...) }

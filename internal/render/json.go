@@ -1,0 +1,110 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/procfs"
+)
+
+// Source says which process a result is about.
+type Source struct {
+	Host string     `json:"host"`
+	PID  procfs.PID `json:"pid,omitzero"`
+}
+
+type outcome struct {
+	Complete bool     `json:"complete"`
+	PauseMS  float64  `json:"pause_ms"`
+	Warnings []string `json:"warnings"`
+}
+
+func outcomeOf(report jsa.Report) outcome {
+	return outcome{report.Complete, milliseconds(report.Pause), report.Warnings}
+}
+
+// JSON writes one object: the keys of result, which is a struct, then those that every result has.
+// A nil slice is written as an empty list.
+func JSON[T any](w io.Writer, result T, source Source, report jsa.Report) error {
+	return writeMerged(w, &result, new(outcomeOf(report)), &source)
+}
+
+// ErrorJSON writes a failure as one object.
+func ErrorJSON(w io.Writer, code int, err error, report jsa.Report) error {
+	var failure struct {
+		Error struct {
+			Code    int    `json:"code"`
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	failure.Error.Code, failure.Error.Message = code, Safe(err.Error())
+	report.Complete = false
+	return writeMerged(w, &failure, new(outcomeOf(report)))
+}
+
+// writeMerged writes the members of several structs, given by pointer, as one object.
+func writeMerged(w io.Writer, parts ...any) error {
+	var members [][]byte
+	for _, part := range parts {
+		fillNilSlices(reflect.ValueOf(part))
+		var object bytes.Buffer
+		encoder := json.NewEncoder(&object)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(part); err != nil {
+			return err
+		}
+		inner, isObject := bytes.CutPrefix(object.Bytes(), []byte("{"))
+		if !isObject {
+			return fmt.Errorf("a %T is no JSON object", part)
+		}
+		if inner = bytes.TrimSpace(bytes.TrimSuffix(inner, []byte("}\n"))); len(inner) > 0 {
+			members = append(members, inner)
+		}
+	}
+	_, err := fmt.Fprintf(w, "{\n  %s\n}\n", safeJSON(bytes.Join(members, []byte(",\n  "))))
+	return err
+}
+
+// safeJSON escapes what encoding/json lets through: DEL, the C1 controls and the bidi controls.
+// They can occur only inside strings, where the escape means the same.
+func safeJSON(text []byte) []byte {
+	var safe []byte
+	for {
+		at := bytes.IndexFunc(text, func(r rune) bool { return r != '\n' && steersTerminal(r) })
+		if at < 0 {
+			return append(safe, text...)
+		}
+		r, n := utf8.DecodeRune(text[at:])
+		safe, text = fmt.Appendf(append(safe, text[:at]...), `\u%04x`, r), text[at+n:]
+	}
+}
+
+func fillNilSlices(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		fillNilSlices(v.Elem())
+	case reflect.Slice:
+		if v.IsNil() && v.CanSet() {
+			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+		}
+		for i := range v.Len() {
+			fillNilSlices(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			field := v.Type().Field(i)
+			tag := field.Tag.Get("json")
+			leftOut := tag == "-" || strings.Contains(tag, ",omitzero") && v.Field(i).IsZero()
+			if (field.IsExported() || field.Anonymous) && !leftOut {
+				fillNilSlices(v.Field(i))
+			}
+		}
+	}
+}
