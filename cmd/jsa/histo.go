@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/census"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func histoCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "histo TARGET",
+		Short: "Count the heap's objects by class",
+		Long:  "Count the heap's objects by class, in the table of jmap -histo. No collection is forced.",
+		Example: `  jsa histo 4242
+  jsa histo --top 20 4242`,
+		Args: arguments("TARGET"),
+	}
+	top := a.addTop(cmd, 0)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (census.Histogram, error) {
+			h, err := census.TakeHistogram(ctx, jvm)
+			h.Classes, h.LeftOut = render.Top(h.Classes, top.limit())
+			return h, err
+		}, render.Histogram)
+	}
+	return cmd
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/census"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func instancesCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "instances CLASS TARGET",
+		Short: "List the objects of a class",
+		Long: `List the objects of a class, not of its subclasses, in order of address.
+An address holds until the collector next moves the object.`,
+		Example: `  jsa instances java.lang.Thread 4242
+  jsa instances 'byte[]' --top 100 4242`,
+		Args: arguments("CLASS", "TARGET"),
+	}
+	var query census.Query
+	top := a.addTop(cmd, 20)
+	cmd.Flags().StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if query.Class, err = classname.Parse(args[0]); err != nil {
+			return err
+		}
+		query.Limit = top.limit()
+		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (census.Instances, error) {
+			return census.FindInstances(ctx, jvm, query)
+		}, render.Instances)
+	}
+	return cmd
+}
