@@ -10,6 +10,11 @@ import (
 // Narrow is a compressed pointer.
 type Narrow uint32
 
+func (n Narrow) String() string { return fmt.Sprintf("%#x", uint32(n)) }
+
+// MarshalText makes a narrow value a "0x…" string in JSON, like an address.
+func (n Narrow) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
 // Encoding is how one kind of pointer, oop or klass, is stored in objects.
 type Encoding struct {
 	// Enabled is false for plain pointers. Base, Shift and Bits are then 0.

@@ -70,6 +70,11 @@ func readTarget[T any](ctx context.Context, a *app, name string, read func(conte
 	return r
 }
 
+// peek adapts a function that reads the running JVM to answer.
+func peek[T any](read func(*jsa.View) (T, error)) func(context.Context, *jsa.JVM) (T, error) {
+	return func(_ context.Context, jvm *jsa.JVM) (T, error) { return jsa.Peek(jvm, read) }
+}
+
 func timedOut(ctx context.Context) error {
 	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
 }

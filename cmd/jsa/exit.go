@@ -8,6 +8,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/refs"
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -36,6 +37,7 @@ var exitCodes = []struct {
 	{errUsage, exitUsage},
 	{jsa.ErrAmbiguous, exitUsage},
 	{classname.ErrSyntax, exitUsage},
+	{refs.ErrNoConversion, exitUsage},
 	{target.ErrAccess, exitAccess},
 	{target.ErrNotFound, exitNoTarget},
 	{vmstructs.ErrNotHotSpot, exitNoTarget},
