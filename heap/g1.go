@@ -36,10 +36,10 @@ type g1Entries struct {
 	Archive   vmstructs.Constant `vm:"HeapRegionType::ArchiveMask,optional"`
 }
 
-// g1Region is the bytes of a HeapRegion. A heap has thousands, so each is read once, whole.
-type g1Region []byte
+// rawStruct is the bytes of a C++ object, read whole: to search it, or because there are thousands.
+type rawStruct []byte
 
-func (g g1Region) word(at target.Size) target.Address {
+func (g rawStruct) word(at target.Size) target.Address {
 	return target.Address(littleEndian(g[min(at, target.Size(len(g))):]))
 }
 
@@ -48,13 +48,13 @@ func bindG1(h *Heap) (collector, error) {
 	return &g1{g1Entries: e, heap: h, vm: h.VM}, err
 }
 
-func (g *g1) regions(r *vmstructs.Reader) (regions []g1Region) {
+func (g *g1) regions(r *vmstructs.Reader) (regions []rawStruct) {
 	const maxRegionStruct = 1024
 	table := g.Table.In(g.Manager.In(r.StaticPointer(g.Heap.Instance)))
 	base := r.Pointer(table, g.TableBase)
 	for i := range r.Limit("G1 regions", r.Int(table, g.TableLength), maxRegions) {
 		if at := r.Element(base, i); at != 0 {
-			region := g1Region(r.Bytes(at, min(g.RegionSize, maxRegionStruct)))
+			region := rawStruct(r.Bytes(at, min(g.RegionSize, maxRegionStruct)))
 			if region.word(g.Top.Offset) != region.word(g.Bottom.Offset) {
 				regions = append(regions, region)
 			}
@@ -64,7 +64,7 @@ func (g *g1) regions(r *vmstructs.Reader) (regions []g1Region) {
 }
 
 // tag returns a region's type, or -1 where there is none.
-func (g *g1) tag(region g1Region) int64 {
+func (g *g1) tag(region rawStruct) int64 {
 	if !g.Type.Exists() || !g.Humongous.Exists() {
 		return -1
 	}

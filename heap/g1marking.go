@@ -15,7 +15,10 @@ type g1Marking struct {
 	bitmap  *markBitmap
 }
 
-func (m g1Marking) limit(region g1Region) target.Address {
+// sinceSingleBitmap is the first JDK whose G1 does not alternate between two bitmaps.
+const sinceSingleBitmap = 20
+
+func (m g1Marking) limit(region rawStruct) target.Address {
 	if m.bitmap == nil {
 		return 0
 	}
@@ -30,16 +33,17 @@ type markBitmap struct {
 	shift uint
 }
 
-func (g *g1) findMarking(r *vmstructs.Reader, regions []g1Region) g1Marking {
+func (g *g1) findMarking(r *vmstructs.Reader, regions []rawStruct) g1Marking {
 	if len(regions) == 0 {
 		return g1Marking{}
 	}
-	bitmap, double := g.findBitmap(r)
+	double := g.vm.Version.Feature < sinceSingleBitmap
+	bitmap := g.findBitmap(r, double)
 	// The limit is the last member that points into its own region in every region. With two
-	// bitmaps (up to JDK 19) there is a pair, and the first belongs to the completed marking.
+	// bitmaps there is a pair, and the first belongs to the completed marking.
 	var inside []target.Size
 	for at := target.Size(0); at+wordSize <= target.Size(len(regions[0])); at += wordSize {
-		outside := func(region g1Region) bool {
+		outside := func(region rawStruct) bool {
 			return region.word(at) < region.word(g.Bottom.Offset) || region.word(at) > region.word(g.End.Offset)
 		}
 		if at > max(g.Bottom.Offset, g.End.Offset, g.Top.Offset) && !slices.ContainsFunc(regions, outside) {
@@ -57,54 +61,61 @@ func (g *g1) findMarking(r *vmstructs.Reader, regions []g1Region) g1Marking {
 	return g1Marking{}
 }
 
-// findBitmap searches the objects that G1CollectedHeap points to, and itself, for five words:
-// the heap's start, its size in words, a shift, the bitmap's address and its number of bits.
-func (g *g1) findBitmap(r *vmstructs.Reader) (bitmap *markBitmap, double bool) {
-	const (
-		searched     = 512
-		maxHeapBytes = 1 << 14
-	)
-	heap := r.StaticPointer(g.Heap.Instance)
-	members := g1Region(r.Bytes(heap, min(g.HeapSize, maxHeapBytes)))
+// findBitmap searches the objects that G1CollectedHeap points to for the one that owns the bitmaps.
+func (g *g1) findBitmap(r *vmstructs.Reader, double bool) *markBitmap {
+	const searched, maxHeapBytes = 640, 1 << 14
+	members := rawStruct(r.Bytes(r.StaticPointer(g.Heap.Instance), min(g.HeapSize, maxHeapBytes)))
 	for at := target.Size(0); at < target.Size(len(members)); at += wordSize {
 		owner := members.word(at)
 		if owner == 0 || target.Size(owner)%wordSize != 0 || g.vm.Reserved.Contains(owner) {
 			continue
 		}
-		if bitmap, double = g.bitmapIn(owner, g.vm.Reader().Bytes(owner, searched)); bitmap != nil {
-			return bitmap, double
+		data := rawStruct(g.vm.Reader().Bytes(owner, searched))
+		places, bitmaps := g.bitmapsIn(data)
+		if !double && len(bitmaps) == 1 {
+			return bitmaps[0]
 		}
-	}
-	return nil, false
-}
-
-func (g *g1) bitmapIn(owner target.Address, data g1Region) (bitmap *markBitmap, double bool) {
-	const described = 5 * wordSize
-	reserved := g.vm.Reserved
-	words := target.Address(reserved.Size() / wordSize)
-	var found []target.Size
-	for at := target.Size(0); at+described <= target.Size(len(data)); at += wordSize {
-		shift := uint32(data.word(at + 2*wordSize))
-		if data.word(at) == reserved.Start && data.word(at+wordSize) == words && shift < 8 && data.word(at+4*wordSize) == words>>shift {
-			found = append(found, at)
-		}
-	}
-	read := func(at target.Size) *markBitmap {
-		return &markBitmap{covers: reserved.Start, shift: uint(uint32(data.word(at+2*wordSize))) + 3, bits: data.word(at + 3*wordSize)}
-	}
-	switch len(found) {
-	case 1:
-		return read(found[0]), false
-	case 2:
-		// Two pointers follow, which G1 swaps. The first names the completed bitmap; it points
-		// to the start of the C++ object, which may begin with a vtable.
-		for at := found[1] + described; at < target.Size(len(data)); at += wordSize {
-			for _, candidate := range found {
-				if owner.Add(candidate).Sub(data.word(at)) <= wordSize {
-					return read(candidate), true
-				}
+		if double && len(bitmaps) == 2 {
+			if i := completedBitmap(owner, data, places); i >= 0 {
+				return bitmaps[i]
 			}
 		}
 	}
-	return nil, false
+	return nil
+}
+
+// bitmapsIn finds each run of the heap's start, its size in words and a shift, which is soon
+// followed by the bitmap's address and its number of bits.
+func (g *g1) bitmapsIn(data rawStruct) (places []target.Size, bitmaps []*markBitmap) {
+	const firstCount, lastCount, wordShift = 4 * wordSize, 8 * wordSize, 3
+	reserved := g.vm.Reserved
+	words := target.Address(reserved.Size() / wordSize)
+	for at := target.Size(0); at < target.Size(len(data)); at += wordSize {
+		shift := uint(uint32(data.word(at + 2*wordSize)))
+		if data.word(at) != reserved.Start || data.word(at+wordSize) != words || wordSize<<shift != g.vm.Format.Alignment {
+			continue
+		}
+		for count := at + firstCount; count <= at+lastCount; count += wordSize {
+			if bits := data.word(count - wordSize); data.word(count) == words>>shift && bits != 0 {
+				places, bitmaps = append(places, at), append(bitmaps, &markBitmap{covers: reserved.Start, bits: bits, shift: shift + wordShift})
+				break
+			}
+		}
+	}
+	return places, bitmaps
+}
+
+// completedBitmap tells which of two bitmaps is the finished one, or returns -1. Each points to
+// itself; after that come two adjacent pointers that G1 swaps, and the first of them is the answer.
+func completedBitmap(owner target.Address, data rawStruct, places []target.Size) int {
+	// A pointer names the start of the C++ object, which may begin with a vtable.
+	named := func(at target.Size) int {
+		return slices.IndexFunc(places, func(place target.Size) bool { return owner.Add(place).Sub(data.word(at)) <= wordSize })
+	}
+	for at := target.Size(len(data)); at > places[1]; at -= wordSize {
+		if first, second := named(at-wordSize), named(at); first >= 0 && second == 1-first {
+			return first
+		}
+	}
+	return -1
 }

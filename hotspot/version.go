@@ -18,7 +18,7 @@ const (
 	// An anonymous class is named by its Klass address instead of its mirror's hash.
 	sinceAnonymousNameByAddress = 11
 	// A TLAB's reserve need only hold a plain object instead of an int array.
-	sinceObjectFiller = 21
+	sinceObjectFiller = 12
 )
 
 // Version identifies the JVM's build.
