@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/expr"
+	"github.com/jsa-tools/jsa/internal/inspect"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+// Where long arrays, collections and strings are cut, unless --top says otherwise.
+const (
+	inspectTextElements, inspectTextChars = 100, 1000
+	inspectJSONElements, inspectJSONChars = 10_000, 1 << 16
+)
+
+func inspectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect EXPR TARGET",
+		Short: "Show an object, a static field or a class's static fields",
+		Long: `Show an object's mark word and fields, following references to --depth. Strings, boxes and
+enums show as values, and the JDK's lists, sets, queues and maps as their elements.
+
+EXPR is an address, a static field or a class, then any .field and [index] steps. An index works
+on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.class for a Class.`,
+		Example: `  jsa inspect 'com.acme.Config.INSTANCE.pool.workers[3].name' 4242
+  jsa inspect 0x7ff8a1230 --depth 4 4242
+  jsa inspect java.lang.System 4242`,
+		Args: arguments("EXPR", "TARGET"),
+	}
+	var query inspect.Query
+	flags := cmd.Flags()
+	flags.IntVar(&query.Depth, "depth", 2, "open this many levels; 1 is the object's own fields or elements")
+	flags.BoolVar(&query.Raw, "raw", false, "show the fields of collections, strings, boxes and enums")
+	flags.StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
+	top := a.addTop(cmd, inspectTextElements)
+	flags.Lookup("top").Usage = "show the first N elements of each array or collection (10000 in JSON unless this is given); 0 for all, and whole strings"
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if query.Expr, err = expr.Parse(args[0]); err != nil {
+			return usagef("%w", err)
+		}
+		if query.Depth < 0 || query.Depth > inspect.MaxDepth {
+			return usagef("--depth must be from 0 to %d", inspect.MaxDepth)
+		}
+		query.Elements, query.Text = top.limit(), inspectTextChars
+		switch {
+		case top.given && query.Elements == 0:
+			query.Text = 0
+		case a.json && !top.given:
+			query.Elements, query.Text = inspectJSONElements, inspectJSONChars
+		case a.json:
+			query.Text = inspectJSONChars
+		}
+		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (render.Inspection, error) {
+			value, err := inspect.Take(ctx, jvm, query)
+			return render.NewInspection(value), err
+		}, render.Inspect)
+	}
+	return cmd
+}

@@ -1,0 +1,146 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/inspect"
+)
+
+const inspectIndent = "  "
+
+// Inspect writes a value as an indented tree.
+func Inspect(p *Page, i Inspection) {
+	v := i.Result.root
+	if v.Mark == nil {
+		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
+		return
+	}
+	p.Linef("%s", valueSummary(v))
+	if v.Kind != inspect.Statics {
+		hash := "no identity hash yet"
+		if v.Mark.Hash != 0 {
+			hash = fmt.Sprintf("identity hash %#x", v.Mark.Hash)
+		}
+		p.Linef("(%s at %v, %d bytes; mark %s: %s, age %d, %s)", sourceType(v), v.Address, v.Size, markWordText(v.Mark), v.Mark.Lock, v.Mark.Age, hash)
+	}
+	valueContent(p, inspectIndent, v)
+}
+
+func valueLine(p *Page, indent, label string, v *inspect.Value) {
+	p.Linef("%s%s%s", indent, label, valueSummary(v))
+	valueContent(p, indent+inspectIndent, v)
+}
+
+func valueContent(p *Page, indent string, v *inspect.Value) {
+	for _, f := range v.Fields {
+		label := f.Name
+		if f.DeclaredIn != "" {
+			label += " (" + f.DeclaredIn + ")"
+		}
+		if f.Injected {
+			label += " (injected)"
+		}
+		valueLine(p, indent, label+" = ", f)
+	}
+	if !hasPrimitiveElements(v) {
+		for i, e := range v.Elements {
+			valueLine(p, indent, fmt.Sprintf("[%d] = ", i), e)
+		}
+	}
+	for _, e := range v.Entries {
+		if key := e.Key; len(key.Fields)+len(key.Elements)+len(key.Entries) == 0 {
+			valueLine(p, indent, valueSummary(key)+" => ", e.Value)
+		} else {
+			valueLine(p, indent, "", key)
+			valueLine(p, indent, "=> ", e.Value)
+		}
+	}
+	if (v.Elements != nil || v.Entries != nil) && v.Cut != "" && !hasPrimitiveElements(v) {
+		p.Linef("%s%s", indent, remainder(v))
+	}
+}
+
+func hasPrimitiveElements(v *inspect.Value) bool {
+	return len(v.Elements) > 0 && v.Elements[0].Kind == inspect.Primitive
+}
+
+func remainder(v *inspect.Value) string {
+	text := fmt.Sprintf("... %d more", v.Length-len(v.Elements)-len(v.Entries))
+	if v.AtLeast {
+		text += " at least"
+	}
+	return text + cutNotes[v.Cut]
+}
+
+var cutNotes = map[inspect.Cut]string{
+	inspect.CutDepth:  " (see --depth)",
+	inspect.CutCycle:  " (cycle)",
+	inspect.CutLength: " (see --top)",
+	inspect.CutBudget: " (too much to read)",
+}
+
+func sourceType(v *inspect.Value) string {
+	if strings.HasPrefix(v.Type, "[") {
+		return hotspot.Descriptor(v.Type).SourceName()
+	}
+	return v.Type
+}
+
+// Page escapes the control characters.
+var stringEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func valueSummary(v *inspect.Value) string {
+	var text string
+	switch v.Kind {
+	case inspect.Null:
+		return "null"
+	case inspect.Primitive:
+		return scalarText(v.Scalar)
+	case inspect.Box:
+		return fmt.Sprintf("(%s) %s", strings.TrimPrefix(v.Type, "java.lang."), scalarText(v.Scalar))
+	case inspect.Enum:
+		return v.Text
+	case inspect.Mirror:
+		return "class " + v.Text
+	case inspect.String:
+		if text = `"` + stringEscapes.Replace(v.Text) + `"`; v.Cut != "" {
+			text += fmt.Sprintf("... %d chars%s", v.Length, cutNotes[v.Cut])
+		}
+		return text
+	case inspect.Statics:
+		text = "static fields of " + sourceType(v)
+	case inspect.Object:
+		text = fmt.Sprintf("%s @%v", v.Type, v.Address)
+	case inspect.Array:
+		text = fmt.Sprintf("%s @%v%s", strings.Replace(sourceType(v), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
+	default:
+		relation := "size"
+		if v.AtLeast {
+			relation = "size at least"
+		}
+		text = fmt.Sprintf("%s @%v, %s %d", v.Type, v.Address, relation, v.Length)
+	}
+	if v.Cut != "" && v.Elements == nil && v.Entries == nil {
+		text += " ..." + cutNotes[v.Cut]
+	}
+	if v.Doubt != "" {
+		text += " (inconsistent: " + v.Doubt + ")"
+	}
+	return text
+}
+
+func primitiveElements(v *inspect.Value) string {
+	if !hasPrimitiveElements(v) {
+		return ""
+	}
+	parts := make([]string, len(v.Elements))
+	for i, e := range v.Elements {
+		parts[i] = scalarText(e.Scalar)
+	}
+	if v.Cut != "" {
+		parts = append(parts, remainder(v))
+	}
+	return " [" + strings.Join(parts, ", ") + "]"
+}
