@@ -19,7 +19,7 @@ type inspected struct {
 	Entries                               []struct{ Key, Value inspected }
 	Mark                                  struct {
 		Word, Lock string
-		Hash       int64
+		Age, Hash  int64
 	}
 }
 
@@ -111,6 +111,9 @@ func checkValues(t *testing.T, vm *jvmtest.JVM) {
 		if got, hash := inspectValue(t, vm, "Values."+name).Mark, vm.Truth.Int(t, name); got.Lock != lock || got.Hash != hash {
 			t.Errorf("%s: mark %+v, want %s with hash %d", name, got, lock, hash)
 		}
+	}
+	if got, want := inspectValue(t, vm, "Values.aged").Mark.Age, vm.Truth.Int(t, "age"); got != want {
+		t.Errorf("age %d after %d young collections", got, want)
 	}
 	if got := inspectValue(t, vm, "Values.FRESH").Mark; got.Hash != 0 || got.Lock != "unlocked" && got.Lock != "biasable" {
 		t.Errorf("an untouched object has the mark %+v", got)

@@ -51,6 +51,7 @@ public class Values extends ValuesBase {
     static final List<String> LINKED = new LinkedList<>(Arrays.asList("p", "q", "r"));
     static final Map<String, String> DAMAGED = new HashMap<>(Collections.singletonMap("k", "v"));
     static final Object FRESH = new Object(), HASHED = new Object(), LOCKED = new Object(), INFLATED = new Object();
+    static Object aged, garbage;
     static final List<Object> CASES = new ArrayList<>();
 
     public static void main(String[] args) throws Exception {
@@ -63,6 +64,12 @@ public class Values extends ValuesBase {
         }
         resizing();
         System.gc();
+        long before = Fixture.collections();
+        aged = new Object();
+        while (Fixture.collections() < before + 2) {
+            garbage = new byte[1 << 16];
+        }
+        Fixture.say("age", Fixture.collections() - before);
         for (int i = 0; i < CASES.size(); i++) {
             Object c = CASES.get(i);
             Fixture.say("case " + i, c.getClass().getName() + " " + show(c));

@@ -174,6 +174,10 @@ func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut)
 	if c.Doubt != "" {
 		r.tree.doubts = append(r.tree.doubts, fmt.Sprintf("the %s at %v is being changed or is damaged: %s", p.Type, p.Address, c.Doubt))
 	}
+	if c.Kind == collections.Map {
+		// An entry takes two values of the budget.
+		c.Entries = c.Entries[:min(len(c.Entries), max(r.values, 0)/2)]
+	}
 	r.cutShort(p.Value, len(c.Entries), obstacle)
 	if obstacle == "" || p.Cut == "" {
 		r.entries(p, c)

@@ -38,7 +38,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, q Query) (*Value, error) {
 			v.Incomplete(doubt)
 		}
 		if tree.overBudget {
-			v.Incomplete(fmt.Sprintf("the value was cut to keep the pause short (at most %d values and %d characters): lower --depth or --top, or inspect a part of it", maxValues, maxText))
+			v.Incomplete(fmt.Sprintf("the value was cut to keep the pause short (at about %d values or %d characters): lower --depth or --top, or inspect a part of it", maxValues, maxText))
 		}
 		return tree.root, nil
 	})

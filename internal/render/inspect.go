@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/hotspot"
@@ -23,7 +24,12 @@ func Inspect(p *Page, i Inspection) {
 		if v.Mark.Hash != 0 {
 			hash = fmt.Sprintf("identity hash %#x", v.Mark.Hash)
 		}
-		p.Linef("(%s at %v, %d bytes; mark %s: %s, age %d, %s)", sourceType(v), v.Address, v.Size, markWordText(v.Mark), v.Mark.Lock, v.Mark.Age, hash)
+		// The other kinds have their type and address in the line above.
+		identity := ""
+		if slices.Contains([]inspect.Kind{inspect.Box, inspect.String, inspect.Enum, inspect.Mirror}, v.Kind) {
+			identity = fmt.Sprintf("%s @%v, ", v.Type, v.Address)
+		}
+		p.Linef("(%s%d bytes; mark %s: %s, age %d, %s)", identity, v.Size, markWordText(v.Mark), v.Mark.Lock, v.Mark.Age, hash)
 	}
 	valueContent(p, inspectIndent, v)
 }
