@@ -21,6 +21,9 @@ func decodeFieldStream(stream varints) ([]fieldRecord, error) {
 	var records []fieldRecord
 	// Some releases end the stream with a spare byte, so only the counts tell where it ends.
 	count := uint64(stream.next()) + uint64(stream.next())
+	if stream.overrun {
+		return nil, target.Errorf(vmstructs.ErrCorrupt, "a field table ends before its counts")
+	}
 	for range count {
 		record := fieldRecord{name: int(stream.next()), signature: int(stream.next()), offset: target.Size(stream.next()), access: Access(stream.next())}
 		flags := stream.next()
