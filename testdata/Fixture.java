@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
+import java.util.concurrent.locks.LockSupport;
 
 /** The fixture's side of internal/jvmtest. It is compiled with every fixture, so it keeps to Java 7. */
 public final class Fixture {
@@ -31,13 +32,25 @@ public final class Fixture {
         serve(null);
     }
 
-    /** Says that the fixture is ready, now and after each command. The JVM exits when stdin closes. */
+    /**
+     * Says that the fixture is ready, now and after each command. The JVM exits when stdin closes.
+     * Every fixture knows two commands: "tick" starts a thread that measures pauses, and "gap" says the
+     * longest since the last "gap".
+     */
     public static void serve(Commands commands) throws IOException {
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         print("READY");
         for (String line; (line = in.readLine()) != null; print("READY")) {
             try {
-                commands.run(line.split(" "));
+                if (line.equals("tick")) {
+                    new Ticker().start();
+                } else if (line.equals("gap")) {
+                    Thread.sleep(20); // the ticker must first wake from the pause
+                    say("gap_ns", Ticker.longestGap);
+                    Ticker.longestGap = 0;
+                } else {
+                    commands.run(line.split(" "));
+                }
             } catch (Throwable e) {
                 e.printStackTrace();
                 System.exit(1);
@@ -66,6 +79,23 @@ public final class Fixture {
         Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
         field.setAccessible(true);
         return (sun.misc.Unsafe) field.get(null);
+    }
+
+    /** Sees a pause as the application would. It allocates nothing. */
+    private static final class Ticker extends Thread {
+        static volatile long longestGap;
+
+        @Override
+        public void run() {
+            for (long last = System.nanoTime(); ; ) {
+                LockSupport.parkNanos(500_000);
+                long now = System.nanoTime();
+                if (now - last > longestGap) {
+                    longestGap = now - last;
+                }
+                last = now;
+            }
+        }
     }
 
     // One write for each line, so that the JVM's logs cannot land inside it.

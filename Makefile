@@ -1,0 +1,30 @@
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jsa
+LINT_VERSION := 2.15.0
+LINT := $(CACHE)/bin/golangci-lint
+
+export CGO_ENABLED := 0
+
+.PHONY: build demo test lint bench
+
+build:
+	go build -trimpath -o bin/jsa ./cmd/jsa
+
+demo: build
+	@scripts/demo.sh
+
+# JSA_JDKS=17,25 narrows the matrix; TESTFLAGS='-run Histo' goes to `go test`.
+test:
+	@scripts/jdks.sh
+	@scripts/test.sh $(TESTFLAGS)
+
+lint:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
+	go vet ./...
+	@"$(LINT)" version 2>/dev/null | grep -qF ' $(LINT_VERSION) ' || \
+		GOBIN="$(CACHE)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+	"$(LINT)" run ./...
+
+# ONLY=histo picks groups; BENCHFLAGS='-objects 5000000 -runs 3' makes a run smaller.
+bench:
+	@JSA_JDKS=25 scripts/jdks.sh
+	go run ./bench -only '$(ONLY)' $(BENCHFLAGS)

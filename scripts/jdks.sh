@@ -1,0 +1,90 @@
+#!/bin/sh
+# Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
+# With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
+# or Debian's if there is none. Root is never needed.
+#
+# With --any it makes sure of just one JDK, and prints its home.
+set -eu
+
+releases="7 8 9 10 11 17 20 21 22 23 24 25"
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/jsa
+jdks=$cache/jdks
+
+have() { command -v "$1" >/dev/null; }
+
+wanted() {
+	case ",${JSA_JDKS:-$1}," in *",$1,"*) ;; *) return 1 ;; esac
+}
+
+any_home() {
+	javac=$(readlink -f "$(command -v javac)" || true)
+	for home in "${JAVA_HOME:-}" "${javac%/bin/javac}" /usr/lib/jvm/* "$jdks"/[12]? "$jdks"/debian-* "$jdks"/8; do
+		if [ -n "$home" ] && [ -x "$home/bin/javac" ]; then
+			echo "$home"
+			return
+		fi
+	done
+	return 1
+}
+
+from_conda() {
+	[ ! -x "$jdks/$1/bin/javac" ] || return 0
+	echo "Installing JDK $1 in $jdks" >&2
+	rm -rf "${jdks:?}/$1"
+	# The dependencies are X11 and fonts, which no fixture uses.
+	micromamba create -q -y --no-deps -p "$jdks/$1" -c conda-forge "openjdk=$1" >&2 && return
+	rm -rf "${jdks:?}/$1"
+	return 1
+}
+
+# apt keeps its lists in the cache here, so that it can update them without root.
+apt_as_user() {
+	tool=$1
+	shift
+	"$tool" -o Dir::State::Lists="$cache/apt/lists" -o Dir::Cache="$cache/apt" -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# Unpacks the distribution's JDK of the release, or its default one.
+from_debian() (
+	have apt-get || return
+	mkdir -p "$cache/apt/lists/partial" "$jdks"
+	apt_as_user apt-get -qq update >&2 || return
+	release=${1:-$(apt_as_user apt-cache depends default-jdk-headless | sed -n 's/.*Depends: openjdk-\([0-9]*\)-jdk.*/\1/p')}
+	root=$cache/debian-$release
+	echo "Unpacking openjdk-$release-jdk-headless in $root" >&2
+	rm -rf "$root" && mkdir "$root" && cd "$root" || return
+	apt_as_user apt-get -qq download "openjdk-$release-jre-headless" "openjdk-$release-jdk-headless" >&2 || return
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" . && rm "$deb" || return
+	done
+	# The JDK's configuration files are links into /etc.
+	find . -type l -lname '/etc/*' -exec sh -c 'ln -sfn "$PWD$(readlink "$1")" "$1"' sh {} \;
+	ln -sfn "$root"/usr/lib/jvm/java-"$release"-openjdk-* "$jdks/debian-$release"
+)
+
+need_one() {
+	any_home && return
+	{ have micromamba && from_conda 25; } || from_debian || true
+	any_home && return
+	echo "No JDK was found or could be installed. Install one, or set JAVA_HOME." >&2
+	return 1
+}
+
+if [ "${1:-}" = --any ]; then
+	need_one
+	exit
+fi
+
+# A JDK that cannot be had is left to the tests, which list it as skipped, or fail in CI.
+if have micromamba; then
+	for release in $releases; do
+		if wanted "$release"; then
+			from_conda "$release" || echo "JDK $release could not be installed." >&2
+		fi
+	done
+	if wanted debian-17 && [ -e /etc/debian_version ] &&
+		! ls /usr/lib/jvm/java-17-openjdk-*/bin/javac >/dev/null 2>&1 && [ ! -x "$jdks/debian-17/bin/javac" ]; then
+		from_debian 17 || echo "Debian's JDK 17 could not be installed." >&2
+	fi
+fi
+need_one >/dev/null

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Runs all tests, passing the arguments to `go test`, and then lists the cells of the matrix that were skipped.
+set -eu
+cd "$(dirname "$0")/.."
+
+JSA_SKIPPED=$(mktemp)
+export JSA_SKIPPED
+trap 'rm -f "$JSA_SKIPPED"' EXIT
+
+# A cached pass would say nothing about the JDKs, nor list what it skipped.
+status=0
+go test -count=1 ./... "$@" || status=$?
+
+if [ -s "$JSA_SKIPPED" ]; then
+	echo
+	echo "Skipped $(wc -l <"$JSA_SKIPPED") cells:"
+	sort "$JSA_SKIPPED" | sed 's/^/  /'
+fi
+exit "$status"
