@@ -34,6 +34,8 @@ type Class struct {
 	Dormant bool
 
 	fields []Field
+	// listing is the last call of Classes that listed this class.
+	listing int
 }
 
 // IsArray reports whether this is an array class.
@@ -109,6 +111,7 @@ type klassEntries struct {
 type classCache struct {
 	sync.Mutex
 	byAddress map[target.Address]*Class
+	listings  int
 }
 
 // ClassAt decodes the Klass at an address. It checks the structure, so a wild pointer is an
@@ -135,7 +138,7 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 		return nil
 	}
 	members := klass.Add(e.Header)
-	c := &Class{Address: klass, Mirror: vm.slot(r, e.Mirror.In(members), "Klass::_java_mirror")}
+	c := &Class{Address: klass, Mirror: slot(r, e.Mirror.In(members), vm.mirrorIsHandle)}
 	if super := r.Pointer(members, e.Super); super != 0 {
 		c.Super = vm.class(r, e, super, depth+1)
 	}
@@ -187,5 +190,5 @@ func (vm *VM) findLoader(r *vmstructs.Reader, e *klassEntries, c *Class) {
 		c.Dormant = true
 		return
 	}
-	c.Loader = vm.slot(r, e.Loader.In(c.LoaderData), "ClassLoaderData::_class_loader")
+	c.Loader = slot(r, e.Loader.In(c.LoaderData), vm.loaderIsHandle)
 }

@@ -12,12 +12,19 @@ const maxClasses = 1 << 22
 func (vm *VM) Classes() ([]*Class, error) {
 	vm.classes.Lock()
 	defer vm.classes.Unlock()
+	vm.classes.listings++
 	var classes []*Class
-	_, err := vm.walkClassTree(func(r *vmstructs.Reader, e *klassEntries, klass target.Address) {
+	err := vm.walkClassTree(func(r *vmstructs.Reader, e *klassEntries, klass target.Address) bool {
 		// JDK 7 has a nameless class for the JVM's own arrays.
-		if r.Pointer(klass.Add(e.Header), e.Name) != 0 {
-			classes = append(classes, vm.class(r, e, klass, 0))
+		if r.Pointer(klass.Add(e.Header), e.Name) == 0 {
+			return true
 		}
+		c := vm.class(r, e, klass, 0)
+		if c == nil || c.listing == vm.classes.listings {
+			return false
+		}
+		c.listing, classes = vm.classes.listings, append(classes, c)
+		return true
 	})
 	if err != nil {
 		return nil, err
@@ -27,33 +34,45 @@ func (vm *VM) Classes() ([]*Class, error) {
 
 // LoadedKlasses returns the set of the loaded classes' addresses, in less time than Classes takes.
 func (vm *VM) LoadedKlasses() (map[target.Address]bool, error) {
-	return vm.walkClassTree(func(*vmstructs.Reader, *klassEntries, target.Address) {})
+	seen := map[target.Address]bool{}
+	err := vm.walkClassTree(func(_ *vmstructs.Reader, _ *klassEntries, klass target.Address) bool {
+		before := len(seen)
+		seen[klass] = true
+		return len(seen) > before
+	})
+	return seen, err
 }
 
 // walkClassTree follows the subclass links from Object. Unlike the loaders' lists, they are
-// exported by every release, and hold no leftover copies of redefined classes.
-func (vm *VM) walkClassTree(visit func(*vmstructs.Reader, *klassEntries, target.Address)) (map[target.Address]bool, error) {
+// exported by every release, and hold no leftover copies of redefined classes. An array class
+// can be reached in two ways, so visit reports whether the class is new to it.
+func (vm *VM) walkClassTree(visit func(*vmstructs.Reader, *klassEntries, target.Address) (isNew bool)) error {
 	e, err := vm.klass()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r := vm.Reader()
-	seen := map[target.Address]bool{0: true}
+	var count int64
 	for pending := []target.Address{r.StaticPointer(e.Object)}; len(pending) > 0 && r.Err() == nil; {
 		klass := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if seen[klass] {
+		if klass == 0 {
 			continue
 		}
-		seen[klass] = true
-		r.Limit("classes", int64(len(seen)), maxClasses)
-		visit(r, e, klass)
-		members, arrays := klass.Add(e.Header), e.Arrays
-		if r.Int(members, e.Layout) < 0 {
-			arrays = e.HigherDimension
+		if r.Focus(klass); !visit(r, e, klass) {
+			continue
 		}
-		pending = append(pending, r.Pointer(members, e.NextSibling), r.Pointer(members, e.Subclass), r.Pointer(members, arrays))
+		count++
+		r.Limit("classes", count, maxClasses)
+		members := klass.Add(e.Header)
+		pending = append(pending, r.Pointer(members, e.NextSibling), r.Pointer(members, e.Subclass))
+		// JDK 7's nameless class is of neither kind.
+		switch layout := r.Int(members, e.Layout); {
+		case layout > 0:
+			pending = append(pending, r.Pointer(members, e.Arrays))
+		case layout < 0:
+			pending = append(pending, r.Pointer(members, e.HigherDimension))
+		}
 	}
-	delete(seen, 0)
-	return seen, r.Err()
+	return r.Err()
 }

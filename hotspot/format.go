@@ -95,7 +95,9 @@ type ClassWordPlace struct {
 }
 
 // Extract returns the class word, given the 8 bytes at p.Offset.
-func (p ClassWordPlace) Extract(word uint64) ClassWord { return ClassWord(word >> (p.Shift & 63) & p.Mask) }
+func (p ClassWordPlace) Extract(word uint64) ClassWord {
+	return ClassWord(word >> (p.Shift & 63) & p.Mask)
+}
 
 // ClassWordPlace locates the class in a header.
 func (f Format) ClassWordPlace() ClassWordPlace {

@@ -42,6 +42,8 @@ type fixed struct {
 	fieldTable func() (*fieldEntries, error)
 	thread     func() (*threadEntries, error)
 	mark       func() (*markEntries, error)
+
+	mirrorIsHandle, loaderIsHandle bool
 }
 
 // OopSlot is the address of a full-width reference outside the Java heap, or 0 for none.
@@ -71,6 +73,9 @@ func Open(t target.Target) (*VM, error) {
 		fieldTable: bindOnce[fieldEntries](tables),
 		thread:     bindOnce[threadEntries](tables),
 		mark:       bindOnce[markEntries](tables),
+
+		mirrorIsHandle: tables.TypeOf("Klass::_java_mirror") == "OopHandle",
+		loaderIsHandle: tables.TypeOf("ClassLoaderData::_class_loader") == "OopHandle",
 	}}).On(t)
 
 	// Flags and encodings settle before the first thread is listed. That is read past the
@@ -123,8 +128,8 @@ func (vm *VM) Reader() *vmstructs.Reader {
 
 // slot locates the reference behind a member that is a raw oop in old releases and an OopHandle,
 // a pointer to a slot, in later ones.
-func (vm *VM) slot(r *vmstructs.Reader, member target.Address, name string) OopSlot {
-	if vm.Tables.TypeOf(name) == "OopHandle" {
+func slot(r *vmstructs.Reader, member target.Address, isHandle bool) OopSlot {
+	if isHandle {
 		return OopSlot(r.PointerAt(member))
 	}
 	return OopSlot(member)

@@ -4,25 +4,32 @@ import "sync"
 
 const (
 	pageSize = 4096
-	// Pages are cut from slabs, which keeps the allocator out of a pause.
-	slabPages = 64
+	// A block is the pages that are read together when reads run through memory in order.
+	blockPages = 16
+	blockSize  = blockPages * pageSize
 )
 
 // Cache turns the many small reads of a decoder into few page-sized reads of the memory below.
 // It never notices a change, so it must not outlive the stop in which it was filled.
 type Cache struct {
-	mem   Memory
-	limit int
+	mem Memory
 
-	mu    sync.Mutex
-	pages map[Address]*[pageSize]byte
-	// store holds every page buffer made so far; the first len(pages) are in use.
-	store []*[pageSize]byte
+	mu sync.Mutex
+	// The cache is direct-mapped: a page has one place in it, which it takes from any other.
+	blocks []*block
+	// run is the block in which pages were last read ahead.
+	run Range
 }
 
-// NewCache returns a cache that forgets everything whenever it has grown to limit bytes.
+type block struct {
+	// ends holds the address just past each page, so that 0 means none.
+	ends [blockPages]Address
+	data *[blockSize]byte
+}
+
+// NewCache returns a cache that holds about limit bytes.
 func NewCache(mem Memory, limit Size) *Cache {
-	return &Cache{mem: mem, limit: int(max(limit/pageSize, 1)), pages: map[Address]*[pageSize]byte{}}
+	return &Cache{mem: mem, blocks: make([]*block, max(limit/blockSize, 1))}
 }
 
 // Read implements Memory. Reads longer than a page go past the cache.
@@ -44,23 +51,53 @@ func (c *Cache) Read(p []byte, a Address) error {
 	return nil
 }
 
-func (c *Cache) page(start Address) *[pageSize]byte {
-	if page := c.pages[start]; page != nil {
-		return page
-	}
-	if len(c.pages) == c.limit {
-		clear(c.pages)
-	}
-	if len(c.pages) == len(c.store) {
-		slab := make([][pageSize]byte, slabPages)
-		for i := range slab {
-			c.store = append(c.store, &slab[i])
-		}
-	}
-	page := c.store[len(c.pages)]
-	if c.mem.Read(page[:], start) != nil {
+func (c *Cache) page(start Address) []byte {
+	end := start + pageSize
+	if end == 0 {
 		return nil
 	}
-	c.pages[start] = page
-	return page
+	b, i := c.blockOf(start), start/pageSize%blockPages
+	page := b.data[i*pageSize:][:pageSize]
+	if b.ends[i] == end {
+		return page
+	}
+	// Two neighbours in a row show a run, upwards or downwards. The rest of the block is then read
+	// at once, and so is the block into which the run goes on.
+	base, first, last := start-i*pageSize, i, i
+	switch {
+	case start == c.run.End, i >= 2 && b.ends[i-1] == start && b.ends[i-2] == start-pageSize:
+		last = blockPages - 1
+	case end == c.run.Start, i+2 < blockPages && b.ends[i+1] == end+pageSize && b.ends[i+2] == end+2*pageSize:
+		first = 0
+	}
+	if first != last && c.fill(b, base, first, last) {
+		c.run = Range{base, base + blockSize}
+		return page
+	}
+	if c.fill(b, base, i, i) {
+		return page
+	}
+	return nil
+}
+
+func (c *Cache) blockOf(a Address) *block {
+	// Fibonacci hashing keeps apart the spaces whose starts differ only in high bits.
+	const goldenRatio = 0x9E3779B97F4A7C15
+	place := &c.blocks[(uint64(a/blockSize)*goldenRatio>>32)*uint64(len(c.blocks))>>32]
+	if *place == nil {
+		*place = &block{data: new([blockSize]byte)}
+	}
+	return *place
+}
+
+// fill reads the pages first to last of the block at base.
+func (c *Cache) fill(b *block, base, first, last Address) bool {
+	clear(b.ends[first : last+1])
+	if c.mem.Read(b.data[first*pageSize:(last+1)*pageSize], base+first*pageSize) != nil {
+		return false
+	}
+	for i := first; i <= last; i++ {
+		b.ends[i] = base + (i+1)*pageSize
+	}
+	return true
 }

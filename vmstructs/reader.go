@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -22,6 +23,10 @@ type Reader struct {
 	word target.Size
 	err  error
 	buf  [8]byte
+
+	// focus, once made, is a copy of the bytes at focusAt.
+	focus   []byte
+	focusAt target.Address
 }
 
 // NewReader returns a reader for a target whose pointers are word bytes wide.
@@ -51,10 +56,23 @@ func (r *Reader) Limit(what string, n int64, limit int) int {
 	return int(n)
 }
 
+// Focus copies the start of the struct at a. Until the next call, integers and pointers in it are
+// read from that copy, which is much faster for a struct with many members.
+func (r *Reader) Focus(a target.Address) {
+	const size = 384
+	r.focus, r.focusAt = slices.Grow(r.focus[:0], size)[:size], a
+	if r.mem.Read(r.focus, a) != nil {
+		r.focus = r.focus[:0]
+	}
+}
+
 // UintAt reads an unsigned integer of 1, 2, 4 or 8 bytes.
 func (r *Reader) UintAt(a target.Address, width target.Size) uint64 {
 	if r.err != nil {
 		return 0
+	}
+	if at := a.Sub(r.focusAt); at < target.Size(len(r.focus)) && len(r.focus[at:]) >= len(r.buf) {
+		return binary.LittleEndian.Uint64(r.focus[at:]) & (1<<(8*min(width, 8)) - 1)
 	}
 	r.buf = [8]byte{}
 	if r.err = r.mem.Read(r.buf[:min(width, 8)], a); r.err != nil {
