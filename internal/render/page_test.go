@@ -35,8 +35,8 @@ func TestSafe(t *testing.T) {
 
 func TestJSONIsSafeAndLosesNothing(t *testing.T) {
 	type result struct {
-		Text     string
-		List     []int
+		Text string
+		List []int
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := hostileText.Draw(t, "text")
