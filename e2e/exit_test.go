@@ -49,7 +49,10 @@ func histoWhileKilling(t *testing.T, vm *jvmtest.JVM, delay time.Duration) jvmte
 	time.Sleep(delay)
 	go vm.Kill() // which returns only when the tracer has let go
 	select {
-	case <-finished:
+	case err := <-finished:
+		if cmd.ProcessState == nil {
+			t.Fatal(err)
+		}
 	case <-time.After(time.Minute):
 		t.Fatal("jsa hangs after the JVM has exited")
 	}
