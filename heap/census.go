@@ -46,12 +46,8 @@ type CensusOptions struct {
 	ListLimit int
 }
 
-const (
-	// lanes is how many spans one goroutine walks in turn.
-	lanes = 4
-	// maxWalkers keeps the buffers small on a large machine. Memory bandwidth runs out before it.
-	maxWalkers = 32
-)
+// maxWalkers keeps the buffers small on a large machine. Memory bandwidth runs out before it.
+const maxWalkers = 32
 
 // Census walks the used heap, garbage included, on every core. It streams through small
 // buffers, so its memory does not grow with the heap.
@@ -129,25 +125,6 @@ func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
 	}
 	census.Classes, census.Listed = sumTables(tables), lowest(census.Listed, options.ListLimit)
 	return census, nil
-}
-
-// sumTables adds up the counts. Like jcmd it leaves out the archived objects of classes that are not loaded.
-func sumTables(tables []*classTable) (tallies []Tally) {
-	row := map[*hotspot.Class]int{}
-	for _, t := range tables {
-		for i, k := range t.kinds {
-			if k == nil || k.class.Dormant || t.slots[i].instances == 0 {
-				continue
-			}
-			if _, seen := row[k.class]; !seen {
-				row[k.class], tallies = len(tallies), append(tallies, Tally{Class: k.class})
-			}
-			tally := &tallies[row[k.class]]
-			tally.Instances += t.slots[i].instances
-			tally.Bytes += t.slots[i].bytes
-		}
-	}
-	return tallies
 }
 
 // extentList collects extents, of which only those with the lowest addresses may be wanted.

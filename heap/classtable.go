@@ -9,108 +9,119 @@ import (
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// classTable finds a class from the word in an object's header, and counts its objects. It is
-// open-addressed, filled on demand, and belongs to one goroutine.
+// classTable finds a class from the word in an object's header, and counts its objects.
+// It is filled on demand, and belongs to one goroutine.
 type classTable struct {
-	heap *Heap
-	// slots is what the hot loops touch; kinds has the rest, at the same index.
-	slots []classSlot
-	kinds []*kind
-	used  int
+	heap  *Heap
+	place hotspot.ClassWordPlace
+	kinds map[hotspot.ClassWord]*kind
 	// watch, if set, picks the classes whose objects the hot loops must leave to the slow path.
 	watch func(*hotspot.Class) bool
+
+	// hot is a direct-mapped cache for the hot loops, and owners says whose each slot is.
+	hot    [1 << hotBits]hotSlot
+	owners [1 << hotBits]*kind
 }
 
-type classSlot struct {
-	word hotspot.ClassWord
+// kind is a class as a walk needs it.
+type kind struct {
+	// Tally lacks what the class's hot slot has counted.
+	Tally
+	sizing  sizing
+	watched bool
+}
+
+type hotSlot struct {
+	// key is the class word, masked but not shifted.
+	key uint64
 	// An object's size is fixed + length*perElement, rounded down to the alignment.
-	// A class that needs the slow path has a fixed part that fits no buffer.
 	fixed, perElement uint32
 	instances         int64
 	bytes             target.Size
 }
 
-// kind is a class as a walk needs it.
-type kind struct {
-	class   *hotspot.Class
-	sizing  sizing
-	watched bool
-}
-
 const (
-	// No header holds emptyWord: a narrow class is shorter, and a wide one is aligned.
-	emptyWord     hotspot.ClassWord = math.MaxUint64
-	slowPath                        = math.MaxUint32
-	initialSlots                    = 1 << 11
-	fibonacciHash                   = 0x9E3779B97F4A7C15
+	hotBits = 13
+	// An unused slot matches a null class, so it gives a size that fits no window.
+	unusedSlotSize = math.MaxUint32
+	fibonacciHash  = 0x9E3779B97F4A7C15
 )
 
+func hotIndex(key uint64) uint64 { return key * fibonacciHash >> (64 - hotBits) }
+
 func newClassTable(h *Heap, watch func(*hotspot.Class) bool) *classTable {
-	t := &classTable{heap: h, watch: watch}
-	t.resize(initialSlots)
+	t := &classTable{heap: h, watch: watch, place: h.VM.Format.ClassWordPlace(), kinds: map[hotspot.ClassWord]*kind{}}
+	t.hot[hotIndex(0)].fixed = unusedSlotSize
 	return t
-}
-
-// home is where the search for a word starts, before masking.
-func home(word hotspot.ClassWord) uint64 { return uint64(word) * fibonacciHash >> 40 }
-
-// position returns the index of word's slot, or of the empty one where it would go.
-func (t *classTable) position(word hotspot.ClassWord) int {
-	mask := uint64(len(t.slots) - 1)
-	i := home(word) & mask
-	for t.slots[i].word != word && t.slots[i].word != emptyWord {
-		i = (i + 1) & mask
-	}
-	return int(i)
-}
-
-func (t *classTable) resize(n int) {
-	slots, kinds := t.slots, t.kinds
-	t.slots, t.kinds = make([]classSlot, n), make([]*kind, n)
-	for i := range t.slots {
-		t.slots[i] = classSlot{word: emptyWord, fixed: slowPath}
-	}
-	for i, k := range kinds {
-		if k != nil {
-			at := t.position(slots[i].word)
-			t.slots[at], t.kinds[at] = slots[i], k
-		}
-	}
 }
 
 // errNoClass is returned bare, as it is the common answer where addresses are only guesses.
 var errNoClass = errors.New("no valid class")
 
-// find returns the index of a class word, which holds until the next call.
-func (t *classTable) find(word hotspot.ClassWord) (int, error) {
-	if i := t.position(word); t.kinds[i] != nil {
-		return i, nil
+func (t *classTable) find(word hotspot.ClassWord) (*kind, error) {
+	key := uint64(word) << t.place.Shift
+	i := hotIndex(key)
+	if t.hot[i].key == key && t.owners[i] != nil {
+		return t.owners[i], nil
 	}
-	format := t.heap.VM.Format
-	if word == 0 {
-		return 0, errNoClass
+	k := t.kinds[word]
+	if k == nil {
+		var err error
+		if k, err = t.load(word); err != nil {
+			return nil, err
+		}
 	}
-	class, err := t.heap.VM.ClassAt(format.Klass(word))
+	// Of two classes that share a slot, the one with more objects gets it.
+	plain := k.Class.IsArray() || k.sizing.perUnit == 0
+	if owner := t.owners[i]; plain && !k.watched && (owner == nil || owner.Instances+t.hot[i].instances < k.Instances) {
+		t.flush(i)
+		t.owners[i] = k
+		t.hot[i] = hotSlot{key: key, fixed: uint32(k.sizing.fixed + t.heap.VM.Format.Alignment - 1), perElement: uint32(k.sizing.perUnit)}
+	}
+	return k, nil
+}
+
+func (t *classTable) load(word hotspot.ClassWord) (*kind, error) {
+	class, err := t.heap.VM.ClassAt(t.heap.VM.Format.Klass(word))
 	if isBadData(err) {
-		return 0, errNoClass
+		return nil, errNoClass
+	} else if err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return 0, err
-	}
-	k := &kind{class: class, watched: t.watch != nil && t.watch(class)}
+	k := &kind{Tally: Tally{Class: class}, watched: t.watch != nil && t.watch(class)}
 	if k.sizing, err = t.heap.sizingOf(class); err != nil {
-		return 0, err
+		return nil, err
 	}
-	// A sparse table keeps most searches to one probe.
-	if t.used++; t.used > len(t.slots)/4 {
-		t.resize(2 * len(t.slots))
+	t.kinds[word] = k
+	return k, nil
+}
+
+// flush hands a hot slot's counts to its class.
+func (t *classTable) flush(i uint64) {
+	if owner, slot := t.owners[i], &t.hot[i]; owner != nil {
+		owner.Instances += slot.instances
+		owner.Bytes += slot.bytes
+		slot.instances, slot.bytes = 0, 0
 	}
-	i := t.position(word)
-	t.slots[i], t.kinds[i] = classSlot{word: word, fixed: slowPath}, k
-	if plain := class.IsArray() || k.sizing.perUnit == 0; plain && !k.watched {
-		t.slots[i].fixed, t.slots[i].perElement = uint32(k.sizing.fixed+format.Alignment-1), uint32(k.sizing.perUnit)
+}
+
+// sumTables adds up the counts. Like jcmd it leaves out the archived objects of classes that are not loaded.
+func sumTables(tables []*classTable) (tallies []Tally) {
+	row := map[*hotspot.Class]int{}
+	for _, t := range tables {
+		for i := range uint64(len(t.hot)) {
+			t.flush(i)
+		}
+		for _, k := range t.kinds {
+			if i, seen := row[k.Class]; seen {
+				tallies[i].Instances += k.Instances
+				tallies[i].Bytes += k.Bytes
+			} else if k.Instances > 0 && !k.Class.Dormant {
+				row[k.Class], tallies = len(tallies), append(tallies, k.Tally)
+			}
+		}
 	}
-	return i, nil
+	return tallies
 }
 
 // isBadData tells bytes that make no sense from a target that is gone or has been released.

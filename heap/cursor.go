@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/bits"
 
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -86,8 +85,7 @@ func (c *cursor) nextMarked(offset uint64) uint64 {
 type parsed struct {
 	address target.Address
 	size    target.Size
-	// slot indexes the class table.
-	slot      int
+	*kind
 	forwarded bool
 }
 
@@ -121,21 +119,20 @@ func (c *cursor) step(t *classTable) (parsed, error) {
 
 func (c *cursor) object(t *classTable) (parsed, error) {
 	format := &t.heap.VM.Format
-	place := format.ClassWordPlace()
 	o := parsed{address: c.position(), forwarded: c.word(0)&forwardedBits == forwardedBits}
 	var err error
-	if o.slot, err = t.find(place.Extract(c.word(place.Offset))); errors.Is(err, errNoClass) {
+	if o.kind, err = t.find(t.place.Extract(c.word(t.place.Offset))); errors.Is(err, errNoClass) {
 		return o, target.Errorf(ErrUnsettled, "the heap has no object header at %v, where one should be", o.address)
 	} else if err != nil {
 		return o, err
 	}
-	k := t.kinds[o.slot]
+	k := o.kind
 	o.size = k.sizing.size(uint32(c.word(k.sizing.countAt)), format.Alignment)
 	room := o.size
 	if c.freeList != nil {
 		room = max(room, c.freeList.minBlock)
 	}
-	return o, c.advance(room, max(k.class.InstanceSize, wordSize))
+	return o, c.advance(room, max(k.Class.InstanceSize, wordSize))
 }
 
 func (c *cursor) advance(n, least target.Size) error {
@@ -153,7 +150,7 @@ func (h *Heap) startOfObject(s span, a target.Address) (target.Address, error) {
 		// The hot loop stops short of the address, and the slow path takes the last step.
 		if limit := c.limit; s.isDense() && c.offset < limit {
 			c.limit = min(limit, uint64(a.Sub(c.base)))
-			countDense(t, []*cursor{c}, h.VM.Format)
+			t.countDense([]*cursor{c})
 			c.limit = limit
 		}
 		o, err := c.step(t)
@@ -169,47 +166,3 @@ func (h *Heap) startOfObject(s span, a target.Address) (target.Address, error) {
 }
 
 func (s span) isDense() bool { return s.marks == nil && s.freeList == nil }
-
-// countDense is the hot loop. Each step needs the size of the object before, so it takes
-// several cursors in turn, which lets the processor overlap their waits. It returns the index of
-// the first cursor that needs the slow path.
-func countDense(t *classTable, cursors []*cursor, format hotspot.Format) int {
-	place, slots := format.ClassWordPlace(), t.slots
-	classAt, lengthAt := uint64(uint8(place.Offset)), uint64(uint8(format.HeaderSize))
-	alignment, mask := ^uint64(format.Alignment-1), uint64(len(slots)-1)
-	for {
-		for i, c := range cursors {
-			at := c.offset & (windowSize - 1)
-			word := place.Extract(binary.LittleEndian.Uint64(c.window[at+classAt:]))
-			slot := &slots[home(word)&mask]
-			if slot.word != word {
-				slot = &slots[t.position(word)]
-			}
-			length := uint64(binary.LittleEndian.Uint32(c.window[at+lengthAt:]))
-			size := (uint64(slot.fixed) + length*uint64(slot.perElement)) & alignment
-			next := c.offset + size
-			if next > c.limit || c.window[at]&forwardedBits == forwardedBits {
-				return i
-			}
-			c.offset = next
-			slot.instances++
-			slot.bytes += target.Size(size)
-		}
-	}
-}
-
-// countMarked is the hot loop for a span with a mark bitmap. It returns when it needs the slow path.
-func countMarked(t *classTable, c *cursor, format hotspot.Format) {
-	place, alignment := format.ClassWordPlace(), ^uint64(format.Alignment-1)
-	for c.offset < c.limit {
-		c.offset = c.nextMarked(c.offset)
-		slot := &t.slots[t.position(place.Extract(c.word(place.Offset)))]
-		size := (uint64(slot.fixed) + uint64(uint32(c.word(format.HeaderSize)))*uint64(slot.perElement)) & alignment
-		if c.offset+size > c.limit {
-			return
-		}
-		c.offset += size
-		slot.instances++
-		slot.bytes += target.Size(size)
-	}
-}

@@ -58,14 +58,13 @@ func (h *Heap) guessStart(table *classTable, probe target.Address) (target.Addre
 		const unlocked = 1
 		run := 0
 		for at := start; run < plausibleRun && at < probeSize && word(at)&forwardedBits == unlocked; run++ {
-			i, err := table.find(place.Extract(word(at + place.Offset)))
+			k, err := table.find(place.Extract(word(at + place.Offset)))
 			if errors.Is(err, errNoClass) {
 				break
 			} else if err != nil {
 				return 0, err
 			}
-			rule := table.kinds[i].sizing
-			at += max(rule.size(uint32(word(at+rule.countAt)), format.Alignment), wordSize)
+			at += max(k.sizing.size(uint32(word(at+k.sizing.countAt)), format.Alignment), wordSize)
 		}
 		if run == plausibleRun {
 			return probe.Add(start), nil

@@ -19,14 +19,13 @@ type walker struct {
 
 // run keeps up to n cursors on dense spans, and leaves them to the hot loop for as long as it can.
 func (w *walker) run(n int) error {
-	format := w.table.heap.VM.Format
 	cursors := make([]*cursor, n)
 	for i := range cursors {
 		cursors[i] = new(cursor)
 	}
 	for len(cursors) > 0 && w.failure.Load() == nil {
 		// A cursor with no span has the limit 0, so it stalls at once.
-		i := countDense(w.table, cursors, format)
+		i := w.table.countDense(cursors)
 		c := cursors[i]
 		if !c.done() {
 			if err := w.step(c); err != nil {
@@ -60,7 +59,7 @@ func (w *walker) assign(c *cursor) (more bool, err error) {
 				return false, err
 			}
 			if c.marks != nil {
-				countMarked(w.table, c, w.table.heap.VM.Format)
+				w.table.countMarked(c)
 			}
 		}
 	}
@@ -83,10 +82,9 @@ func (w *walker) step(c *cursor) error {
 		// Memory that was just handed out still holds what the last collection left behind.
 		return w.skip(o.size, target.Errorf(ErrUnsettled, "the object at %v has no header of its own yet", o.address))
 	}
-	slot := &w.table.slots[o.slot]
-	slot.instances++
-	slot.bytes += o.size
-	if w.table.kinds[o.slot].watched {
+	o.Instances++
+	o.Bytes += o.size
+	if o.watched {
 		w.listed.add(Extent{o.address, o.size}, w.ListLimit)
 	}
 	return nil
