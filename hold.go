@@ -27,7 +27,7 @@ const (
 // again, so it must have no side effects. Sort, format and print after Hold has returned.
 func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, error)) (T, error) {
 	var result T
-	err := j.attempts(ctx, need, func(v *View, _ func()) (err error) {
+	err := j.attempts(ctx, need, nil, func(v *View, _ func()) (err error) {
 		result, err = read(v)
 		return err
 	})
@@ -38,18 +38,27 @@ func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, er
 type job func(v *View, release func()) error
 
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
-func (j *JVM) attempts(ctx context.Context, need Need, run job) error {
+// prepare, if set, runs before each stop, with the size that the used heap had before the first.
+func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
 	gc, err := j.watchCollector()
 	if err != nil {
 		return err
 	}
 	plan := newRetryPlan(j.options.MaxPause)
+	var used target.Size
 	if need == WholeHeap {
-		if err := plan.expect(j.timeToReadHeap()); err != nil {
+		var least time.Duration
+		used, least = j.timeToReadHeap()
+		if err := plan.expect(used, least); err != nil {
 			return err
 		}
 	}
 	for {
+		if prepare != nil {
+			if err := prepare(used); err != nil {
+				return err
+			}
+		}
 		// A JVM that is suspended will look the same at every stop.
 		last := plan.isLast() || j.suspended()
 		if need != Metadata && !last {
@@ -92,6 +101,9 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 	v.Collecting, v.LastTry = collecting, last
 	if collecting && need != Metadata {
 		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
+	}
+	if need == WholeHeap && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
+		v.Warn("ZGC's heap file could not be opened, so the heap was read through the JVM's mappings, which can raise its RSS")
 	}
 	if err := run(v, func() { stop.Release() }); err != nil {
 		return err

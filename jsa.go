@@ -1,5 +1,6 @@
 // Package jsa reads a HotSpot JVM from outside. Open a target, then run a function on it with
-// Peek, which lets the JVM run, or Hold, which stops it for a bounded time.
+// Peek, which lets the JVM run, Hold, which stops it for a bounded time, or Capture, which
+// stops it only to copy the heap.
 package jsa
 
 import (
@@ -22,8 +23,10 @@ const DefaultMaxPause = 10 * time.Second
 
 // Options adjusts how a JVM is read. The zero value is fine.
 type Options struct {
-	// MaxPause bounds all the stops of one call of Hold together.
+	// MaxPause bounds all the stops of one call of Hold or Capture together.
 	MaxPause time.Duration
+	// TempDir is where a capture goes if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
+	TempDir string
 	// Guard, if set, is armed around each stop.
 	Guard ptrace.Guard
 }
@@ -32,8 +35,10 @@ type Options struct {
 type JVM struct {
 	options Options
 	process *ptrace.Process
-	vm      *hotspot.VM
-	report  Report
+	// heapFile is ZGC's heap, if it could be opened.
+	heapFile *ptrace.SharedFile
+	vm       *hotspot.VM
+	report   Report
 }
 
 // Report qualifies the answers that a JVM has given so far.
@@ -44,6 +49,8 @@ type Report struct {
 	Pause    time.Duration
 	Stops    int
 	Warnings []string
+	// Notes explain an answer that is in order.
+	Notes []string
 }
 
 // OpenPID opens a running JVM, without stopping it.
@@ -59,7 +66,11 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	}
 	process.SetGuard(options.Guard)
 	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
-	return &JVM{options: options, process: process, vm: vm, report: Report{Complete: true, Warnings: untested(vm)}}, nil
+	j := &JVM{options: options, process: process, vm: vm, report: Report{Complete: true, Warnings: untested(vm)}}
+	if vm.BoolFlag("UseZGC") {
+		j.heapFile, _ = process.OpenShared("java_heap")
+	}
+	return j, nil
 }
 
 func untested(vm *hotspot.VM) (warnings []string) {
@@ -78,13 +89,21 @@ func usesMusl(vm *hotspot.VM) bool {
 }
 
 // Close frees the handle on the target.
-func (j *JVM) Close() error { return j.process.Close() }
+func (j *JVM) Close() error {
+	if j.heapFile != nil {
+		_ = j.heapFile.Close()
+	}
+	return j.process.Close()
+}
 
 // PID returns the id of the JVM's process.
 func (j *JVM) PID() procfs.PID { return j.process.PID() }
 
 // Version returns the JVM's release.
 func (j *JVM) Version() hotspot.Version { return j.vm.Version }
+
+// Collector returns the JVM's garbage collector.
+func (j *JVM) Collector() hotspot.Collector { return j.vm.Collector }
 
 // Report sums up the calls made so far, failed ones too.
 func (j *JVM) Report() Report {
@@ -103,13 +122,23 @@ type View struct {
 	// what it can and call Incomplete, rather than fail with heap.ErrUnsettled.
 	LastTry bool
 
-	warnings   []string
-	incomplete bool
+	warnings, notes []string
+	incomplete      bool
 }
 
 func (j *JVM) view(t target.Target) *View {
-	vm := j.vm.On(t)
-	return &View{VM: vm, Heap: heap.New(vm)}
+	if j.heapFile != nil {
+		t = j.heapFile.Through(t)
+	}
+	v := &View{VM: j.vm}
+	v.through(t)
+	return v
+}
+
+// through starts a new look at the JVM.
+func (v *View) through(t target.Target) {
+	v.VM = v.VM.On(t)
+	v.Heap = heap.New(v.VM)
 }
 
 // Warn adds a line to the Report, if this attempt turns out to be the one that counts.
@@ -118,6 +147,9 @@ func (v *View) Warn(message string) {
 		v.warnings = append(v.warnings, message)
 	}
 }
+
+// Note is like Warn, for something that the result states too and that is no cause for concern.
+func (v *View) Note(message string) { v.notes = append(v.notes, message) }
 
 // Incomplete marks the answer as partial, and says why.
 func (v *View) Incomplete(reason string) {
@@ -128,6 +160,7 @@ func (v *View) Incomplete(reason string) {
 func (j *JVM) accept(v *View) {
 	j.report.Complete = j.report.Complete && !v.incomplete
 	j.report.Warnings = append(j.report.Warnings, v.warnings...)
+	j.report.Notes = append(j.report.Notes, v.notes...)
 }
 
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.

@@ -52,10 +52,11 @@ func (j *JVM) suspended() bool {
 // copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
 func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
 	const sampleSize, samples = 256 << 10, 4
-	used, _ := j.view(j.process).Heap.Used()
+	v := j.view(j.process)
+	used, _ := v.Heap.Used()
 	var largest target.Range
+	size = totalSize(used)
 	for _, r := range used {
-		size += r.Size()
 		if r.Size() > largest.Size() {
 			largest = r
 		}
@@ -66,7 +67,7 @@ func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
 	buffer, best := make([]byte, sampleSize), time.Hour
 	for i := range target.Size(samples) {
 		start := time.Now()
-		if j.process.Read(buffer, largest.Start.Add(i*sampleSize)) != nil {
+		if v.VM.Target.Read(buffer, largest.Start.Add(i*sampleSize)) != nil {
 			return size, 0
 		}
 		best = min(best, time.Since(start))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Census is the objects of a heap, counted by class.
@@ -32,8 +33,8 @@ type Tally struct {
 
 // Extent is where an object lies.
 type Extent struct {
-	Address target.Address
-	Size    target.Size
+	Address target.Address `json:"address"`
+	Size    target.Size    `json:"size"`
 }
 
 // CensusOptions adjusts a census.
@@ -52,6 +53,9 @@ const maxWalkers = 32
 // Census walks the used heap, garbage included, on every core. It streams through small
 // buffers, so its memory does not grow with the heap.
 func (h *Heap) Census(options CensusOptions) (Census, error) {
+	if !Walkable(h.VM.Collector) {
+		return Census{}, target.Errorf(vmstructs.ErrUnsupported, "a %s heap cannot be walked, only traced", h.VM.Collector)
+	}
 	spans, err := h.spans()
 	if err != nil {
 		return Census{}, err

@@ -165,4 +165,4 @@ func (h *Heap) startOfObject(s span, a target.Address) (target.Address, error) {
 	}
 }
 
-func (s span) isDense() bool { return s.marks == nil && s.freeList == nil }
+func (s span) isDense() bool { return s.marks == nil && s.freeList == nil && !s.unwalkable }

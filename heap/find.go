@@ -10,6 +10,7 @@ import (
 // Find returns the object that starts at an address of unknown origin, or a hotspot.ErrNoSuch
 // that says what is there instead. Stale bytes can look like a header, so it walks up to the address.
 func (h *Heap) Find(a target.Address) Object {
+	a = h.canonical(a)
 	o := h.Containing(a)
 	if o.err == nil && o.Address != a {
 		return Object{err: target.Errorf(hotspot.ErrNoSuch, "%v is not an object: it is %d bytes into the %s at %v", a, a.Sub(o.Address), o.Class.SourceName(), o.Address)}
@@ -26,14 +27,18 @@ func (h *Heap) Containing(a target.Address) Object {
 	if err != nil {
 		return Object{err: err}
 	}
-	if !h.VM.Reserved.Contains(a) {
-		return missing("it lies outside the Java heap, " + h.VM.Reserved.String())
+	if a = h.canonical(a); !h.Bounds().Contains(a) {
+		return missing("it lies outside the Java heap, " + h.Bounds().String())
 	}
 	i, inUse := slices.BinarySearchFunc(spans, a, span.Compare)
 	if !inUse {
 		return missing("that part of the heap is not in use")
 	}
-	start, err := h.startOfObject(spans[i], a)
+	find := h.startOfObject
+	if spans[i].unwalkable {
+		find = h.startByLooks
+	}
+	start, err := find(spans[i], a)
 	if err != nil {
 		return Object{err: err}
 	}

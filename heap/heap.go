@@ -30,14 +30,27 @@ type collector interface {
 	// spans lists the memory that is in use, in any order.
 	spans(r *vmstructs.Reader) []span
 	// resolve returns the present address of the object that a full-width, non-null reference names.
-	resolve(r *vmstructs.Reader, reference uint64) target.Address
+	resolve(reference uint64) (target.Address, error)
+	// guess appends the addresses that a word would name if it were a reference.
+	guess(word uint64, guesses []target.Address) []target.Address
+}
+
+// colouredHeap is ZGC, whose addresses and forwarding need more care.
+type colouredHeap interface {
+	bounds() target.Range
+	canonical(target.Address) target.Address
+	retain(*vmstructs.Reader)
 }
 
 // plainReferences is the decoder of the collectors that move objects only in a pause.
 type plainReferences struct{}
 
-func (plainReferences) resolve(_ *vmstructs.Reader, reference uint64) target.Address {
-	return target.Address(reference)
+func (plainReferences) resolve(reference uint64) (target.Address, error) {
+	return target.Address(reference), nil
+}
+
+func (plainReferences) guess(word uint64, guesses []target.Address) []target.Address {
+	return append(guesses, target.Address(word))
 }
 
 // New returns the heap of vm. It reads nothing until it is used.
@@ -63,8 +76,48 @@ func (h *Heap) bindCollector() (collector, error) {
 		return bindEpsilon(vm)
 	case hotspot.G1:
 		return bindG1(h)
+	case hotspot.Shenandoah:
+		return bindShenandoah(vm)
+	case hotspot.ZGC:
+		return bindZGC(vm)
+	case hotspot.GenerationalZGC:
+		return bindGenerationalZGC(vm)
 	}
 	return nil, target.Errorf(vmstructs.ErrUnsupported, "following references is not supported under %s", vm.Collector)
+}
+
+// Walkable reports whether a collector's heap can be walked from object to object. Under ZGC and
+// Shenandoah dead objects may have lost their classes, so objects can be found only from the roots.
+func Walkable(c hotspot.Collector) bool {
+	return c != hotspot.Shenandoah && c != hotspot.ZGC && c != hotspot.GenerationalZGC
+}
+
+// coloured returns the collector if it is ZGC and could be bound, and otherwise nil.
+func (h *Heap) coloured() colouredHeap {
+	if Walkable(h.VM.Collector) {
+		return nil
+	}
+	c, err := h.collector()
+	if z, ok := c.(colouredHeap); ok && err == nil {
+		return z
+	}
+	return nil
+}
+
+// Bounds returns the addresses at which objects can lie.
+func (h *Heap) Bounds() target.Range {
+	if z := h.coloured(); z != nil {
+		return z.bounds()
+	}
+	return h.VM.Reserved
+}
+
+// canonical returns an address in the form in which this package gives it. ZGC can have several for one place.
+func (h *Heap) canonical(a target.Address) target.Address {
+	if z := h.coloured(); z != nil {
+		return z.canonical(a)
+	}
+	return a
 }
 
 // collectedHeap locates the collector's own C++ object.
@@ -107,7 +160,9 @@ func (h *Heap) decode(r *vmstructs.Reader, reference uint64) target.Address {
 		r.Fail(err)
 		return 0
 	}
-	return c.resolve(r, reference)
+	a, err := c.resolve(reference)
+	r.Fail(err)
+	return a
 }
 
 // decodeStored turns a reference, as a field or array element holds it, into an address.

@@ -65,7 +65,7 @@ func (h *Heap) At(a target.Address) Object {
 	if class.IsArray() {
 		o.Length = int(count)
 	}
-	if o.Size < class.InstanceSize || o.Size > h.VM.Reserved.Size() {
+	if o.Size < class.InstanceSize || o.Size > h.Bounds().Size() {
 		r.Corruptf("the %s at %v has an impossible size", class.SourceName(), a)
 	}
 	if r.Err() != nil {

@@ -19,6 +19,8 @@ type span struct {
 	inTLAB bool
 	// guessedEnd is set where a span was split at what only looked like the start of an object.
 	guessedEnd bool
+	// unwalkable is set where dead objects cannot be stepped over.
+	unwalkable bool
 	// marks, if set, tells which addresses hold live objects. The dead ones between them may
 	// have lost their classes.
 	marks *markBitmap
@@ -34,9 +36,10 @@ func (h *Heap) readSpans() ([]span, error) {
 	r := h.VM.Reader()
 	spans := slices.DeleteFunc(c.spans(r), func(s span) bool { return s.Start == s.End })
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
-	end := h.VM.Reserved.Start
+	bounds := h.Bounds()
+	end := bounds.Start
 	for _, s := range spans {
-		if s.Start < end || s.End < s.Start || s.End > h.VM.Reserved.End || target.Size(s.Start|s.End)%wordSize != 0 {
+		if s.Start < end || s.End < s.Start || s.End > bounds.End || target.Size(s.Start|s.End)%wordSize != 0 {
 			r.Corruptf("the heap space %v overlaps another or lies outside the heap", s.Range)
 		}
 		end = s.End
@@ -47,6 +50,10 @@ func (h *Heap) readSpans() ([]span, error) {
 	tlabs, err := h.VM.TLABs()
 	if err != nil {
 		return nil, err
+	}
+	for i, t := range tlabs {
+		shift := h.canonical(t.Start) - t.Start
+		tlabs[i] = hotspot.TLAB{Start: t.Start + shift, Top: t.Top + shift, End: t.End + shift}
 	}
 	return cutTLABs(spans, tlabs), nil
 }

@@ -32,6 +32,20 @@ func (vm *VM) Classes() ([]*Class, error) {
 	return classes, nil
 }
 
+// ObjectClass returns java.lang.Object.
+func (vm *VM) ObjectClass() (*Class, error) {
+	e, err := vm.klass()
+	if err != nil {
+		return nil, err
+	}
+	r := vm.Reader()
+	klass := r.StaticPointer(e.Object)
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	return vm.ClassAt(klass)
+}
+
 // LoadedKlasses returns the set of the loaded classes' addresses, in less time than Classes takes.
 func (vm *VM) LoadedKlasses() (map[target.Address]bool, error) {
 	seen := map[target.Address]bool{}

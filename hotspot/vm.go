@@ -42,8 +42,12 @@ type fixed struct {
 	fieldTable func() (*fieldEntries, error)
 	thread     func() (*threadEntries, error)
 	mark       func() (*markEntries, error)
+	oopMap     func() (*oopMapEntries, error)
 
-	mirrorIsHandle, loaderIsHandle bool
+	storagesOnce sync.Once
+	storages     []target.Address
+
+	mirrorIsHandle, loaderIsHandle, threadIsHandle bool
 }
 
 // OopSlot is the address of a full-width reference outside the Java heap, or 0 for none.
@@ -73,7 +77,9 @@ func Open(t target.Target) (*VM, error) {
 		fieldTable: bindOnce[fieldEntries](tables),
 		thread:     bindOnce[threadEntries](tables),
 		mark:       bindOnce[markEntries](tables),
+		oopMap:     bindOnce[oopMapEntries](tables),
 
+		threadIsHandle: tables.TypeOf("JavaThread::_threadObj") == "OopHandle",
 		mirrorIsHandle: tables.TypeOf("Klass::_java_mirror") == "OopHandle",
 		loaderIsHandle: tables.TypeOf("ClassLoaderData::_class_loader") == "OopHandle",
 	}}).On(t)

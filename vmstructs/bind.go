@@ -131,3 +131,28 @@ func (t *Tables) TypeOf(name string) string {
 	}
 	return ""
 }
+
+// Renamed returns tables in which the types whose names start with one prefix, and their members,
+// stand in for those with another. It lets one set of entries bind either of two copies of a subsystem.
+func (t *Tables) Renamed(from, to string) *Tables {
+	rename := func(name string) string {
+		stem := strings.TrimPrefix(name, "_")
+		if rest, found := strings.CutPrefix(stem, from); found {
+			return name[:len(name)-len(stem)] + to + rest
+		}
+		return name
+	}
+	renamed := &Tables{Library: t.Library, word: t.word, Members: t.Members, Types: t.Types, Constants: t.Constants}
+	renamed.index()
+	for _, m := range t.Members {
+		if strings.HasPrefix(m.Owner, from) {
+			renamed.members[memberKey{rename(m.Owner), rename(m.Name)}] = &m
+		}
+	}
+	for _, typ := range t.Types {
+		if strings.HasPrefix(typ.Name, from) {
+			renamed.types[rename(typ.Name)] = &typ
+		}
+	}
+	return renamed
+}

@@ -8,14 +8,14 @@ import (
 
 // elfShape gives the offsets that differ between the two ELF classes.
 type elfShape struct {
-	programHeaders, headerSize, headerCount target.Size // in the file header
-	segmentAddress, segmentSize             target.Size // in a program header
-	symbolSize, symbolValue                 target.Size
+	programHeaders, headerSize, headerCount   target.Size // in the file header
+	segmentFlags, segmentAddress, segmentSize target.Size // in a program header
+	symbolSize, symbolValue                   target.Size
 }
 
 var elfShapes = map[target.Size]elfShape{
-	4: {programHeaders: 28, headerSize: 42, headerCount: 44, segmentAddress: 8, segmentSize: 20, symbolSize: 16, symbolValue: 4},
-	8: {programHeaders: 32, headerSize: 54, headerCount: 56, segmentAddress: 16, segmentSize: 40, symbolSize: 24, symbolValue: 8},
+	4: {programHeaders: 28, headerSize: 42, headerCount: 44, segmentFlags: 24, segmentAddress: 8, segmentSize: 20, symbolSize: 16, symbolValue: 4},
+	8: {programHeaders: 32, headerSize: 54, headerCount: 56, segmentFlags: 4, segmentAddress: 16, segmentSize: 40, symbolSize: 24, symbolValue: 8},
 }
 
 const (
@@ -47,6 +47,10 @@ func readLibrary(r *Reader, first target.Mapping, later []target.Mapping) (*Libr
 				lib.Bias = first.Start.Sub(address)
 			}
 			lib.Extent.End = address.Add(lib.Bias + target.Size(r.PointerAt(header.Add(shape.segmentSize))))
+			segment := target.Range{Start: address.Add(lib.Bias), End: lib.Extent.End}
+			if elf.ProgFlag(r.UintAt(header.Add(shape.segmentFlags), 4))&elf.PF_W != 0 && segment.Size() > lib.Data.Size() {
+				lib.Data = segment
+			}
 		case elf.PT_DYNAMIC:
 			dynamic = address
 		}

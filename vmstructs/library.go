@@ -22,6 +22,8 @@ type Library struct {
 	First target.Mapping
 	// Extent covers every segment.
 	Extent target.Range
+	// Data is the largest writable segment, which holds the C++ statics.
+	Data target.Range
 	// Bias is added to an address in the file to get one in memory.
 	Bias target.Size
 

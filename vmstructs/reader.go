@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/jsa-tools/jsa/target"
@@ -128,6 +129,39 @@ func (r *Reader) Bytes(a target.Address, n target.Size) []byte {
 		return nil
 	}
 	return p
+}
+
+// Words reads n 64-bit words, or returns nil.
+func (r *Reader) Words(a target.Address, n int) []uint64 {
+	data := r.Bytes(a, 8*target.Size(n))
+	if data == nil {
+		return nil
+	}
+	words := make([]uint64, n)
+	for i := range words {
+		words[i] = binary.LittleEndian.Uint64(data[8*i:])
+	}
+	return words
+}
+
+// List yields the nodes of a linked list. A cycle, or more than limit nodes, is a failure.
+func (r *Reader) List(what string, first target.Address, next Field, limit int) iter.Seq[target.Address] {
+	return func(yield func(target.Address) bool) {
+		// Brent's method: a cycle leads back to the node that was noted at the last power of two.
+		var noted target.Address
+		for node, n := first, 1; node != 0 && r.err == nil; node, n = r.Pointer(node, next), n+1 {
+			if node == noted || n > limit {
+				r.Corruptf("the list of %s does not end", what)
+				return
+			}
+			if n&(n-1) == 0 {
+				noted = node
+			}
+			if !yield(node) {
+				return
+			}
+		}
+	}
 }
 
 // CString reads a NUL-terminated string of at most 4 MB. A null pointer gives "".

@@ -87,7 +87,10 @@ func (t *Tables) index() {
 
 // member finds "Owner::name" in the owner or a base class, since members move between the two.
 func (t *Tables) member(qualified string) *Member {
-	owner, name, _ := strings.Cut(qualified, "::")
+	// Either part may hold "::" too, but the index of an array member comes after the cut.
+	beforeIndex, _, _ := strings.Cut(qualified, "[")
+	cut := max(strings.LastIndex(beforeIndex, "::"), 0)
+	owner, name := qualified[:cut], strings.TrimPrefix(qualified[cut:], "::")
 	const maxInheritance = 16
 	for range maxInheritance {
 		if m := t.members[memberKey{owner, name}]; m != nil {

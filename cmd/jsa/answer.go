@@ -55,7 +55,7 @@ func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T,
 
 func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *jsa.JVM) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
-	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, Guard: backstop.Arm})
+	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Guard: backstop.Arm})
 	if err != nil {
 		return reading[T]{err: err}
 	}

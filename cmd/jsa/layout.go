@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -30,8 +29,6 @@ and injected fields, gaps and the instance size. The JVM is stopped while they a
 		if err != nil {
 			return err
 		}
-		// The class list stays live, so collecting while it grows would only lengthen the pause.
-		debug.SetGCPercent(400)
 		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (layout.Result, error) {
 			return jsa.Hold(ctx, jvm, layout.Need(jvm.Version(), *loader != ""), func(v *jsa.View) (layout.Result, error) {
 				classes, err := name.Lookup(v, *loader)

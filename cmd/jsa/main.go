@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,6 +23,7 @@ type app struct {
 
 	json              bool
 	maxPause, timeout duration
+	tempDir           string
 
 	// started is set once cobra has accepted the command line.
 	started bool
@@ -32,6 +34,9 @@ func main() {
 	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
 	// default: the process dies at once, and the kernel releases the JVM.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	volunteerForOOMKill()
+	// jsa is short-lived, and its own collections would fall into the JVM's pause.
+	debug.SetGCPercent(400)
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }
 

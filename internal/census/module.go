@@ -1,6 +1,7 @@
 package census
 
 import (
+	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
@@ -11,6 +12,15 @@ import (
 type moduleNames struct {
 	heap  *heap.Heap
 	known map[target.Address]string
+}
+
+// readModuleClasses reads the field tables that module names need, so that a capture holds them.
+func readModuleClasses(v *jsa.View) error {
+	object, err := v.VM.ObjectClass()
+	if err == nil {
+		newModuleNames(v.Heap).of(object)
+	}
+	return err
 }
 
 func newModuleNames(h *heap.Heap) moduleNames { return moduleNames{h, map[target.Address]string{}} }

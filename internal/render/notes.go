@@ -14,6 +14,9 @@ func Notes(w io.Writer, report jsa.Report, err error) error {
 	for _, warning := range report.Warnings {
 		p.Linef("jsa: warning: %s", warning)
 	}
+	for _, note := range report.Notes {
+		p.Linef("jsa: %s", note)
+	}
 	if err == nil && !report.Complete {
 		p.Linef("jsa: the answer is partial")
 	}

@@ -1,0 +1,154 @@
+package heap
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// forwardingTable says where the objects of relocated pages went. ZGC leaves references stale
+// until the next cycle, so even on an idle JVM few can be followed without it.
+type forwardingTable struct {
+	heap    *zHeap
+	entries target.Address
+	// read decodes a non-null entry.
+	read func(r *vmstructs.Reader, entry uint64) *forwarding
+	// known has a place for each granule, filled on demand.
+	known []atomic.Pointer[forwarding]
+
+	mu      sync.Mutex
+	byEntry map[uint64]*forwarding
+}
+
+// forwarding is the moves of one page.
+type forwarding struct {
+	start zOffset
+	// shift turns an offset in the page into an object's index.
+	shift uint
+	// pageRetained is set until the page is given up, after which its addresses may be reused.
+	pageRetained bool
+	// slots is the JVM's hash table, whose format split knows.
+	slots []uint64
+	split func(slot uint64) (index uint64, to zOffset, used bool)
+
+	// moves holds the used slots again, under a hash of our own. It is built after the stop.
+	once  sync.Once
+	moves []move
+}
+
+type move struct {
+	// key is the object's index plus one, or 0 for an empty place.
+	key uint64
+	to  zOffset
+}
+
+var notRelocated = new(forwarding)
+
+// maxForwardingSlots is twice the most that a page has: two for each of 2^18 objects.
+const maxForwardingSlots = 1 << 20
+
+func (z *zHeap) newForwardingTable(r *vmstructs.Reader, entries target.Address, count int64) *forwardingTable {
+	n := r.Limit("ZGC granules", count, int(z.view.Size()>>granuleShift))
+	return &forwardingTable{heap: z, entries: entries, read: z.readForwarding, known: make([]atomic.Pointer[forwarding], n), byEntry: map[uint64]*forwarding{}}
+}
+
+// get returns the forwarding of the page at an offset, or nil if it has none.
+func (t *forwardingTable) get(o zOffset) (*forwarding, error) {
+	granule := o.granule()
+	if granule >= uint64(len(t.known)) {
+		return nil, nil
+	}
+	f := t.known[granule].Load()
+	if f == nil {
+		r := t.heap.vm.Reader()
+		if t.load(r, granule, 1); r.Err() != nil {
+			return nil, r.Err()
+		}
+		f = t.known[granule].Load()
+	}
+	if f == notRelocated {
+		return nil, nil
+	}
+	return f, nil
+}
+
+func (t *forwardingTable) load(r *vmstructs.Reader, first uint64, n int) {
+	if first >= uint64(len(t.known)) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i, entry := range r.Words(t.entries.Add(target.Size(first)*wordSize), min(n, len(t.known)-int(first))) {
+		f := notRelocated
+		if entry != 0 {
+			if f = t.byEntry[entry]; f == nil {
+				f = t.read(r, entry)
+			}
+			if r.Err() != nil {
+				return
+			}
+			t.byEntry[entry] = f
+		}
+		t.known[first+uint64(i)].Store(f)
+	}
+}
+
+// forward returns where the object that was at an offset is now.
+func (t *forwardingTable) forward(o zOffset) (zOffset, error) {
+	f, err := t.get(o)
+	if f == nil {
+		return o, err
+	}
+	return f.forward(o), nil
+}
+
+// readForwarding reads a ZForwarding of JDK 17 and later. Its slots follow the struct.
+func (z *zHeap) readForwarding(r *vmstructs.Reader, entry uint64) *forwarding {
+	at := target.Address(entry)
+	return &forwarding{
+		start: zOffset(r.Uint(z.ForwardingRange.In(at), z.RangeStart)), shift: uint(r.Uint(at, z.ForwardingShift)),
+		pageRetained: r.Int(at, z.ForwardingUsers) != 0,
+		slots:        r.Words(at.Add(z.ForwardingSize), r.Limit("forwarding slots", r.IntAt(z.ForwardingCount.In(at), wordSize), maxForwardingSlots)),
+		split: func(slot uint64) (uint64, zOffset, bool) {
+			const offsetBits = 45
+			return slot >> (1 + offsetBits), zOffset(slot >> 1 & (1<<offsetBits - 1)), slot&1 != 0
+		},
+	}
+}
+
+// forward leaves an offset as it is if the object has not been copied yet.
+func (f *forwarding) forward(o zOffset) zOffset {
+	f.once.Do(f.index)
+	if m := f.place(uint64(o-f.start)>>f.shift + 1); m.key != 0 {
+		return m.to
+	}
+	return o
+}
+
+func (f *forwarding) index() {
+	used := 0
+	for _, slot := range f.slots {
+		if _, _, ok := f.split(slot); ok {
+			used++
+		}
+	}
+	f.moves = make([]move, 1<<bits.Len(uint(used+used/2)))
+	for _, slot := range f.slots {
+		if index, to, ok := f.split(slot); ok {
+			*f.place(index + 1) = move{index + 1, to}
+		}
+	}
+	f.slots = nil
+}
+
+func (f *forwarding) place(key uint64) *move {
+	mask := uint64(len(f.moves) - 1)
+	i := key * fibonacciHash >> 40 & mask
+	for f.moves[i].key != key && f.moves[i].key != 0 {
+		i = (i + 1) & mask
+	}
+	return &f.moves[i]
+}

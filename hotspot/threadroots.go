@@ -1,0 +1,95 @@
+package hotspot
+
+import (
+	"fmt"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// redZone is how far below the stack pointer a leaf function may keep data.
+const redZone = 128
+
+func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, gaps []string) {
+	threads, err := vm.Threads()
+	r.Fail(err)
+	kernel, err := vm.Target.Threads()
+	r.Fail(err)
+	code, err := vm.CodeCache()
+	r.Fail(err)
+	if r.Err() != nil {
+		return nil, nil
+	}
+	registers := map[int]*target.Registers{}
+	for _, t := range kernel {
+		registers[t.ID] = t.Registers
+	}
+	// Each return address and each compiled method is looked at once, for all threads.
+	seen := map[target.Address]bool{}
+	var constants []uint64
+	for _, t := range threads {
+		stack, complete := stackWords(r, t, registers[t.ID])
+		if !complete {
+			gaps = append(gaps, fmt.Sprintf("the stack of thread %d could not be read, as it gave no registers", t.ID))
+		}
+		locals := e.Block.handles(r, r.Pointer(t.Address, e.Locals))
+		for _, f := range []vmstructs.Field{e.Pending, e.Exception, e.Result} {
+			if f.Exists() {
+				locals = append(locals, r.Uint(t.Address, f))
+			}
+		}
+		for i, word := range stack {
+			// A call from native code back into Java leaves a JavaCallWrapper on the stack.
+			// It starts with the thread, and then the caller's JNI handles.
+			if a := target.Address(word); a == t.Address && i+1 < len(stack) && isHeapBlock(stack[i+1], t) {
+				locals = append(locals, e.Block.handles(vm.Reader(), target.Address(stack[i+1]))...)
+			} else if code.Contains(a) && !seen[a] {
+				seen[a] = true
+				if blob, err := code.BlobAt(a); err == nil && blob.IsMethod() && !seen[blob.Address] {
+					seen[blob.Address] = true
+					constants = append(constants, code.constants(vm.Reader(), blob)...)
+				}
+			}
+		}
+		var object []uint64
+		if t.Object != 0 {
+			object = r.Words(target.Address(t.Object), 1)
+		}
+		sets = append(sets,
+			RootSet{Kind: RootThread, Thread: t.Address, Exact: true, Words: object},
+			RootSet{Kind: RootJNILocal, Thread: t.Address, Words: locals},
+			RootSet{Kind: RootStack, Thread: t.Address, Words: stack})
+	}
+	return append(sets, RootSet{Kind: RootCode, Words: constants}), gaps
+}
+
+// isHeapBlock reports whether a word could point to something from malloc.
+func isHeapBlock(word uint64, t Thread) bool {
+	const lowestMapping = 1 << 16
+	return word >= lowestMapping && word%8 == 0 && !t.Stack.Contains(target.Address(word))
+}
+
+// stackWords returns the part of a thread's stack, and the registers, where references can be.
+// Below the anchor of a thread that waits there is only native code, whose stale words would keep garbage.
+func stackWords(r *vmstructs.Reader, t Thread, registers *target.Registers) (words []uint64, complete bool) {
+	from := t.Anchor.SP
+	running := t.State >= ThreadInVM && t.State < ThreadBlocked
+	if running && registers != nil && t.Stack.Contains(registers.SP) {
+		from, words = max(registers.SP-redZone, t.Stack.Start), append(words, registers.Words...)
+	}
+	if from == 0 {
+		return nil, t.State != ThreadInJava
+	}
+	if !t.Stack.Contains(from) {
+		r.Corruptf("the last Java frame of thread %d lies outside its stack", t.ID)
+	}
+	const wordsPerRead = 1 << 20
+	for from &^= 7; from < t.Stack.End && r.Err() == nil; from += 8 * wordsPerRead {
+		words = append(words, r.Words(from, min(int(t.Stack.End.Sub(from)/8), wordsPerRead))...)
+		r.Limit("words on a stack", int64(len(words)), maxStackWords)
+	}
+	return words, true
+}
+
+// maxStackWords is the largest -Xss, 1 GB, and the registers.
+const maxStackWords = 1<<27 + 64

@@ -1,0 +1,149 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// ErrNoRoom means that a capture could endanger the machine, and the JVM with it.
+var ErrNoRoom = errors.New("no room for a copy of the heap")
+
+// Plan says what a capture is expected to take.
+type Plan struct {
+	// Copy is the bytes to be copied, and Most what they could grow to.
+	Copy, Most target.Size
+	// Analysis is the memory that the work on the copy will take besides.
+	Analysis target.Size
+	// TempDir is where the copy goes if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
+	TempDir string
+}
+
+// Store is the room for a capture: memory, or an unlinked file. It is reserved before the stop.
+type Store struct {
+	// data is the memory, or a read-only mapping of the file.
+	data []byte
+	file *os.File
+}
+
+const (
+	// overhead covers the pages and tables that a capture holds besides the heap.
+	overhead = 48 << 20
+	pageSize = 4096
+)
+
+// clearRoom leaves a quarter of what is free to the JVM, which goes on growing.
+func clearRoom(free target.Size) target.Size { return free - free/4 }
+
+// Reserve finds room for a plan, or refuses with ErrNoRoom.
+func Reserve(plan Plan) (*Store, error) {
+	free, err := procfs.FreeMemory()
+	if err != nil {
+		return nil, err
+	}
+	room, besides := clearRoom(free), plan.Analysis+overhead
+	if besides > room {
+		return nil, target.Errorf(ErrNoRoom, "the analysis needs %d MB of memory, and only %d MB can safely be taken here, so the JVM was not stopped: run jsa outside the JVM's container, or raise its memory limit",
+			besides>>20, room>>20)
+	}
+	if plan.Copy+besides <= room {
+		return inMemory(plan.Copy, min(max(plan.Copy, plan.Most), room-besides))
+	}
+	dirs := []string{plan.TempDir}
+	if plan.TempDir == "" {
+		dirs = []string{os.TempDir(), "/var/tmp"}
+	}
+	var reasons []string
+	for _, dir := range dirs {
+		store, err := inFile(dir, plan)
+		if err == nil {
+			return store, nil
+		}
+		reasons = append(reasons, err.Error())
+	}
+	return nil, target.Errorf(ErrNoRoom, "no room for a copy of the heap (%d MB), so the JVM was not stopped: only %d MB of memory can safely be taken; %s: name a directory on a disk with --tmpdir",
+		plan.Copy>>20, (room-besides)>>20, strings.Join(reasons, "; "))
+}
+
+func inMemory(expected, capacity target.Size) (*Store, error) {
+	data, err := unix.Mmap(-1, 0, int(capacity+pageSize), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, target.Errorf(ErrNoRoom, "cannot map %d MB for a copy of the heap: %w", capacity>>20, err)
+	}
+	// Both are only advice. The second keeps the JVM's secrets out of a core of jsa.
+	_ = unix.Madvise(data, unix.MADV_HUGEPAGE)
+	_ = unix.Madvise(data, unix.MADV_DONTDUMP)
+
+	// Page faults would make the copy, and so the pause, up to four times as long.
+	var group sync.WaitGroup
+	workers := target.Size(runtime.GOMAXPROCS(0))
+	for i := range workers {
+		group.Go(func() {
+			for at := expected / workers * i; at < expected/workers*(i+1); at += pageSize {
+				data[at] = 0
+			}
+		})
+	}
+	group.Wait()
+	return &Store{data: data}, nil
+}
+
+func inFile(dir string, plan Plan) (_ *Store, err error) {
+	var fs unix.Statfs_t
+	if err := unix.Statfs(dir, &fs); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	if fs.Type == unix.TMPFS_MAGIC || fs.Type == unix.RAMFS_MAGIC {
+		return nil, fmt.Errorf("%s is a tmpfs, which counts as memory", dir)
+	}
+	room := clearRoom(target.Size(fs.Bavail) * target.Size(fs.Bsize))
+	if plan.Copy > room {
+		return nil, fmt.Errorf("%s can safely take only %d MB", dir, room>>20)
+	}
+	file, err := os.CreateTemp(dir, "jsa-capture-")
+	if err != nil {
+		return nil, err
+	}
+	if err = os.Remove(file.Name()); err == nil {
+		var data []byte
+		if data, err = unix.Mmap(int(file.Fd()), 0, int(min(max(plan.Copy, plan.Most), room)+pageSize), unix.PROT_READ, unix.MAP_SHARED); err == nil {
+			return &Store{data: data, file: file}, nil
+		}
+	}
+	return nil, errors.Join(err, file.Close())
+}
+
+// Capacity returns the most that a capture in this store can copy.
+func (s *Store) Capacity() target.Size { return target.Size(len(s.data)) }
+
+// Close frees the room. No capture in it may be used afterwards.
+func (s *Store) Close() error {
+	err := unix.Munmap(s.data)
+	if s.file != nil {
+		err = errors.Join(err, s.file.Close())
+	}
+	return err
+}
+
+// fill copies a range to an offset in the store. buffer is needed only for a file.
+func (s *Store) fill(from target.Memory, r target.Range, at target.Size, buffer []byte) error {
+	if s.file == nil {
+		return from.Read(s.data[at:at+r.Size()], r.Start)
+	}
+	buffer = buffer[:r.Size()]
+	if err := from.Read(buffer, r.Start); err != nil {
+		return err
+	}
+	if _, err := s.file.WriteAt(buffer, int64(at)); err != nil {
+		return target.Errorf(ErrNoRoom, "cannot write the copy of the heap: %w", err)
+	}
+	return nil
+}
