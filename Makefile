@@ -4,7 +4,7 @@ LINT := $(CACHE)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test soak lint bench
 
 build:
 	go build -trimpath -o bin/jsa ./cmd/jsa
@@ -16,6 +16,12 @@ demo: build
 test:
 	@scripts/jdks.sh
 	@scripts/test.sh $(TESTFLAGS)
+
+# The tests of a busy JVM with 200 runs in each cell. JSA_JDKS narrows the matrix here too.
+soak:
+	@scripts/jdks.sh
+	@JSA_BUSY_RUNS=$(or $(JSA_BUSY_RUNS),200) go test ./e2e -count=1 -timeout 2h -v -run '$(or $(ONLY),TestBusy)' | \
+		awk '{ sub(/.*soak: /, "") } !/^ *(=== |--- PASS)/ { print; fflush() } /^ok/ { ok = 1 } END { exit !ok }'
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

@@ -107,15 +107,26 @@ func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
 	s := &survey{CensusOptions: options, spans: spans, collecting: collecting}
 	walkers := make([]*walker, min(runtime.GOMAXPROCS(0), maxWalkers, len(spans)))
 	var group sync.WaitGroup
+	var panicked atomic.Pointer[any]
 	for i := range walkers {
 		walkers[i] = &walker{survey: s, table: newClassTable(h, options.List)}
 		group.Go(func() {
+			// Only on its own goroutine can the caller recover from a panic, and release the JVM.
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.CompareAndSwap(nil, &cause)
+					s.failure.Store(new(errors.New("a walker panicked")))
+				}
+			}()
 			if err := walkers[i].run(min(lanes, len(spans)/len(walkers))); err != nil {
 				s.failure.CompareAndSwap(nil, &err)
 			}
 		})
 	}
 	group.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause)
+	}
 	if err := s.failure.Load(); err != nil {
 		return Census{}, *err
 	}
