@@ -33,12 +33,7 @@ func benchHisto(b *bench) {
 	)
 	jsa, jcmd, bare := results[0], results[1], results[2]
 
-	got, want := jvmtest.ParseHistogram(b, jsa.stdout).ByName(), jvmtest.ParseHistogram(b, jcmd.stdout).ByName()
-	for _, class := range []string{"Crowd$Node", "Crowd$Point", "Crowd$Pair", "Crowd$Order"} {
-		if got[class] != want[class] {
-			b.Fatalf("%s: jsa counts %+v, jcmd %+v", class, got[class], want[class])
-		}
-	}
+	b.checkSameCrowd(jsa, jcmd)
 
 	heading("histo: %d objects in %.2f GB, G1", b.objects, float64(used)/1e9)
 	show("jsa histo", jsa)
@@ -48,4 +43,14 @@ func benchHisto(b *bench) {
 	atMost("pause, jsa / jcmd", jsa.pause/jcmd.pause, 0.6)
 	atMost("wall time, jsa / bare copy", jsa.wall/bare.wall, 1.5)
 	atMost("peak RSS of jsa, MB", jsa.rssMB, 64)
+}
+
+// checkSameCrowd ends the run if a time was won with a wrong answer.
+func (b *bench) checkSameCrowd(jsa, jcmd sample) {
+	got, want := jvmtest.ParseHistogram(b, jsa.stdout).ByName(), jvmtest.ParseHistogram(b, jcmd.stdout).ByName()
+	for _, class := range []string{"Crowd$Node", "Crowd$Point", "Crowd$Pair", "Crowd$Order"} {
+		if got[class] != want[class] {
+			b.Fatalf("%s: jsa counts %+v, jcmd %+v", class, got[class], want[class])
+		}
+	}
 }

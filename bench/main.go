@@ -21,6 +21,8 @@ type group struct {
 
 var groups = []group{
 	{"histo", benchHisto},
+	{"live", benchLive},
+	{"growth", benchGrowth},
 	{"startup", benchStartup},
 	{"classes", benchClasses},
 }

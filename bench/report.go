@@ -14,6 +14,11 @@ func show(name string, s sample) {
 	fmt.Println()
 }
 
+// figure shows a value that has no target.
+func figure(name string, value float64) {
+	fmt.Printf("  %-48s %8.2f\n", name, value)
+}
+
 func atMost(name string, value, target float64) {
 	verdict(name, value, "at most", target, value <= target)
 }
