@@ -27,6 +27,10 @@ type CaptureJob[T any] struct {
 // traceMemoryPerByte is a mark bit for each word, and as much again for the stack of a trace.
 const traceMemoryPerByte = 1.0 / 32
 
+// usualRecorded is what a small JVM has in classes, stacks and tables. Where there is more, and the
+// room does not hold it, the stop is given up and room is reserved anew.
+const usualRecorded = 6 << 20
+
 // Capture stops the JVM only while its used heap is copied. It reserves room for the copy first,
 // and does not stop the JVM at all if taking that room could endanger it.
 func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, err error) {
@@ -36,10 +40,13 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 			err = errors.Join(err, store.Close())
 		}
 	}()
-	// needed is the most heap that has been seen in use.
-	var needed target.Size
+	plan := capture.Plan{
+		Most: target.Size(j.vm.UintFlag("MaxHeapSize")), Recorded: usualRecorded,
+		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: j.options.TempDir,
+	}
+	outgrown, stops := false, j.report.Stops
 	prepare := func(used target.Size) (err error) {
-		if needed = max(needed, used); store != nil && needed <= store.Capacity() {
+		if store != nil && !outgrown {
 			return nil
 		}
 		if store != nil {
@@ -48,30 +55,32 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 			}
 		}
 		j.vm.Storages()
-		store, err = capture.Reserve(capture.Plan{
-			Copy: needed, Most: target.Size(j.vm.UintFlag("MaxHeapSize")), TempDir: j.options.TempDir,
-			Analysis: target.Size(float64(needed) * (traceMemoryPerByte + job.MemoryPerByte)),
-		})
+		plan.Copy, outgrown = max(plan.Copy, used), false
+		if store, err = capture.Reserve(plan); err != nil && j.report.Stops == stops {
+			return fmt.Errorf("the JVM was not stopped: %w", err)
+		}
 		return err
 	}
 	err = j.attempts(ctx, WholeHeap, prepare, func(v *View, release func()) error {
 		copied := store.Begin(v.VM.Target)
 		v.through(copied)
+		var graph *heap.Graph
 		used, err := v.Heap.Used()
-		if err != nil {
-			return err
+		if err == nil {
+			graph, err = v.Heap.ReadGraph(job.Weak)
 		}
-		if needed = totalSize(used); needed > store.Capacity() {
-			return target.Errorf(heap.ErrUnsettled, "the heap grew to %d MB while room for its copy was being reserved", needed>>20)
-		}
-		graph, err := v.Heap.ReadGraph(job.Weak)
 		if err == nil && job.Gather != nil {
 			err = job.Gather(v)
 		}
 		if err == nil {
 			err = copied.Seal(used)
 		}
-		if release(); err != nil {
+		release()
+		if larger, short := copied.Outgrown(); short {
+			plan, outgrown = larger, true
+			return target.Errorf(heap.ErrUnsettled, "%d MB of heap and %d MB of the JVM's tables outgrew the room that was reserved for their copy", plan.Copy>>20, plan.Recorded>>20)
+		}
+		if err != nil {
 			return err
 		}
 		result, err = job.Analyse(v, graph)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
 # With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
-# or Debian's if there is none. Root is never needed.
+# or Debian's if there is none. It unpacks Debian's H2 database too. Root is never needed.
 #
 # With --any it makes sure of just one JDK, and prints its home.
 set -eu
@@ -62,6 +62,15 @@ from_debian() (
 	ln -sfn "$root"/usr/lib/jvm/java-"$release"-openjdk-* "$jdks/debian-$release"
 )
 
+# The server that the tests put under load.
+h2_from_debian() (
+	have apt-get || return
+	mkdir -p "$cache/apt/lists/partial" "$cache/h2" && cd "$cache/h2" || return
+	echo "Unpacking libh2-java in $cache/h2" >&2
+	apt_as_user apt-get -qq update >&2 && apt_as_user apt-get -qq download libh2-java >&2 || return
+	dpkg-deb -x libh2-java_*.deb . && rm libh2-java_*.deb
+)
+
 need_one() {
 	any_home && return
 	{ have micromamba && from_conda 25; } || from_debian || true
@@ -87,4 +96,5 @@ if have micromamba; then
 		from_debian 17 || echo "Debian's JDK 17 could not be installed." >&2
 	fi
 fi
+[ -e /usr/share/java/h2.jar ] || [ -e "$cache/h2/usr/share/java/h2.jar" ] || h2_from_debian || echo "H2 could not be installed." >&2
 need_one >/dev/null

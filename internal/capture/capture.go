@@ -30,6 +30,8 @@ type Capture struct {
 	sealed bool
 	pages  map[target.Address][]byte
 	spare  []byte
+	// copied and recorded are the bytes that were asked for, in bulk and page by page.
+	copied, recorded target.Size
 }
 
 // block is a range that was copied in bulk.
@@ -41,9 +43,21 @@ type block struct {
 // Begin starts a capture of a stopped source. It reuses the store, so any earlier capture in it is void.
 func (s *Store) Begin(source target.Target) *Capture {
 	return &Capture{
-		source: source, store: s, pages: map[target.Address][]byte{},
+		source: source, store: s, copied: s.plan.Copy, pages: map[target.Address][]byte{},
 		mappings: sync.OnceValues(source.Mappings), threads: sync.OnceValues(source.Threads),
 	}
+}
+
+var errOutgrown = target.Errorf(ErrNoRoom, "the capture has outgrown the room that was reserved for it")
+
+// Outgrown reports whether reads were refused for lack of room, and if so gives a plan for another try.
+// It must be asked even if all seems well, since a reader may have taken a refusal for a gap.
+func (c *Capture) Outgrown() (Plan, bool) {
+	plan := c.store.plan
+	plan.Copy = max(plan.Copy, c.copied)
+	// Reading ended at the refusal, so more is to come.
+	plan.Recorded = max(plan.Recorded, c.recorded+c.recorded/2)
+	return plan, !c.store.fits(c.copied, c.recorded)
 }
 
 // Arch implements target.Target.
@@ -97,6 +111,12 @@ func (c *Capture) page(a target.Address, wanted int) ([]byte, error) {
 		}
 		size := min((a.Sub(start) + target.Size(wanted)).AlignUp(pageSize), slab)
 		if target.Size(len(c.spare)) < size {
+			if c.store.fits(c.copied, c.recorded) {
+				c.recorded += slab
+			}
+			if !c.store.fits(c.copied, c.recorded) {
+				return nil, errOutgrown
+			}
 			c.spare = make([]byte, slab)
 		}
 		if err := c.source.Read(c.spare[:size], start); err != nil {
@@ -113,7 +133,7 @@ func (c *Capture) page(a target.Address, wanted int) ([]byte, error) {
 // pieceSize is what one system call copies.
 const pieceSize = 1 << 20
 
-// Seal copies sorted ranges, which must fit the store, on all cores, and ends the reading of the
+// Seal copies sorted ranges on all cores, and ends the reading of the
 // source. Of a range that the source holds only in part, the capture keeps the start.
 func (c *Capture) Seal(ranges []target.Range) error {
 	type piece struct {
@@ -121,13 +141,17 @@ func (c *Capture) Seal(ranges []target.Range) error {
 		block int
 		at    target.Size
 	}
+	c.sealed, c.copied = true, 0
+	for _, r := range ranges {
+		c.copied += r.Size()
+	}
+	if !c.store.fits(c.copied, c.recorded) {
+		return errOutgrown
+	}
 	var pieces []piece
 	var total target.Size
 	blocks := make([]block, len(ranges))
 	for i, r := range ranges {
-		if total+r.Size() > c.store.Capacity() {
-			return target.Errorf(ErrNoRoom, "the heap has outgrown the room that was reserved for its copy")
-		}
 		blocks[i] = block{r, c.store.data[total:][:r.Size()]}
 		for start := r.Start; start < r.End; start += pieceSize {
 			pieces = append(pieces, piece{target.Range{Start: start, End: min(start+pieceSize, r.End)}, i, total + start.Sub(r.Start)})
@@ -157,6 +181,6 @@ func (c *Capture) Seal(ranges []target.Range) error {
 		})
 	}
 	err := group.Wait()
-	c.blocks, c.sealed = blocks, true
+	c.blocks = blocks
 	return err
 }

@@ -21,8 +21,10 @@ var ErrNoRoom = errors.New("no room for a copy of the heap")
 type Plan struct {
 	// Copy is the bytes to be copied, and Most what they could grow to.
 	Copy, Most target.Size
-	// Analysis is the memory that the work on the copy will take besides.
-	Analysis target.Size
+	// Recorded is the bytes that will be read page by page: classes, stacks and the collector's tables.
+	Recorded target.Size
+	// AnalysisPerByte is the memory that the work on the copy will take for each of its bytes.
+	AnalysisPerByte float64
 	// TempDir is where the copy goes if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
 	TempDir string
 }
@@ -32,16 +34,37 @@ type Store struct {
 	// data is the memory, or a read-only mapping of the file.
 	data []byte
 	file *os.File
+	plan Plan
+	// room is the memory that the capture and its analysis may take in all.
+	room target.Size
 }
 
 const (
-	// overhead covers the pages and tables that a capture holds besides the heap.
-	overhead = 48 << 20
-	pageSize = 4096
+	// overhead covers buffers, caches and the slack of Go's collector.
+	overhead = 16 << 20
+	// recordedCost is the memory that a recorded byte takes: itself, and the tables that are decoded
+	// from it. ZGC's forwarding costs the most, as it is copied once and then indexed.
+	recordedCost = 4
+	pageSize     = 4096
 )
 
 // clearRoom leaves a quarter of what is free to the JVM, which goes on growing.
 func clearRoom(free target.Size) target.Size { return free - free/4 }
+
+// besides is the memory that a capture takes apart from the copy itself.
+func (p Plan) besides(copied, recorded target.Size) target.Size {
+	return overhead + recordedCost*recorded + target.Size(float64(copied)*p.AnalysisPerByte)
+}
+
+// fits reports whether a capture of these sizes stays within the store's room.
+func (s *Store) fits(copied, recorded target.Size) bool {
+	memory := s.plan.besides(copied, recorded)
+	if s.file == nil {
+		// The pages for the expected copy are taken already.
+		memory += max(copied, s.plan.Copy)
+	}
+	return copied <= target.Size(len(s.data)) && memory <= s.room
+}
 
 // Reserve finds room for a plan, or refuses with ErrNoRoom.
 func Reserve(plan Plan) (*Store, error) {
@@ -49,13 +72,25 @@ func Reserve(plan Plan) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	room, besides := clearRoom(free), plan.Analysis+overhead
+	return reserve(plan, clearRoom(free))
+}
+
+func reserve(plan Plan, room target.Size) (*Store, error) {
+	// A mistyped directory should not wait to be noticed until the day when memory is short.
+	if plan.TempDir != "" {
+		if info, err := os.Stat(plan.TempDir); err != nil {
+			return nil, fmt.Errorf("cannot use --tmpdir: %w", err)
+		} else if !info.IsDir() {
+			return nil, fmt.Errorf("cannot use --tmpdir: %s is not a directory", plan.TempDir)
+		}
+	}
+	besides := plan.besides(plan.Copy, plan.Recorded)
 	if besides > room {
-		return nil, target.Errorf(ErrNoRoom, "the analysis needs %d MB of memory, and only %d MB can safely be taken here, so the JVM was not stopped: run jsa outside the JVM's container, or raise its memory limit",
+		return nil, target.Errorf(ErrNoRoom, "the analysis needs %d MB of memory, and only %d MB can safely be taken here: free some, run jsa outside the JVM's container, or raise its memory limit",
 			besides>>20, room>>20)
 	}
 	if plan.Copy+besides <= room {
-		return inMemory(plan.Copy, min(max(plan.Copy, plan.Most), room-besides))
+		return inMemory(plan, room)
 	}
 	dirs := []string{plan.TempDir}
 	if plan.TempDir == "" {
@@ -63,17 +98,18 @@ func Reserve(plan Plan) (*Store, error) {
 	}
 	var reasons []string
 	for _, dir := range dirs {
-		store, err := inFile(dir, plan)
+		store, err := inFile(dir, plan, room)
 		if err == nil {
 			return store, nil
 		}
 		reasons = append(reasons, err.Error())
 	}
-	return nil, target.Errorf(ErrNoRoom, "no room for a copy of the heap (%d MB), so the JVM was not stopped: only %d MB of memory can safely be taken; %s: name a directory on a disk with --tmpdir",
+	return nil, target.Errorf(ErrNoRoom, "no room for a copy of the heap (%d MB): only %d MB of memory can safely be taken; %s: name a directory on a disk with --tmpdir",
 		plan.Copy>>20, (room-besides)>>20, strings.Join(reasons, "; "))
 }
 
-func inMemory(expected, capacity target.Size) (*Store, error) {
+func inMemory(plan Plan, room target.Size) (*Store, error) {
+	expected, capacity := plan.Copy, min(max(plan.Copy, plan.Most), room)
 	data, err := unix.Mmap(-1, 0, int(capacity+pageSize), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, target.Errorf(ErrNoRoom, "cannot map %d MB for a copy of the heap: %w", capacity>>20, err)
@@ -93,10 +129,10 @@ func inMemory(expected, capacity target.Size) (*Store, error) {
 		})
 	}
 	group.Wait()
-	return &Store{data: data}, nil
+	return &Store{data: data, plan: plan, room: room}, nil
 }
 
-func inFile(dir string, plan Plan) (_ *Store, err error) {
+func inFile(dir string, plan Plan, memory target.Size) (*Store, error) {
 	var fs unix.Statfs_t
 	if err := unix.Statfs(dir, &fs); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
@@ -115,14 +151,12 @@ func inFile(dir string, plan Plan) (_ *Store, err error) {
 	if err = os.Remove(file.Name()); err == nil {
 		var data []byte
 		if data, err = unix.Mmap(int(file.Fd()), 0, int(min(max(plan.Copy, plan.Most), room)+pageSize), unix.PROT_READ, unix.MAP_SHARED); err == nil {
-			return &Store{data: data, file: file}, nil
+			_ = unix.Madvise(data, unix.MADV_DONTDUMP)
+			return &Store{data: data, file: file, plan: plan, room: memory}, nil
 		}
 	}
 	return nil, errors.Join(err, file.Close())
 }
-
-// Capacity returns the most that a capture in this store can copy.
-func (s *Store) Capacity() target.Size { return target.Size(len(s.data)) }
 
 // Close frees the room. No capture in it may be used afterwards.
 func (s *Store) Close() error {

@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/jsa-tools/jsa/internal/jvmtest"
+)
+
+// A machine is what jsa is told of free memory, in MB.
+type machine struct{ available, limit, used int }
+
+// run runs jsa in the JVM's user namespace, with mounts of its own that show it the machine.
+func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) jvmtest.Result {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(dir, "cgroup/memory"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	limit, used := fmt.Sprintln(int64(m.limit)<<20), fmt.Sprintln(int64(m.used)<<20)
+	for name, text := range map[string]string{
+		"meminfo":           fmt.Sprintf("MemAvailable: %d kB\n", m.available<<10),
+		"cgroup/memory.max": limit, "cgroup/memory/memory.limit_in_bytes": limit,
+		"cgroup/memory.current": used, "cgroup/memory/memory.usage_in_bytes": used,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const script = `mount --bind "$0/meminfo" /proc/meminfo && mount --bind "$0/cgroup" /sys/fs/cgroup && exec "$@"`
+	enter := []string{"-t", vm.Target(), "-U", "--preserve-credentials", "unshare", "-m", "sh", "-c", script, dir, jvmtest.Binary(t)}
+	args = append(args, "--json", vm.Target())
+	cmd := exec.CommandContext(t.Context(), "nsenter", append(enter, args...)...)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return jvmtest.Result{Args: args, Stdout: stdout.String(), Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()}
+}
+
+func TestCaptureOnASmallMachine(t *testing.T) {
+	t.Parallel()
+	if out, err := exec.Command("unshare", "-Urm", "mount", "--bind", "/proc/version", "/proc/meminfo").CombinedOutput(); err != nil {
+		jvmtest.Skip(t, fmt.Sprintf("no mounts in a user namespace: %v %s", err, out))
+	}
+	// /tmp is a tmpfs on some distributions.
+	disk, err := os.MkdirTemp("/var/tmp", "jsa-test-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(disk)
+	// 4 million objects take 120 MB.
+	vm := jvmtest.Spawn(t, "unshare", "-Ur", jvmtest.Any(t).Tool("java"), "-Xmx256m", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-cp", jvmtest.Fixture{Class: "Crowd"}.Compile(t), "Crowd", "4000000")
+	vm.Await(t, "READY")
+
+	answer := func(m machine, dir string) jvmtest.Histogram {
+		t.Helper()
+		r := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
+		if r.Exit != 0 {
+			t.Fatalf("%+v: %v", m, r)
+		}
+		return jvmtest.Decode[histoResult](t, r).rows()
+	}
+	refused := func(m machine, dir string, words ...string) {
+		t.Helper()
+		r := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
+		if pause := jvmtest.Decode[struct {
+			MS *float64 `json:"pause_ms"`
+		}](t, r).MS; r.Exit != 1 || pause == nil || *pause != 0 {
+			t.Errorf("%+v: want exit 1 and no pause from %v", m, r)
+		}
+		checkMentions(t, r.Stderr, append(words, "not stopped")...)
+	}
+
+	roomy := machine{available: 8192, limit: 8192}
+	want := answer(roomy, "/dev/shm")
+	if got := want.ByName()["Crowd$Node"].Instances; got != 2_000_000 {
+		t.Errorf("%d nodes, want 2000000", got)
+	}
+	for _, small := range []machine{{available: 100, limit: 8192}, {available: 8192, limit: 512, used: 420}} {
+		longAgo := time.Unix(1, 0)
+		if err := os.Chtimes(disk, longAgo, longAgo); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, answer(small, disk)); diff != "" {
+			t.Errorf("%+v (-in memory +in a file):\n%s", small, diff)
+		}
+		if info, err := os.Stat(disk); err != nil || info.ModTime().Equal(longAgo) {
+			t.Errorf("%+v: no file was made in --tmpdir: %v", small, err)
+		}
+		if left, _ := os.ReadDir(disk); len(left) != 0 {
+			t.Errorf("%+v: %v is left behind", small, left)
+		}
+		refused(small, "/dev/shm", "/dev/shm is a tmpfs", "--tmpdir")
+	}
+	refused(machine{available: 8192, limit: 512, used: 500}, disk, "memory limit")
+	refused(roomy, disk+"/absent", disk+"/absent", "no such")
+}
+
+func TestCaptureIsSmallAndFirstToBeKilled(t *testing.T) {
+	t.Parallel()
+	jvmtest.EachCollector(t, jvmtest.Set{"25"}, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+		const mostKB = 128 << 10
+		initial := "-Xms4g"
+		if gc == jvmtest.GenZGC {
+			initial = "-Xms256m" // ZGC really takes what it commits
+		}
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Idle", Flags: jdk.Flags(gc, initial, "-Xmx4g")})
+		cmd := exec.Command(jvmtest.Binary(t), "histo", "--live", vm.Target())
+		stdout, err := cmd.StdoutPipe()
+		if err == nil {
+			err = cmd.Start()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Until it is waited for, a process that has ended keeps its score.
+		_, _ = io.Copy(io.Discard, stdout)
+		if score, err := os.ReadFile(fmt.Sprintf("/proc/%d/oom_score_adj", cmd.Process.Pid)); string(score) != "1000\n" {
+			t.Errorf("oom_score_adj is %q, %v", score, err)
+		}
+		if err := cmd.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		// A child's peak starts at its parent's.
+		inherited := statusKB(t, os.Getpid(), "VmHWM")
+		if peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; peak > max(mostKB, inherited) {
+			t.Errorf("jsa took %d MB for a nearly empty heap", peak>>10)
+		}
+	})
+}
