@@ -106,29 +106,11 @@ func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
 	}
 	s := &survey{CensusOptions: options, spans: spans, collecting: collecting}
 	walkers := make([]*walker, min(runtime.GOMAXPROCS(0), maxWalkers, len(spans)))
-	var group sync.WaitGroup
-	var panicked atomic.Pointer[any]
 	for i := range walkers {
 		walkers[i] = &walker{survey: s, table: newClassTable(h, options.List)}
-		group.Go(func() {
-			// Only on its own goroutine can the caller recover from a panic, and release the JVM.
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.CompareAndSwap(nil, &cause)
-					s.failure.Store(new(errors.New("a walker panicked")))
-				}
-			}()
-			if err := walkers[i].run(min(lanes, len(spans)/len(walkers))); err != nil {
-				s.failure.CompareAndSwap(nil, &err)
-			}
-		})
 	}
-	group.Wait()
-	if cause := panicked.Load(); cause != nil {
-		panic(*cause)
-	}
-	if err := s.failure.Load(); err != nil {
-		return Census{}, *err
+	if err := s.walk(walkers); err != nil {
+		return Census{}, err
 	}
 	var census Census
 	var tables []*classTable
@@ -140,6 +122,34 @@ func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
 	}
 	census.Classes, census.Listed = sumTables(tables), lowest(census.Listed, options.ListLimit)
 	return census, nil
+}
+
+// walk runs each walker on a goroutine of its own. It passes a panic on to its caller,
+// which can then recover from it and release the JVM.
+func (s *survey) walk(walkers []*walker) error {
+	var group sync.WaitGroup
+	var panicked atomic.Pointer[any]
+	for _, w := range walkers {
+		group.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.CompareAndSwap(nil, &cause)
+					s.failure.Store(new(errors.New("a walker panicked")))
+				}
+			}()
+			if err := w.run(min(lanes, len(s.spans)/len(walkers))); err != nil {
+				s.failure.CompareAndSwap(nil, &err)
+			}
+		})
+	}
+	group.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause)
+	}
+	if err := s.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // extentList collects extents, of which only those with the lowest addresses may be wanted.

@@ -58,7 +58,7 @@ func TestHotLoopAndSlowPathCountWhatWasMade(t *testing.T) {
 			s.spans = append(s.spans, span{Range: target.Range{Start: start, End: target.Address(len(memory.data))}})
 		}
 
-		if err := (&walker{survey: s, table: table}).run(min(lanes, len(s.spans))); err != nil {
+		if err := s.walk([]*walker{{survey: s, table: table}}); err != nil {
 			t.Fatalf("round %d: %v", round, err)
 		}
 		tallies := sumTables([]*classTable{table})
@@ -71,4 +71,16 @@ func TestHotLoopAndSlowPathCountWhatWasMade(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestWalkerPanicsOnTheCallingGoroutine(t *testing.T) {
+	defer func() {
+		if recover() == nil {
+			t.Error("the panic was lost")
+		}
+	}()
+	// Reading past the end of a madeHeap panics.
+	s := &survey{spans: []span{{Range: target.Range{Start: 8, End: 64}}}}
+	table := newClassTable(&Heap{VM: &hotspot.VM{Target: &madeHeap{}}}, nil)
+	t.Errorf("the walk returned %v", s.walk([]*walker{{survey: s, table: table}}))
 }
