@@ -96,7 +96,7 @@ func (t *tracer) addRoots(wanted func(hotspot.RootSet) bool) {
 			if set.Exact {
 				t.visit(t.resolve(word))
 			} else {
-				t.consider(word, set.Kind == hotspot.RootStack)
+				t.consider(word, set.Raw)
 			}
 		}
 	}

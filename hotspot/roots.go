@@ -16,7 +16,8 @@ const (
 	RootJNILocal  RootKind = "JNI local"
 	RootVM        RootKind = "JVM internal"
 	RootThread    RootKind = "thread"
-	// RootStack is every word of a thread's Java frames and registers, whether it is a reference or not.
+	// RootStack is the slots of a thread's Java frames that may hold references. Of a thread that is
+	// running, it is every word of its stack and registers.
 	RootStack RootKind = "stack (conservative)"
 	// RootCode is the constants of the compiled methods whose addresses are on a stack.
 	RootCode RootKind = "compiled code (conservative)"
@@ -34,8 +35,12 @@ type RootSet struct {
 	Name string
 	// Thread is the address of the JavaThread that holds the set, if one does.
 	Thread target.Address
+	// Method is the address of the Method whose frame holds the set, if that is known.
+	Method target.Address
 	// Exact is set when each word is null or a reference. Otherwise a word may be anything.
 	Exact bool
+	// Raw is set for words straight from a stack, each half of which may be a compressed reference.
+	Raw   bool
 	Words []uint64
 }
 

@@ -15,11 +15,12 @@ func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, g
 	r.Fail(err)
 	kernel, err := vm.Target.Threads()
 	r.Fail(err)
-	code, err := vm.CodeCache()
-	r.Fail(err)
-	if r.Err() != nil {
+	unwinder, err := vm.Unwinder()
+	if r.Fail(err); r.Err() != nil {
 		return nil, nil
 	}
+	code := unwinder.Code
+	frames, imprecise := unwinder.frameScanner()
 	registers := map[int]*target.Registers{}
 	for _, t := range kernel {
 		registers[t.ID] = t.Registers
@@ -57,11 +58,20 @@ func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, g
 		}
 		sets = append(sets,
 			RootSet{Kind: RootThread, Thread: t.Address, Exact: true, Words: object},
-			RootSet{Kind: RootJNILocal, Thread: t.Address, Words: locals},
-			RootSet{Kind: RootStack, Thread: t.Address, Words: stack})
+			RootSet{Kind: RootJNILocal, Thread: t.Address, Words: locals})
+		if imprecise == nil && !t.State.running() {
+			byFrame, rest := frames.scan(t)
+			if sets = append(sets, byFrame...); rest == 0 {
+				continue
+			}
+			stack = stack[min(len(stack), int(rest.Sub(t.Anchor.SP)/8)):]
+		}
+		sets = append(sets, RootSet{Kind: RootStack, Thread: t.Address, Raw: true, Words: stack})
 	}
 	return append(sets, RootSet{Kind: RootCode, Words: constants}), gaps
 }
+
+func (s ThreadState) running() bool { return s >= ThreadInVM && s < ThreadBlocked }
 
 // isHeapBlock reports whether a word could point to something from malloc.
 func isHeapBlock(word uint64, t Thread) bool {
@@ -73,8 +83,7 @@ func isHeapBlock(word uint64, t Thread) bool {
 // Below the anchor of a thread that waits there is only native code, whose stale words would keep garbage.
 func stackWords(r *vmstructs.Reader, t Thread, registers *target.Registers) (words []uint64, complete bool) {
 	from := t.Anchor.SP
-	running := t.State >= ThreadInVM && t.State < ThreadBlocked
-	if running && registers != nil && t.Stack.Contains(registers.SP) {
+	if t.State.running() && registers != nil && t.Stack.Contains(registers.SP) {
 		from, words = max(registers.SP-redZone, t.Stack.Start), append(words, registers.Words...)
 	}
 	if from == 0 {

@@ -17,6 +17,8 @@ const (
 	sinceVarintSkipsZero = 20
 	// An anonymous class is named by its Klass address instead of its mirror's hash.
 	sinceAnonymousNameByAddress = 11
+	// An interpreted frame has a slot for the mirror of its method's class.
+	sinceMirrorInFrame = 9
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
 )

@@ -1,0 +1,199 @@
+package hotspot
+
+import (
+	"sort"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// frameScanner finds the slots of a waiting thread's frames that the collector would treat as
+// references. The other slots are not updated when objects move, so they point at whatever
+// has been allocated there since, and would keep it alive.
+type frameScanner struct {
+	*Unwinder
+	frameRootEntries
+	// firstStackSlot is the register number by which an oop map names the word at the stack pointer.
+	firstStackSlot uint32
+	maps           map[target.Address]oopMap
+	locals         map[target.Address][]localSet
+}
+
+// oopMap is where a compiled frame holds references during one call.
+type oopMap struct {
+	wide, narrow []target.Size
+	inRegisters  bool
+}
+
+type frameRootEntries struct {
+	ConstMethod vmstructs.Field    `vm:"Method::_constMethod"`
+	Header      target.Size        `vm:"ConstMethod"`
+	CodeSize    vmstructs.Field    `vm:"ConstMethod::_code_size"`
+	MaxLocals   vmstructs.Field    `vm:"ConstMethod::_max_locals"`
+	Parameters  vmstructs.Field    `vm:"ConstMethod::_size_of_parameters"`
+	Maps        vmstructs.Field    `vm:"CodeBlob::_oop_maps"`
+	Stack0      vmstructs.Static   `vm:"VMRegImpl::stack0"`
+	Registers   vmstructs.Constant `vm:"ConcreteRegisterImpl::number_of_registers"`
+	TypeBits    vmstructs.Constant `vm:"OopMapValue::type_bits"`
+	Wide        vmstructs.Constant `vm:"OopMapValue::oop_value"`
+	Narrow      vmstructs.Constant `vm:"OopMapValue::narrowoop_value"`
+	CalleeSaved vmstructs.Constant `vm:"OopMapValue::callee_saved_value"`
+	Derived     vmstructs.Constant `vm:"OopMapValue::derived_oop_value"`
+	// From JDK 9 on a set is one block: a header, pairs of a code offset and a map's offset, and the maps.
+	Count     vmstructs.Field `vm:"ImmutableOopMapSet::_count|OopMapSet::_om_count"`
+	SetHeader target.Size     `vm:"ImmutableOopMapSet,optional"`
+	MapHeader target.Size     `vm:"ImmutableOopMap,optional"`
+	Values    vmstructs.Field `vm:"ImmutableOopMap::_count|OopMap::_omv_count"`
+	// JDK 8 has an array of pointers instead.
+	Array      vmstructs.Field `vm:"OopMapSet::_om_data,optional"`
+	CodeOffset vmstructs.Field `vm:"OopMap::_pc_offset,optional"`
+	Data       vmstructs.Field `vm:"OopMap::_omv_data,optional"`
+}
+
+func (u *Unwinder) frameScanner() (*frameScanner, error) {
+	r := u.vm.Reader()
+	s := &frameScanner{Unwinder: u, frameRootEntries: bind[frameRootEntries](u.vm, r), maps: map[target.Address]oopMap{}, locals: map[target.Address][]localSet{}}
+	// Old releases hold the number itself. Later ones hold a pointer, and round up the number of registers.
+	if first := r.StaticUint(s.Stack0); first < 1<<16 {
+		s.firstStackSlot = uint32(first)
+	} else {
+		s.firstStackSlot = uint32(target.Size(s.Registers.Value).AlignUp(8))
+	}
+	return s, r.Err()
+}
+
+// scan returns a set for each frame with references, and the address from which it could not go on, or 0.
+func (s *frameScanner) scan(t Thread) (sets []RootSet, rest target.Address) {
+	var callee Frame
+	rest = t.Anchor.SP
+	for f, err := s.Anchored(t.Anchor); err == nil && (f.Kind == FrameEnd || t.Stack.Contains(f.SP)); f, err = s.Caller(f) {
+		r, set := s.vm.Reader(), RootSet{Kind: RootStack, Thread: t.Address, Method: f.Method}
+		switch f.Kind {
+		case FrameEnd:
+			return sets, 0
+		case FrameInterpreted:
+			set.Words = s.interpreted(r, f, callee)
+		case FrameCompiled:
+			set.Words = s.compiled(r, f, callee)
+		}
+		if r.Err() != nil {
+			break
+		}
+		if len(set.Words) > 0 {
+			sets = append(sets, set)
+		}
+		// The callee's frame may hold this one's registers.
+		callee, rest = f, max(t.Anchor.SP, callee.SP)
+	}
+	return sets, rest
+}
+
+const maxFrameWords = 1 << 18
+
+func between(r *vmstructs.Reader, start, end target.Address) []uint64 {
+	return r.Words(start, r.Limit("words in a frame", int64(end-start)/8, maxFrameWords))
+}
+
+func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint64 {
+	method := r.Pointer(f.Method, s.ConstMethod)
+	code := target.Range{Start: method.Add(s.Header), End: method.Add(s.Header + target.Size(r.Uint(method, s.CodeSize)))}
+
+	// The operand stack and the monitors lie below the fixed slots. Arguments belong to the callee.
+	operands := f.SP
+	if last := inFrame(r, f.FP, s.slots.lastSP); last != 0 && callee.Method != 0 {
+		operands = wordAt(last, int(r.Uint(r.Pointer(callee.Method, s.ConstMethod), s.Parameters)))
+	}
+	if code.Size() == 0 {
+		// A native method has C arguments there.
+		operands = inFrame(r, f.FP, s.slots.monitors)
+	}
+	fixed := wordAt(f.FP, s.slots.monitors)
+	words := between(r, min(operands, fixed), fixed)
+	// Among the fixed slots only the mirror is a reference.
+	words = append(words, between(r, wordAt(f.FP, s.slots.locals+1), wordAt(f.FP, s.slots.method))...)
+
+	parameters := int(r.Uint(method, s.Parameters))
+	count, holdsReference := max(parameters, int(r.Uint(method, s.MaxLocals))), allLocals
+	if bytecode := r.PointerAt(wordAt(f.FP, s.slots.bytecode)); code.Contains(bytecode) {
+		if _, known := s.locals[method]; !known {
+			s.locals[method] = referenceLocals(r.Bytes(code.Start, code.Size()), parameters)
+		}
+		if byIndex := s.locals[method]; byIndex != nil {
+			holdsReference = byIndex[bytecode.Sub(code.Start)]
+		}
+	}
+	// The locals run downwards.
+	for i, word := range r.Words(wordAt(inFrame(r, f.FP, s.slots.locals), 1-count), count) {
+		if holdsReference.has(count - 1 - i) {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func (s *frameScanner) compiled(r *vmstructs.Reader, f, callee Frame) (words []uint64) {
+	m, known := s.maps[f.PC]
+	if !known {
+		if m = s.readOopMap(r, f); r.Err() == nil {
+			s.maps[f.PC] = m
+		}
+	}
+	oops := s.vm.Format.Oops
+	for _, at := range m.wide {
+		words = append(words, r.UintAt(f.SP.Add(at), 8))
+	}
+	for _, at := range m.narrow {
+		words = append(words, uint64(oops.Decode(Narrow(r.UintAt(f.SP.Add(at), 4)))))
+	}
+	if m.inRegisters {
+		// Only the frame pointer survives a call in its register, unless a stub has saved them all.
+		saved := []uint64{uint64(f.FP)}
+		if callee.Kind == FrameStub {
+			saved = append(saved, between(r, callee.SP, f.SP)...)
+		}
+		for _, word := range saved {
+			words = append(words, word, uint64(oops.Decode(Narrow(word))))
+		}
+	}
+	return words
+}
+
+func (s *frameScanner) readOopMap(r *vmstructs.Reader, f Frame) (m oopMap) {
+	const maxMaps, pairSize, stackSlotSize, maxValueSize = 1 << 20, 8, 4, 6
+	set, offset := r.Pointer(f.Blob.Address, s.Maps), int64(f.PC-inBlob(r, f.Blob, s.e.CodeBegin))
+	count, pairs := r.Limit("oop maps", r.Int(set, s.Count), maxMaps), set.Add(s.SetHeader)
+	// locate returns a map's code offset, its header, and its values.
+	locate := func(i int) (int64, target.Address, target.Address) {
+		if s.SetHeader == 0 {
+			header := r.Element(r.Pointer(set, s.Array), i)
+			return r.Int(header, s.CodeOffset), header, r.Pointer(header, s.Data)
+		}
+		pair := pairs.Add(target.Size(i) * pairSize)
+		header := pairs.Add(target.Size(count)*pairSize + target.Size(r.UintAt(pair+4, 4)))
+		return r.IntAt(pair, 4), header, header.Add(s.MapHeader)
+	}
+	i := sort.Search(count, func(i int) bool { at, _, _ := locate(i); return at >= offset })
+	at, header, data := locate(min(i, count-1))
+	if at != offset {
+		r.Corruptf("the frame at %v has no oop map", f.SP)
+	}
+	n := r.Limit("references in a frame", r.Int(header, s.Values), maxFrameWords)
+	values := s.vm.varints(r.Bytes(data, target.Size(n)*maxValueSize))
+	for range n {
+		value := values.next()
+		kind, register := int64(value)&(1<<s.TypeBits.Value-1), value>>s.TypeBits.Value
+		slot := target.Size(register-s.firstStackSlot) * stackSlotSize
+		switch {
+		case kind == s.CalleeSaved.Value, kind == s.Derived.Value:
+			// A second register follows. A derived pointer's base is in the map too.
+			values.next()
+		case register < s.firstStackSlot:
+			m.inRegisters = true
+		case kind == s.Wide.Value:
+			m.wide = append(m.wide, slot)
+		case kind == s.Narrow.Value:
+			m.narrow = append(m.narrow, slot)
+		}
+	}
+	return m
+}
