@@ -10,7 +10,7 @@ import (
 type generations struct {
 	plainReferences
 	generationEntries
-	old func(r *vmstructs.Reader, generation target.Address) span
+	old func(r *vmstructs.Reader, generation target.Address) []span
 }
 
 type generationEntries struct {
@@ -33,15 +33,17 @@ func bindGenerations(vm *hotspot.VM) (collector, error) {
 	if !e.Old.Exists() {
 		e.Old = vmstructs.Field{Offset: e.Young.Offset + wordSize, Width: wordSize}
 	}
-	g := &generations{generationEntries: e, old: func(r *vmstructs.Reader, generation target.Address) span {
-		return span{Range: e.Space.used(r, r.Pointer(generation, e.OldSpace))}
+	g := &generations{generationEntries: e, old: func(r *vmstructs.Reader, generation target.Address) []span {
+		return []span{{Range: e.Space.used(r, r.Pointer(generation, e.OldSpace))}}
 	}}
 	if vm.Collector == hotspot.CMS {
 		cms, err := bindFreeListSpace(vm)
 		if err != nil {
 			return nil, err
 		}
-		g.old = cms.span
+		g.old = func(r *vmstructs.Reader, generation target.Address) []span {
+			return cms.withoutLargeChunks(vm, r.Pointer(generation, cms.Space), cms.span(r, generation))
+		}
 	}
 	return g, nil
 }
@@ -49,10 +51,9 @@ func bindGenerations(vm *hotspot.VM) (collector, error) {
 func (g *generations) spans(r *vmstructs.Reader) []span {
 	heap := r.StaticPointer(g.Heap.Instance)
 	young := r.Pointer(heap, g.Young)
-	return []span{
+	return append([]span{
 		{Range: g.Space.used(r, r.Pointer(young, g.Eden)), fresh: true},
 		{Range: g.Space.used(r, r.Pointer(young, g.From))},
 		{Range: g.Space.used(r, r.Pointer(young, g.To))},
-		g.old(r, r.Pointer(heap, g.Old)),
-	}
+	}, g.old(r, r.Pointer(heap, g.Old))...)
 }

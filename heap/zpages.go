@@ -65,10 +65,19 @@ func (z *zHeap) at(o zOffset) target.Address { return z.view.Start.Add(target.Si
 // mapped returns the parts of the view that the JVM has reserved. The tables span terabytes,
 // and this keeps the reading of them short.
 func (z *zHeap) mapped(r *vmstructs.Reader) (parts []target.Mapping) {
+	// JDK 11 reserves the whole view and uses it from both ends. Later releases find this much enough.
+	const addressesPerByte = 16
+	reach := addressesPerByte * target.Size(z.vm.UintFlag("MaxHeapSize"))
 	mappings, err := z.vm.Target.Mappings()
 	r.Fail(err)
 	for _, m := range mappings {
-		if m.Start, m.End = max(m.Start, z.view.Start), min(m.End, z.view.End); m.Start < m.End {
+		m.Start, m.End = max(m.Start, z.view.Start), min(m.End, z.view.End)
+		if m.Start < m.End && m.Size() > 2*reach {
+			low := m
+			low.End, m.Start = m.Start.Add(reach), m.End-target.Address(reach)
+			parts = append(parts, low)
+		}
+		if m.Start < m.End {
 			parts = append(parts, m)
 		}
 	}
