@@ -103,12 +103,18 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 	if last := inFrame(r, f.FP, s.slots.lastSP); last != 0 && callee.Method != 0 {
 		operands = wordAt(last, int(r.Uint(r.Pointer(callee.Method, s.ConstMethod), s.Parameters)))
 	}
-	if code.Size() == 0 {
-		// A native method has C arguments there.
-		operands = inFrame(r, f.FP, s.slots.monitors)
+	monitors := inFrame(r, f.FP, s.slots.monitors)
+	var words []uint64
+	// A native method has C arguments in place of operands.
+	if code.Size() > 0 {
+		words = between(r, min(operands, monitors), monitors)
 	}
-	fixed := wordAt(f.FP, s.slots.monitors)
-	words := between(r, min(operands, fixed), fixed)
+	// A monitor is a lock word, which may never have been written, and the object.
+	for i, word := range between(r, monitors, wordAt(f.FP, s.slots.monitors)) {
+		if i%2 == 1 {
+			words = append(words, word)
+		}
+	}
 	// Among the fixed slots only the mirror is a reference.
 	words = append(words, between(r, wordAt(f.FP, s.slots.locals+1), wordAt(f.FP, s.slots.method))...)
 
