@@ -87,6 +87,13 @@ func TestInspectWithOtherObjectLayouts(t *testing.T) {
 }
 
 func checkValues(t *testing.T, vm *jvmtest.JVM) {
+	checkValuesOfAnyAge(t, vm)
+	if got, want := inspectValue(t, vm, "Values.aged").Mark.Age, vm.Truth.Int(t, "age"); got != want {
+		t.Errorf("age %d after %d young collections", got, want)
+	}
+}
+
+func checkValuesOfAnyAge(t *testing.T, vm *jvmtest.JVM) {
 	cases := inspectValue(t, vm, "Values.CASES").Elements
 	if want := vm.Truth.Int(t, "cases"); int64(len(cases)) != want {
 		t.Fatalf("%d cases, want %d", len(cases), want)
@@ -111,9 +118,6 @@ func checkValues(t *testing.T, vm *jvmtest.JVM) {
 		if got, hash := inspectValue(t, vm, "Values."+name).Mark, vm.Truth.Int(t, name); got.Lock != lock || got.Hash != hash {
 			t.Errorf("%s: mark %+v, want %s with hash %d", name, got, lock, hash)
 		}
-	}
-	if got, want := inspectValue(t, vm, "Values.aged").Mark.Age, vm.Truth.Int(t, "age"); got != want {
-		t.Errorf("age %d after %d young collections", got, want)
 	}
 	if got := inspectValue(t, vm, "Values.FRESH").Mark; got.Hash != 0 || got.Lock != "unlocked" && got.Lock != "biasable" {
 		t.Errorf("an untouched object has the mark %+v", got)

@@ -29,15 +29,14 @@ func TestReadingDoesNotRaiseTheRSS(t *testing.T) {
 	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// The JVM's own threads touch a few pages meanwhile.
 		const slackKB = 128
-		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, "-Xms128m", "-Xint"), Args: []string{"200000"}})
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, "-Xint"), Args: []string{"200000"}})
 		// ZGC changes its view of the heap, in which most pages are then not mapped.
 		vm.Send(t, "gc")
 		resident := func() int64 { return statusKB(t, vm.PID, "RssAnon") + statusKB(t, vm.PID, "RssShmem") }
-		before, files := resident(), statusKB(t, vm.PID, "RssFile")
+		before := resident()
 		for _, command := range []string{"inspect Crowd.chains --depth 30", "histo", "histo --live"} {
 			jvmtest.Text(t, append(strings.Fields(command), vm.Target())...)
 			now := resident()
-			t.Logf("%s: %+d KB, files %+d KB", command, now-before, statusKB(t, vm.PID, "RssFile")-files)
 			if now > before+slackKB {
 				t.Errorf("%s raised the JVM's RSS from %d to %d KB", command, before, now)
 			}

@@ -1,8 +1,10 @@
 import java.lang.reflect.Array;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.*;
 import java.util.concurrent.*;
 
-/** Values of every kind, each with what Java's own accessors and iterators say of it. */
+/** Values of every kind, each with what Java's own accessors and iterators say of it. Any argument leaves out the young collections. */
 public class Values extends ValuesBase {
     enum Color {
         RED, GREEN { }, BLUE;
@@ -66,7 +68,7 @@ public class Values extends ValuesBase {
         System.gc();
         long before = Fixture.collections();
         aged = new Object();
-        while (Fixture.collections() < before + 2) {
+        while (args.length == 0 && Fixture.collections() < before + 2) {
             garbage = new byte[1 << 16];
         }
         Fixture.say("age", Fixture.collections() - before);
@@ -81,7 +83,39 @@ public class Values extends ValuesBase {
         synchronized (INFLATED) {
             INFLATED.wait(1);
             synchronized (LOCKED) {
-                Fixture.serve();
+                Fixture.serve(words -> {
+                    if (words[0].equals("crowd")) {
+                        crowd();
+                    } else {
+                        crowd = null;
+                        System.gc();
+                    }
+                });
+            }
+        }
+    }
+
+    static final class Kept {
+        final long id;
+        Kept(long id) { this.id = id; }
+    }
+
+    static Object[] crowd, kept, twins;
+
+    /** Spreads a few objects through a crowd. Once that is dropped, any collector will move them. */
+    static void crowd() throws Exception {
+        crowd = new Object[400_000];
+        kept = new Object[1_000];
+        twins = new Object[2];
+        for (int i = 0; i < crowd.length; i++) {
+            crowd[i] = new long[1];
+            if (i % 400 == 0) {
+                kept[i / 400] = new Kept(i / 400);
+            }
+            if (i % 200_000 == 100_000) {
+                URL[] path = {Values.class.getProtectionDomain().getCodeSource().getLocation()};
+                twins[i / 200_000] = URLClassLoader.class.getConstructor(String.class, URL[].class, ClassLoader.class)
+                    .newInstance("twin" + i / 200_000, path, null).loadClass("Values$Parent");
             }
         }
     }
