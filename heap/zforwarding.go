@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -30,6 +31,9 @@ type forwarding struct {
 	shift uint
 	// pageRetained is set until the page is given up, after which its addresses may be reused.
 	pageRetained bool
+	// pageLeaving is set from then until the collector is through with freeing the page. That takes
+	// long if it has to wait for a processor, and meanwhile the page may hold old copies or new objects.
+	pageLeaving bool
 	// slots is the JVM's hash table, whose format split knows.
 	slots []uint64
 	split func(slot uint64) (index uint64, to zOffset, used bool)
@@ -110,13 +114,23 @@ func (z *zHeap) readForwarding(r *vmstructs.Reader, entry uint64) *forwarding {
 	at := target.Address(entry)
 	return &forwarding{
 		start: zOffset(r.Uint(z.ForwardingRange.In(at), z.RangeStart)), shift: uint(r.Uint(at, z.ForwardingShift)),
-		pageRetained: r.Int(at, z.ForwardingUsers) != 0,
-		slots:        r.Words(at.Add(z.ForwardingSize), r.Limit("forwarding slots", r.IntAt(z.ForwardingCount.In(at), wordSize), maxForwardingSlots)),
+		pageRetained: r.Int(at, z.ForwardingUsers) != 0, pageLeaving: z.unfinished(r, at),
+		slots: r.Words(at.Add(z.ForwardingSize), r.Limit("forwarding slots", r.IntAt(z.ForwardingCount.In(at), wordSize), maxForwardingSlots)),
 		split: func(slot uint64) (uint64, zOffset, bool) {
 			const offsetBits = 45
 			return slot >> (1 + offsetBits), zOffset(slot >> 1 & (1<<offsetBits - 1)), slot&1 != 0
 		},
 	}
+}
+
+// unfinished reads what lies, unexported, beside a forwarding's count of users. With generations a flag
+// after it is set at the end. Without, a pointer to the page before it is cleared.
+func (z *zHeap) unfinished(r *vmstructs.Reader, forwarding target.Address) bool {
+	users := z.ForwardingUsers.In(forwarding)
+	if z.vm.Collector == hotspot.GenerationalZGC {
+		return r.UintAt(users.Add(z.ForwardingUsers.Width), 1) == 0
+	}
+	return r.UintAt(users-target.Address(wordSize), wordSize) != 0
 }
 
 // forward leaves an offset as it is if the object has not been copied yet.

@@ -13,6 +13,8 @@ const relocatedPageBit = 1
 type zgc11Entries struct {
 	Globals     vmstructs.Static   `vm:"ZGlobalsForVMStructs::_instance_p"`
 	SmallShift  vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZObjectAlignmentSmallShift"`
+	Phase       vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZGlobalPhase"`
+	Relocating  vmstructs.Constant `vm:"ZPhaseRelocate"`
 	MediumShift vmstructs.Constant `vm:"ZObjectAlignmentMediumShift"`
 	Small       vmstructs.Constant `vm:"ZPageTypeSmall"`
 	PageType    vmstructs.Field    `vm:"ZPage::_type"`
@@ -25,6 +27,12 @@ func (z *zgc) forwardingInPages(r *vmstructs.Reader) *forwardingTable {
 	e, err := vmstructs.Bind[zgc11Entries](z.vm.Tables)
 	r.Fail(err)
 	smallShift := uint(r.UintAt(r.Pointer(r.StaticPointer(e.Globals), e.SmallShift), 4))
+	relocating := r.IntAt(r.Pointer(r.StaticPointer(e.Globals), e.Phase), 4) == e.Relocating.Value
+
+	// The count of a page's users is not exported, and precedes its forwarding.
+	// A page without users is free, but stays in the table with all its objects.
+	z.pageUsers = vmstructs.Field{Offset: e.Forwarding.Offset - wordSize, Width: 4}
+
 	table := z.newForwardingTable(r, z.pageMap, int64(z.view.Size()>>granuleShift))
 	table.read = func(r *vmstructs.Reader, entry uint64) *forwarding {
 		if entry&relocatedPageBit == 0 {
@@ -34,8 +42,8 @@ func (z *zgc) forwardingInPages(r *vmstructs.Reader) *forwardingTable {
 		slots := e.Forwarding.In(page)
 		f := &forwarding{
 			start: zOffset(r.Uint(z.PageRange.In(page), z.RangeStart)), shift: uint(e.MediumShift.Value),
-			// A page's addresses are not reused while it has forwarding.
-			pageRetained: true,
+			// A page keeps its forwarding when it is freed, and when it is handed out again.
+			pageRetained: relocating && r.Uint(page, z.pageUsers) != 0 && !z.isRenewed(r, page),
 			slots:        r.Words(r.Pointer(slots, e.Slots), r.Limit("forwarding slots", r.Int(slots, e.Count), maxForwardingSlots)),
 			split: func(slot uint64) (uint64, zOffset, bool) {
 				const offsetBits = 42

@@ -43,6 +43,8 @@ type zHeap struct {
 	address target.Address
 	pageMap target.Address
 	tables  []*forwardingTable
+	// pageUsers is set on JDK 11, whose page table holds free pages too.
+	pageUsers vmstructs.Field
 }
 
 func newZHeap(vm *hotspot.VM, r *vmstructs.Reader, e zEntries, view target.Range) zHeap {
@@ -103,10 +105,13 @@ func (z *zHeap) spans(r *vmstructs.Reader) (spans []span) {
 			if page == 0 || z.at(start) < covered || zOffset(r.Uint(z.PageRange.In(page), z.RangeStart)) != start {
 				continue
 			}
+			if z.pageUsers.Exists() && r.Uint(page, z.pageUsers) == 0 {
+				continue
+			}
 			end := z.pageEnd(r, page, start)
 			top := min(zOffset(r.Uint(page, z.PageTop)), end)
 			// A page that is compacted in place has its top reset while its objects still lie above.
-			if z.beingRelocated(r, start) {
+			if z.beingRelocated(r, start) && (z.vm.Collector == hotspot.GenerationalZGC || z.isRenewed(r, page)) {
 				top = end
 			}
 			covered = z.at(end)
@@ -121,6 +126,14 @@ func (z *zHeap) pageEnd(r *vmstructs.Reader, page target.Address, start zOffset)
 		return start + zOffset(r.Uint(z.PageRange.In(page), z.RangeSize))
 	}
 	return zOffset(r.Uint(z.PageRange.In(page), z.RangeEnd))
+}
+
+// isRenewed reports whether a page has been handed out since it was last marked, for new objects or to
+// be compacted in place. With one generation, the cycle of the first precedes its range, and
+// that of the second follows its top.
+func (z *zHeap) isRenewed(r *vmstructs.Reader, page target.Address) bool {
+	const width = 4
+	return r.UintAt(z.PageRange.In(page)-width, width) >= r.UintAt(z.PageTop.In(page).Add(wordSize), width)
 }
 
 func (z *zHeap) beingRelocated(r *vmstructs.Reader, o zOffset) bool {
@@ -148,9 +161,18 @@ func (z *zHeap) retain(r *vmstructs.Reader) {
 func (z *zHeap) newest(a target.Address) target.Address {
 	for _, table := range z.tables {
 		o := zOffset(a.Sub(z.view.Start))
-		if f, _ := table.get(o); f != nil && f.pageRetained {
-			return z.at(f.forward(o))
+		f, _ := table.get(o)
+		if f == nil || !f.pageRetained && !f.pageLeaving {
+			continue
+		}
+		if to := f.forward(o); f.pageRetained || to.granule() != o.granule() && z.sameClass(a, z.at(to)) {
+			return z.at(to)
 		}
 	}
 	return a
+}
+
+func (z *zHeap) sameClass(a, b target.Address) bool {
+	r, place := z.vm.Reader(), z.vm.Format.ClassWordPlace()
+	return place.Extract(r.UintAt(a.Add(place.Offset), wordSize)) == place.Extract(r.UintAt(b.Add(place.Offset), wordSize)) && r.Err() == nil
 }

@@ -41,18 +41,12 @@ public class Busy {
 
     public static void main(String[] args) throws Exception {
         paced = args[0].equals("Epsilon");
-        Node last = new Node(0);
-        MILESTONES[0] = last;
-        for (int id = 1; id < NODES; id++) {
-            sink = new byte[id % 100]; // holes make the nodes worth moving
-            last = last.next = new Node(id);
-            if (last.name != null) {
-                MILESTONES[id / STRIDE] = last;
-            }
-        }
+        // A dead slot in a frame that lasts could point at an old copy, and make a phantom of it.
+        Thread builder = new Thread(Busy::build);
+        builder.start();
+        builder.join();
         for (int i = 0; i < THREADS; i++) {
             int thread = i;
-            juggled[i] = new Juggled();
             new Thread(() -> {
                 try {
                     allocate(thread);
@@ -73,6 +67,21 @@ public class Busy {
             }
             Fixture.say("collections", Fixture.collections());
         });
+    }
+
+    static void build() {
+        Node last = new Node(0);
+        MILESTONES[0] = last;
+        for (int id = 1; id < NODES; id++) {
+            sink = new byte[id % 100]; // holes make the nodes worth moving
+            last = last.next = new Node(id);
+            if (last.name != null) {
+                MILESTONES[id / STRIDE] = last;
+            }
+        }
+        for (int i = 0; i < THREADS; i++) {
+            juggled[i] = new Juggled();
+        }
     }
 
     static void allocate(int thread) throws Exception {
