@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/capture"
@@ -46,6 +47,10 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 	}
 	outgrown, stops := false, j.report.Stops
 	prepare := func(used target.Size) (err error) {
+		if store != nil {
+			// The pages that the last attempt recorded would come on top of the next one's.
+			debug.FreeOSMemory()
+		}
 		if store != nil && !outgrown {
 			return nil
 		}

@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -35,18 +36,55 @@ type forwarding struct {
 	// long if it has to wait for a processor, and meanwhile the page may hold old copies or new objects.
 	pageLeaving bool
 	// slots is the JVM's hash table, whose format split knows.
-	slots []uint64
+	slots slotTable
 	split func(slot uint64) (index uint64, to zOffset, used bool)
 
 	// moves holds the used slots again, under a hash of our own. It is built after the stop.
 	once  sync.Once
 	moves []move
+	err   error
 }
 
-type move struct {
-	// key is the object's index plus one, or 0 for an empty place.
-	key uint64
-	to  zOffset
+// move is an object's index plus one, above its new offset. An empty place is 0.
+type move uint64
+
+const moveOffsetBits = 45
+
+func (m move) key() uint64 { return uint64(m) >> moveOffsetBits }
+func (m move) to() zOffset { return zOffset(m) & (1<<moveOffsetBits - 1) }
+
+// slotTable is read only when it is needed: all slots together can be as large as the live objects.
+type slotTable struct {
+	memory target.Memory
+	target.Range
+}
+
+func (z *zHeap) slotsAt(r *vmstructs.Reader, a target.Address, count int64) slotTable {
+	size := target.Size(r.Limit("forwarding slots", count, maxForwardingSlots)) * wordSize
+	return slotTable{z.vm.Target, target.Range{Start: a, End: a.Add(size)}}
+}
+
+// read goes through the table in pieces that fit the buffer.
+func (s slotTable) read(buffer []byte, use func(piece []byte)) error {
+	for a := s.Start; a < s.End; {
+		piece := buffer[:min(target.Size(len(buffer)), s.End.Sub(a))]
+		if err := s.memory.Read(piece, a); err != nil {
+			return err
+		}
+		use(piece)
+		a = a.Add(target.Size(len(piece)))
+	}
+	return nil
+}
+
+// retainSlots reads the slots of all loaded forwarding, so that a capture holds them.
+func (t *forwardingTable) retainSlots(r *vmstructs.Reader) {
+	buffer := make([]byte, 256<<10)
+	for _, f := range t.byEntry {
+		if r.Err() == nil {
+			r.Fail(f.slots.read(buffer, func([]byte) {}))
+		}
+	}
 }
 
 var notRelocated = new(forwarding)
@@ -106,7 +144,8 @@ func (t *forwardingTable) forward(o zOffset) (zOffset, error) {
 	if f == nil {
 		return o, err
 	}
-	return f.forward(o), nil
+	o = f.forward(o)
+	return o, f.err
 }
 
 // readForwarding reads a ZForwarding of JDK 17 and later. Its slots follow the struct.
@@ -115,7 +154,7 @@ func (z *zHeap) readForwarding(r *vmstructs.Reader, entry uint64) *forwarding {
 	return &forwarding{
 		start: zOffset(r.Uint(z.ForwardingRange.In(at), z.RangeStart)), shift: uint(r.Uint(at, z.ForwardingShift)),
 		pageRetained: r.Int(at, z.ForwardingUsers) != 0, pageLeaving: z.unfinished(r, at),
-		slots: r.Words(at.Add(z.ForwardingSize), r.Limit("forwarding slots", r.IntAt(z.ForwardingCount.In(at), wordSize), maxForwardingSlots)),
+		slots: z.slotsAt(r, at.Add(z.ForwardingSize), r.IntAt(z.ForwardingCount.In(at), wordSize)),
 		split: func(slot uint64) (uint64, zOffset, bool) {
 			const offsetBits = 45
 			return slot >> (1 + offsetBits), zOffset(slot >> 1 & (1<<offsetBits - 1)), slot&1 != 0
@@ -136,32 +175,41 @@ func (z *zHeap) unfinished(r *vmstructs.Reader, forwarding target.Address) bool 
 // forward leaves an offset as it is if the object has not been copied yet.
 func (f *forwarding) forward(o zOffset) zOffset {
 	f.once.Do(f.index)
-	if m := f.place(uint64(o-f.start)>>f.shift + 1); m.key != 0 {
-		return m.to
+	if m := *f.place(uint64(o-f.start)>>f.shift + 1); m != 0 {
+		return m.to()
 	}
 	return o
 }
 
 func (f *forwarding) index() {
+	buffer := make([]byte, 32<<10)
+	each := func(use func(move)) error {
+		return f.slots.read(buffer, func(piece []byte) {
+			for ; len(piece) > 0; piece = piece[wordSize:] {
+				if index, to, ok := f.split(binary.LittleEndian.Uint64(piece)); ok {
+					use(move((index+1)<<moveOffsetBits) | move(to))
+				}
+			}
+		})
+	}
 	used := 0
-	for _, slot := range f.slots {
-		if _, _, ok := f.split(slot); ok {
-			used++
-		}
-	}
+	f.err = each(func(move) { used++ })
 	f.moves = make([]move, 1<<bits.Len(uint(used+used/2)))
-	for _, slot := range f.slots {
-		if index, to, ok := f.split(slot); ok {
-			*f.place(index + 1) = move{index + 1, to}
-		}
+	if f.err != nil {
+		return
 	}
-	f.slots = nil
+	f.err = each(func(m move) {
+		// A JVM that runs may have added slots since they were counted, and one place must stay empty.
+		if used--; used >= 0 {
+			*f.place(m.key()) = m
+		}
+	})
 }
 
 func (f *forwarding) place(key uint64) *move {
 	mask := uint64(len(f.moves) - 1)
 	i := key * fibonacciHash >> 40 & mask
-	for f.moves[i].key != key && f.moves[i].key != 0 {
+	for f.moves[i].key() != key && f.moves[i] != 0 {
 		i = (i + 1) & mask
 	}
 	return &f.moves[i]

@@ -44,7 +44,7 @@ func (z *zgc) forwardingInPages(r *vmstructs.Reader) *forwardingTable {
 			start: zOffset(r.Uint(z.PageRange.In(page), z.RangeStart)), shift: uint(e.MediumShift.Value),
 			// A page keeps its forwarding when it is freed, and when it is handed out again.
 			pageRetained: relocating && r.Uint(page, z.pageUsers) != 0 && !z.isRenewed(r, page),
-			slots:        r.Words(r.Pointer(slots, e.Slots), r.Limit("forwarding slots", r.Int(slots, e.Count), maxForwardingSlots)),
+			slots:        z.slotsAt(r, r.Pointer(slots, e.Slots), r.Int(slots, e.Count)),
 			split: func(slot uint64) (uint64, zOffset, bool) {
 				const offsetBits = 42
 				return slot >> offsetBits, zOffset(slot & (1<<offsetBits - 1)), slot != math.MaxUint64

@@ -154,6 +154,9 @@ func (z *zHeap) retain(r *vmstructs.Reader) {
 			table.load(r, first, n)
 		}
 	}
+	for _, table := range z.tables {
+		table.retainSlots(r)
+	}
 }
 
 // newest follows an object out of a page that is being emptied. The old copy there looks as

@@ -43,8 +43,8 @@ const (
 	// overhead covers buffers, caches and the slack of Go's collector.
 	overhead = 16 << 20
 	// recordedCost is the memory that a recorded byte takes: itself, and the tables that are decoded
-	// from it. ZGC's forwarding costs the most, as it is copied once and then indexed.
-	recordedCost = 4
+	// from it. Once more is left for Go's collector.
+	recordedCost = 3
 	pageSize     = 4096
 )
 
