@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,7 +21,7 @@ import (
 type machine struct{ available, limit, used int }
 
 // run runs jsa in the JVM's user namespace, with mounts of its own that show it the machine.
-func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) jvmtest.Result {
+func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) (_ jvmtest.Result, peakKB int64) {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.MkdirAll(filepath.Join(dir, "cgroup/memory"), 0o755); err != nil {
@@ -45,11 +46,12 @@ func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) jvmtest.
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return jvmtest.Result{Args: args, Stdout: stdout.String(), Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()}
+	return jvmtest.Result{Args: args, Stdout: stdout.String(), Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()},
+		cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 }
 
-func TestCaptureOnASmallMachine(t *testing.T) {
-	t.Parallel()
+// startInNamespace starts a fixture where machine.run can reach it, and makes a directory on a disk.
+func startInNamespace(t *testing.T, jdk jvmtest.JDK, f jvmtest.Fixture) (vm *jvmtest.Process, disk string) {
 	if out, err := exec.Command("unshare", "-Urm", "mount", "--bind", "/proc/version", "/proc/meminfo").CombinedOutput(); err != nil {
 		jvmtest.Skip(t, fmt.Sprintf("no mounts in a user namespace: %v %s", err, out))
 	}
@@ -58,15 +60,58 @@ func TestCaptureOnASmallMachine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer os.RemoveAll(disk)
-	// 4 million objects take 120 MB.
-	vm := jvmtest.Spawn(t, "unshare", "-Ur", jvmtest.Any(t).Tool("java"), "-Xmx256m", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-cp", jvmtest.Fixture{Class: "Crowd"}.Compile(t), "Crowd", "4000000")
+	t.Cleanup(func() { _ = os.RemoveAll(disk) })
+	vm = jvmtest.Spawn(t, "unshare", slices.Concat([]string{"-Ur", jdk.Tool("java"), "-XX:-UsePerfData", "-cp", f.Compile(t)}, f.Flags, []string{f.Class}, f.Args)...)
 	vm.Await(t, "READY")
+	return vm, disk
+}
+
+const thinnedSource = `
+public class Thinned {
+    Thinned next;
+    static Thinned head;
+
+    public static void main(String[] args) throws Exception {
+        for (int i = 0; i < 6_000_000; i++) {
+            Thinned node = new Thinned();
+            node.next = head;
+            head = node;
+        }
+        for (Thinned node = head; node != null; node = node.next) {
+            node.next = node.next.next;
+        }
+        System.gc();
+        Fixture.serve();
+    }
+}`
+
+// Once ZGC has moved 3 million small objects, its forwarding is as large as they are.
+func TestForwardingCountsAgainstTheRoom(t *testing.T) {
+	t.Parallel()
+	jdk := jvmtest.Need(t, "17")
+	vm, disk := startInNamespace(t, jdk, jvmtest.Fixture{Class: "Thinned", Source: thinnedSource, Flags: jdk.Flags(jvmtest.ZGC, "-Xms32m", "-Xmx2g", "-XX:-ZProactive")})
+	small := machine{available: 60, limit: 8192}
+	r, peak := small.run(t, vm, "histo", "--tmpdir", disk)
+	if r.Exit != 1 || peak > max(int64(small.available)<<10, statusKB(t, os.Getpid(), "VmHWM")) {
+		t.Errorf("jsa took %d of %d MB, want a refusal within them: %v", peak>>10, small.available, r)
+	}
+	// The copy alone would fit in memory, and has to make way.
+	r, _ = machine{available: 380, limit: 8192}.run(t, vm, "histo", "--tmpdir", disk)
+	if got := jvmtest.Decode[histoResult](t, r).rows().ByName()["Thinned"].Instances; r.Exit != 0 || got != 3_000_000 {
+		t.Errorf("%d objects, want 3000000: %v", got, r)
+	}
+	checkMentions(t, r.Stderr, "stops")
+}
+
+func TestCaptureOnASmallMachine(t *testing.T) {
+	t.Parallel()
+	// 4 million objects take 120 MB.
+	jdk := jvmtest.Any(t)
+	vm, disk := startInNamespace(t, jdk, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(jvmtest.G1, "-Xmx256m"), Args: []string{"4000000"}})
 
 	answer := func(m machine, dir string) jvmtest.Histogram {
 		t.Helper()
-		r := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
+		r, _ := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
 		if r.Exit != 0 {
 			t.Fatalf("%+v: %v", m, r)
 		}
@@ -74,7 +119,7 @@ func TestCaptureOnASmallMachine(t *testing.T) {
 	}
 	refused := func(m machine, dir string, words ...string) {
 		t.Helper()
-		r := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
+		r, _ := m.run(t, vm, "histo", "--live", "--tmpdir", dir)
 		if pause := jvmtest.Decode[struct {
 			MS *float64 `json:"pause_ms"`
 		}](t, r).MS; r.Exit != 1 || pause == nil || *pause != 0 {
