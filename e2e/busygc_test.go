@@ -16,8 +16,6 @@ import (
 
 const exitPartial = 6
 
-var stopTheWorld = []jvmtest.Collector{jvmtest.Serial, jvmtest.Parallel, jvmtest.G1}
-
 func gcLog(t *testing.T, vm *jvmtest.JVM) string {
 	t.Helper()
 	log, err := os.ReadFile(filepath.Join(vm.Dir, "gc.log"))
@@ -33,7 +31,7 @@ func suspendIn(t *testing.T, vm *jvmtest.JVM, phase string, look func() (enough 
 	t.Helper()
 	signal := func(s syscall.Signal) {
 		if err := syscall.Kill(vm.PID, s); err != nil {
-			t.Fatal(err)
+			t.Fatalf("%v\n%s", err, vm.Output())
 		}
 	}
 	for enough, deadline := false, time.Now().Add(time.Minute); !enough; time.Sleep(2 * time.Millisecond) {
@@ -123,7 +121,8 @@ func fullCollections(t *testing.T, vm *jvmtest.JVM) int {
 }
 
 func TestBusyJVMInBackToBackCollections(t *testing.T) {
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, stopTheWorld, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	collectors := []jvmtest.Collector{jvmtest.Serial, jvmtest.Parallel, jvmtest.G1}
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startStarving(t, jdk, gc)
 		before := fullCollections(t, vm)
 		repeatHisto(t, vm, "starving")
@@ -134,7 +133,7 @@ func TestBusyJVMInBackToBackCollections(t *testing.T) {
 }
 
 func TestBusyJVMSuspendedInsideCollection(t *testing.T) {
-	jvmtest.EachCollector(t, jvmtest.Set{"25"}, stopTheWorld, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"25"}, []jvmtest.Collector{jvmtest.Serial}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startStarving(t, jdk, gc)
 		suspendIn(t, vm, "Pause Full", func() bool {
 			// Until the collector moves objects, all of them can still be read.

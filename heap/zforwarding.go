@@ -42,6 +42,8 @@ type forwarding struct {
 	// moves holds the used slots again, under a hash of our own. It is built after the stop.
 	once  sync.Once
 	moves []move
+	// compacted ends the part of the page that has been filled again by compacting it in place.
+	compacted zOffset
 	err   error
 }
 

@@ -168,7 +168,8 @@ func (z *zHeap) newest(a target.Address) target.Address {
 		if f == nil || !f.pageRetained && !f.pageLeaving {
 			continue
 		}
-		if to := f.forward(o); f.pageRetained || to.granule() != o.granule() && z.sameClass(a, z.at(to)) {
+		// Where the page has been compacted in place, what lies at the address is a new copy already.
+		if to := f.forward(o); o >= f.compacted && (f.pageRetained || z.sameClass(a, z.at(to))) {
 			return z.at(to)
 		}
 	}

@@ -87,31 +87,39 @@ public class Busy {
     static void allocate(int thread) throws Exception {
         // What survives for a while leaves pages partly live, and gets promoted.
         Object[] survivors = new Object[4096];
-        for (int round = 1, random = thread; ; round++) {
+        for (int round = 1 + 500 * thread; ; round++) {
             Object mine = juggled[thread];
             juggled[thread] = null;
-            byte[] file = doomedFile;
-            if (file != null && round % 256 == 0) {
-                Class<?> doomed = new Loader().define(file);
-                for (int i = 0; i < 8; i++) {
-                    survivors[(round + 61 * i) % survivors.length] = doomed.getConstructor().newInstance();
-                }
-            }
-            if (round % 1024 == 0 && !paced) {
-                sink = new long[(600 << 10) / 8];
-            }
-            for (int i = 0; i < 64; i++) {
-                random = random * 1103515245 + 12345;
-                int size = random >>> 25;
-                Litter litter = new Litter();
-                litter.a = i % 3 == 0 ? new Object[size / 4] : i == 1 ? new int[size * 8] : new byte[size];
-                survivors[i == 0 ? (random >>> 8) % survivors.length : i] = litter;
+            try {
+                litter(survivors, round);
+            } catch (OutOfMemoryError outrun) {
+                // A concurrent collector can fall behind.
             }
             sink = survivors;
             juggled[thread] = mine;
             if (paced) {
                 LockSupport.parkNanos(5_000_000);
             }
+        }
+    }
+
+    static void litter(Object[] survivors, int round) throws Exception {
+        byte[] file = doomedFile;
+        if (file != null && round % 256 == 0) {
+            Class<?> doomed = new Loader().define(file);
+            for (int i = 0; i < 8; i++) {
+                survivors[Math.floorMod(round + 61 * i, survivors.length)] = doomed.getConstructor().newInstance();
+            }
+        }
+        if (round % 1024 == 0 && !paced) {
+            sink = new long[(600 << 10) / 8];
+        }
+        for (int i = 0, random = round; i < 64; i++) {
+            random = random * 1103515245 + 12345;
+            int size = random >>> 25;
+            Litter litter = new Litter();
+            litter.a = i % 3 == 0 ? new Object[size / 4] : i == 1 ? new int[size * 8] : new byte[size];
+            survivors[i == 0 ? (random >>> 8) % survivors.length : i] = litter;
         }
     }
 
