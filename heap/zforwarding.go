@@ -44,7 +44,7 @@ type forwarding struct {
 	moves []move
 	// compacted ends the part of the page that has been filled again by compacting it in place.
 	compacted zOffset
-	err   error
+	err       error
 }
 
 // move is an object's index plus one, above its new offset. An empty place is 0.
