@@ -3,12 +3,13 @@ package jsa
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/internal/named"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -32,14 +33,18 @@ func Open(name string, options Options) (*JVM, error) {
 		}
 		return OpenPID(procfs.PID(pid), options)
 	}
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && !isProgramFile(name) {
+	if info, err := invoker.Stat(name); err == nil && info.Mode().IsRegular() && !isProgramFile(name) {
 		return openFile(name)
 	}
 	pid, err := findJVM(name)
 	if err != nil {
 		return nil, err
 	}
-	return OpenPID(pid, options)
+	jvm, err := OpenPID(pid, options)
+	if err != nil {
+		return nil, &named.Error{Name: name, PID: pid, Cause: err}
+	}
+	return jvm, nil
 }
 
 func openFile(name string) (*JVM, error) {

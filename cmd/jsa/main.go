@@ -12,8 +12,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -21,20 +23,22 @@ import (
 type app struct {
 	stdout, stderr io.Writer
 
-	json              bool
+	json, sudo        bool
 	maxPause, timeout duration
 	tempDir           string
 
 	// started is set once cobra has accepted the command line.
 	started bool
-	report  jsa.Report
+	// flags are those of the command that ran.
+	flags  *pflag.FlagSet
+	report jsa.Report
 }
 
 func main() {
 	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
 	// default: the process dies at once, and the kernel releases the JVM.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	volunteerForOOMKill()
+	invoker.VolunteerForOOMKill()
 	// jsa is short-lived, and its own collections would fall into the JVM's pause.
 	debug.SetGCPercent(400)
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
@@ -47,6 +51,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 		// Parsing may have ended before it came to --json.
 		a.json = a.json || slices.Contains(args, "--json")
 	}
+	if a.sudo && sudoCanCure(err) {
+		return int(a.rerun(args, err))
+	}
 	return int(a.finish(err))
 }
 
@@ -55,6 +62,7 @@ func (a *app) execute(args []string) (err error) {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
+	a.flags = cmd.Flags()
 	if err != nil && !a.started {
 		// Cobra spreads its suggestions over several lines.
 		return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
@@ -96,6 +104,7 @@ TARGET is a pid, or a main class or jar name that fits exactly one running JVM.`
 	a.maxPause, a.timeout = duration{value: jsa.DefaultMaxPause}, duration{zeroMeansNone: true}
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON object")
+	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if access is refused")
 	flags.Var(&a.maxPause, "max-pause", "stop the JVM for at most this long, all stops together")
 	flags.Var(&a.timeout, "timeout", "give up after this long")
 	for _, command := range commands {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -78,7 +79,7 @@ func Reserve(plan Plan) (*Store, error) {
 func reserve(plan Plan, room target.Size) (*Store, error) {
 	// A mistyped directory should not wait to be noticed until the day when memory is short.
 	if plan.TempDir != "" {
-		if info, err := os.Stat(plan.TempDir); err != nil {
+		if info, err := invoker.Stat(plan.TempDir); err != nil {
 			return nil, fmt.Errorf("cannot use --tmpdir: %w", err)
 		} else if !info.IsDir() {
 			return nil, fmt.Errorf("cannot use --tmpdir: %s is not a directory", plan.TempDir)
@@ -98,7 +99,7 @@ func reserve(plan Plan, room target.Size) (*Store, error) {
 	}
 	var reasons []string
 	for _, dir := range dirs {
-		store, err := inFile(dir, plan, room)
+		store, err := invoker.Do(func() (*Store, error) { return inFile(dir, plan, room) })
 		if err == nil {
 			return store, nil
 		}
@@ -144,18 +145,33 @@ func inFile(dir string, plan Plan, memory target.Size) (*Store, error) {
 	if plan.Copy > room {
 		return nil, fmt.Errorf("%s can safely take only %d MB", dir, room>>20)
 	}
-	file, err := os.CreateTemp(dir, "jsa-capture-")
+	file, err := namelessFile(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
-		var data []byte
-		if data, err = unix.Mmap(int(file.Fd()), 0, int(min(max(plan.Copy, plan.Most), room)+pageSize), unix.PROT_READ, unix.MAP_SHARED); err == nil {
-			_ = unix.Madvise(data, unix.MADV_DONTDUMP)
-			return &Store{data: data, file: file, plan: plan, room: memory}, nil
-		}
+	data, err := unix.Mmap(int(file.Fd()), 0, int(min(max(plan.Copy, plan.Most), room)+pageSize), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	return nil, errors.Join(err, file.Close())
+	_ = unix.Madvise(data, unix.MADV_DONTDUMP)
+	return &Store{data: data, file: file, plan: plan, room: memory}, nil
+}
+
+// namelessFile must run in invoker.Do. Under sudo the file is the invoking user's, who may be allowed
+// a histogram but not the heap's contents. So there it must not have a name even for a moment.
+func namelessFile(dir string) (*os.File, error) {
+	file, err := os.OpenFile(dir, os.O_RDWR|os.O_EXCL|unix.O_TMPFILE, 0o600)
+	if underSudo := os.Geteuid() != os.Getuid(); !errors.Is(err, unix.EOPNOTSUPP) || underSudo {
+		return file, err
+	}
+	// NFS and older overlay file systems lack O_TMPFILE.
+	if file, err = os.CreateTemp(dir, "jsa-capture-"); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // Close frees the room. No capture in it may be used afterwards.

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/internal/named"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// sudoCanCure reports whether root might be let in where we were not.
+func sudoCanCure(err error) bool {
+	// The user's files are opened as the user under sudo too.
+	if file, ok := errors.AsType[*fs.PathError](err); ok && !strings.HasPrefix(file.Path, "/proc/") {
+		return false
+	}
+	return errors.Is(err, target.ErrAccess) && !errors.Is(err, ptrace.ErrTraced) && os.Geteuid() != 0
+}
+
+// rerun runs the command again through sudo, and ends as that run does.
+func (a *app) rerun(args []string, refusal error) exitCode {
+	code, err := a.runSudo(sudoArguments(args, a.flags, refusal))
+	if err != nil {
+		return a.finish(fmt.Errorf("%w; --sudo failed: %s", refusal, err.Error()))
+	}
+	return code
+}
+
+// sudoArguments returns the arguments without --sudo, so that there can be no loop, and with a JVM's
+// name replaced by its pid. Root then reads the very JVM that was refused, and a sudoers rule can insist on pids.
+func sudoArguments(args []string, flags *pflag.FlagSet, refusal error) []string {
+	jvm, byName := errors.AsType[*named.Error](refusal)
+	var kept []string
+	nameAt := -1
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			// A name can follow, but no flag.
+			for _, arg := range args[i:] {
+				if byName && strings.TrimSpace(arg) == jvm.Name {
+					nameAt = len(kept)
+				}
+				kept = append(kept, arg)
+			}
+			i = len(args)
+		case arg == "--sudo" || strings.HasPrefix(arg, "--sudo="):
+		case takesNext(flags, arg) && i+1 < len(args):
+			kept = append(kept, arg, args[i+1])
+			i++
+		default:
+			if byName && strings.TrimSpace(arg) == jvm.Name {
+				nameAt = len(kept)
+			}
+			kept = append(kept, arg)
+		}
+	}
+	if nameAt >= 0 {
+		kept[nameAt] = fmt.Sprint(jvm.PID)
+	}
+	return kept
+}
+
+// takesNext reports whether an argument is a flag whose value is the next argument.
+func takesNext(flags *pflag.FlagSet, arg string) bool {
+	var flag *pflag.Flag
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		flag = flags.Lookup(name)
+	} else if len(arg) == 2 && arg[0] == '-' {
+		flag = flags.ShorthandLookup(arg[1:])
+	}
+	return flag != nil && flag.NoOptDefVal == ""
+}
+
+// runSudo fails only if sudo did not get as far as running jsa.
+func (a *app) runSudo(args []string) (exitCode, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	options := []string{"--", self}
+	attended := term.IsTerminal(syscall.Stdin) || term.IsTerminal(syscall.Stderr)
+	if !attended {
+		options = slices.Insert(options, 0, "-n")
+	}
+	sudo, err := invoker.Command("sudo", append(options, args...)...)
+	if err != nil {
+		return 0, err
+	}
+	stderr := &sudoStderr{out: a.stderr, live: attended}
+	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, a.stdout, stderr
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	defer close(signals)
+	defer signal.Stop(signals)
+	if err := sudo.Start(); err != nil {
+		return 0, err
+	}
+	go func() {
+		for s := range signals {
+			_ = sudo.Process.Signal(s) // it may have ended
+		}
+	}()
+	err = sudo.Wait()
+	if sudo.ProcessState == nil {
+		return 0, err
+	}
+	// sudo's own failures have the code 1. So have some of jsa's, but then jsa has spoken.
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && !stderr.fromJSA {
+		if reason := strings.Join(strings.Fields(string(stderr.early)), " "); reason != "" {
+			return 0, errors.New(reason)
+		}
+		return 0, err
+	}
+	stderr.release()
+	if status := sudo.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		const shellSignalBase = 128
+		return exitCode(shellSignalBase + status.Signal()), nil
+	}
+	return exitCode(sudo.ProcessState.ExitCode()), nil
+}
+
+// sudoStderr passes on the rerun's stderr. It keeps what precedes jsa's first line, which may be sudo's reason to refuse.
+type sudoStderr struct {
+	out io.Writer
+	// live means that nothing is held back, as somebody at a password prompt must see sudo's words at once.
+	live    bool
+	early   []byte
+	fromJSA bool
+}
+
+// longestSudoReason is more than sudo says before it gives up.
+const longestSudoReason = 16 << 10
+
+func (s *sudoStderr) Write(p []byte) (int, error) {
+	if s.live {
+		_, _ = s.out.Write(p) // a closed stderr must not end the rerun
+	}
+	if !s.fromJSA {
+		s.early = append(s.early, p...)
+		if bytes.HasPrefix(s.early, []byte("jsa: ")) || bytes.Contains(s.early, []byte("\njsa: ")) || len(s.early) > longestSudoReason {
+			s.fromJSA = true
+			s.release()
+		}
+	}
+	return len(p), nil
+}
+
+func (s *sudoStderr) release() {
+	if !s.live {
+		_, _ = s.out.Write(s.early)
+	}
+	s.live = true
+}
