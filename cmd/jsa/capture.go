@@ -1,7 +1,6 @@
 package main
 
 import "github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 // addTempDir gives --tmpdir to a command that may copy the heap.
 func (a *app) addTempDir(cmd *cobra.Command) {
