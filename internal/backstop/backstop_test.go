@@ -19,16 +19,24 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	limit := time.Duration(0)
-	if role == "job control" {
+	switch role {
+	case "job control":
 		limit = time.Hour
+	case "suspended once":
+		limit = time.Second
 	}
 	disarm, err := Arm(limit)
 	if err != nil {
 		panic(err)
 	}
 	switch role {
-	case "suspended":
+	case "suspended once":
 		raise(unix.SIGSTOP)
+		disarm()
+	case "suspended":
+		for {
+			raise(unix.SIGSTOP)
+		}
 	case "disarmed":
 		disarm()
 		time.Sleep(graceSeconds*time.Second + 300*time.Millisecond)
@@ -66,10 +74,17 @@ func start(t *testing.T, role string) *exec.Cmd {
 	return cmd
 }
 
-func TestKillsASuspendedProcess(t *testing.T) {
+func TestWakesASuspendedProcessAtTheLimit(t *testing.T) {
+	began := time.Now()
+	if err := start(t, "suspended once").Wait(); err != nil || time.Since(began) < time.Second {
+		t.Errorf("ended with %v after %v", err, time.Since(began))
+	}
+}
+
+func TestKillsAProcessThatStaysSuspended(t *testing.T) {
 	began := time.Now()
 	cmd := start(t, "suspended")
-	rescue := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Signal(unix.SIGCONT) })
+	rescue := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Signal(unix.SIGTERM); _ = cmd.Process.Signal(unix.SIGCONT) })
 	defer rescue.Stop()
 	_ = cmd.Wait()
 	if cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != unix.SIGKILL || time.Since(began) < graceSeconds*time.Second {
