@@ -35,6 +35,13 @@ type fieldEntries struct {
 	ShortData   vmstructs.Field    `vm:"Array<u2>::_data,optional"`
 }
 
+const (
+	// maxFields is above a class file's limit, with the injected fields added.
+	maxFields = 1 << 17
+	// maxFieldText bounds the names and types of a class's fields, which could all be one long symbol.
+	maxFieldText = 16 << 20
+)
+
 // fieldRecord is a row of either kind of field table.
 type fieldRecord struct {
 	// name and signature index the constant pool, or, for an injected field, the JVM's own symbols.
@@ -63,7 +70,7 @@ func (vm *VM) Fields(c *Class) ([]Field, error) {
 	r, members := vm.Reader(), c.Address.Add(k.Header)
 	records := vm.fieldRecords(r, e, members)
 	pool := r.Pointer(members, e.Pool).Add(e.PoolHeader)
-	fields := make([]Field, len(records))
+	fields, text := make([]Field, len(records)), 0
 	for i, record := range records {
 		symbols := pool
 		if record.injected {
@@ -73,6 +80,9 @@ func (vm *VM) Fields(c *Class) ([]Field, error) {
 			Name:   k.Symbol.text(r, r.Element(symbols, record.name)),
 			Type:   Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
 			Offset: record.offset, Access: record.access, Injected: record.injected, DeclaredIn: c,
+		}
+		if text += len(fields[i].Name) + len(fields[i].Type); text > maxFieldText {
+			r.Corruptf("the fields of %s have implausibly long names", c.Name)
 		}
 		if f := fields[i]; !f.IsStatic() && f.Offset+vm.Format.SizeOf(f.Type.Basic()) > c.InstanceSize {
 			r.Corruptf("the field %s of %s lies outside the object", f.Name, c.Name)
@@ -134,7 +144,9 @@ func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.
 	if !e.ShortData.Exists() {
 		length, data = array.Add(vm.Format.HeaderSize), array.Add(vm.Format.ArrayBase(Short))
 	}
-	return decodeFieldArray(r.Bytes(data, 2*target.Size(r.UintAt(length, 4))), int(r.Uint(members, e.JavaCount)), uint(e.TagBits.Value))
+	const shortsPerField = 7
+	shorts := r.Limit("entries in a field table", r.IntAt(length, 4), shortsPerField*maxFields)
+	return decodeFieldArray(r.Bytes(data, 2*target.Size(shorts)), int(r.Uint(members, e.JavaCount)), uint(e.TagBits.Value))
 }
 
 // decodeFieldArray reads the field table of JDK 7 to 20.

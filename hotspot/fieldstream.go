@@ -24,6 +24,9 @@ func decodeFieldStream(stream varints) ([]fieldRecord, error) {
 	if stream.overrun {
 		return nil, target.Errorf(vmstructs.ErrCorrupt, "a field table ends before its counts")
 	}
+	if count > maxFields {
+		return nil, target.Errorf(vmstructs.ErrCorrupt, "implausible number of fields: %d", count)
+	}
 	for range count {
 		record := fieldRecord{name: int(stream.next()), signature: int(stream.next()), offset: target.Size(stream.next()), access: Access(stream.next())}
 		flags := stream.next()

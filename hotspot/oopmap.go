@@ -24,9 +24,12 @@ func (vm *VM) ReferenceOffsets(c *Class) ([]uint32, error) {
 	// The map follows the class's method tables. Each block is an offset and a count, 32 bits each.
 	at := c.Address.Add(e.Size + word*target.Size(r.Uint(c.Address, e.VTable)+r.Uint(c.Address, e.ITable)))
 	var offsets []uint32
-	for _, block := range r.Words(at, r.Limit("blocks of references", r.Int(c.Address, e.Blocks), int(c.InstanceSize/size))) {
+	// A damaged class can claim 2 GB. A real one would need 16 superclasses full of fields to pass this.
+	const maxReferences = 1 << 20
+	most := min(c.InstanceSize/size, maxReferences)
+	for _, block := range r.Words(at, r.Limit("blocks of references", r.Int(c.Address, e.Blocks), int(most))) {
 		first, count := target.Size(uint32(block)), target.Size(block>>32)
-		if first+count*size > c.InstanceSize || target.Size(len(offsets))+count > c.InstanceSize/size {
+		if first+count*size > c.InstanceSize || target.Size(len(offsets))+count > most {
 			r.Corruptf("the references of %s lie outside the object", c.Name)
 			break
 		}

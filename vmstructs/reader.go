@@ -24,6 +24,8 @@ type Reader struct {
 	word target.Size
 	err  error
 	buf  [8]byte
+	// text is the length of all C strings read so far.
+	text int
 
 	// focus, once made, is a copy of the bytes at focusAt.
 	focus   []byte
@@ -164,10 +166,11 @@ func (r *Reader) List(what string, first target.Address, next Field, limit int) 
 	}
 }
 
-// CString reads a NUL-terminated string of at most 4 MB. A null pointer gives "".
+// CString reads a NUL-terminated string. A null pointer gives "". All the strings of one reader
+// may take 16 MB together, since every row of a table could point at the same long one.
 func (r *Reader) CString(a target.Address) string {
 	const (
-		limit = 4 << 20
+		limit = 16 << 20
 		// Reads end on a multiple of the step, so they never run into an unmapped page.
 		step = 64
 	)
@@ -176,11 +179,11 @@ func (r *Reader) CString(a target.Address) string {
 		part := r.Bytes(a, step-target.Size(a%step))
 		part, _, ended := bytes.Cut(part, []byte{0})
 		text = append(text, part...)
-		if ended {
+		a = a.Add(target.Size(len(part)))
+		if r.text += len(part); r.text > limit {
+			r.Corruptf("implausibly long C strings at %v", a)
+		} else if ended {
 			return string(text)
-		}
-		if a = a.Add(target.Size(len(part))); len(text) > limit {
-			r.Corruptf("a C string does not end by %v", a)
 		}
 	}
 	return ""
