@@ -35,6 +35,48 @@ const usualRecorded = 6 << 20
 // Capture stops the JVM only while its used heap is copied. It reserves room for the copy first,
 // and does not stop the JVM at all if taking that room could endanger it.
 func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, err error) {
+	var graph *heap.Graph
+	work := copyJob{
+		memoryPerByte: job.MemoryPerByte,
+		gather: func(v *View) (used []target.Range, err error) {
+			if graph, err = v.Heap.ReadGraph(job.Weak); err == nil && job.Gather != nil {
+				err = job.Gather(v)
+			}
+			if err != nil {
+				return nil, err
+			}
+			return v.Heap.Used()
+		},
+		analyse: func(v *View) (err error) {
+			result, err = job.Analyse(v, graph)
+			return err
+		},
+	}
+	if j.IsLive() {
+		err = j.onCopy(ctx, work)
+		return result, err
+	}
+	// A file is a copy already.
+	err = j.attempts(ctx, WholeHeap, nil, func(v *View, _ func()) error {
+		if _, err := work.gather(v); err != nil {
+			return err
+		}
+		return work.analyse(v)
+	})
+	return result, err
+}
+
+// copyJob is work on a copy of some of the JVM's memory.
+type copyJob struct {
+	// expected is the bytes to be copied, if that is more than the used heap.
+	expected      target.Size
+	memoryPerByte float64
+	// gather runs in the stop, and returns the sorted ranges to copy. analyse runs after the release.
+	gather  func(*View) ([]target.Range, error)
+	analyse func(*View) error
+}
+
+func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 	var store *capture.Store
 	defer func() {
 		if store != nil {
@@ -42,8 +84,8 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 		}
 	}()
 	plan := capture.Plan{
-		Most: target.Size(j.vm.UintFlag("MaxHeapSize")), Recorded: usualRecorded,
-		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: j.options.TempDir,
+		Copy: job.expected, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.expected, Recorded: usualRecorded,
+		AnalysisPerByte: traceMemoryPerByte + job.memoryPerByte, TempDir: j.options.TempDir,
 	}
 	outgrown, stops := false, j.report.Stops
 	prepare := func(used target.Size) (err error) {
@@ -66,19 +108,12 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 		}
 		return err
 	}
-	err = j.attempts(ctx, WholeHeap, prepare, func(v *View, release func()) error {
+	return j.attempts(ctx, WholeHeap, prepare, func(v *View, release func()) error {
 		copied := store.Begin(v.VM.Target)
 		v.through(copied)
-		var graph *heap.Graph
-		used, err := v.Heap.Used()
+		ranges, err := job.gather(v)
 		if err == nil {
-			graph, err = v.Heap.ReadGraph(job.Weak)
-		}
-		if err == nil && job.Gather != nil {
-			err = job.Gather(v)
-		}
-		if err == nil {
-			err = copied.Seal(used)
+			err = copied.Seal(ranges)
 		}
 		release()
 		if larger, short := copied.Outgrown(); short {
@@ -88,10 +123,8 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 		if err != nil {
 			return err
 		}
-		result, err = job.Analyse(v, graph)
-		return err
+		return job.analyse(v)
 	})
-	return result, err
 }
 
 // Trace finds the reachable objects of a captured graph. If references are broken it asks for
@@ -115,9 +148,13 @@ func (v *View) Trace(graph *heap.Graph) (*heap.Reachable, error) {
 	return reachable, nil
 }
 
-func totalSize(ranges []target.Range) (total target.Size) {
-	for _, r := range ranges {
-		total += r.Size()
+// Census walks the heap. If it meets something that is no object it asks for another attempt;
+// where none will come, it skips that and marks the answer as partial.
+func (v *View) Census(options heap.CensusOptions) (heap.Census, error) {
+	options.Salvage = v.LastTry
+	census, err := v.Heap.Census(options)
+	if err == nil && census.Damage != nil {
+		v.Incomplete(fmt.Sprintf("%d bytes of the heap are left out: %v", census.Skipped, census.Damage))
 	}
-	return total
+	return census, err
 }

@@ -19,12 +19,12 @@ import (
 var ErrAmbiguous = errors.New("ambiguous name")
 
 // Open opens the JVM that a name stands for, without stopping it. The name is a pid (all digits),
-// or a main class or jar that fits exactly one running JVM. The class may lack its package, and
+// a core or snapshot file, or a main class or jar that fits exactly one running JVM. The class may lack its package, and
 // the jar its directory or extension.
 func Open(name string, options Options) (*JVM, error) {
 	name = strings.TrimSpace(name)
 	if name == "" {
-		return nil, target.Errorf(target.ErrNotFound, "the target is empty: give a pid, a main class or a jar name")
+		return nil, target.Errorf(target.ErrNotFound, "the target is empty: give a pid, a core file, a main class or a jar name")
 	}
 	if strings.Trim(name, "0123456789") == "" {
 		pid, err := strconv.ParseInt(name, 10, 32)
@@ -34,7 +34,7 @@ func Open(name string, options Options) (*JVM, error) {
 		return OpenPID(procfs.PID(pid), options)
 	}
 	if info, err := invoker.Stat(name); err == nil && info.Mode().IsRegular() && !isProgramFile(name) {
-		return openFile(name)
+		return OpenFile(name, options)
 	}
 	pid, err := findJVM(name)
 	if err != nil {
@@ -45,10 +45,6 @@ func Open(name string, options Options) (*JVM, error) {
 		return nil, &named.Error{Name: name, PID: pid, Cause: err}
 	}
 	return jvm, nil
-}
-
-func openFile(name string) (*JVM, error) {
-	return nil, target.Errorf(target.ErrNotFound, "the file %s cannot be read as a target: give the pid, main class or jar name of a running JVM", name)
 }
 
 // isProgramFile reports whether a file is one that the java launcher runs.

@@ -44,6 +44,16 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 	if err != nil {
 		return err
 	}
+	if j.image != nil {
+		// A file has only one moment to offer.
+		if prepare != nil {
+			err = prepare(0)
+		}
+		if err != nil {
+			return err
+		}
+		return j.runJob(j.image, gc, need, true, run, func() {})
+	}
 	plan := newRetryPlan(j.options.MaxPause)
 	var used target.Size
 	if need == WholeHeap {
@@ -90,6 +100,10 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 	}
 	defer stop.Release()
 	j.report.Stops++
+	return j.runJob(stop, gc, need, last, run, func() { stop.Release() })
+}
+
+func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run job, release func()) error {
 	collecting, err := gc.collecting()
 	if err != nil {
 		return err
@@ -97,15 +111,15 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 	if collecting && need != Metadata && !last {
 		return errCollecting
 	}
-	v := j.view(stop)
+	v := j.view(still)
 	v.Collecting, v.LastTry = collecting, last
 	if collecting && need != Metadata {
 		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
 	}
-	if need == WholeHeap && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
+	if need == WholeHeap && j.IsLive() && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
 		v.Warn("ZGC's heap file could not be opened, so the heap was read through the JVM's mappings, which can raise its RSS")
 	}
-	if err := run(v, func() { stop.Release() }); err != nil {
+	if err := run(v, release); err != nil {
 		return err
 	}
 	j.accept(v)

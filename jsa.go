@@ -6,6 +6,7 @@ package jsa
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/corefile"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
@@ -25,8 +27,11 @@ const DefaultMaxPause = 10 * time.Second
 type Options struct {
 	// MaxPause bounds all the stops of one call of Hold or Capture together.
 	MaxPause time.Duration
-	// TempDir is where a capture goes if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
+	// TempDir is where a capture goes if memory is short, and where a compressed core is unpacked.
+	// Empty means $TMPDIR, /tmp or /var/tmp.
 	TempDir string
+	// Sysroot is a directory with the files that a core's process had mapped.
+	Sysroot string
 	// Guard, if set, is armed around each stop.
 	Guard ptrace.Guard
 }
@@ -34,7 +39,9 @@ type Options struct {
 // JVM is an open target. It is not safe for concurrent use.
 type JVM struct {
 	options Options
+	// Exactly one of process and image is set.
 	process *ptrace.Process
+	image   *corefile.Image
 	// heapFile is ZGC's heap, if it could be opened.
 	heapFile *ptrace.SharedFile
 	vm       *hotspot.VM
@@ -90,6 +97,9 @@ func usesMusl(vm *hotspot.VM) bool {
 
 // Close frees the handle on the target.
 func (j *JVM) Close() error {
+	if j.image != nil {
+		return j.image.Close()
+	}
 	if j.heapFile != nil {
 		_ = j.heapFile.Close()
 	}
@@ -97,7 +107,40 @@ func (j *JVM) Close() error {
 }
 
 // PID returns the id of the JVM's process.
-func (j *JVM) PID() procfs.PID { return j.process.PID() }
+func (j *JVM) PID() procfs.PID {
+	if j.image != nil {
+		return procfs.PID(j.image.PID)
+	}
+	return j.process.PID()
+}
+
+// IsLive reports whether the target is a process and not a file.
+func (j *JVM) IsLive() bool { return j.process != nil }
+
+// Host returns the name of the machine on which a snapshot was taken, or else of this one.
+func (j *JVM) Host() string {
+	if j.image != nil && j.image.Origin != nil {
+		return j.image.Origin.Host
+	}
+	host, _ := os.Hostname()
+	return host
+}
+
+// Time returns the moment that the target shows: now, when a snapshot was taken, or when a core was last written.
+func (j *JVM) Time() time.Time {
+	if j.image != nil {
+		return j.image.Time()
+	}
+	return time.Now()
+}
+
+// source is the target while it is not held.
+func (j *JVM) source() target.Target {
+	if j.image != nil {
+		return j.image
+	}
+	return j.process
+}
 
 // Version returns the JVM's release.
 func (j *JVM) Version() hotspot.Version { return j.vm.Version }
@@ -108,7 +151,11 @@ func (j *JVM) Collector() hotspot.Collector { return j.vm.Collector }
 // Report sums up the calls made so far, failed ones too.
 func (j *JVM) Report() Report {
 	report := j.report
-	report.Pause = j.process.Paused()
+	if j.image != nil {
+		report.Warnings = slices.Concat(report.Warnings, j.image.Warnings())
+	} else {
+		report.Pause = j.process.Paused()
+	}
 	return report
 }
 
@@ -165,7 +212,7 @@ func (j *JVM) accept(v *View) {
 
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
 func Peek[T any](j *JVM, read func(*View) (T, error)) (T, error) {
-	v := j.view(j.process)
+	v := j.view(j.source())
 	v.LastTry = true
 	result, err := read(v)
 	if err == nil {

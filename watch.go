@@ -18,7 +18,7 @@ type gcWatch struct {
 
 func (j *JVM) watchCollector() (gcWatch, error) {
 	flag, err := heap.PauseFlag(j.vm)
-	return gcWatch{j.process, flag}, err
+	return gcWatch{j.source(), flag}, err
 }
 
 func (w gcWatch) collecting() (bool, error) {
@@ -55,7 +55,7 @@ func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
 	v := j.view(j.process)
 	used, _ := v.Heap.Used()
 	var largest target.Range
-	size = totalSize(used)
+	size = target.TotalSize(used)
 	for _, r := range used {
 		if r.Size() > largest.Size() {
 			largest = r

@@ -74,6 +74,22 @@ func (h *Heap) Census(options CensusOptions) (Census, error) {
 	return census, h.dropUnloaded(&census, options.Salvage)
 }
 
+// CheckFresh walks only where threads allocate, which is where a stop is likely to have found the
+// heap unsettled. It does nothing for a heap that cannot be walked.
+func (h *Heap) CheckFresh() error {
+	spans, err := h.spans()
+	if err == nil {
+		spans, err = h.split(slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.fresh || s.unwalkable }))
+	}
+	if err == nil {
+		_, err = h.census(spans, CensusOptions{})
+	}
+	if errors.Is(err, errBadSplit) {
+		return nil
+	}
+	return err
+}
+
 // survey is the state that the goroutines of one census share.
 type survey struct {
 	CensusOptions

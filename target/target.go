@@ -37,12 +37,6 @@ type Memory interface {
 	Read(p []byte, a Address) error
 }
 
-// Viewer is a target that holds bytes in this process, and so can hand them out without a copy.
-type Viewer interface {
-	// View returns the longest start of r that the target holds. The caller must not change it.
-	View(r Range) []byte
-}
-
 // Target is a process, seen from outside.
 type Target interface {
 	Memory

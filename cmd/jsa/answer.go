@@ -19,7 +19,7 @@ const timeoutGrace = 500 * time.Millisecond
 // reading is what came of opening a target and reading it.
 type reading[T any] struct {
 	result T
-	pid    procfs.PID
+	source render.Source
 	report jsa.Report
 	err    error
 }
@@ -50,17 +50,17 @@ func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T,
 	if r.err != nil {
 		return r.err
 	}
-	return show(a, r.pid, r.result, text)
+	return showFrom(a, r.source, r.result, text)
 }
 
 func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *jsa.JVM) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
-	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Guard: backstop.Arm})
+	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm})
 	if err != nil {
 		return reading[T]{err: err}
 	}
 	defer func() {
-		r.pid, r.report = jvm.PID(), jvm.Report()
+		r.source, r.report = render.Source{Host: jvm.Host(), PID: jvm.PID()}, jvm.Report()
 		_ = jvm.Close()
 	}()
 	if ctx.Err() != nil {
@@ -79,11 +79,15 @@ func timedOut(ctx context.Context) error {
 	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
 }
 
-// show prints a result. A command that has no target calls it with the pid 0.
+// show prints a result about this machine. A command that has no target calls it with the pid 0.
 func show[T any](a *app, pid procfs.PID, result T, text func(*render.Page, T)) error {
+	host, _ := os.Hostname()
+	return showFrom(a, render.Source{Host: host, PID: pid}, result, text)
+}
+
+func showFrom[T any](a *app, source render.Source, result T, text func(*render.Page, T)) error {
 	if a.json {
-		host, _ := os.Hostname()
-		return render.JSON(a.stdout, result, render.Source{Host: host, PID: pid}, a.report)
+		return render.JSON(a.stdout, result, source, a.report)
 	}
 	page := render.NewPage(a.stdout)
 	text(page, result)

@@ -23,7 +23,6 @@ Under ZGC and Shenandoah only reachable objects can be counted.`,
 		Args: arguments("TARGET"),
 	}
 	top, live := a.addTop(cmd, 0), cmd.Flags().Bool("live", false, liveUsage)
-	a.addTempDir(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (census.Histogram, error) {
 			h, err := census.TakeHistogram(ctx, jvm, *live)

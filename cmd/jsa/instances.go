@@ -25,7 +25,6 @@ An address holds until the collector next moves the object.`,
 	top := a.addTop(cmd, 20)
 	cmd.Flags().StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
 	cmd.Flags().BoolVar(&query.Live, "live", false, liveUsage)
-	a.addTempDir(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if query.Class, err = classname.Parse(args[0]); err != nil {
 			return err

@@ -25,7 +25,7 @@ type app struct {
 
 	json, sudo        bool
 	maxPause, timeout duration
-	tempDir           string
+	tempDir, sysroot  string
 
 	// started is set once cobra has accepted the command line.
 	started bool
@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Inspect a HotSpot JVM from outside",
 		Long: `jsa answers questions about a HotSpot JVM by reading its memory from outside.
 
-TARGET is a pid, or a main class or jar name that fits exactly one running JVM.`,
+TARGET is a pid, a core or snapshot file, or a main class or jar name that fits exactly one running JVM.`,
 		Example: `  jsa compressed-refs 4242
   jsa layout java.util.HashMap.Node app.jar`,
 		SilenceErrors: true,
@@ -107,6 +107,8 @@ TARGET is a pid, or a main class or jar name that fits exactly one running JVM.`
 	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if access is refused")
 	flags.Var(&a.maxPause, "max-pause", "stop the JVM for at most this long, all stops together")
 	flags.Var(&a.timeout, "timeout", "give up after this long")
+	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a core")
+	flags.StringVar(&a.sysroot, "sysroot", "", "look in this `directory` for the files that a core lacks")
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}

@@ -61,6 +61,9 @@ func (c *Capture) Outgrown() (Plan, bool) {
 	return plan, !c.store.fits(c.copied, c.recorded)
 }
 
+// Source returns the stopped process, for reads that need not be kept.
+func (c *Capture) Source() target.Target { return c.source }
+
 // Arch implements target.Target.
 func (c *Capture) Arch() target.Arch { return c.source.Arch() }
 
@@ -129,6 +132,18 @@ func (c *Capture) page(a target.Address, wanted int) ([]byte, error) {
 		c.spare = c.spare[size:]
 	}
 	return c.pages[start][a.Sub(start):], nil
+}
+
+// Recorded lists the pages within a range that have been read one by one.
+func (c *Capture) Recorded(within target.Range) (pages []target.Range) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for start := range c.pages {
+		if within.Contains(start) {
+			pages = append(pages, target.Range{Start: start, End: start + pageSize})
+		}
+	}
+	return pages
 }
 
 // pieceSize is what one system call copies.

@@ -44,13 +44,9 @@ func (s survey[T]) run(ctx context.Context, jvm *jsa.JVM) (T, error) {
 		if err != nil {
 			return result, err
 		}
-		options.Salvage = v.LastTry
-		census, err := v.Heap.Census(options)
+		census, err := v.Census(options)
 		if err != nil {
 			return result, err
-		}
-		if census.Damage != nil {
-			v.Incomplete(fmt.Sprintf("%d bytes of the heap are left out: %v", census.Skipped, census.Damage))
 		}
 		return s.finish(v, census, Scope{SkippedBytes: census.Skipped}), nil
 	})

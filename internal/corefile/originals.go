@@ -1,0 +1,132 @@
+package corefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// originals is the files that the process had mapped. A core leaves out the pages that it
+// could get from them again, but keeps the first page of each ELF file, which tells the build.
+type originals struct {
+	image   *Image
+	sysroot string
+	// cut is the memory that the core meant to hold and has lost, so may differ from the files.
+	cut []target.Range
+
+	mu        sync.Mutex
+	opened    map[string]func() (*os.File, error)
+	unchecked []string
+}
+
+func (o *originals) read(p []byte, a target.Address) (int, error) {
+	i, found := slices.BinarySearchFunc(o.image.Maps, a, target.Mapping.Compare)
+	if !found {
+		return 0, o.image.missing(a)
+	}
+	m := o.image.Maps[i]
+	_, cut := slices.BinarySearchFunc(o.cut, a, target.Range.Compare)
+	// What is shared may have been changed since, by another process too.
+	if !filepath.IsAbs(m.Path) || m.Shared || cut && !m.Executable {
+		return 0, o.image.missing(a)
+	}
+	o.mu.Lock()
+	if o.opened[m.Path] == nil {
+		o.opened[m.Path] = sync.OnceValues(func() (*os.File, error) { return o.open(m.Path) })
+	}
+	opened := o.opened[m.Path]
+	o.mu.Unlock()
+	file, err := opened()
+	if err != nil {
+		return 0, err
+	}
+	p = p[:min(target.Size(len(p)), m.End.Sub(a))]
+	n, err := file.ReadAt(p, int64(m.Offset+a.Sub(m.Start)))
+	if n == 0 {
+		return 0, target.Errorf(target.ErrUnreadable, "%v is not in the core, nor in %s: %w", a, file.Name(), err)
+	}
+	return n, nil
+}
+
+// open tries the path itself or, under a sysroot, ever shorter ends of it, so that the sysroot
+// may be a whole file system, a JDK, or a directory of libraries.
+func (o *originals) open(path string) (*os.File, error) {
+	candidates := []string{path}
+	if o.sysroot != "" {
+		candidates = nil
+		for rest, more := filepath.Clean("/"+path), true; more; _, rest, more = strings.Cut(rest, "/") {
+			candidates = append(candidates, filepath.Join(o.sysroot, rest))
+		}
+		candidates = append(candidates, path)
+	}
+	why := "it is missing"
+	for _, candidate := range candidates {
+		file, err := invoker.Do(func() (*os.File, error) { return openRegular(candidate) })
+		if err == nil {
+			if err = o.check(path, file); err == nil {
+				return file, nil
+			}
+			_ = file.Close()
+		}
+		if !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			why = err.Error()
+		}
+	}
+	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: name a directory that holds the same build with --sysroot", path, why)
+}
+
+// openRegular opens nothing that could block or act on being opened.
+func openRegular(name string) (*os.File, error) {
+	if info, err := os.Stat(name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+}
+
+func (o *originals) check(path string, file *os.File) error {
+	for _, m := range o.image.Maps {
+		if m.Path != path || m.Offset != 0 || m.Writable {
+			continue
+		}
+		if held := o.image.View(target.Range{Start: m.Start, End: m.Start + pageSize}); len(held) > 0 {
+			start := make([]byte, len(held))
+			if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) || !bytes.Equal(start, held) {
+				return fmt.Errorf("%s is another build", file.Name())
+			}
+			return nil
+		}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.unchecked = append(o.unchecked, file.Name())
+	return nil
+}
+
+func (o *originals) warnings() (warnings []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.unchecked))) {
+		warnings = append(warnings, name+" was read, but the core holds nothing that shows it to be the same build")
+	}
+	return warnings
+}
+
+func (o *originals) close() {
+	for _, opened := range o.opened {
+		if file, err := opened(); err == nil {
+			_ = file.Close()
+		}
+	}
+}
