@@ -161,6 +161,9 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 	if max(c.InstanceSize, c.ArrayBase) < vm.Format.HeaderSize || c.InstanceSize%vm.Format.Alignment != 0 || c.InstanceSize == 0 && c.Element == 0 {
 		r.Corruptf("the class at %v has no valid size", klass)
 	}
+	if c.IsArray() && c.Name == "" {
+		r.Corruptf("the array class at %v has no name", klass)
+	}
 	if r.Err() != nil {
 		return nil
 	}

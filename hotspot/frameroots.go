@@ -124,7 +124,7 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 		if _, known := s.locals[method]; !known {
 			s.locals[method] = referenceLocals(r.Bytes(code.Start, code.Size()), parameters)
 		}
-		if byIndex := s.locals[method]; byIndex != nil {
+		if byIndex := s.locals[method]; bytecode.Sub(code.Start) < target.Size(len(byIndex)) {
 			holdsReference = byIndex[bytecode.Sub(code.Start)]
 		}
 	}
