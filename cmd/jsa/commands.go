@@ -9,4 +9,6 @@ var commands = []func(*app) *cobra.Command{
 	inspectCommand,
 	histoCommand,
 	instancesCommand,
+	snapshotCommand,
+	doctorCommand,
 }

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/outfile"
+	"github.com/jsa-tools/jsa/internal/progress"
+	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// output is -o and --force, and the file that they name.
+type output struct {
+	app   *app
+	name  string
+	force bool
+
+	file  *outfile.File
+	meter *progress.Meter
+}
+
+// addOutput gives a command the required -o, and --force.
+func (a *app) addOutput(cmd *cobra.Command) *output {
+	o := &output{app: a}
+	cmd.Flags().StringVarP(&o.name, "output", "o", "", "write this `file`, compressed if it ends in .gz; - is stdout")
+	cmd.Flags().BoolVar(&o.force, "force", false, "replace the file if it exists")
+	_ = cmd.MarkFlagRequired("output")
+	return o
+}
+
+// answerInFile is answer for a command that writes a file. The file is begun before the target is
+// opened. write calls o.expect before the first stop, writes to o after the last, and ends with o.commit.
+func answerInFile[T any](o *output, name string, write func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
+	if err := o.open(); err != nil {
+		return err
+	}
+	defer o.file.Discard()
+	return answer(o.app, name, func(ctx context.Context, jvm *jsa.JVM) (T, error) {
+		defer func() { o.meter.Clear() }()
+		return write(ctx, jvm)
+	}, text)
+}
+
+func (o *output) open() (err error) {
+	a := o.app
+	o.meter = progress.Bytes(a.stderr, "writing", 0)
+	switch {
+	case o.name == "":
+		return usagef("-o needs the name of a file, or - for stdout")
+	case o.name != "-" && o.name != "/dev/stdout":
+		o.file, err = outfile.Create(o.name, o.force)
+		return err
+	case a.json:
+		return usagef("--json and -o %s both need stdout: name a file with -o", o.name)
+	case progress.IsTerminal(a.stdout):
+		return usagef("stdout is a terminal: redirect it, or name a file with -o")
+	}
+	// The summary must not end up in the stream.
+	o.file, a.stdout = outfile.Stream(a.stdout), a.stderr
+	return nil
+}
+
+// expect refuses if there is no room for about this many bytes.
+func (o *output) expect(size target.Size) error {
+	o.meter = progress.Bytes(o.app.stderr, "writing", size)
+	return o.file.Expect(size)
+}
+
+// Write is buffered, and shows progress.
+func (o *output) Write(p []byte) (int, error) {
+	o.meter.Add(int64(len(p)))
+	return o.file.Write(p)
+}
+
+// commit gives the file its name, unless the command has been given up.
+func (o *output) commit(ctx context.Context) (render.Written, error) {
+	if ctx.Err() != nil {
+		return render.Written{}, timedOut(ctx)
+	}
+	size, err := o.file.Commit()
+	return render.Written{File: o.name, Bytes: size}, err
+}
