@@ -1,10 +1,12 @@
 package jsa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/capture"
@@ -15,6 +17,8 @@ import (
 type CaptureJob[T any] struct {
 	// Weak makes the graph include what only weak references reach.
 	Weak bool
+	// Garbage makes the copy hold what View.All needs. It implies Weak where the heap cannot be walked.
+	Garbage bool
 	// MemoryPerByte is the memory that Analyse takes for each byte of used heap, beyond a trace's.
 	MemoryPerByte float64
 	// Gather, if set, runs in the stop. What it reads outside the Java heap can be read again in
@@ -39,13 +43,17 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 	work := copyJob{
 		memoryPerByte: job.MemoryPerByte,
 		gather: func(v *View) (used []target.Range, err error) {
-			if graph, err = v.Heap.ReadGraph(job.Weak); err == nil && job.Gather != nil {
+			if graph, err = v.Heap.ReadGraph(job.Weak || job.Garbage && !heap.Walkable(v.VM.Collector)); err == nil && job.Gather != nil {
 				err = job.Gather(v)
 			}
 			if err != nil {
 				return nil, err
 			}
-			return v.Heap.Used()
+			if used, err = v.Heap.Used(); job.Garbage {
+				used = append(used, graph.MarkBits()...)
+				slices.SortFunc(used, func(a, b target.Range) int { return cmp.Compare(a.Start, b.Start) })
+			}
+			return used, err
 		},
 		analyse: func(v *View) (err error) {
 			result, err = job.Analyse(v, graph)
@@ -134,6 +142,24 @@ func (v *View) Trace(graph *heap.Graph) (*heap.Reachable, error) {
 	if err != nil {
 		return nil, err
 	}
+	return v.judge(graph, reachable)
+}
+
+// All is like Trace, but finds garbage too, for a job that has set Garbage. Where the heap cannot
+// be walked it comes as near as it can, with what weak references reach, and says so.
+func (v *View) All(j *JVM, graph *heap.Graph) (*heap.Reachable, error) {
+	if !heap.Walkable(v.VM.Collector) {
+		v.Note(fmt.Sprintf("garbage cannot be walked under %s, so only what strong or weak references reach is included", v.VM.Collector))
+		return v.Trace(graph)
+	}
+	all, err := graph.All(j.vm.On(j.source()))
+	if err != nil {
+		return nil, err
+	}
+	return v.judge(graph, all)
+}
+
+func (v *View) judge(graph *heap.Graph, reachable *heap.Reachable) (*heap.Reachable, error) {
 	if damage := reachable.Damage(); damage != nil && !v.LastTry {
 		return nil, damage
 	} else if damage != nil {

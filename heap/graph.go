@@ -19,12 +19,13 @@ type Graph struct {
 	format    hotspot.Format
 	place     hotspot.ClassWordPlace
 	// moving is set where a stored reference may name an old copy.
-	moving bool
-	rules  *sizeRules
-	spans  []span
-	shapes shapes
-	roots  []hotspot.RootSet
-	weak   bool
+	moving  bool
+	rules   *sizeRules
+	spans   []span
+	shapes  shapes
+	classes []*hotspot.Class
+	roots   []hotspot.RootSet
+	weak    bool
 
 	loaders []hotspot.LoaderData
 	// loaderOf takes the address of a ClassLoaderData or of a Klass to an index of loaders.
@@ -59,6 +60,7 @@ func (h *Heap) ReadGraph(weak bool) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.classes = classes
 	if g.loaders, err = vm.Loaders(classes); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,6 @@
 package heap
 
 import (
-	"iter"
-	"math/bits"
-
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -17,6 +14,9 @@ func (r *Reachable) total() (sum Tally) {
 
 // Damage says why objects may be missing from the result, or is nil.
 func (r *Reachable) Damage() error {
+	if r.unwalked > 0 {
+		return target.Errorf(ErrUnsettled, "%d places in the heap hold no object header", r.unwalked)
+	}
 	if r.Broken == 0 {
 		return nil
 	}
@@ -36,32 +36,13 @@ func (r *Reachable) Census(options CensusOptions) Census {
 	if options.List == nil {
 		return census
 	}
-	for a, n := range r.nodes() {
+	for n := range r.Nodes(r.Whole()) {
 		if options.ListLimit > 0 && len(census.Listed) == options.ListLimit {
 			break
 		}
-		if listed[n.number] {
-			census.Listed = append(census.Listed, Extent{a, target.Size(len(n.data))})
+		if listed[n.ClassNumber()] {
+			census.Listed = append(census.Listed, Extent{n.Address, target.Size(len(n.Data))})
 		}
 	}
 	return census
-}
-
-// nodes yields the reachable objects in order of address.
-func (r *Reachable) nodes() iter.Seq2[target.Address, node] {
-	return func(yield func(target.Address, node) bool) {
-		in, rest := &r.graph.image.areas[0], r.graph.image.areas[1:]
-		for i, marked := range r.marks {
-			for ; marked != 0; marked &= marked - 1 {
-				word := uint64(i)*64 + uint64(bits.TrailingZeros64(marked))
-				for word >= in.word(in.End) {
-					in, rest = &rest[0], rest[1:]
-				}
-				a := in.Start.Add(target.Size(word-in.firstWord) * wordSize)
-				if !yield(a, r.graph.nodeAt(in, a)) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -17,6 +17,9 @@ type shape struct {
 	role       role
 	// roleField is the offset of the field that the role is about.
 	roleField target.Size
+	// referent is the offset of that field in a java.lang.ref.Reference, and otherwise 0.
+	referent     target.Size
+	referentKind EdgeKind
 	// loader indexes Graph.loaders.
 	loader int
 	// number indexes shapes.all.
@@ -118,10 +121,25 @@ func (h *Heap) describe(s *shape) (err error) {
 		s.references = append(s.references, uint32(offset(reference, "next")), uint32(offset(reference, "discovered")), uint32(referent))
 		slices.Sort(s.references)
 		s.references = slices.Compact(s.references)
-		if class.Extends("java.lang.ref.WeakReference") || class.Extends("java.lang.ref.PhantomReference") {
+		s.referent, s.referentKind = referent, referentKind(class)
+		if s.referentKind == EdgeWeak || s.referentKind == EdgePhantom {
 			s.role, s.roleField = weakRole, referent
 			s.references = slices.DeleteFunc(s.references, func(at uint32) bool { return at == uint32(referent) })
 		}
 	}
 	return err
+}
+
+func referentKind(class *hotspot.Class) EdgeKind {
+	switch {
+	case class.Extends("java.lang.ref.WeakReference"):
+		return EdgeWeak
+	case class.Extends("java.lang.ref.PhantomReference"):
+		return EdgePhantom
+	case class.Extends("java.lang.ref.SoftReference"):
+		return EdgeSoft
+	case class.Extends("java.lang.ref.FinalReference"):
+		return EdgeFinal
+	}
+	return EdgeStrong
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// Reachable is the result of a trace: the objects that the roots lead to.
+// Reachable is the result of a trace: the objects that the roots lead to. Graph.All gives
+// one that holds garbage too. Several goroutines may read it at once.
 type Reachable struct {
 	// Conservative counts the objects that only conservatively found roots lead to, the frames of
 	// virtual threads among them. Some of these may be garbage. Its Class is nil.
@@ -22,6 +23,12 @@ type Reachable struct {
 	marks bitmap
 	// tallies is indexed by shape number.
 	tallies []Tally
+	// unwalked counts the spans whose end Graph.All did not reach.
+	unwalked int
+}
+
+func (g *Graph) emptySet() *Reachable {
+	return &Reachable{graph: g, Missing: g.image.missing, marks: newBitmap(g.image.words), tallies: make([]Tally, len(g.shapes.all))}
 }
 
 // tracer marks with an explicit stack, so that no shape of heap can overflow the call stack.
@@ -43,7 +50,7 @@ func (g *Graph) Trace() (*Reachable, error) {
 	if err := g.open(); err != nil {
 		return nil, err
 	}
-	reachable := &Reachable{graph: g, Missing: g.image.missing, marks: newBitmap(g.image.words), tallies: make([]Tally, len(g.shapes.all))}
+	reachable := g.emptySet()
 	t := &tracer{Graph: g, Reachable: reachable, loaderAlive: make([]bool, len(g.loaders))}
 
 	// The certain roots go first. What they lead to must be whole, and it helps to judge the guesses.
