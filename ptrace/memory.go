@@ -57,7 +57,7 @@ func (p *Process) readError(errno unix.Errno, a target.Address, done target.Size
 		return nil
 	case unix.ESRCH:
 		return p.exited()
-	case unix.EPERM, unix.EACCES:
+	case unix.EPERM, unix.EACCES, unix.ENOSYS:
 		return refusal(p.pid, errno)
 	case unix.EFAULT:
 		if done > 0 {

@@ -47,13 +47,16 @@ func (q *tracerQueue) wait(ctx context.Context, denied *seizeDenied) error {
 	rival, traced := tracerOf(denied.tid)
 	if !traced {
 		if q.unexplained++; q.unexplained > maxUnexplained {
-			return refusal(pid, denied.cause)
+			return refusal(pid, denied)
 		}
 		return q.sleep(ctx)
 	}
 	q.unexplained = 0
 	for ; traced; rival, traced = tracerOf(denied.tid) {
 		if time.Since(q.since) > jsaPatience || q.strangerFor > strangerPatience {
+			if err := refusal(pid, denied.cause); errors.Is(err, ErrTraced) {
+				return err
+			}
 			return tracedError(pid, rival)
 		}
 		before := time.Now()

@@ -1,7 +1,9 @@
 package ptrace
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +23,9 @@ type SharedFile struct {
 // OpenShared opens the unlinked regular file that the process holds under a name with this part in it.
 func (p *Process) OpenShared(name string) (*SharedFile, error) {
 	entries, err := os.ReadDir(p.PID().Path("fd"))
+	if errors.Is(err, fs.ErrPermission) {
+		return p.borrowShared(name)
+	}
 	if err != nil {
 		return nil, err
 	}

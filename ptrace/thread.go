@@ -6,11 +6,13 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jsa-tools/jsa/internal/access"
 )
 
 // tracerName is the name of every tracer thread. By it one jsa knows another, whatever
 // the program around it is called.
-const tracerName = "jsa-tracer"
+const tracerName = access.TracerThread
 
 // onDisposableThread runs f on a thread that then exits, and returns once that thread is gone.
 // Its exit is the release: the kernel frees all its tracees, stopped or not, and delivers the

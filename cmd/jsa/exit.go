@@ -66,7 +66,7 @@ func (a *app) finish(err error) exitCode {
 	switch {
 	case err != nil:
 		code := exitCodeOf(err)
-		if a.json {
+		if _, shown := errors.AsType[shownError](err); a.json && !shown {
 			_ = render.ErrorJSON(a.stdout, int(code), err, a.report)
 		}
 		return code
