@@ -4,7 +4,7 @@ LINT := $(CACHE)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build demo test soak lint bench
+.PHONY: build demo test test-vm soak lint bench
 
 build:
 	go build -trimpath -o bin/jsa ./cmd/jsa
@@ -16,6 +16,11 @@ demo: build
 test:
 	@scripts/jdks.sh
 	@scripts/test.sh $(TESTFLAGS)
+
+# Yama and the cgroup freezers, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
+test-vm:
+	@JSA_JDKS=21 scripts/jdks.sh
+	@JSA_JDKS=21 CI=true JSA_VM=1 go test ./vmtest -count=1 -timeout 20m -v
 
 # The tests of a busy JVM with 200 runs in each cell. JSA_JDKS narrows the matrix here too.
 soak:
