@@ -23,6 +23,9 @@ type Heap struct {
 	sizes     func() (*sizeRules, error)
 	// spans is the used memory, in ascending order.
 	spans func() ([]span, error)
+
+	modulesLock sync.Mutex
+	modules     map[target.Address]string
 }
 
 // collector is what differs between the garbage collectors.
@@ -55,7 +58,7 @@ func (plainReferences) guess(word uint64, guesses []target.Address) []target.Add
 
 // New returns the heap of vm. It reads nothing until it is used.
 func New(vm *hotspot.VM) *Heap {
-	h := &Heap{VM: vm}
+	h := &Heap{VM: vm, modules: map[target.Address]string{}}
 	h.collector = sync.OnceValues(h.bindCollector)
 	h.sizes = sync.OnceValues(h.readSizeRules)
 	h.spans = sync.OnceValues(h.readSpans)

@@ -112,6 +112,7 @@ type classCache struct {
 	sync.Mutex
 	byAddress map[target.Address]*Class
 	listings  int
+	methods   map[target.Address]*Method
 }
 
 // ClassAt decodes the Klass at an address. It checks the structure, so a wild pointer is an

@@ -1,6 +1,8 @@
 package hotspot
 
 import (
+	"strings"
+
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -19,6 +21,8 @@ const (
 	FrameStub
 	// FrameEntry is where native code has called Java.
 	FrameEntry
+	// FrameBarrier is where the frames of a mounted virtual thread go on in the heap.
+	FrameBarrier
 )
 
 // Frame is a physical frame on a thread's stack.
@@ -31,6 +35,11 @@ type Frame struct {
 	Method target.Address
 	// Blob holds the code of a compiled or stub frame.
 	Blob Blob
+	// Interrupted is set for a frame that was stopped anywhere, not in a call.
+	Interrupted bool
+
+	// bytecode is the interpreter's register, in an interrupted frame.
+	bytecode target.Address
 }
 
 // interpreterSlots gives the places in an interpreted frame, in words from its frame pointer.
@@ -58,6 +67,7 @@ type frameEntries struct {
 	CallWrapperSlot vmstructs.Constant `vm:"frame::entry_frame_call_wrapper_offset"`
 	WrapperAnchor   vmstructs.Field    `vm:"JavaCallWrapper::_anchor"`
 	FrameWords      vmstructs.Field    `vm:"CodeBlob::_frame_size"`
+	FrameComplete   vmstructs.Field    `vm:"CodeBlob::_frame_complete_offset"`
 	// Places in a blob are addresses from JDK 9 to 22, and offsets before and after.
 	CodeBegin   vmstructs.Field `vm:"CodeBlob::_code_begin|CodeBlob::_code_offset"`
 	Deoptimized vmstructs.Field `vm:"nmethod::_deopt_handler_begin|nmethod::_deoptimize_offset|nmethod::_deopt_handler_offset|nmethod::_deopt_handler_entry_offset"`
@@ -77,12 +87,14 @@ type Unwinder struct {
 	interpreter    target.Range
 	callStubReturn target.Address
 	blobs          map[target.Address]Blob
+	scopes         map[target.Address][]scope
+	scratch        []Activation
 }
 
 // Unwinder reads what is needed to walk stacks.
 func (vm *VM) Unwinder() (*Unwinder, error) {
 	r := vm.Reader()
-	u := &Unwinder{vm: vm, e: bind[frameEntries](vm, r), slots: vm.interpreterSlots(), blobs: map[target.Address]Blob{}}
+	u := &Unwinder{vm: vm, e: bind[frameEntries](vm, r), slots: vm.interpreterSlots(), blobs: map[target.Address]Blob{}, scopes: map[target.Address][]scope{}}
 	var err error
 	u.Code, err = vm.CodeCache()
 	r.Fail(err)
@@ -138,6 +150,9 @@ func (u *Unwinder) frame(r *vmstructs.Reader, sp, fp, pc target.Address) Frame {
 		f.Kind, f.Method = FrameInterpreted, r.PointerAt(wordAt(fp, u.slots.method))
 	default:
 		if f.Kind, f.Blob = FrameStub, u.blobAt(r, pc); !f.Blob.IsMethod() {
+			if strings.Contains(f.Blob.Name, "continuation") {
+				f.Kind = FrameBarrier
+			}
 			break
 		}
 		f.Kind, f.Method = FrameCompiled, r.Pointer(f.Blob.Address, u.e.Method)
@@ -169,6 +184,8 @@ func (u *Unwinder) Caller(f Frame) (caller Frame, err error) {
 	switch f.Kind {
 	case FrameEnd:
 		return Frame{}, nil
+	case FrameBarrier:
+		r.Corruptf("the frames above %v belong to a continuation", f.SP)
 	case FrameEntry:
 		wrapper := r.PointerAt(wordAt(f.FP, int(u.e.CallWrapperSlot.Value)))
 		caller, err = u.Anchored(u.thread.anchor(r, u.e.WrapperAnchor.In(wrapper)))

@@ -13,7 +13,7 @@ const redZone = 128
 func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, gaps []string) {
 	threads, err := vm.Threads()
 	r.Fail(err)
-	kernel, err := vm.Target.Threads()
+	registers, err := vm.Registers(threads)
 	r.Fail(err)
 	unwinder, err := vm.Unwinder()
 	if r.Fail(err); r.Err() != nil {
@@ -21,15 +21,11 @@ func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, g
 	}
 	code := unwinder.Code
 	frames, imprecise := unwinder.frameScanner()
-	registers := map[int]*target.Registers{}
-	for _, t := range kernel {
-		registers[t.ID] = t.Registers
-	}
 	// Each return address and each compiled method is looked at once, for all threads.
 	seen := map[target.Address]bool{}
 	var constants []uint64
-	for _, t := range threads {
-		stack, complete := stackWords(r, t, registers[t.ID])
+	for n, t := range threads {
+		stack, complete := stackWords(r, t, registers[n])
 		if !complete {
 			gaps = append(gaps, fmt.Sprintf("the stack of thread %d could not be read, as it gave no registers", t.ID))
 		}

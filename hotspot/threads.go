@@ -1,6 +1,9 @@
 package hotspot
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -79,6 +82,27 @@ func (vm *VM) Threads() ([]Thread, error) {
 		threads = append(threads, t)
 	}
 	return threads, r.Err()
+}
+
+// Registers returns the registers of each thread, or nil for one that gave none. It tells them by
+// the stack pointer, since a core that was taken from outside a container has other thread ids.
+func (vm *VM) Registers(threads []Thread) ([]*target.Registers, error) {
+	kernel, err := vm.Target.Threads()
+	byID, bySP := map[int]*target.Registers{}, []*target.Registers(nil)
+	for _, t := range kernel {
+		if t.Registers != nil {
+			byID[t.ID], bySP = t.Registers, append(bySP, t.Registers)
+		}
+	}
+	slices.SortFunc(bySP, func(a, b *target.Registers) int { return cmp.Compare(a.SP, b.SP) })
+	registers := make([]*target.Registers, len(threads))
+	for i, t := range threads {
+		registers[i] = byID[t.ID]
+		if at, found := slices.BinarySearchFunc(bySP, t.Stack, func(r *target.Registers, stack target.Range) int { return -stack.Compare(r.SP) }); found {
+			registers[i] = bySP[at]
+		}
+	}
+	return registers, err
 }
 
 func (e *threadEntries) anchor(r *vmstructs.Reader, at target.Address) Anchor {

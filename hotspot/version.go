@@ -19,6 +19,8 @@ const (
 	sinceAnonymousNameByAddress = 11
 	// An interpreted frame has a slot for the mirror of its method's class.
 	sinceMirrorInFrame = 9
+	// An ObjectMonitor refers to its object through a handle.
+	sinceMonitorHandle = 16
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
 )

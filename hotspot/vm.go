@@ -42,6 +42,9 @@ type fixed struct {
 	fieldTable func() (*fieldEntries, error)
 	thread     func() (*threadEntries, error)
 	mark       func() (*markEntries, error)
+	method     func() (*methodEntries, error)
+	scope      func() (*scopeEntries, error)
+	monitor    func() (*monitorEntries, error)
 	oopMap     func() (*oopMapEntries, error)
 
 	storagesOnce sync.Once
@@ -77,6 +80,9 @@ func Open(t target.Target) (*VM, error) {
 		fieldTable: bindOnce[fieldEntries](tables),
 		thread:     bindOnce[threadEntries](tables),
 		mark:       bindOnce[markEntries](tables),
+		method:     bindOnce[methodEntries](tables),
+		scope:      bindOnce[scopeEntries](tables),
+		monitor:    bindOnce[monitorEntries](tables),
 		oopMap:     bindOnce[oopMapEntries](tables),
 
 		threadIsHandle: tables.TypeOf("JavaThread::_threadObj") == "OopHandle",
@@ -123,7 +129,7 @@ func bind[T any](vm *VM, r *vmstructs.Reader) T {
 func (vm *VM) On(t target.Target) *VM {
 	look := *vm
 	look.Target, look.mem = t, target.NewCache(t, cacheSize)
-	look.classes = &classCache{byAddress: map[target.Address]*Class{}}
+	look.classes = &classCache{byAddress: map[target.Address]*Class{}, methods: map[target.Address]*Method{}}
 	return &look
 }
 

@@ -35,7 +35,12 @@ type Row struct {
 // TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
 func TakeHistogram(ctx context.Context, jvm *jsa.JVM, live bool) (Histogram, error) {
 	h, err := survey[Histogram]{live: live, finish: tabulate, prepare: func(v *jsa.View) (heap.CensusOptions, error) {
-		return heap.CensusOptions{}, readModuleClasses(v)
+		// This reads the field tables that module names need, so that a capture holds them.
+		object, err := v.VM.ObjectClass()
+		if err == nil {
+			v.Heap.ModuleOf(object)
+		}
+		return heap.CensusOptions{}, err
 	}}.run(ctx, jvm)
 	slices.SortFunc(h.Classes, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Instances, a.Instances))
@@ -45,9 +50,8 @@ func TakeHistogram(ctx context.Context, jvm *jsa.JVM, live bool) (Histogram, err
 
 func tabulate(v *jsa.View, census heap.Census, scope Scope) Histogram {
 	h := Histogram{Classes: make([]Row, len(census.Classes)), Scope: scope, Release: v.VM.Version.Feature}
-	modules := newModuleNames(v.Heap)
 	for i, tally := range census.Classes {
-		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: modules.of(tally.Class)}
+		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: v.Heap.ModuleOf(tally.Class)}
 		h.TotalInstances += tally.Instances
 		h.TotalBytes += tally.Bytes
 	}

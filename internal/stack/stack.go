@@ -1,0 +1,104 @@
+// Package stack reads the threads of a JVM: their frames, their locks, and who waits for whom.
+package stack
+
+import (
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Dump is all threads at one moment.
+type Dump struct {
+	Threads []*Thread `json:"threads"`
+	// Deadlocks holds each cycle of threads that wait for one another, in the order of waiting.
+	Deadlocks [][]*Thread `json:"-"`
+	// DeadlockNames is Deadlocks by name.
+	DeadlockNames [][]string `json:"deadlocks"`
+}
+
+// Thread is a Java thread.
+type Thread struct {
+	Name string `json:"name"`
+	// State is a constant of java.lang.Thread.State, and Detail what jstack puts in brackets after it.
+	State   string `json:"state"`
+	Detail  string `json:"state_detail,omitempty"`
+	Virtual bool   `json:"virtual"`
+	// ID is what Thread.getId() gives, and NativeID the kernel's id inside the JVM's pid namespace.
+	ID       int64   `json:"id,string"`
+	NativeID int     `json:"native_id,omitempty"`
+	Daemon   bool    `json:"daemon"`
+	Priority int     `json:"priority"`
+	Frames   []Frame `json:"frames"`
+	// Unreadable says why the frames end early, or why the thread has no name.
+	Unreadable string `json:"unreadable,omitempty"`
+	// Awaits is the lock that the thread is blocked, waiting or parked on.
+	Awaits *Wait `json:"awaits,omitempty"`
+
+	// VM is the JVM's own record, and Object the address of the java.lang.Thread.
+	VM     hotspot.Thread `json:"-"`
+	Object target.Address `json:"-"`
+}
+
+// Frame is one call.
+type Frame struct {
+	Class  string `json:"class"`
+	Method string `json:"method"`
+	// Line is -2 in a native method and -1 where it is not known, as in StackTraceElement.
+	Line   int    `json:"line"`
+	File   string `json:"file,omitempty"`
+	Module string `json:"module,omitempty"`
+	// Kind is "interpreted", "compiled" or "inlined".
+	Kind string `json:"kind"`
+	// Uncertain is set on the top frame of a thread that was stopped in running Java code.
+	Uncertain bool `json:"uncertain,omitempty"`
+	// Monitors is in jstack's order, the latest first.
+	Monitors []Monitor `json:"monitors,omitempty"`
+}
+
+// Lock is an object that is used as a lock. One that the compiler did away with has no address.
+type Lock struct {
+	Address target.Address `json:"address"`
+	Class   string         `json:"class"`
+	// MirrorOf names the class for a java.lang.Class.
+	MirrorOf string `json:"mirror_of,omitempty"`
+}
+
+// Monitor is a lock in a frame.
+type Monitor struct {
+	Lock
+	State MonitorState `json:"state"`
+}
+
+// MonitorState is in jstack's words.
+type MonitorState string
+
+// A frame lists a monitor as Locked even while its thread has given it up by calling wait.
+const (
+	Locked     MonitorState = "locked"
+	Entering   MonitorState = "waiting to lock"
+	Eliminated MonitorState = "eliminated"
+)
+
+// Wait is what a thread waits for.
+type Wait struct {
+	Lock
+	Kind WaitKind `json:"kind"`
+	// Reentering is set for a thread that wait has woken, and that needs its monitor back.
+	Reentering bool `json:"reentering,omitempty"`
+	// OwnerName is the name of Owner, who holds the lock, if anyone is known to.
+	OwnerName string  `json:"owner,omitempty"`
+	Owner     *Thread `json:"-"`
+
+	// monitor is the inflated lock, and ownerObject the thread that owns a synchronizer.
+	monitor     hotspot.Monitor
+	ownerObject target.Address
+}
+
+// WaitKind says how a thread waits.
+type WaitKind string
+
+// Only the first and the last can be part of a deadlock.
+const (
+	OnMonitor WaitKind = "monitor"
+	InWait    WaitKind = "wait"
+	Parked    WaitKind = "park"
+)
