@@ -3,6 +3,7 @@ package jsa
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -106,6 +107,9 @@ func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
 	image, err := s.plan.Assemble(v.VM.Target.(target.Viewer))
 	if err != nil {
 		return nil, err
+	}
+	if lost := s.plan.Lost(v.VM.Target.(target.Viewer)); lost > 0 {
+		v.Incomplete(fmt.Sprintf("%d bytes of the JVM's native memory could not be read, and are left out", lost))
 	}
 	j := s.jvm
 	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), s.threads, int(j.PID())

@@ -12,6 +12,8 @@ const (
 	pagePresent = 1 << 63
 	pageSwapped = 1 << 62
 	pageOfFile  = 1 << 61
+	// pageGuard marks a page that faults on any access. It also counts as swapped.
+	pageGuard = 1 << 58
 )
 
 // PageMap tells which pages of a process hold data of their own. It implements target.Pager.
@@ -38,7 +40,7 @@ func (m *PageMap) OwnPages(r target.Range) (own []target.Range, _ error) {
 		}
 		for ; len(entries) > 0; entries, a = entries[entrySize:], a.Add(page) {
 			entry := binary.LittleEndian.Uint64(entries)
-			if entry&(pagePresent|pageSwapped) == 0 || entry&pageOfFile != 0 {
+			if entry&(pagePresent|pageSwapped) == 0 || entry&(pageOfFile|pageGuard) != 0 {
 				continue
 			}
 			if last := len(own) - 1; last >= 0 && own[last].End == a {

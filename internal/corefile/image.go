@@ -4,6 +4,7 @@ package corefile
 
 import (
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -92,13 +93,22 @@ func (im *Image) View(r target.Range) []byte {
 	return data[:min(target.Size(len(data)), r.Size())]
 }
 
-// OwnPages implements target.Pager.
+// OwnPages implements target.Pager, for a range within one mapping. Anonymous memory that is
+// missing counts as having data, or it would be taken for zeros.
 func (im *Image) OwnPages(r target.Range) (own []target.Range, _ error) {
+	var zeros []target.Range
 	i, _ := slices.BinarySearchFunc(im.Segments, r.Start, Segment.Compare)
 	for ; i < len(im.Segments) && im.Segments[i].Start < r.End; i++ {
-		if part := im.Segments[i].held().Intersect(r); part.Size() > 0 {
+		s := im.Segments[i]
+		if part := s.held().Intersect(r); part.Size() > 0 {
 			own = append(own, part)
 		}
+		if tail := (target.Range{Start: s.held().End, End: s.End}); s.ZeroTail && tail.Size() > 0 {
+			zeros = append(zeros, tail)
+		}
+	}
+	if i, found := slices.BinarySearchFunc(im.Maps, r.Start, target.Mapping.Compare); found && !path.IsAbs(im.Maps[i].Path) {
+		return r.Without(zeros), nil
 	}
 	return own, nil
 }

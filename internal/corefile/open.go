@@ -113,7 +113,9 @@ func Parse(data []byte, options Options) (*Image, error) {
 		}
 	}
 	for _, block := range notes {
-		if err := im.readNotes(block); err != nil {
+		if err := im.readNotes(block); errors.Is(err, ErrNotCore) && im.CutOff > 0 {
+			return nil, target.Errorf(target.ErrTimeLimit, "it is cut short by %d bytes, so nothing can be read", im.CutOff)
+		} else if err != nil {
 			return nil, err
 		}
 	}

@@ -89,6 +89,8 @@ func (o *originals) open(path string) (*os.File, error) {
 func openRegular(name string) (*os.File, error) {
 	if info, err := os.Stat(name); err != nil {
 		return nil, err
+	} else if info.IsDir() {
+		return nil, fmt.Errorf("%s is a directory", name)
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", name)
 	}

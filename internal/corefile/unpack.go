@@ -53,6 +53,9 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 	}
 	if err != nil {
 		_ = plain.Close()
+		if errors.Is(err, ErrNotCore) {
+			return nil, err
+		}
 		return nil, fmt.Errorf("cannot unpack it in %s (--tmpdir names another directory): %w", dir, err)
 	}
 	return plain, nil
@@ -74,8 +77,10 @@ func copySparse(to *os.File, from io.Reader) error {
 		size += int64(n)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || foreign {
 			return to.Truncate(size)
-		} else if err != nil {
+		} else if _, unread := errors.AsType[*os.PathError](err); unread {
 			return err
+		} else if err != nil {
+			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrNotCore, err)
 		}
 	}
 }

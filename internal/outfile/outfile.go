@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/klauspost/pgzip"
 
@@ -142,6 +143,10 @@ func (f *File) explain(err error) error {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already: --force replaces it", f.name)
+	}
+	// Only a closed stdout ends a command quietly.
+	if f.device != nil && errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("cannot write %s: its reader has gone", f.name)
 	}
 	return fmt.Errorf("cannot write %s: %w", f.name, err)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/corefile"
@@ -47,6 +48,17 @@ func (p *Plan) Assemble(copied target.Viewer) (*corefile.Image, error) {
 		}
 	}
 	return image, nil
+}
+
+// Lost returns how much of the JVM's native memory the copy lacks.
+func (p *Plan) Lost(copied target.Viewer) (lost target.Size) {
+	for _, r := range p.Copy {
+		i, found := slices.BinarySearchFunc(p.mappings, r.Start, target.Mapping.Compare)
+		if found && !path.IsAbs(p.mappings[i].Path) && !p.heap.Contains(r.Start) {
+			lost += r.Size() - target.Size(len(copied.View(r)))
+		}
+	}
+	return lost
 }
 
 func endsWhole(s corefile.Segment, at target.Address) bool {

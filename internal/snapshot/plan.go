@@ -2,6 +2,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"slices"
@@ -16,6 +17,8 @@ const (
 	pageSize = 4096
 	// libraryBudget bounds the libraries that are kept whole, besides libjvm, for the sake of native stacks.
 	libraryBudget = 12 << 20
+	// largestRelocated bounds the part of a library that the loader writes and then makes read-only.
+	largestRelocated = 1 << 20
 )
 
 // Files is the mapped files that a snapshot keeps whole. Their unchanged pages are read from the
@@ -62,12 +65,16 @@ func ChooseFiles(t target.Target, libjvm target.Mapping) (*Files, error) {
 }
 
 func openIfSame(t target.Target, m target.Mapping) *os.File {
+	// A core has no inodes, and fills its gaps by itself.
+	if m.Inode == 0 {
+		return nil
+	}
 	file, err := t.OpenMapped(m)
 	if err != nil {
 		return nil
 	}
 	var stat syscall.Stat_t
-	if syscall.Fstat(int(file.Fd()), &stat) != nil || m.Inode == 0 || stat.Ino != m.Inode {
+	if syscall.Fstat(int(file.Fd()), &stat) != nil || stat.Ino != m.Inode {
 		_ = file.Close()
 		return nil
 	}
@@ -114,13 +121,15 @@ func (f *Files) Plan(t target.Target, pager target.Pager, layout Layout) (*Plan,
 	for _, r := range layout.Used {
 		p.Copy = append(p.Copy, target.Range{Start: r.Start &^ (pageSize - 1), End: target.Address(target.Size(r.End).AlignUp(pageSize))})
 	}
+	p.Copy = target.Merge(p.Copy)
+	settled := target.Merge(append(slices.Clone(p.Copy), layout.Heap))
 	for _, m := range mappings {
 		// Some of the kernel's own pages cannot be read.
 		if !m.Readable || strings.HasPrefix(m.Path, "[v") && m.Path != "[vdso]" {
 			continue
 		}
 		// The kernel merges a mapping with its neighbour if they are alike.
-		for _, r := range m.Without([]target.Range{layout.Heap}) {
+		for _, r := range m.Without(settled) {
 			part := m
 			part.Range, part.Offset = r, m.Offset+r.Start.Sub(m.Start)
 			if err := p.add(part, pager, layout); err != nil {
@@ -128,7 +137,8 @@ func (f *Files) Plan(t target.Target, pager target.Pager, layout Layout) (*Plan,
 			}
 		}
 	}
-	p.Copy = target.Merge(p.Copy)
+	// A range is lost from its first unreadable page on, so those of different mappings stay apart.
+	slices.SortFunc(p.Copy, func(a, b target.Range) int { return cmp.Compare(a.Start, b.Start) })
 	return p, nil
 }
 
@@ -142,6 +152,9 @@ func (p *Plan) add(m target.Mapping, pager target.Pager, layout Layout) (err err
 		return nil
 	case m.Shared:
 		// Such memory may be huge, and reading it can allocate it. It holds nothing of the JVM's own.
+		return nil
+	case !anonymous && !kept && !m.Writable && m.Size() > largestRelocated:
+		// A core holds such files whole, and the JDK's modules alone are 130 MB.
 		return nil
 	}
 	own := []target.Range{m.Range}
