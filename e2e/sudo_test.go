@@ -127,6 +127,14 @@ func TestSudo(t *testing.T) {
 		checkMentions(t, h.run(t, 1, "full", "sudo", "-n", "-u", "nothing", "links/probe", "read", "/etc/passwd").Stderr, "sudo -u")
 	})
 
+	t.Run("output is the user's", func(t *testing.T) {
+		checkMentions(t, h.run(t, 1, "full", "jsa", "--sudo", "snapshot", pid, "-o", "private/new").Stderr, "permission denied")
+		h.run(t, 0, "full", "sh", "-ec", `cd public
+			for force in "" --force; do jsa --sudo snapshot $0 -o snap $force; test -O snap; test -G snap; done
+			jsa --sudo snapshot $0 -o - >snap; jsa histo snap; rm snap
+			mkfifo fifo; cat fifo >snap & jsa --sudo snapshot $0 -o fifo --timeout 2m; wait; jsa histo snap; rm fifo snap`, pid)
+	})
+
 	t.Run("ambient capabilities stop at jsa", func(t *testing.T) {
 		r := h.run(t, 0, "full", "sudo", "-n", "/bin/sh", "-c",
 			"setpriv --reuid full --inh-caps +sys_ptrace --ambient-caps +sys_ptrace links/probe run grep CapEff /proc/self/status")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -31,37 +32,45 @@ func (a *app) addOutput(cmd *cobra.Command) *output {
 	return o
 }
 
-// answerInFile is answer for a command that writes a file. The file is begun before the target is
-// opened. write calls o.expect before the first stop, writes to o after the last, and ends with o.commit.
+// answerInFile is answer for a command that writes a file. write calls o.expect before the first
+// stop, writes to o after the last, and ends with o.commit.
 func answerInFile[T any](o *output, name string, write func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
-	if err := o.open(); err != nil {
-		return err
+	a, stdout := o.app, o.app.stdout
+	switch {
+	case o.name == "":
+		return usagef("-o needs the name of a file, or - for stdout")
+	case !o.streams():
+	case a.json:
+		return usagef("--json and -o %s both need stdout: name a file with -o", o.name)
+	case progress.IsTerminal(stdout):
+		return usagef("stdout is a terminal: redirect it, or name a file with -o")
+	default:
+		// The summary must not end up in the stream. A rerun through sudo needs the real stdout again.
+		a.stdout = a.stderr
+		defer func() { a.stdout = stdout }()
 	}
-	defer o.file.Discard()
-	return answer(o.app, name, func(ctx context.Context, jvm *jsa.JVM) (T, error) {
+	// After --timeout, write may never return.
+	var begun atomic.Pointer[outfile.File]
+	defer func() {
+		if file := begun.Load(); file != nil {
+			file.Discard()
+		}
+	}()
+	// The target is opened first: if that is refused, a FIFO's reader must still be there for the rerun.
+	return answer(a, name, func(ctx context.Context, jvm *jsa.JVM) (result T, err error) {
+		if o.streams() {
+			o.file = outfile.Stream(stdout)
+		} else if o.file, err = outfile.Create(o.name, o.force); err != nil {
+			return result, err
+		}
+		begun.Store(o.file)
+		o.meter = progress.Bytes(a.stderr, "writing", 0)
 		defer func() { o.meter.Clear() }()
 		return write(ctx, jvm)
 	}, text)
 }
 
-func (o *output) open() (err error) {
-	a := o.app
-	o.meter = progress.Bytes(a.stderr, "writing", 0)
-	switch {
-	case o.name == "":
-		return usagef("-o needs the name of a file, or - for stdout")
-	case o.name != "-" && o.name != "/dev/stdout":
-		o.file, err = outfile.Create(o.name, o.force)
-		return err
-	case a.json:
-		return usagef("--json and -o %s both need stdout: name a file with -o", o.name)
-	case progress.IsTerminal(a.stdout):
-		return usagef("stdout is a terminal: redirect it, or name a file with -o")
-	}
-	// The summary must not end up in the stream.
-	o.file, a.stdout = outfile.Stream(a.stdout), a.stderr
-	return nil
-}
+func (o *output) streams() bool { return o.name == "-" || o.name == "/dev/stdout" }
 
 // expect refuses if there is no room for about this many bytes.
 func (o *output) expect(size target.Size) error {
