@@ -33,10 +33,15 @@ func Open(name string, options Options) (*JVM, error) {
 		}
 		return OpenPID(procfs.PID(pid), options)
 	}
-	if info, err := invoker.Stat(name); err == nil && info.Mode().IsRegular() && !isProgramFile(name) {
+	info, _ := invoker.Stat(name)
+	if info != nil && info.Mode().IsRegular() && !isProgramFile(name) {
 		return OpenFile(name, options)
 	}
 	pid, err := findJVM(name)
+	if info != nil && !info.Mode().IsRegular() && errors.Is(err, target.ErrNotFound) {
+		// This says what the name is instead.
+		return OpenFile(name, options)
+	}
 	if err != nil {
 		return nil, err
 	}

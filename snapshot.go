@@ -75,7 +75,18 @@ func (s *snapshotter) makePlan(v *View, used []target.Range) error {
 	if err == nil {
 		s.plan, err = s.files.Plan(v.VM.Target, s.pager, snapshot.Layout{Heap: v.Heap.Bounds(), Used: used, Archive: archive})
 	}
-	return err
+	if err != nil || s.jvm.IsLive() {
+		return err
+	}
+	// The copy would skip a class archive that a core has to get from a file, and not say which.
+	for _, r := range s.plan.Copy {
+		if archive.Contains(r.Start) {
+			if err := s.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s *snapshotter) gather(v *View) ([]target.Range, error) {

@@ -2,6 +2,7 @@ package corefile
 
 import (
 	"bytes"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -110,10 +111,41 @@ func (o *originals) check(path string, file *os.File) error {
 			return nil
 		}
 	}
+	if o.contradicts(path, file) {
+		return fmt.Errorf("%s is another build", file.Name())
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.unchecked = append(o.unchecked, file.Name())
 	return nil
+}
+
+// contradicts judges a data file, such as a class archive, whose first page is not in the core. A core
+// holds all of a mapping once a page of it has been written, so some of its pages must still be the file's.
+func (o *originals) contradicts(path string, file *os.File) bool {
+	const enoughPages = 64
+	stored, zeros := make([]byte, pageSize), make([]byte, pageSize)
+	// The loader rewrites every page of a library's tables.
+	if _, err := file.ReadAt(stored, 0); err == nil && bytes.HasPrefix(stored, []byte(elf.ELFMAG)) {
+		return false
+	}
+	differing := 0
+	for _, m := range o.image.Maps {
+		if m.Path != path {
+			continue
+		}
+		at := int64(m.Offset)
+		for page := range slices.Chunk(o.image.View(m.Range), pageSize) {
+			if !bytes.Equal(page, zeros) {
+				if _, err := file.ReadAt(stored, at); err == nil && bytes.Equal(page, stored) {
+					return false
+				}
+				differing++
+			}
+			at += pageSize
+		}
+	}
+	return differing >= enoughPages
 }
 
 func (o *originals) warnings() (warnings []string) {
