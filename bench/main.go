@@ -23,6 +23,7 @@ var groups = []group{
 	{"histo", benchHisto},
 	{"live", benchLive},
 	{"growth", benchGrowth},
+	{"snapshot", benchSnapshot},
 	{"startup", benchStartup},
 	{"classes", benchClasses},
 }
