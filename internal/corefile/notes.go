@@ -64,9 +64,10 @@ func (im *Image) readNotes(block []byte) error {
 		}
 		start := uint64(n) + padded(header.NameSize)
 		name, body := string(bytes.TrimRight(part(block, uint64(n), uint64(header.NameSize)), "\x00")), part(block, start, uint64(header.Size))
-		if name == "CORE" {
+		switch name {
+		case "CORE":
 			im.readCoreNote(elf.NType(header.Type), body)
-		} else if name == ownNotes {
+		case ownNotes:
 			if err := im.readOwnNote(header.Type, body); err != nil {
 				return err
 			}
