@@ -9,6 +9,9 @@ var commands = []func(*app) *cobra.Command{
 	inspectCommand,
 	histoCommand,
 	instancesCommand,
+	stackCommand,
+	profileCommand,
 	snapshotCommand,
+	dumpCommand,
 	doctorCommand,
 }

@@ -1,0 +1,114 @@
+// Package profile samples the stacks of a running JVM, one thread at a time and at any instruction.
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/native"
+	"github.com/jsa-tools/jsa/internal/stackfile"
+	"github.com/jsa-tools/jsa/target"
+)
+
+const (
+	// DefaultRate is in rounds a second. It is lowered as far as needed to keep to pauseBudget.
+	DefaultRate = 100
+	pauseBudget = 0.02
+	// toleratedLoss is the share of samples that may be lost before the profile counts as partial.
+	toleratedLoss = 0.05
+)
+
+// Options says what to sample.
+type Options struct {
+	Duration time.Duration
+	// Rate is in rounds a second, or 0 for the default.
+	Rate int
+	// Wall takes in the threads that wait, and Mixed the native frames.
+	Wall, Mixed bool
+}
+
+// Result sums a profile up.
+type Result struct {
+	Samples int `json:"samples"`
+	// Lost counts the stacks that could not be copied or walked.
+	Lost int `json:"lost_samples"`
+	// Rounds is how often the threads were looked at.
+	Rounds  int     `json:"rounds"`
+	Seconds float64 `json:"seconds"`
+	Wall    bool    `json:"wall"`
+	// PausedShare is the part of the time, from 0 to 1, in which some thread was stopped.
+	PausedShare float64              `json:"paused_share"`
+	Methods     []stackfile.Function `json:"methods"`
+
+	Stacks *stackfile.Profile `json:"-"`
+}
+
+// Run samples until the duration is over, ctx ends or the JVM exits.
+func Run(ctx context.Context, jvm *jsa.JVM, options Options) (Result, error) {
+	threads, err := jvm.Sampler()
+	if err != nil {
+		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: use jsa stack", err)
+	}
+	return jsa.Peek(jvm, func(v *jsa.View) (Result, error) {
+		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}}
+		s.result = Result{Wall: options.Wall, Stacks: stackfile.New(stackfile.Measure{Name: "samples", Unit: "count"})}
+		if s.libraries, err = native.Load(v.VM.Target); err != nil {
+			return Result{}, err
+		}
+		err := s.run(ctx, jvm)
+		r := s.result
+		switch {
+		case errors.Is(err, target.ErrNotFound):
+			v.Note(fmt.Sprintf("the JVM exited after %.1f s", r.Seconds))
+		case err != nil && r.Samples == 0:
+			return Result{}, err
+		case err != nil:
+			v.Incomplete(fmt.Sprintf("the profile ended after %.1f s: %v", r.Seconds, err))
+		}
+		// One or two may be those of a thread that was just ending.
+		if r.Lost > 2 && float64(r.Lost) > toleratedLoss*float64(r.Lost+r.Samples) {
+			v.Incomplete(fmt.Sprintf("%d of %d samples were lost, the last because %v", r.Lost, r.Lost+r.Samples, s.lastLoss))
+		}
+		for _, warning := range s.libraries.Warnings() {
+			v.Warn(warning)
+		}
+		r.Methods = r.Stacks.Top()
+		return r, nil
+	})
+}
+
+func (s *sampler) run(ctx context.Context, jvm *jsa.JVM) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Duration)
+	defer cancel()
+	start, pausedBefore := time.Now(), jvm.Report().Pause
+	paused := func() time.Duration { return jvm.Report().Pause - pausedBefore }
+	defer func() {
+		elapsed := time.Since(start)
+		s.result.Stacks.Start, s.result.Stacks.Duration = start, elapsed
+		s.result.Seconds, s.result.PausedShare = elapsed.Seconds(), paused().Seconds()/elapsed.Seconds()
+	}()
+	period := time.Second / time.Duration(cmp.Or(s.Rate, DefaultRate))
+	for next := start; ctx.Err() == nil; {
+		if err := s.round(ctx); err != nil && ctx.Err() == nil {
+			return err
+		}
+		// Uneven steps keep the samples from falling in with a rhythm of the program.
+		next = next.Add(period/2 + rand.N(period))
+		wait := time.Until(next)
+		if s.Rate == 0 {
+			wait = max(wait, time.Duration(float64(paused())/pauseBudget)-time.Since(start))
+		}
+		// Rounds that were missed are not made up for.
+		next = time.Now().Add(max(wait, 0))
+		select {
+		case <-time.After(max(wait, period/4)):
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}

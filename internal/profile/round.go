@@ -1,0 +1,175 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"syscall"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/native"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// batch bounds the copies that are held at once, and how old they are when they are decoded.
+const batch = 64
+
+var errNoStop = errors.New("the thread did not stop in time")
+
+type sampler struct {
+	Options
+	view      *jsa.View
+	threads   *jsa.Sampler
+	libraries *native.Libraries
+	names     map[threadKey]string
+
+	result   Result
+	lastLoss error
+}
+
+type threadKey struct {
+	record target.Address
+	id     int
+}
+
+// passing reports whether an error may come only of reading a JVM that runs.
+func passing(err error) bool {
+	return errors.Is(err, vmstructs.ErrCorrupt) || errors.Is(err, target.ErrUnreadable)
+}
+
+func (s *sampler) lose(err error) { s.result.Lost, s.lastLoss = s.result.Lost+1, err }
+
+// round takes one sample of each thread that counts.
+func (s *sampler) round(ctx context.Context) error {
+	vm := s.view.VM.On(s.view.VM.Target)
+	threads, err := vm.Threads()
+	if passing(err) {
+		s.lose(err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.result.Rounds++
+	threads = slices.DeleteFunc(threads, func(t hotspot.Thread) bool { return !s.counts(t) })
+	// The end of the profile may cut a round short, which must favour no thread.
+	rand.Shuffle(len(threads), func(i, j int) { threads[i], threads[j] = threads[j], threads[i] })
+	for some := range slices.Chunk(threads, batch) {
+		copies, err := s.copyStacks(ctx, vm, some)
+		if err := errors.Join(s.decode(vm, copies), err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sampler) counts(t hotspot.Thread) bool {
+	switch {
+	case t.State <= hotspot.ThreadNew+1, !s.Mixed && t.Anchor.SP == 0 && (t.State == hotspot.ThreadBlocked || t.State == hotspot.ThreadInNative):
+		// It has no frame to show.
+		return false
+	case s.Wall:
+		return true
+	case t.State == hotspot.ThreadBlocked:
+		return false
+	}
+	// The JVM takes a thread that sleeps in a native call to be running.
+	status, err := s.threads.Status(t.ID)
+	return err == nil && status.State == procfs.Running
+}
+
+func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hotspot.Thread) ([]hotspot.StackCopy, error) {
+	copies := make([]hotspot.StackCopy, 0, len(threads))
+	var toStop []hotspot.Thread
+	var ids []int
+	for _, t := range threads {
+		// The Java frames of a thread that waits stand still, so it is spared the stop, and an EINTR.
+		if s.Wall && !s.Mixed && (t.State == hotspot.ThreadBlocked || t.State == hotspot.ThreadInNative) {
+			if c, err := vm.CopyStack(vm.Target, t, nil); err == nil && c.Thread.State == t.State {
+				copies = append(copies, c)
+				continue
+			}
+		}
+		toStop, ids = append(toStop, t), append(ids, t.ID)
+	}
+	failures := slices.Repeat([]error{errNoStop}, len(ids))
+	err := s.threads.Each(ctx, ids, func(i int, registers *target.Registers, mem target.Memory) {
+		if failures[i] = nil; !s.Wall && wasAsleep(vm.Target.Arch(), registers) {
+			return
+		}
+		var c hotspot.StackCopy
+		if c, failures[i] = vm.CopyStack(mem, toStop[i], registers); failures[i] == nil {
+			copies = append(copies, c)
+		}
+	})
+	for i, failure := range failures {
+		if failure == nil || err != nil {
+			continue
+		}
+		if errors.Is(failure, target.ErrTimeLimit) {
+			failure = errors.New("the pause reached --max-pause")
+		}
+		if _, gone := s.threads.Status(ids[i]); gone == nil {
+			s.lose(failure)
+		}
+	}
+	return copies, err
+}
+
+// wasAsleep reports whether the stop broke into a system call: the thread had gone to sleep since
+// its state was read. On arm64 the kernel has rewound the call by then, and left no sign.
+func wasAsleep(arch target.Arch, registers *target.Registers) bool {
+	const result, call, firstRestart, lastRestart = 10, 15, 512, 516
+	if arch != target.AMD64 || int64(registers.Words[call]) < 0 {
+		return false
+	}
+	errno := -registers.Words[result]
+	return errno == uint64(syscall.EINTR) || firstRestart <= errno && errno <= lastRestart
+}
+
+func (s *sampler) decode(vm *hotspot.VM, copies []hotspot.StackCopy) error {
+	if len(copies) == 0 {
+		return nil
+	}
+	replay, err := vm.Replay()
+	if err != nil {
+		return err
+	}
+	for _, c := range copies {
+		frames, err := s.libraries.Mixed(replay.Show(c), replay.Unwinder, c.Thread, c.Registers)
+		if errors.Is(err, target.ErrNotFound) {
+			return err
+		} else if err != nil {
+			s.lose(err)
+		} else if named := s.libraries.Named(frames, s.Mixed); len(named) > 0 {
+			s.result.Stacks.Add(s.nameOf(vm, c.Thread), named, 1)
+			s.result.Samples++
+		}
+	}
+	return nil
+}
+
+// nameOf gives the name that a thread had when first seen. A collection can get in the way for a sample or two.
+func (s *sampler) nameOf(vm *hotspot.VM, t hotspot.Thread) string {
+	const maxName = 256
+	key := threadKey{t.Address, t.ID}
+	if name, known := s.names[key]; known {
+		return name
+	}
+	o := heap.New(vm).InSlot(t.Object)
+	// A subclass may have a field of the same name.
+	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
+		o.Class = o.Class.Super
+	}
+	name, _, err := o.Ref("name").Text(maxName)
+	if err != nil {
+		return fmt.Sprintf("thread %d", t.ID)
+	}
+	s.names[key] = name
+	return name
+}
