@@ -20,6 +20,8 @@ const (
 	Objects
 	// WholeHeap is like Objects, and is refused at once if the heap cannot be read within the pause limit.
 	WholeHeap
+	// Stacks is like Objects, but waits only briefly for a collection to end: a JVM that is stuck in one must be seen too.
+	Stacks
 )
 
 // Hold stops the JVM, runs read, and releases the JVM whatever happens. If read fails because
@@ -55,6 +57,9 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		return j.runJob(j.image, gc, need, true, run, func() {})
 	}
 	plan := newRetryPlan(j.options.MaxPause)
+	if need == Stacks {
+		plan.giveUpAt = time.Now().Add(briefPatience)
+	}
 	var used target.Size
 	if need == WholeHeap {
 		var least time.Duration
@@ -75,6 +80,7 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 			if err := gc.awaitGap(ctx, plan.giveUpAt); err != nil {
 				return err
 			}
+			last = plan.isLast()
 		}
 		before := j.process.Paused()
 		err := j.attempt(ctx, plan.left, gc, need, last, run)
@@ -113,7 +119,9 @@ func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run 
 	}
 	v := j.view(still)
 	v.Collecting, v.LastTry = collecting, last
-	if collecting && need != Metadata {
+	if collecting && need == Stacks {
+		v.Incomplete("the JVM was stopped inside a garbage collection: names, states, locks and virtual threads are read from objects that may be half moved")
+	} else if collecting && need != Metadata {
 		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
 	}
 	if need == WholeHeap && j.IsLive() && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {

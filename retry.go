@@ -12,6 +12,8 @@ import (
 const (
 	// patience is how long to go on looking for a clean stop, not counting the stops themselves.
 	patience = 10 * time.Second
+	// briefPatience takes its place for stacks. It outlasts most young collections.
+	briefPatience = 500 * time.Millisecond
 	// A failure that repeats unchanged for this long will not go away.
 	sameFailurePatience = 2 * time.Second
 	// Bad metadata is a passing state only for some instructions, so a few tries settle it.

@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -15,6 +16,8 @@ type Activation struct {
 	Compiled, Inlined bool
 	// Monitors is what the method has locked or is locking, the latest first.
 	Monitors []FrameMonitor
+	// Receiver is the object on which Object.wait was called, if that frame is interpreted.
+	Receiver FrameMonitor
 }
 
 // FrameMonitor is an object in a frame's list of monitors.
@@ -72,11 +75,22 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 		// Each is a lock word and the object, which is null once it is unlocked.
 		for i, word := range between(r, top, end) {
 			if i%2 == 1 && word != 0 {
-				call.Monitors = append(call.Monitors, FrameMonitor{Word: word})
+				call.Monitors = append(call.Monitors, FrameMonitor{Word: u.fullWidth(f, word)})
 			}
 		}
 	}
+	if method.Class.Super == nil && strings.HasPrefix(method.Name, "wait") {
+		call.Receiver.Word = u.fullWidth(f, r.UintAt(inFrame(r, f.FP, u.slots.locals), 8))
+	}
 	return call
+}
+
+// fullWidth decodes a slot that holds a full-width reference on a stack.
+func (u *Unwinder) fullWidth(f Frame, word uint64) uint64 {
+	if f.narrow {
+		return uint64(u.vm.Format.Oops.Decode(Narrow(word)))
+	}
+	return word
 }
 
 func (u *Unwinder) monitorAt(r *vmstructs.Reader, f Frame, place monitorPlace) FrameMonitor {
@@ -88,7 +102,7 @@ func (u *Unwinder) monitorAt(r *vmstructs.Reader, f Frame, place monitorPlace) F
 	case place.narrow:
 		m.Word = uint64(u.vm.Format.Oops.Decode(Narrow(r.UintAt(f.SP.Add(place.offset), 4))))
 	default:
-		m.Word = r.UintAt(f.SP.Add(place.offset), 8)
+		m.Word = u.fullWidth(f, r.UintAt(f.SP.Add(place.offset), 8))
 	}
 	return m
 }

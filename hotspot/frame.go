@@ -40,6 +40,8 @@ type Frame struct {
 
 	// bytecode is the interpreter's register, in an interrupted frame.
 	bytecode target.Address
+	// narrow is set in a stack chunk whose references have been compressed.
+	narrow bool
 }
 
 // interpreterSlots gives the places in an interpreted frame, in words from its frame pointer.

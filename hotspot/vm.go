@@ -44,6 +44,7 @@ type fixed struct {
 	mark       func() (*markEntries, error)
 	method     func() (*methodEntries, error)
 	scope      func() (*scopeEntries, error)
+	activity   func() (*activityEntries, error)
 	monitor    func() (*monitorEntries, error)
 	oopMap     func() (*oopMapEntries, error)
 
@@ -82,6 +83,7 @@ func Open(t target.Target) (*VM, error) {
 		mark:       bindOnce[markEntries](tables),
 		method:     bindOnce[methodEntries](tables),
 		scope:      bindOnce[scopeEntries](tables),
+		activity:   bindOnce[activityEntries](tables),
 		monitor:    bindOnce[monitorEntries](tables),
 		oopMap:     bindOnce[oopMapEntries](tables),
 

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jsa-tools/jsa/target"
@@ -8,9 +9,10 @@ import (
 
 // Relate finds who holds each awaited lock, and the deadlocks. It reads nothing, so call it after the stop.
 func (d *Dump) Relate() {
-	holders, byObject, byRecord := map[target.Address]*Thread{}, map[target.Address]*Thread{}, map[uint64]*Thread{}
-	for _, t := range d.Threads {
-		byObject[t.Object], byRecord[uint64(t.VM.Address)] = t, t
+	threads := d.withMounted()
+	holders, byObject, byRecord := map[target.Address]*Thread{}, d.byObject(), map[uint64]*Thread{}
+	for _, t := range threads {
+		byRecord[uint64(t.VM.Address)] = cmp.Or(t.Mounted, t)
 		// A monitor's owner is a JavaThread or an id. The ids up to 2 have other meanings there.
 		if t.ID > 2 {
 			byRecord[uint64(t.ID)] = t
@@ -23,9 +25,8 @@ func (d *Dump) Relate() {
 			}
 		}
 	}
-	delete(byObject, 0)
 	delete(byRecord, 0)
-	for _, t := range d.Threads {
+	for _, t := range threads {
 		w := t.Awaits
 		switch {
 		case w == nil:
@@ -34,19 +35,39 @@ func (d *Dump) Relate() {
 			w.Owner = byObject[w.ownerObject]
 		case holders[w.Address] != nil:
 			w.Owner = holders[w.Address]
-		case byRecord[w.monitor.Owner] != t:
+		case byRecord[w.Monitor.Owner] != t:
 			// No frame lists what JNI or a synchronized native method has locked. And a thread
 			// that has just got its monitor still names it as awaited.
-			w.Owner = byRecord[w.monitor.Owner]
+			w.Owner = byRecord[w.Monitor.Owner]
 		}
 		if w.Owner != nil {
 			w.OwnerName = w.Owner.Name
 		}
 	}
-	d.findCycles()
+	d.findCycles(threads)
 }
 
-func (d *Dump) findCycles() {
+// withMounted lists each thread once, with the virtual ones that only their carriers name.
+func (d *Dump) withMounted() []*Thread {
+	all := slices.Clone(d.Threads)
+	for _, t := range d.Threads {
+		if t.Mounted != nil && !d.WithVirtual {
+			all = append(all, t.Mounted)
+		}
+	}
+	return all
+}
+
+func (d *Dump) byObject() map[target.Address]*Thread {
+	threads := map[target.Address]*Thread{}
+	for _, t := range d.withMounted() {
+		threads[t.Object] = t
+	}
+	delete(threads, 0)
+	return threads
+}
+
+func (d *Dump) findCycles(threads []*Thread) {
 	next := func(t *Thread) *Thread {
 		if t.Awaits == nil || t.Awaits.Kind == InWait {
 			return nil
@@ -54,7 +75,7 @@ func (d *Dump) findCycles() {
 		return t.Awaits.Owner
 	}
 	seen := map[*Thread]bool{}
-	for _, start := range d.Threads {
+	for _, start := range threads {
 		var chain []*Thread
 		t := start
 		for ; t != nil && !seen[t]; t = next(t) {

@@ -2,17 +2,32 @@
 package stack
 
 import (
+	"time"
+
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // Dump is all threads at one moment.
 type Dump struct {
+	Time time.Time `json:"time"`
+	// VM is the JVM's name, version and mode.
+	VM      string `json:"vm"`
+	Release int    `json:"-"`
+	// WithVirtual and WithLocks say what was asked for.
+	WithVirtual bool `json:"-"`
+	WithLocks   bool `json:"-"`
+
 	Threads []*Thread `json:"threads"`
 	// Deadlocks holds each cycle of threads that wait for one another, in the order of waiting.
 	Deadlocks [][]*Thread `json:"-"`
 	// DeadlockNames is Deadlocks by name.
 	DeadlockNames [][]string `json:"deadlocks"`
+	// Safepoint is nil unless one is known to be pending.
+	Safepoint *Safepoint `json:"pending_safepoint,omitempty"`
+	Groups    []Group    `json:"groups,omitzero"`
+	// Usage is by NativeID.
+	Usage map[int]Usage `json:"usage,omitempty"`
 }
 
 // Thread is a Java thread.
@@ -32,7 +47,14 @@ type Thread struct {
 	Unreadable string `json:"unreadable,omitempty"`
 	// Awaits is the lock that the thread is blocked, waiting or parked on.
 	Awaits *Wait `json:"awaits,omitempty"`
+	// Synchronizers is the java.util.concurrent locks that the thread owns, where they were searched for.
+	Synchronizers []Lock `json:"synchronizers,omitempty"`
+	// Mounted is the virtual thread that this one carries, and Carrier the name of the thread that carries this one.
+	Mounted *Thread `json:"mounted,omitempty"`
+	Carrier string  `json:"carrier,omitempty"`
 
+	// Status is what the JVM last noted that the thread does, as in "waiting on condition".
+	Status string `json:"-"`
 	// VM is the JVM's own record, and Object the address of the java.lang.Thread.
 	VM     hotspot.Thread `json:"-"`
 	Object target.Address `json:"-"`
@@ -60,6 +82,8 @@ type Lock struct {
 	Class   string         `json:"class"`
 	// MirrorOf names the class for a java.lang.Class.
 	MirrorOf string `json:"mirror_of,omitempty"`
+	// Varies is set in a Group whose threads each have an object of their own here.
+	Varies bool `json:"-"`
 }
 
 // Monitor is a lock in a frame.
@@ -88,8 +112,8 @@ type Wait struct {
 	OwnerName string  `json:"owner,omitempty"`
 	Owner     *Thread `json:"-"`
 
-	// monitor is the inflated lock, and ownerObject the thread that owns a synchronizer.
-	monitor     hotspot.Monitor
+	// Monitor is the inflated lock, and ownerObject the thread that owns a synchronizer.
+	Monitor     hotspot.Monitor `json:"-"`
 	ownerObject target.Address
 }
 

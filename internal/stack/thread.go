@@ -1,21 +1,29 @@
 package stack
 
 import (
-	"errors"
+	"cmp"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
 )
 
-// statuses decodes Thread.threadStatus, whose bits are those of JVMTI's thread state.
+// The values of Thread.threadStatus, whose bits are those of JVMTI's thread state.
+const (
+	statusNew, statusTerminated, statusRunnable, statusSleeping = 0, 2, 5, 225
+	statusWaiting, statusTimedWaiting, statusBlocked            = 401, 417, 1025
+	statusParked, statusTimedParked                             = 657, 673
+)
+
 var statuses = map[int64]struct{ state, detail string }{
-	0: {"NEW", ""}, 2: {"TERMINATED", ""}, 5: {"RUNNABLE", ""}, 225: {"TIMED_WAITING", "sleeping"},
-	401: {"WAITING", onMonitor}, 417: {"TIMED_WAITING", onMonitor}, 1025: {"BLOCKED", onMonitor},
-	657: {"WAITING", parking}, 673: {"TIMED_WAITING", parking},
+	statusNew: {"NEW", ""}, statusTerminated: {"TERMINATED", ""}, statusRunnable: {"RUNNABLE", ""}, statusSleeping: {"TIMED_WAITING", "sleeping"},
+	statusWaiting: {"WAITING", onMonitor}, statusTimedWaiting: {"TIMED_WAITING", onMonitor}, statusBlocked: {"BLOCKED", onMonitor},
+	statusParked: {"WAITING", parking}, statusTimedParked: {"TIMED_WAITING", parking},
 }
 
 const (
 	onMonitor, parking  = "on object monitor", "parking"
 	maxName             = 4096
+	threadClass         = "java.lang.Thread"
 	ownableSynchronizer = "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 )
 
@@ -30,72 +38,80 @@ func as(o heap.Object, class string) heap.Object {
 }
 
 func (r *reader) threadObject(t *Thread) heap.Object {
-	return as(r.Heap.InSlot(t.VM.Object), "java.lang.Thread")
+	return as(r.Heap.InSlot(t.VM.Object), threadClass)
 }
 
-func (r *reader) describe(t *Thread) error {
-	o := r.threadObject(t)
+func identify(t *Thread, o heap.Object) (err error) {
+	if t.ID, err = o.Int("tid"); err != nil {
+		return err
+	}
+	if name := o.Ref("name"); !name.IsNull() {
+		t.Name, _, err = name.Text(maxName)
+	}
+	return err
+}
+
+func describe(t *Thread, o heap.Object) error {
 	t.Object, t.State = o.Address, "UNKNOWN"
 	if o.IsNull() {
 		// A thread that is attaching has no object yet.
 		t.Name, t.State = "<no-name - thread is attaching>", "NEW"
 		return nil
 	}
-	var errs [5]error
-	if name := o.Ref("name"); !name.IsNull() {
-		t.Name, _, errs[0] = name.Text(maxName)
-	}
-	t.ID, errs[1] = o.Int("tid")
+	errs := [4]error{identify(t, o)}
 	if o.Has("holder") {
 		if o = o.Ref("holder"); o.IsNull() {
 			t.State = "NEW"
-			return errors.Join(errs[:]...)
+			return errs[0]
 		}
 	}
 	var status, daemon, priority int64
-	status, errs[2] = o.Int("threadStatus")
-	daemon, errs[3] = o.Int("daemon")
-	priority, errs[4] = o.Int("priority")
-	if known, ok := statuses[status]; ok && errs[2] == nil {
+	status, errs[1] = o.Int("threadStatus")
+	daemon, errs[2] = o.Int("daemon")
+	priority, errs[3] = o.Int("priority")
+	if known, ok := statuses[status]; ok && errs[1] == nil {
 		t.State, t.Detail = known.state, known.detail
 	}
 	t.Daemon, t.Priority = daemon != 0, int(priority)
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(errs[:]...)
 }
 
-func (r *reader) readWait(t *Thread) error {
-	entering, waiting, err := r.VM.Monitors(t.VM)
-	wait := &Wait{}
+// readWait reads what a thread waits for. record is its JavaThread or its carrier's, and o its object.
+func (r *reader) readWait(t *Thread, record hotspot.Thread, o heap.Object) error {
+	entering, waiting, err := r.VM.Monitors(record)
+	var wait *Wait
 	switch {
 	case err != nil:
 		return err
 	case entering.Address != 0:
-		wait.Kind, wait.monitor = OnMonitor, entering
+		wait = &Wait{Kind: OnMonitor, Monitor: entering}
 	case waiting.Address != 0 && t.State == "BLOCKED":
-		wait.Kind, wait.monitor = OnMonitor, waiting
+		wait = &Wait{Kind: OnMonitor, Monitor: waiting}
 	case waiting.Address != 0:
-		wait.Kind, wait.monitor = InWait, waiting
-	case t.Detail != parking:
+		wait = &Wait{Kind: InWait, Monitor: waiting}
+	case t.Detail == parking:
+		return r.readBlocker(t, o)
+	default:
 		return nil
 	}
-	o := r.Heap.InSlot(wait.monitor.Object)
-	if wait.Kind == "" {
-		wait.Kind, o = Parked, r.threadObject(t).Ref("parkBlocker")
-		if o.Class.Extends(ownableSynchronizer) {
-			wait.ownerObject = as(o, ownableSynchronizer).Ref("exclusiveOwnerThread").Address
-		}
-	}
-	if wait.Lock, err = lockOf(o); wait.Address == 0 {
+	if wait.Lock, err = lockOf(r.Heap.InSlot(wait.Monitor.Object)); wait.Address == 0 {
 		return err
 	}
-	t.Awaits = wait
-	if wait.Kind == OnMonitor {
+	if t.Awaits = wait; wait.Kind == OnMonitor {
 		markEntering(t, waiting.Address != 0)
+	}
+	return err
+}
+
+func (r *reader) readBlocker(t *Thread, o heap.Object) error {
+	blocker := o.Ref("parkBlocker")
+	lock, err := lockOf(blocker)
+	if lock.Address == 0 {
+		return err
+	}
+	if t.Awaits = (&Wait{Lock: lock, Kind: Parked}); blocker.Class.Extends(ownableSynchronizer) {
+		owner := as(blocker, ownableSynchronizer).Ref(ownerField)
+		t.Awaits.ownerObject, err = owner.Address, owner.Err()
 	}
 	return err
 }

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/stack"
+)
+
+func stackCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stack TARGET",
+		Short: "Print the threads' stacks, locks and deadlocks",
+		Long: `Print the threads' stacks, locks and deadlocks, in the format of jstack.
+The JVM need not answer: it may be suspended, collecting, or unable to reach a safepoint.`,
+		Example: `  jsa stack 4242
+  jsa stack --virtual --group 4242`,
+		Args: arguments("TARGET"),
+	}
+	var q stack.Query
+	cmd.Flags().BoolVar(&q.Virtual, "virtual", false, "add all virtual threads")
+	cmd.Flags().BoolVarP(&q.Locks, "locks", "l", false, "add the java.util.concurrent locks that each thread owns (scans the heap)")
+	cmd.Flags().BoolVar(&q.Group, "group", false, "print identical stacks once")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (stack.Dump, error) {
+			return stack.Take(ctx, jvm, q)
+		}, render.Stack)
+	}
+	return cmd
+}

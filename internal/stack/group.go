@@ -1,0 +1,78 @@
+package stack
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Group is threads in one state, with the same frames and the same kinds of locks.
+type Group struct {
+	Count int      `json:"count"`
+	Names []string `json:"threads"`
+	// Sample is a copy of the first thread. A lock that is not the same object in all has Varies set.
+	Sample *Thread `json:"-"`
+}
+
+// fold puts the largest group first.
+func (d *Dump) fold() {
+	index := map[string]int{}
+	for _, t := range d.Threads {
+		key := t.shape()
+		i, known := index[key]
+		if !known {
+			i, index[key] = len(d.Groups), len(d.Groups)
+			d.Groups = append(d.Groups, Group{Sample: t.withOwnLocks()})
+		}
+		g := &d.Groups[i]
+		g.Count, g.Names = g.Count+1, append(g.Names, t.Name)
+		theirs := t.locks()
+		for n, lock := range g.Sample.locks() {
+			lock.Varies = lock.Varies || lock.Address != theirs[n].Address
+		}
+	}
+	slices.SortStableFunc(d.Groups, func(a, b Group) int { return cmp.Compare(b.Count, a.Count) })
+}
+
+// shape is equal for the threads that can be shown as one.
+func (t *Thread) shape() string {
+	var key strings.Builder
+	if t.Mounted != nil || t.Unreadable != "" || len(t.Synchronizers) > 0 {
+		return fmt.Sprintf("%p", t)
+	}
+	fmt.Fprintf(&key, "%t %s %s", t.Virtual, t.State, t.Detail)
+	if w := t.Awaits; w != nil {
+		fmt.Fprintf(&key, " %s %q %q", w.Kind, w.Class, w.MirrorOf)
+	}
+	for _, f := range t.Frames {
+		fmt.Fprintf(&key, "\n%q %q %d %t", f.Class, f.Method, f.Line, f.Uncertain)
+		for _, m := range f.Monitors {
+			fmt.Fprintf(&key, " %s %q %q", m.State, m.Class, m.MirrorOf)
+		}
+	}
+	return key.String()
+}
+
+func (t *Thread) withOwnLocks() *Thread {
+	c := *t
+	if c.Frames = slices.Clone(t.Frames); t.Awaits != nil {
+		c.Awaits = new(*t.Awaits)
+	}
+	for i := range c.Frames {
+		c.Frames[i].Monitors = slices.Clone(c.Frames[i].Monitors)
+	}
+	return &c
+}
+
+func (t *Thread) locks() (locks []*Lock) {
+	if t.Awaits != nil {
+		locks = append(locks, &t.Awaits.Lock)
+	}
+	for _, f := range t.Frames {
+		for i := range f.Monitors {
+			locks = append(locks, &f.Monitors[i].Lock)
+		}
+	}
+	return locks
+}

@@ -1,0 +1,63 @@
+package stack
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Query says what a dump is to hold beside the platform threads.
+type Query struct {
+	// Virtual adds all virtual threads, and Locks the synchronizers that each thread owns.
+	Virtual, Locks bool
+	// Group folds the threads that have the same stack.
+	Group bool
+
+	// safepointState is the address of the JVM's variable, or 0.
+	safepointState target.Address
+}
+
+// Take stops the JVM and dumps its threads.
+func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
+	title, err := jsa.Peek(jvm, func(v *jsa.View) (string, error) {
+		q.safepointState = findSafepointState(v.VM)
+		return titleOf(v.VM), nil
+	})
+	if err != nil {
+		return Dump{}, err
+	}
+	if q.Locks {
+		dump, err = q.takeWithLocks(ctx, jvm)
+	} else {
+		dump, err = jsa.Hold(ctx, jvm, jsa.Stacks, q.Read)
+	}
+	if err != nil {
+		return Dump{}, err
+	}
+	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Version().Feature, q.Locks
+	if jvm.IsLive() {
+		dump.readUsage(jvm.PID())
+	}
+	if dump.Relate(); q.Group {
+		dump.fold()
+	}
+	return dump, nil
+}
+
+// titleOf names the JVM as the first line of its own thread dump does.
+func titleOf(vm *hotspot.VM) string {
+	name, _, _ := strings.Cut(vm.Version.Build, " (")
+	mode := "mixed mode"
+	if !vm.BoolFlag("UseCompiler") {
+		mode = "interpreted mode"
+	} else if !vm.BoolFlag("UseInterpreter") {
+		mode = "compiled mode"
+	}
+	if archive, _ := vm.Archive(); archive.Size() > 0 || vm.BoolFlag("UseSharedSpaces") {
+		mode += ", sharing"
+	}
+	return name + " (" + vm.Version.Release + " " + mode + ")"
+}
