@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
 # With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
-# or Debian's if there is none. It unpacks Debian's H2 database too. Root is never needed.
+# or Debian's if there is none. It unpacks Debian's H2 database and VisualVM's heap library too. Root is never needed.
 #
 # With --any it makes sure of just one JDK, and prints its home.
 set -eu
@@ -71,6 +71,16 @@ h2_from_debian() (
 	dpkg-deb -x libh2-java_*.deb . && rm libh2-java_*.deb
 )
 
+# The parser that the tests check heap dumps with.
+heap_jar=usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar
+visualvm_from_debian() (
+	have apt-get || return
+	mkdir -p "$cache/apt/lists/partial" "$cache/visualvm" && cd "$cache/visualvm" || return
+	echo "Unpacking VisualVM's heap library in $cache/visualvm" >&2
+	apt_as_user apt-get -qq update >&2 && apt_as_user apt-get -qq download visualvm >&2 || return
+	dpkg-deb --fsys-tarfile visualvm_*.deb | tar -x "./$heap_jar" && rm visualvm_*.deb
+)
+
 need_one() {
 	any_home && return
 	{ have micromamba && from_conda 25; } || from_debian || true
@@ -97,4 +107,5 @@ if have micromamba; then
 	fi
 fi
 [ -e /usr/share/java/h2.jar ] || [ -e "$cache/h2/usr/share/java/h2.jar" ] || h2_from_debian || echo "H2 could not be installed." >&2
+[ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2
 need_one >/dev/null
