@@ -29,6 +29,15 @@ func (j *JVM) Sampler() (*Sampler, error) {
 // Status returns what the kernel says of a thread, without stopping it.
 func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) { return s.threads.Status(id) }
 
+// Name returns the name that a thread has given itself, cut to 15 bytes, or "" if it has its process's.
+func (s *Sampler) Name(id int) string {
+	thread, _ := s.Status(id)
+	if process, _ := procfs.Status(s.jvm.PID()); thread.Name == process.Name {
+		return ""
+	}
+	return thread.Name
+}
+
 // Each stops the threads one after another while visit copies from them. MaxPause bounds each stop.
 func (s *Sampler) Each(ctx context.Context, ids []int, visit ptrace.Visit) error {
 	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, registers *target.Registers, mem target.Memory) {

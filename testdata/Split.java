@@ -6,6 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Threads that spend 70% of their time in one method and 30% in another, beside one that blocks in
  * native code and some that park. The arguments are the numbers of busy and of parked threads.
+ * With a third it crashes.
  */
 public class Split {
     static volatile long sink = 1, laps;
@@ -47,8 +48,15 @@ public class Split {
         }
     }
 
+    static void store(sun.misc.Unsafe unsafe, long address) {
+        unsafe.putLong(address, 1L);
+    }
+
     static void crash() throws Exception {
-        Fixture.unsafe().putLong(0x1238L, 1L);
+        sun.misc.Unsafe unsafe = Fixture.unsafe();
+        long good = unsafe.allocateMemory(8);
+        for (int i = 0; i < 5000; i++) store(unsafe, good);
+        store(unsafe, 0x1238L);
     }
 
     static Thread start(String name, String method, Runnable task) throws Exception {
@@ -65,12 +73,9 @@ public class Split {
             while (parked.getState() != Thread.State.WAITING) Thread.sleep(1);
         }
         for (int i = 0; i < Integer.parseInt(args[0]); i++) new Thread(Split::work, "busy-" + i).start();
-        Fixture.serve(words -> {
-            if (words[0].equals("advance")) {
-                for (long before = laps; laps < before + 200; ) Thread.sleep(5);
-            } else {
-                crash();
-            }
+        if (args.length > 2) crash();
+        Fixture.serve(advance -> {
+            for (long before = laps; laps < before + 200; ) Thread.sleep(5);
         });
     }
 }

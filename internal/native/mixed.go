@@ -1,6 +1,8 @@
 package native
 
 import (
+	"slices"
+
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -8,27 +10,19 @@ import (
 
 // Mixed returns the native and Java frames of a Java thread, innermost first; after an error, those
 // found so far. mem must show the stack as java sees it. Without registers it starts at the last Java
-// frame. A stack that goes on in a virtual thread's chunks ends with the stub that leads there.
+// frame. The frames that a virtual thread keeps in the heap are left out, and the stub Frozen stands for them.
 func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.Thread, regs *target.Registers) ([]Frame, error) {
-	var frames []Frame
-	if regs != nil {
-		var inJava *target.Registers
-		if frames, inJava = l.Unwind(nil, mem, regs, java.Code.Contains); inJava != nil {
-			regs = inJava
-			// The handler of a crash changes the thread's state.
-			if last := len(frames) - 1; last >= 0 && frames[last].Signal != nil && t.Anchor.SP == 0 {
-				t.State = hotspot.ThreadInJava
-			}
-		}
-	}
+	frames, t, regs := l.AboveJava(mem, java, t, regs)
 	f, err := java.Top(t, regs)
-	for ; err == nil && f.Kind != hotspot.FrameEnd; f, err = java.Caller(f) {
+	for err == nil && f.Kind != hotspot.FrameEnd {
 		if !t.Stack.Contains(f.SP) {
 			return frames, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
 		}
 		switch f.Kind {
 		case hotspot.FrameBarrier:
-			return append(frames, Frame{PC: f.PC, Stub: f.Blob.Name}), nil
+			frames = append(frames, Frame{PC: f.PC, Stub: Frozen})
+			f, err = java.Carrier(f)
+			continue
 		case hotspot.FrameStub:
 			frames = append(frames, Frame{PC: f.PC, Stub: f.Blob.Name})
 		case hotspot.FrameEntry:
@@ -45,6 +39,32 @@ func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.T
 				frames = append(frames, Frame{PC: f.PC, Java: &calls[i], Interrupted: f.Interrupted, Uncertain: f.Interrupted && i == 0})
 			}
 		}
+		f, err = java.Caller(f)
 	}
 	return frames, err
+}
+
+// AboveJava returns the native frames at the top of a Java thread's stack, and the thread and its
+// registers as its Java frames left them.
+func (l *Libraries) AboveJava(mem target.Memory, java *hotspot.Unwinder, t hotspot.Thread, regs *target.Registers) ([]Frame, hotspot.Thread, *target.Registers) {
+	if regs == nil {
+		return nil, t, nil
+	}
+	frames, inJava := l.Unwind(nil, mem, regs, java.Code.Contains)
+	if inJava == nil {
+		return frames, t, regs
+	}
+	// The handler of a crash changes the thread's state.
+	if t.Anchor.SP == 0 && slices.ContainsFunc(frames, func(f Frame) bool { return f.Signal != nil }) {
+		t.State = hotspot.ThreadInJava
+	}
+	return frames, t, inJava
+}
+
+// Frozen is the Stub in place of a virtual thread's frames that lie in the heap.
+const Frozen = "[frames in the heap]"
+
+// EndsVirtual reports whether the frame lies between those of a virtual thread and its carrier's.
+func (f Frame) EndsVirtual() bool {
+	return f.Stub == Frozen || f.Java != nil && f.Java.EntersContinuation()
 }

@@ -10,7 +10,7 @@ func (l *Libraries) Named(frames []Frame, withNative bool) []stackfile.Frame {
 		case f.Java != nil:
 			m := f.Java.Method
 			named = append(named, stackfile.Frame{Function: m.Class.Name + "." + m.Name, File: m.SourceFile, Line: m.Line(f.Java.BCI)})
-		case !withNative:
+		case !withNative && f.Stub != Frozen:
 		case f.Stub != "":
 			named = append(named, stackfile.Frame{Function: f.Stub})
 		default:

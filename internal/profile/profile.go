@@ -94,6 +94,7 @@ func (s *sampler) run(ctx context.Context, jvm *jsa.JVM) error {
 	}()
 	period := time.Second / time.Duration(cmp.Or(s.Rate, DefaultRate))
 	for next := start; ctx.Err() == nil; {
+		before := paused()
 		if err := s.round(ctx); err != nil && ctx.Err() == nil {
 			return err
 		}
@@ -101,7 +102,9 @@ func (s *sampler) run(ctx context.Context, jvm *jsa.JVM) error {
 		next = next.Add(period/2 + rand.N(period))
 		wait := time.Until(next)
 		if s.Rate == 0 {
-			wait = max(wait, time.Duration(float64(paused())/pauseBudget)-time.Since(start))
+			// The next round must fit as well, and will cost about as much as the last.
+			afterNext := paused() + (paused() - before)
+			wait = max(wait, time.Duration(float64(afterNext)/pauseBudget)-time.Since(start))
 		}
 		// Rounds that were missed are not made up for.
 		next = time.Now().Add(max(wait, 0))

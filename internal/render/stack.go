@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ func Stack(p *Page, dump stack.Dump) {
 	p.Linef("%s", d.Time.Format(time.DateTime))
 	p.Linef("Full thread dump %s:", d.VM)
 	p.Linef("")
+	d.crash()
 	if d.Groups == nil {
 		for _, t := range d.Threads {
 			d.thread(t)
@@ -41,6 +43,7 @@ func Stack(p *Page, dump stack.Dump) {
 	for _, g := range d.Groups {
 		d.group(g)
 	}
+	d.vmThreads()
 	d.deadlocks()
 }
 
@@ -143,9 +146,14 @@ func (d threadDump) state(t *stack.Thread) {
 }
 
 func (d threadDump) frames(t *stack.Thread) {
+	firstJava := slices.IndexFunc(t.Frames, func(f stack.Frame) bool { return f.Native == nil })
 	for i, f := range t.Frames {
+		if f.Native != nil {
+			d.nativeFrame(f)
+			continue
+		}
 		d.Linef("\tat %s.%s(%s)", f.Class, f.Method, place(f))
-		if i == 0 && t.Awaits != nil {
+		if i == firstJava && t.Awaits != nil {
 			d.wait(t.Awaits)
 		}
 		for _, m := range f.Monitors {

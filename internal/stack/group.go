@@ -47,6 +47,9 @@ func (t *Thread) shape() string {
 	}
 	for _, f := range t.Frames {
 		fmt.Fprintf(&key, "\n%q %q %d %t", f.Class, f.Method, f.Line, f.Uncertain)
+		if f.Native != nil {
+			key.WriteString(f.Native.PC.String())
+		}
 		for _, m := range f.Monitors {
 			fmt.Fprintf(&key, " %s %q %q", m.State, m.Class, m.MirrorOf)
 		}

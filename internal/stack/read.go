@@ -47,6 +47,9 @@ func (q Query) Read(v *jsa.View) (Dump, error) {
 		return Dump{}, err
 	}
 	dump := Dump{WithVirtual: q.Virtual}
+	if err := r.readNative(q, &dump, threads, registers); err != nil {
+		return Dump{}, err
+	}
 	for i, record := range threads {
 		t := &Thread{VM: record, NativeID: record.ID}
 		if err := r.settle(t, r.platform(t, registers[i])); err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/native"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -28,6 +29,12 @@ type Dump struct {
 	Groups    []Group    `json:"groups,omitzero"`
 	// Usage is by NativeID.
 	Usage map[int]Usage `json:"usage,omitempty"`
+
+	// VMThreads is there with native frames, and Crash for a core that a signal caused.
+	VMThreads []*VMThread `json:"vm_threads,omitzero"`
+	Crash     *Crash      `json:"crash,omitempty"`
+	// unwound holds the mixed stacks, by JavaThread, until they are named.
+	unwound map[target.Address][]native.Frame
 }
 
 // Thread is a Java thread.
@@ -68,8 +75,9 @@ type Frame struct {
 	Line   int    `json:"line"`
 	File   string `json:"file,omitempty"`
 	Module string `json:"module,omitempty"`
-	// Kind is "interpreted", "compiled" or "inlined".
-	Kind string `json:"kind"`
+	// Kind is "interpreted", "compiled" or "inlined"; or "native" or "stub", with Native set.
+	Kind   string  `json:"kind"`
+	Native *Native `json:"native,omitempty"`
 	// Uncertain is set on the top frame of a thread that was stopped in running Java code.
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Monitors is in jstack's order, the latest first.

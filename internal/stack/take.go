@@ -15,6 +15,10 @@ type Query struct {
 	Virtual, Locks bool
 	// Group folds the threads that have the same stack.
 	Group bool
+	// Mixed adds native frames, and the threads that have no others.
+	Mixed bool
+
+	native nativeQuery
 
 	// safepointState is the address of the JVM's variable, or 0.
 	safepointState target.Address
@@ -24,7 +28,7 @@ type Query struct {
 func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
 	title, err := jsa.Peek(jvm, func(v *jsa.View) (string, error) {
 		q.safepointState = findSafepointState(v.VM)
-		return titleOf(v.VM), nil
+		return titleOf(v.VM), q.prepareNative(jvm, v)
 	})
 	if err != nil {
 		return Dump{}, err
@@ -35,6 +39,9 @@ func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
 		dump, err = jsa.Hold(ctx, jvm, jsa.Stacks, q.Read)
 	}
 	if err != nil {
+		return Dump{}, err
+	}
+	if err := q.nameNative(jvm, &dump); err != nil {
 		return Dump{}, err
 	}
 	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Version().Feature, q.Locks

@@ -1,0 +1,183 @@
+package stack
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/native"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Native is where a frame of the kind "native" or "stub" lies. Its Method is a function or a stub, and it has no Class.
+type Native struct {
+	PC target.Address `json:"pc"`
+	// Offset counts from the function or, if that has no name, from the start of the library.
+	Library string      `json:"library,omitempty"`
+	Offset  target.Size `json:"offset"`
+	// Signal names the one whose handler was called from here.
+	Signal string `json:"signal,omitempty"`
+}
+
+// VMThread is a thread that Java does not know: one of the JVM's own, or of a native library.
+type VMThread struct {
+	Name     string  `json:"name"`
+	NativeID int     `json:"native_id"`
+	Frames   []Frame `json:"frames"`
+
+	unwound []native.Frame
+}
+
+// nativeQuery is what is prepared before the stop, for native frames or for a crash.
+type nativeQuery struct {
+	libraries *native.Libraries
+	signal    *target.Signal
+}
+
+func (q *Query) prepareNative(jvm *jsa.JVM, v *jsa.View) (err error) {
+	if q.native.signal = jvm.Signal(); q.Mixed || q.native.signal != nil {
+		q.native.libraries, err = native.Load(v.VM.Target)
+	}
+	return err
+}
+
+// readNative unwinds, and leaves the naming for after the release. It winds the state and the
+// registers of a thread that has crashed back to the crash, from where its Java frames can be walked.
+func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, registers []*target.Registers) error {
+	libraries := q.native.libraries
+	if libraries == nil {
+		return nil
+	}
+	kernel, err := r.VM.Target.Threads()
+	if err != nil {
+		return err
+	}
+	// Native frames are a few words in each of many pages.
+	const cacheSize = 1 << 20
+	mem, bySP := target.NewCache(r.VM.Target, cacheSize), map[target.Address]int{}
+	for i, regs := range registers {
+		if regs != nil {
+			bySP[regs.SP] = i
+		}
+	}
+	d.unwound = map[target.Address][]native.Frame{}
+	for _, k := range kernel {
+		crashed := q.native.signal != nil && q.native.signal.Thread == k.ID
+		if k.Registers == nil || !q.Mixed && !crashed {
+			continue
+		}
+		var frames []native.Frame
+		i, isJava := bySP[k.Registers.SP]
+		if isJava {
+			// The walk of the Java frames meets the same error, and reports it.
+			frames, _ = libraries.Mixed(mem, r.unwinder, threads[i], k.Registers)
+			d.unwound[threads[i].Address] = frames
+		} else {
+			frames, _ = libraries.Unwind(nil, mem, k.Registers, nil)
+			d.VMThreads = append(d.VMThreads, &VMThread{NativeID: k.ID, unwound: frames})
+		}
+		if !crashed {
+			continue
+		}
+		if d.Crash = newCrash(r.VM.Target, *q.native.signal, k.Registers, frames); isJava {
+			d.Crash.record = threads[i].Address
+			_, threads[i], registers[i] = libraries.AboveJava(mem, r.unwinder, threads[i], k.Registers)
+		}
+	}
+	return nil
+}
+
+// nameNative puts the native frames, with their names, among the Java frames.
+func (q Query) nameNative(jvm *jsa.JVM, d *Dump) error {
+	libraries := q.native.libraries
+	if libraries == nil {
+		return nil
+	}
+	for _, t := range d.VMThreads {
+		t.Frames = interleave(libraries, t.unwound, nil, 0)
+		t.Name = cmp.Or(kernelName(jvm, t.NativeID), entryOf(t.Frames), "native thread")
+	}
+	if d.Crash != nil {
+		d.Crash.name(libraries, d)
+	}
+	if !q.Mixed {
+		d.VMThreads = nil
+		return nil
+	}
+	for _, t := range d.Threads {
+		if t.Virtual {
+			continue
+		}
+		frames := d.unwound[t.VM.Address]
+		if t.Mounted != nil {
+			end := max(slices.IndexFunc(frames, native.Frame.EndsVirtual), 0)
+			t.Mounted.Frames, frames = interleave(libraries, frames[:end], t.Mounted.Frames, 0), frames[end:]
+		}
+		frames = slices.DeleteFunc(frames, native.Frame.EndsVirtual)
+		extra := len(t.Frames)
+		for _, f := range frames {
+			if f.Java != nil {
+				extra--
+			}
+		}
+		t.Frames = interleave(libraries, frames, t.Frames, extra)
+	}
+	_, err := jsa.Peek(jvm, func(v *jsa.View) (none struct{}, err error) {
+		for _, warning := range libraries.Warnings() {
+			v.Warn(warning)
+		}
+		return none, nil
+	})
+	return err
+}
+
+// interleave has java take the places of the Java frames in a mixed stack. Two walks of a running
+// thread can differ in their top frames; extra is how many more of those java has.
+func interleave(libraries *native.Libraries, mixed []native.Frame, java []Frame, extra int) (frames []Frame) {
+	for _, f := range mixed {
+		if f.Java == nil {
+			frames = append(frames, nativeFrame(libraries, f))
+			continue
+		}
+		n := min(max(1+extra, 0), len(java))
+		frames, java, extra = append(frames, java[:n]...), java[n:], extra+1-n
+	}
+	return append(frames, java...)
+}
+
+func nativeFrame(libraries *native.Libraries, f native.Frame) Frame {
+	frame := Frame{Kind: "stub", Method: f.Stub, Line: hotspot.UnknownLine, Native: &Native{PC: f.PC}, Uncertain: f.Uncertain}
+	if f.Stub == "" {
+		place := libraries.Place(f)
+		frame.Kind, frame.Method, frame.Native.Library, frame.Native.Offset = "native", place.Function, place.Library, place.Offset
+	}
+	if f.Signal != nil {
+		frame.Native.Signal = signalName(f.Signal.Number)
+	}
+	return frame
+}
+
+// kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
+func kernelName(jvm *jsa.JVM, id int) string {
+	sampler, err := jvm.Sampler()
+	if err != nil {
+		return ""
+	}
+	return sampler.Name(id)
+}
+
+// starters are the functions of libc and the JVM through which every thread of its kind begins.
+var starters = []string{
+	"", "_start", "__libc_start_main", "__libc_start_call_main", "clone", "clone3", "__clone", "__clone3", "thread_start", "start_thread",
+	"java_start", "thread_native_entry", "Thread::call_run", "ConcurrentGCThread::run",
+}
+
+func entryOf(frames []Frame) string {
+	for _, f := range slices.Backward(frames) {
+		if !slices.Contains(starters, f.Method) {
+			return f.Method
+		}
+	}
+	return ""
+}
