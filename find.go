@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/discover"
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/named"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // ErrAmbiguous means that a name fits several things. The message lists them.
@@ -67,7 +67,7 @@ func findJVM(name string) (procfs.PID, error) {
 	for _, pid := range pids {
 		// A process that is gone or hidden has no arguments.
 		args, _ := procfs.CommandLine(pid)
-		if program := javaProgram(args); programFits(program, name) && isJVM(pid, args[0]) {
+		if program, _ := discover.Program(args); programFits(program, name) && discover.IsJVM(pid, args[0]) {
 			found, fits = pid, append(fits, fmt.Sprintf("%d (%s)", pid, program))
 		}
 	}
@@ -78,27 +78,6 @@ func findJVM(name string) (procfs.PID, error) {
 		return found, nil
 	}
 	return 0, target.Errorf(ErrAmbiguous, "%q fits %d JVMs: %s: give the pid", name, len(fits), strings.Join(fits, ", "))
-}
-
-// launcherOptionsWithValue take the next argument as their value.
-var launcherOptionsWithValue = []string{
-	"-cp", "-classpath", "--class-path", "-p", "--module-path", "--upgrade-module-path", "--source",
-	"--add-modules", "--limit-modules", "--add-exports", "--add-opens", "--add-reads", "--patch-module", "--enable-native-access",
-}
-
-// javaProgram returns the main class, module, jar or source file in a java command line, or "".
-func javaProgram(args []string) string {
-	for i := 1; i < len(args); i++ {
-		switch arg := args[i]; {
-		case slices.Contains(launcherOptionsWithValue, arg):
-			i++
-		case strings.HasPrefix(arg, "--module="):
-			return strings.TrimPrefix(arg, "--module=")
-		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "@"):
-			return arg
-		}
-	}
-	return ""
 }
 
 func programFits(program, name string) bool {
@@ -112,18 +91,4 @@ func programFits(program, name string) bool {
 	// The launcher takes a/b/Main for a.b.Main, and a module comes as module/a.b.Main.
 	dotted := func(s string) string { return "." + strings.ReplaceAll(s, "/", ".") }
 	return program != "" && strings.HasSuffix(dotted(program), dotted(name))
-}
-
-// isJVM tells a JVM from a wrapper such as sudo, which has the same arguments. Where the
-// mappings are closed to us the name must do, so that the user learns that access is refused.
-func isJVM(pid procfs.PID, executable string) bool {
-	for m, err := range procfs.EachMapping(pid) {
-		if err != nil {
-			return errors.Is(err, target.ErrAccess) && path.Base(executable) == "java"
-		}
-		if vmstructs.IsLibJVM(m) {
-			return true
-		}
-	}
-	return false
 }

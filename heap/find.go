@@ -47,3 +47,9 @@ func (h *Heap) Containing(a target.Address) Object {
 	}
 	return h.At(start)
 }
+
+// Holds reports whether an address lies in the heap, used or not. Under ZGC it may have any colour.
+func (h *Heap) Holds(a target.Address) bool { return h.Bounds().Contains(h.canonical(a)) }
+
+// OffsetIn returns how far into an object an address lies that Containing has found it by.
+func (h *Heap) OffsetIn(o Object, a target.Address) target.Size { return h.canonical(a).Sub(o.Address) }

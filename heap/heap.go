@@ -32,6 +32,8 @@ type Heap struct {
 type collector interface {
 	// spans lists the memory that is in use, in any order.
 	spans(r *vmstructs.Reader) []span
+	// usage gives the sizes of the spaces.
+	usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage
 	// resolve returns the present address of the object that a full-width, non-null reference names.
 	resolve(reference uint64) (target.Address, error)
 	// guess appends the addresses that a word would name if it were a reference.

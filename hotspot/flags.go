@@ -3,6 +3,7 @@ package hotspot
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -18,6 +19,8 @@ type Flag struct {
 	Origin Origin
 	// OnCommandLine is set when the user gave the flag, even if the JVM then overrode it.
 	OnCommandLine bool
+	// DebugOnly is set for a flag that only a debug build has. In this JVM it is a constant, which is never printed.
+	DebugOnly bool
 }
 
 // Origin says what gave a flag its value.
@@ -55,7 +58,7 @@ type flagEntries struct {
 func (vm *VM) readFlags(r *vmstructs.Reader) {
 	e := bind[flagEntries](vm, r)
 	typeIsEnum := vm.Tables.TypeOf("JVMFlag::_type") == "int"
-	table := r.StaticPointer(e.Table)
+	table, debugKinds := r.StaticPointer(e.Table), vm.debugFlagKinds()
 	for i := range r.Limit("flags", r.StaticInt(e.Count), maxFlags) {
 		entry := table.Add(target.Size(i) * e.Size)
 		flag := Flag{Name: r.CString(r.Pointer(entry, e.Name))}
@@ -71,6 +74,7 @@ func (vm *VM) readFlags(r *vmstructs.Reader) {
 		bits := r.UintAt(e.Bits.In(entry), 4)
 		flag.Origin = nameOrNumber(origins, bits&flagOriginMask)
 		flag.OnCommandLine = flag.Origin == OriginCommandLine || bits&uint64(e.OnCommandLine.Value) != 0
+		flag.DebugOnly = bits&debugKinds != 0
 		flag.Value = flagValue(r, flag.Type, value, vm.Target.Arch().PointerSize())
 		vm.flags = append(vm.flags, flag)
 	}
@@ -78,6 +82,18 @@ func (vm *VM) readFlags(r *vmstructs.Reader) {
 	for i, flag := range vm.flags {
 		vm.flagByName[flag.Name] = &vm.flags[i]
 	}
+}
+
+// debugFlagKinds returns the bits, which are not exported, of the kinds of flags that this build lacks.
+func (vm *VM) debugFlagKinds() uint64 {
+	const notProduct, develop = 1 << 8, 1 << 9
+	switch {
+	case strings.Contains(vm.Version.Release, "debug"):
+		return 0
+	case vm.Version.Feature >= sinceOneDebugFlagKind:
+		return develop >> 1
+	}
+	return notProduct | develop
 }
 
 func nameOrNumber[S ~string](names []S, n uint64) S {

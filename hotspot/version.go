@@ -21,6 +21,8 @@ const (
 	sinceMirrorInFrame = 9
 	// An ObjectMonitor refers to its object through a handle.
 	sinceMonitorHandle = 16
+	// The flag kind "notproduct" is gone, and "develop" has its bit.
+	sinceOneDebugFlagKind = 23
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
 )

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/readout"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func countersCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "counters [PATTERN] TARGET",
+		Short: "List the performance counters",
+		Long:  `List the performance counters that jstat reads. The JVM is not stopped.` + patternHelp,
+		Example: `  jsa counters 4242
+  jsa counters sun.gc.collector 4242`,
+		Args: patternAndTarget,
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		pattern, name := splitPattern(args)
+		return answer(a, name, peek(func(v *jsa.View) (readout.Counters, error) { return readout.ReadCounters(v.VM, pattern) }), render.Counters)
+	}
+	return cmd
+}

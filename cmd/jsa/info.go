@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/readout"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func infoCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "info TARGET",
+		Short:   "Show the version, arguments, uptime and memory",
+		Long:    `Show the JVM's version, collector, arguments and uptime, and the size of each space. The JVM is not stopped.`,
+		Example: `  jsa info 4242`,
+		Args:    arguments("TARGET"),
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return answer(a, args[0], func(_ context.Context, jvm *jsa.JVM) (readout.Info, error) {
+			return jsa.Peek(jvm, func(v *jsa.View) (readout.Info, error) { return readout.ReadInfo(v, jvm.Time()) })
+		}, render.Info)
+	}
+	return cmd
+}

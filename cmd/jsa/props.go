@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/readout"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func propsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "props [PATTERN] TARGET",
+		Short: "List the system properties",
+		Long:  `List the system properties as they are now.` + patternHelp,
+		Example: `  jsa props 4242
+  jsa props user. 4242`,
+		Args: patternAndTarget,
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		pattern, name := splitPattern(args)
+		return answer(a, name, func(ctx context.Context, jvm *jsa.JVM) (readout.Properties, error) {
+			return readout.TakeProperties(ctx, jvm, pattern)
+		}, render.Properties)
+	}
+	return cmd
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa/internal/ps"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func psCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ps",
+		Short: "List the running JVMs",
+		Long:  `List the JVMs that can be seen from here, in containers too. None is stopped.`,
+		Example: `  jsa ps
+  jsa ps -q | xargs -n1 jsa info`,
+		Args: arguments(),
+	}
+	quiet := cmd.Flags().BoolP("quiet", "q", false, "print only the pids")
+	cmd.RunE = func(_ *cobra.Command, _ []string) error {
+		ctx := context.Background()
+		if limit := a.timeout.value; limit > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, limit)
+			defer cancel()
+		}
+		list, report, err := ps.Take(ctx, !*quiet)
+		if err != nil {
+			return err
+		}
+		a.report = report
+		if *quiet {
+			return show(a, 0, list, render.PIDs)
+		}
+		return show(a, 0, list, render.Processes)
+	}
+	return cmd
+}

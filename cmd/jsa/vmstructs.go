@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/readout"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+func vmstructsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "vmstructs [TYPE] TARGET",
+		Short: "Show the JVM's tables of its own C++ types",
+		Long: `Show the types, members and constants that HotSpot exports. The JVM is not stopped.
+A TYPE that is no type's exact name is taken as a PATTERN.` + patternHelp,
+		Example: `  jsa vmstructs Klass 4242
+  jsa vmstructs 'G1*' 4242`,
+		Args: patternAndTarget,
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		pattern, name := splitPattern(args)
+		return answer(a, name, peek(func(v *jsa.View) (readout.Tables, error) { return readout.ReadTables(v.VM.Tables, pattern) }), render.Tables)
+	}
+	return cmd
+}
