@@ -21,6 +21,23 @@ var containedCommands = []struct {
 	{"inspect Contained.parcels[77].label", checkContainedLabel},
 	{"histo", checkContainedCounts},
 	{"histo --live", checkContainedCounts},
+	{"stack", containedSays(`"name": "main"`, `"class": "Contained"`, `"cpu_ms"`)},
+	{"info", containedSays(`"command": "`, `"uptime_ms"`, `"max": 67108864`)},
+	{"flags MaxHeapSize", containedSays(`"value": 67108864`)},
+	{"props", containedSays(`"java.specification.version": "21"`)},
+	{"classes Contained.Parcel", containedSays(`"name": "Contained$Parcel"`)},
+	{"loaders", containedSays(`"name": "app"`)},
+	{"vmstructs Klass", containedSays(`"name": "_super"`)},
+}
+
+func containedSays(parts ...string) func(*testing.T, jvmtest.Result, jvmtest.Truth) {
+	return func(t *testing.T, r jvmtest.Result, _ jvmtest.Truth) {
+		for _, part := range parts {
+			if !strings.Contains(r.Stdout, part) {
+				t.Errorf("want %s from %v", part, r)
+			}
+		}
+	}
 }
 
 func checkContainedRefs(t *testing.T, r jvmtest.Result, truth jvmtest.Truth) {

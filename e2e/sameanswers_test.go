@@ -27,6 +27,14 @@ var readingCommands = []struct {
 	{line: "instances Still$Item --top 20"},
 	{line: "histo"},
 	{line: "histo --live"},
+	{line: "stack", varying: []string{"time", "usage"}},
+	{line: "stack --virtual --locks", varying: []string{"time", "usage"}},
+	{line: "info", varying: []string{"uptime_ms"}},
+	{line: "flags"},
+	{line: "props"},
+	{line: "classes Still"},
+	{line: "loaders"},
+	{line: "vmstructs Universe"},
 }
 
 // answers holds the JSON of each of readingCommands.

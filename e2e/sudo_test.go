@@ -57,7 +57,7 @@ func TestSudo(t *testing.T) {
 				t.Errorf("want a complete answer from %v", r)
 			}
 		}
-		for _, line := range []string{"doctor", "doctor --json 1", "ps", "classes java.* 1", "loaders 1", "vmstructs Klass 1"} {
+		for _, line := range []string{"doctor", "doctor --json 1", "ps", "ps -q --timeout 5s", "classes java.* 1", "classes --top 5 1", "loaders 1", "loaders --top=0 1", "vmstructs Klass 1"} {
 			h.run(t, 0, "metadata", append([]string{"sudo", "-nl", "jsa"}, strings.Fields(line)...)...)
 		}
 	})

@@ -28,6 +28,9 @@ func (h *Heap) startByLooks(s span, a target.Address) (target.Address, error) {
 			continue
 		}
 		if o := h.At(from.Add(at)); o.err == nil && h.looksWhole(o, s) {
+			if mirror := h.mirrorAround(o.Address, s); !mirror.IsNull() {
+				o = mirror
+			}
 			if a.Sub(o.Address) < o.Size {
 				return o.Address, nil
 			}
@@ -35,6 +38,21 @@ func (h *Heap) startByLooks(s span, a target.Address) (target.Address, error) {
 		}
 	}
 	return 0, r.Err()
+}
+
+// mirrorAround returns the Class object that an address lies in, or null. The pointers to a Klass
+// among its first fields can pass for a header. A mirror is sure, since its Klass points back at it.
+func (h *Heap) mirrorAround(a target.Address, s span) Object {
+	for back := wordSize; back <= min(maxCountOffset, a.Sub(s.Start)); back += wordSize {
+		o := h.At(a - target.Address(back))
+		if o.err != nil || o.Size <= back {
+			continue
+		}
+		if class, _ := o.Mirrored(); class != nil && h.InSlot(class.Mirror).Address == o.Address {
+			return o
+		}
+	}
+	return Object{}
 }
 
 func (h *Heap) looksWhole(o Object, s span) bool {

@@ -64,12 +64,14 @@ func (vm *VM) CodeCache() (*CodeCache, error) {
 	r := vm.Reader()
 	c := &CodeCache{vm: vm, e: bind[codeCacheEntries](vm, r)}
 	e, list := c.e, r.StaticPointer(c.e.Heaps)
-	heaps := []uint64{uint64(list)}
+	heaps := []target.Address{list}
 	if !e.Only.Exists() {
-		heaps = r.Words(r.Pointer(list, e.Items), r.Limit("code heaps", r.Int(list, e.Count), maxCodeHeaps))
+		heaps = make([]target.Address, r.Limit("code heaps", r.Int(list, e.Count), maxCodeHeaps))
+		for i := range heaps {
+			heaps[i] = r.Element(r.Pointer(list, e.Items), i)
+		}
 	}
-	for _, word := range heaps {
-		heap := target.Address(word)
+	for _, heap := range heaps {
 		c.heaps = append(c.heaps, codeHeap{
 			Range:        target.Range{Start: r.Pointer(e.Memory.In(heap), e.Low), End: r.Pointer(e.Memory.In(heap), e.High)},
 			segmentMap:   r.Pointer(e.SegmentMap.In(heap), e.Low),

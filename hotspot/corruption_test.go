@@ -20,7 +20,10 @@ import (
 	"github.com/jsa-tools/jsa/internal/inspect"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 	"github.com/jsa-tools/jsa/internal/layout"
+	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/refs"
+	"github.com/jsa-tools/jsa/internal/stack"
+	"github.com/jsa-tools/jsa/internal/whatis"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
@@ -47,6 +50,8 @@ var corruptionJobs = []struct {
 	{"inspect", inspectValues},
 	{"walk", walk},
 	{"trace", trace},
+	{"stack", readStacks},
+	{"read-outs", readOut},
 }
 
 // reopen goes on to use what it has opened, since damaged tables show only then.
@@ -74,6 +79,20 @@ func layOutClasses(v *jsa.View) error {
 func inspectValues(v *jsa.View) error {
 	e, _ := expr.Parse("Damaged")
 	_, err := inspect.Query{Expr: e, Limits: inspect.Limits{Depth: 4, Elements: 100, Text: 1000}}.Read(v)
+	return err
+}
+
+func readOut(v *jsa.View) error {
+	_, infoErr := readout.ReadInfo(v, time.Now())
+	_, propertiesErr := readout.ReadProperties(v)
+	_, classesErr := readout.ReadDefined(v)
+	_, placeErr := whatis.Place{Address: v.VM.Tables.Library.Data.Start}.Refine(v)
+	return errors.Join(infoErr, propertiesErr, classesErr, placeErr)
+}
+
+func readStacks(v *jsa.View) error {
+	dump, err := stack.Query{Virtual: true}.Read(v)
+	dump.Relate()
 	return err
 }
 

@@ -15,7 +15,7 @@ func Place(p *Page, place whatis.Place) {
 	case place.Offset == 0:
 		p.Linef("%v is the start of %s%s", place.Address, thingAt(place), partAt(place))
 	default:
-		p.Linef("%v is %s bytes into %s at %v%s", place.Address, Thousands(place.Offset), thingAt(place), place.Start, partAt(place))
+		p.Linef("%v is at offset %d in %s at %v%s", place.Address, place.Offset, thingAt(place), place.Start, partAt(place))
 	}
 	if m := place.Mapping; m.End != 0 {
 		p.Linef("mapping: %v-%v %s %s", m.Start, m.End, m.Permissions, cmp.Or(m.Path, "anonymous"))
