@@ -24,8 +24,10 @@ var groups = []group{
 	{"live", benchLive},
 	{"growth", benchGrowth},
 	{"snapshot", benchSnapshot},
+	{"stack", benchStack},
 	{"startup", benchStartup},
 	{"classes", benchClasses},
+	{"profile", benchProfile},
 }
 
 // A bench holds the settings of a run, and ends the JVMs that a group starts.

@@ -51,8 +51,9 @@ func Load(t target.Target) (*Libraries, error) {
 		if m.Offset != 0 || m.Shared || !path.IsAbs(m.Path) && m.Path != "[vdso]" {
 			continue
 		}
-		// A core does not give the protection of what it leaves out, so only a live process can rule a file out unread.
-		if m.Inode != 0 && !slices.ContainsFunc(mappings[i:min(i+4, len(mappings))], func(n target.Mapping) bool { return n.Executable && n.Path == m.Path }) {
+		// gcore does not give the protection of what it leaves out, so a library's name counts too.
+		isCode := func(n target.Mapping) bool { return n.Executable && n.Path == m.Path }
+		if !strings.Contains(path.Base(m.Path), ".so") && !slices.ContainsFunc(mappings[i:min(i+4, len(mappings))], isCode) {
 			continue
 		}
 		if lib := l.readHeaders(mappings[i:]); lib != nil && (len(l.all) == 0 || l.all[len(l.all)-1].End <= lib.Start) {

@@ -47,10 +47,9 @@ func (s *sampler) lose(err error) { s.result.Lost, s.lastLoss = s.result.Lost+1,
 
 // round takes one sample of each thread that counts.
 func (s *sampler) round(ctx context.Context) error {
-	vm := s.view.VM.On(s.view.VM.Target)
-	threads, err := vm.Threads()
+	vm, threads, err := s.listThreads()
 	if passing(err) {
-		s.lose(err)
+		s.lose(fmt.Errorf("the list of threads could not be read: %w", err))
 		return nil
 	} else if err != nil {
 		return err
@@ -66,6 +65,18 @@ func (s *sampler) round(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// listThreads starts a new look. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
+func (s *sampler) listThreads() (vm *hotspot.VM, threads []hotspot.Thread, err error) {
+	const tries = 5
+	for range tries {
+		vm = s.view.VM.On(s.view.VM.Target)
+		if threads, err = vm.Threads(); !passing(err) {
+			break
+		}
+	}
+	return vm, threads, err
 }
 
 func (s *sampler) counts(t hotspot.Thread) bool {
@@ -145,7 +156,7 @@ func (s *sampler) decode(vm *hotspot.VM, copies []hotspot.StackCopy) error {
 		if errors.Is(err, target.ErrNotFound) {
 			return err
 		} else if err != nil {
-			s.lose(err)
+			s.lose(fmt.Errorf("a stack could not be walked: %w", err))
 		} else if named := s.libraries.Named(frames, s.Mixed); len(named) > 0 {
 			s.result.Stacks.Add(s.nameOf(vm, c.Thread), named, 1)
 			s.result.Samples++

@@ -169,7 +169,7 @@ func kernelName(jvm *jsa.JVM, id int) string {
 
 // starters are the functions of libc and the JVM through which every thread of its kind begins.
 var starters = []string{
-	"", "_start", "__libc_start_main", "__libc_start_call_main", "clone", "clone3", "__clone", "__clone3", "thread_start", "start_thread",
+	"", "_start", "main", "__libc_start_main", "__libc_start_call_main", "clone", "clone3", "__clone", "__clone3", "thread_start", "start_thread",
 	"java_start", "thread_native_entry", "Thread::call_run", "ConcurrentGCThread::run",
 }
 
