@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -100,6 +101,9 @@ func (r *dumpReader) compareWithJcmd(t *testing.T, jdk jvmtest.JDK, gc jvmtest.C
 		want["root OnVirtualStack"] = "Dumped$OnVirtualStack < Java frame"
 	}
 	sameFacts(t, live, want, "count ", "value ", "path ", "root ")
+	if frame := regexp.MustCompile(`Dumped\.hold\(Dumped\.java:\d+\)`).FindString(want["frames"]); frame == "" || !strings.Contains(live["frames"], frame) {
+		t.Errorf("OnStack is held by the frames %s, and in jcmd's dump by %s", live["frames"], want["frames"])
+	}
 	if want["count Dumped$Weak"] = "1"; slices.Contains(jvmtest.Walkable, gc) {
 		want["count Dumped$Dropped"] = "100"
 	}

@@ -99,6 +99,10 @@ func (u *Unwinder) monitorAt(r *vmstructs.Reader, f Frame, place monitorPlace) F
 	case place.lost:
 	case place.constant != 0:
 		m.Word = r.UintAt(place.constant, 8)
+	case place.inFP && place.narrow:
+		m.Word = uint64(u.vm.Format.Oops.Decode(Narrow(f.FP)))
+	case place.inFP:
+		m.Word = u.fullWidth(f, uint64(f.FP))
 	case place.narrow:
 		m.Word = uint64(u.vm.Format.Oops.Decode(Narrow(r.UintAt(f.SP.Add(place.offset), 4))))
 	default:

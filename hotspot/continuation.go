@@ -52,7 +52,11 @@ func (u *Unwinder) WalkChunk(calls []Activation, c Chunk) ([]Activation, error) 
 	// frame starts at sp, which is higher if an interpreted callee has extended it.
 	for above, sp, pc := c.Frames.Start, c.Frames.Start, c.PC; above < c.Frames.End; pc = r.PointerAt(wordAt(above, -1)) {
 		link := wordAt(above, -linkWords)
-		f := u.frame(r, sp, wordAt(link, int(r.IntAt(link, 8))), pc)
+		fp := r.PointerAt(link)
+		if u.interpreter.Contains(pc) {
+			fp = wordAt(link, int(r.IntAt(link, 8)))
+		}
+		f := u.frame(r, sp, fp, pc)
 		f.narrow = c.Narrow
 		next := c.Frames.End
 		switch {

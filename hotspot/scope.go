@@ -17,10 +17,10 @@ type scope struct {
 // monitorPlace says where a compiled frame keeps an object that it has locked.
 type monitorPlace struct {
 	// constant is the address of a reference in the code. Otherwise the reference is in the frame
-	// at offset, unless it is lost: in a register, or never allocated.
-	constant                 target.Address
-	offset                   target.Size
-	narrow, lost, eliminated bool
+	// at offset or in the frame pointer's register, unless it is lost: in another register, or never allocated.
+	constant                       target.Address
+	offset                         target.Size
+	narrow, inFP, lost, eliminated bool
 }
 
 type scopeEntries struct {
@@ -108,7 +108,7 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 		record.next()
 		record.next()
 		if monitors := record.next(); monitors != 0 {
-			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, uint32(e.Narrow.Value))
+			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, uint32(e.Narrow.Value), u.fpRegister())
 		}
 		scopes = append(scopes, s)
 		r.Limit("inlined methods", int64(len(scopes)), maxInlining)
@@ -124,9 +124,19 @@ func (u *Unwinder) debugStream(r *vmstructs.Reader, tables debugTables, offset u
 	return u.vm.varints(r.Bytes(start, tables.scopes.Intersect(target.Range{Start: start, End: start.Add(size)}).Size()))
 }
 
+// fpRegister is the debug tables' number for the frame pointer, the only register that keeps its value
+// across a Java call. They count halves of registers.
+func (u *Unwinder) fpRegister() uint32 {
+	const rbp, x29 = 5, 29
+	if u.vm.Target.Arch() == target.ARM64 {
+		return 2 * x29
+	}
+	return 2 * rbp
+}
+
 // decodeMonitors reads a count, and for each monitor the place of its lock, the object, and one
 // raw byte that says whether the compiler did away with the locking.
-func decodeMonitors(stream varints, oops target.Address, narrowType uint32) (places []monitorPlace) {
+func decodeMonitors(stream varints, oops target.Address, narrowType, fpRegister uint32) (places []monitorPlace) {
 	const (
 		// How an object is given. The number for one that was never allocated has changed.
 		byLocation, byConstant, byOldID, byID = 0, 2, 6, 7
@@ -138,7 +148,11 @@ func decodeMonitors(stream varints, oops target.Address, narrowType uint32) (pla
 		var place monitorPlace
 		switch kind, value := stream.next(), stream.next(); kind {
 		case byLocation:
-			place = monitorPlace{offset: 4 * target.Size(value>>offsetShift), narrow: value&typeMask == narrowType, lost: value&registerBit != 0}
+			place = monitorPlace{offset: 4 * target.Size(value>>offsetShift), narrow: value&typeMask == narrowType}
+			if value&registerBit != 0 {
+				place.inFP = value>>offsetShift == fpRegister
+				place.lost = !place.inFP
+			}
 		case byConstant:
 			place = monitorPlace{constant: wordAt(oops, int(value)-1), lost: value == 0}
 		case byOldID, byID:

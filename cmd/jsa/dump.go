@@ -21,7 +21,7 @@ only while its heap is copied. Without --redact the file holds all that the heap
 		Args: arguments("TARGET"),
 	}
 	out := a.addOutput(cmd)
-	options := hprof.Options{Expect: out.expect}
+	options := hprof.Options{Expect: out.expect, Stacks: hprof.ReadStacks}
 	cmd.Flags().BoolVar(&options.All, "all", false, "include garbage")
 	cmd.Flags().BoolVar(&options.Redact, "redact", false, "zero all primitive values, and so all text")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

@@ -44,6 +44,7 @@ func Stack(p *Page, dump stack.Dump) {
 		d.group(g)
 	}
 	d.vmThreads()
+	d.references()
 	d.deadlocks()
 }
 
@@ -206,6 +207,18 @@ func lockText(l stack.Lock) string {
 		return fmt.Sprintf("<%s> (a java.lang.Class for %s)", address, l.MirrorOf)
 	}
 	return fmt.Sprintf("<%s> (a %s)", address, l.Class)
+}
+
+func (d threadDump) references() {
+	switch {
+	case d.JNI == nil:
+		return
+	case d.JNI.Weak < 0:
+		d.Linef("JNI global references: %d", d.JNI.Strong)
+	default:
+		d.Linef("JNI global refs: %d, weak refs: %d", d.JNI.Strong, d.JNI.Weak)
+	}
+	d.Linef("")
 }
 
 func (d threadDump) deadlocks() {

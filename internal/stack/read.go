@@ -167,7 +167,7 @@ func (r *reader) frames(calls []hotspot.Activation) (frames []Frame, err error) 
 			module = r.Heap.ModuleOf(m.Class)
 			r.modules[m.Class] = module
 		}
-		f := Frame{Class: m.Class.Name, Method: m.Name, Line: m.Line(call.BCI), File: m.SourceFile, Module: module, Kind: "interpreted"}
+		f := Frame{Class: m.Class.Name, Method: m.Name, Line: m.Line(call.BCI), File: m.SourceFile, Module: module, Kind: "interpreted", Code: m}
 		if call.Inlined {
 			f.Kind = "inlined"
 		} else if call.Compiled {

@@ -25,8 +25,9 @@ type Dump struct {
 	// DeadlockNames is Deadlocks by name.
 	DeadlockNames [][]string `json:"deadlocks"`
 	// Safepoint is nil unless one is known to be pending.
-	Safepoint *Safepoint `json:"pending_safepoint,omitempty"`
-	Groups    []Group    `json:"groups,omitzero"`
+	Safepoint *Safepoint     `json:"pending_safepoint,omitempty"`
+	Groups    []Group        `json:"groups,omitzero"`
+	JNI       *JNIReferences `json:"-"`
 	// Usage is by NativeID.
 	Usage map[int]Usage `json:"usage,omitempty"`
 
@@ -36,6 +37,9 @@ type Dump struct {
 	// unwound holds the mixed stacks, by JavaThread, until they are named.
 	unwound map[target.Address][]native.Frame
 }
+
+// JNIReferences counts the global references of JNI just before the stop. Weak is -1 where the JVM's own dump lacks it.
+type JNIReferences struct{ Strong, Weak int }
 
 // Thread is a Java thread.
 type Thread struct {
@@ -82,6 +86,8 @@ type Frame struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Monitors is in jstack's order, the latest first.
 	Monitors []Monitor `json:"monitors,omitempty"`
+	// Code is the method of a Java frame.
+	Code *hotspot.Method `json:"-"`
 }
 
 // Lock is an object that is used as a lock. One that the compiler did away with has no address.

@@ -26,8 +26,13 @@ type Query struct {
 
 // Take stops the JVM and dumps its threads.
 func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
+	var jni *JNIReferences
 	title, err := jsa.Peek(jvm, func(v *jsa.View) (string, error) {
 		q.safepointState = findSafepointState(v.VM)
+		// Analysers take the line with these counts for the end of a dump. It is not worth a longer pause.
+		if strong, weak, err := v.VM.JNIReferences(); err == nil {
+			jni = &JNIReferences{strong, weak}
+		}
 		return titleOf(v.VM), q.prepareNative(jvm, v)
 	})
 	if err != nil {
@@ -45,7 +50,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
 		return Dump{}, err
 	}
 	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Version().Feature, q.Locks
-	if jvm.IsLive() {
+	if dump.JNI = jni; jvm.IsLive() {
 		dump.readUsage(jvm.PID())
 	}
 	if dump.Relate(); q.Group {
