@@ -1,0 +1,150 @@
+package holders
+
+import (
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/dominator"
+	"github.com/jsa-tools/jsa/target"
+)
+
+type place = dominator.Place
+
+// retention is the graph as the dominator tree sees it. Stacks and finalizers retain only what nothing
+// stronger does: otherwise a thread that is passing through a map would split it, and take a piece.
+// The search is depth-first, so each lies behind a gate that opens when all that is stronger has been seen.
+type retention struct {
+	*graph
+	// extra holds the successors of the gates, and then of one vertex for each thread's stack.
+	extra [][]vertex
+	open  strength
+	// seen is what has been expanded, and settled what had been when the last gate opened.
+	seen, settled bitset
+	// borrowed is the settled objects that a stack leads to.
+	borrowed bitset
+}
+
+const (
+	rootGate = iota
+	stackGate
+	finalizerGate
+	gates
+)
+
+func newRetention(g *graph) *retention {
+	r := &retention{graph: g, extra: make([][]vertex, gates), open: byVirtualThread}
+	first, stacks := vertex(g.len()), map[int]int{}
+	// The search takes the last successor first.
+	r.extra[rootGate] = []vertex{first + finalizerGate, first + stackGate}
+	for i, group := range g.virtuals {
+		above := rootGate
+		switch {
+		case group.kind == "" || group.strength > byStack:
+			continue
+		case group.strength == byStack:
+			if stacks[group.stack] == 0 {
+				stacks[group.stack] = len(r.extra)
+				r.extra[stackGate] = append(r.extra[stackGate], first+vertex(len(r.extra)))
+				r.extra = append(r.extra, nil)
+			}
+			above = stacks[group.stack]
+		}
+		r.extra[above] = append(r.extra[above], g.objects+vertex(i))
+	}
+	r.seen, r.borrowed = newBitset(r.Len()), newBitset(r.Len())
+	return r
+}
+
+func (r *retention) Len() int { return r.len() + len(r.extra) }
+
+func (r *retention) Expand(v vertex, successors []vertex) ([]vertex, target.Size) {
+	r.seen.set(int32(v))
+	first, size := len(successors), target.Size(0)
+	switch gate := int(v) - r.len(); {
+	case r.isObject(v):
+		n := r.node(v)
+		successors, size = r.follow(n, successors), target.Size(len(n.Data))
+	case gate < 0:
+		successors = append(successors, r.virtual(v).holds...)
+	default:
+		if gate == stackGate {
+			r.open, r.settled = byStack, slices.Clone(r.seen)
+		} else if gate == finalizerGate {
+			r.open, r.settled = byFinalizer, slices.Clone(r.seen)
+		}
+		successors = append(successors, r.extra[gate]...)
+	}
+	if r.settled == nil {
+		return successors, size
+	}
+	kept := successors[:first]
+	for _, to := range successors[first:] {
+		if !r.settled.has(int32(to)) {
+			kept = append(kept, to)
+		} else if r.open == byStack {
+			r.borrowed.set(int32(to))
+		}
+	}
+	return kept, size
+}
+
+func (r *retention) follow(n heap.Node, successors []vertex) []vertex {
+	if element := n.Class().Element; element != 0 && element != hotspot.Reference && r.lasting[n.ClassNumber()] {
+		return successors
+	}
+	first := len(successors)
+	r.edges.Each(n, func(e heap.Edge) {
+		switch to := r.end(n, e); {
+		case to == none:
+		case edgeStrength[e.Kind] <= r.open:
+			successors = append(successors, to)
+		case e.Kind == heap.EdgeFinal:
+			r.extra[finalizerGate] = append(r.extra[finalizerGate], to)
+		}
+	})
+	// The search needs no stack for a list if it takes each node's link last.
+	if own := successors[first:]; len(own) > 1 && !n.Class().IsArray() {
+		for i, to := range own {
+			if r.isObject(to) && !r.seen.has(int32(to)) && r.node(to).Class() == n.Class() {
+				own[0], own[i] = own[i], own[0]
+				break
+			}
+		}
+	}
+	return successors
+}
+
+// dominators is a dominator tree of the objects.
+type dominators struct {
+	*dominator.Tree
+	// borrowed is the places at or below which a stack refers to something.
+	borrowed bitset
+}
+
+func (g *graph) dominate(progress Progress) (dominators, error) {
+	// The large slices hold no pointers, so collecting is cheap, and garbage would count against the memory that was planned.
+	defer debug.SetGCPercent(debug.SetGCPercent(5))
+	r := newRetention(g)
+	meter := progress.start("finding holders", 2*int64(g.objects))
+	defer meter.Clear()
+	tree, err := dominator.Build(r, vertex(g.len()+rootGate), meter.Add)
+	if err != nil {
+		return dominators{}, err
+	}
+	d := dominators{tree, newBitset(len(tree.Vertices))}
+	for p := int32(len(tree.Vertices) - 1); p > 0; p-- {
+		if r.borrowed.has(int32(tree.Vertices[p])) || d.borrowed.has(p) {
+			d.borrowed.set(p)
+			d.borrowed.set(int32(tree.Dominators[p]))
+		}
+	}
+	// What comes next takes the room of the working memory.
+	runtime.GC()
+	return d, nil
+}
+
+// placeOf returns -1 for a vertex that is not strongly held.
+func (d dominators) placeOf(v vertex) place { return place(slices.Index(d.Vertices, v)) }

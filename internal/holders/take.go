@@ -1,0 +1,102 @@
+package holders
+
+import (
+	"context"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/expr"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// MemoryPerByte is what a CaptureJob should ask for: 40 bytes for each object, which is seldom under 32 bytes on average.
+const MemoryPerByte = 40.0 / 32
+
+// Meter counts work. A *progress.Meter is one.
+type Meter interface {
+	Add(steps int64)
+	Clear()
+}
+
+// Progress starts a meter for a stage of the work. It may be nil.
+type Progress func(label string, total int64) Meter
+
+func (p Progress) start(label string, total int64) Meter {
+	if p == nil {
+		return silent{}
+	}
+	return p(label, total)
+}
+
+type silent struct{}
+
+func (silent) Add(int64) {}
+func (silent) Clear()    {}
+
+// Gather reads, in the stop, the names of fields and of the methods on the stacks.
+func Gather(v *jsa.View) error {
+	classes, err := v.VM.Classes()
+	if err != nil {
+		return err
+	}
+	for _, class := range classes {
+		if _, err := v.VM.Fields(class); err != nil {
+			return err
+		}
+	}
+	roots, _, err := v.VM.Roots(false)
+	for _, set := range roots {
+		if set.Method != 0 {
+			// A frame whose method cannot be read is named by its thread alone.
+			_, _ = v.VM.MethodAt(set.Method)
+		}
+	}
+	return err
+}
+
+// Query says what to ask about.
+type Query struct {
+	// Object may be nil for Retained, which then starts at the roots.
+	Object *expr.Expr
+	// Loader, unless empty, picks among classes of one name.
+	Loader   string
+	Progress Progress
+}
+
+// analyse runs a function on the traced copy of a JVM's heap.
+func analyse[T any](ctx context.Context, jvm *jsa.JVM, q Query, weak bool, run func(*jsa.View, *heap.Reachable) (T, error)) (T, error) {
+	return jsa.Capture(ctx, jvm, jsa.CaptureJob[T]{
+		// It takes a walk to tell garbage from an address at which there is no object.
+		Weak: weak, Garbage: q.Object != nil && q.Object.HasAddress, MemoryPerByte: MemoryPerByte, Gather: Gather,
+		Analyse: func(v *jsa.View, graph *heap.Graph) (result T, err error) {
+			set, err := v.Trace(graph)
+			if err != nil {
+				return result, err
+			}
+			return run(v, set)
+		},
+	})
+}
+
+// find evaluates the expression on the copy. The object need not be in the set.
+func (q Query) find(v *jsa.View, set *heap.Reachable) (heap.Object, error) {
+	if q.Object.HasAddress && set.Has(q.Object.Address) {
+		return q.Object.EvalTrusted(v.Heap)
+	}
+	return q.Object.EvalObject(v.Heap, q.Loader)
+}
+
+// Retained finds the biggest holders in a JVM, or under one object.
+func Retained(ctx context.Context, jvm *jsa.JVM, q Query, limits Limits) (Tree, error) {
+	return analyse(ctx, jvm, q, false, func(v *jsa.View, set *heap.Reachable) (Tree, error) {
+		var under target.Address
+		if q.Object != nil {
+			o, err := q.find(v, set)
+			if err != nil {
+				return Tree{}, err
+			}
+			under = o.Address
+		}
+		return build(v, set, under, limits, q.Progress)
+	})
+}
