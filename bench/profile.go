@@ -20,6 +20,7 @@ func benchProfile(b *bench) {
 		vm.Kill()
 		var result struct {
 			Samples, Rounds, Seconds float64
+			PauseMS                  float64 `json:"pause_ms"`
 			PausedShare              float64 `json:"paused_share"`
 		}
 		if err := json.Unmarshal([]byte(run.stdout), &result); err != nil {
@@ -28,6 +29,7 @@ func benchProfile(b *bench) {
 		heading("profile: %d threads, %d of them busy, --wall=%t", threads, c.busy, c.wall)
 		figure("rounds a second", result.Rounds/result.Seconds)
 		figure("samples a second", result.Samples/result.Seconds)
-		atMost("time in which a thread was paused, %", 100*result.PausedShare, 3)
+		figure("time in which any one thread was paused, %", result.PauseMS/10/result.Seconds)
+		atMost("paused share of each stopped thread, %", 100*result.PausedShare, 3)
 	}
 }

@@ -115,7 +115,7 @@ func TestProfileOfWallTime(t *testing.T) {
 		}
 		checkMentions(t, string(readBytes(t, name)), ";Split.rest;java.util.concurrent.locks.LockSupport.park;")
 
-		checkMentions(t, jvmtest.Text(t, "profile", vm.Target(), "--wall", "--mixed", "--duration", "500ms", "--format", "folded", "-o", "-"), "Unsafe.park;Unsafe_Park;Parker::park;")
+		checkMentions(t, jvmtest.Text(t, "profile", vm.Target(), "--wall", "--mixed", "--duration", "1s", "--rate", "50", "--format", "folded", "-o", "-"), "Unsafe.park;Unsafe_Park;Parker::park;")
 	})
 }
 

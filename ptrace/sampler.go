@@ -71,8 +71,7 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 		var err error
 		disarm := func() {}
 		onDisposableThread(func() {
-			// The default slack would add 50 µs to every pause.
-			_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+			wakePromptly()
 			for began, free := time.Now(), true; free && next < len(ids) && time.Since(began) < samplerTurn; next++ {
 				tid := s.tid(ids[next])
 				if disarm(); tid == 0 {
@@ -105,6 +104,17 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 	return nil
 }
 
+// wakePromptly is for a thread that holds another while it sleeps. The default timer slack would
+// add 50 µs to each pause. From Linux 6.12 on, a short time slice also wins the CPU sooner.
+func wakePromptly() {
+	const shortestSlice = 100 * time.Microsecond
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+		attr.Runtime = uint64(shortestSlice)
+		_ = unix.SchedSetAttr(0, attr, 0)
+	}
+}
+
 // one samples a thread. Unless free is true, only the tracer's exit can release it.
 func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, visit func(*target.Registers, target.Memory)) (free bool, err error) {
 	p := s.process
@@ -124,8 +134,7 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, 
 			return false, nil
 		}
 		nextLook = waited.Truncate(blockedPatience) + blockedPatience
-		const longestWait = 400 * time.Microsecond
-		nap(min(waited, longestWait))
+		nap(waited)
 	}
 	if held.exited {
 		return false, nil

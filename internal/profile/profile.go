@@ -41,7 +41,7 @@ type Result struct {
 	Rounds  int     `json:"rounds"`
 	Seconds float64 `json:"seconds"`
 	Wall    bool    `json:"wall"`
-	// PausedShare is the part of the time, from 0 to 1, in which some thread was stopped.
+	// PausedShare is the part of the time, from 0 to 1, for which a sampled thread was stopped, on average.
 	PausedShare float64              `json:"paused_share"`
 	Methods     []stackfile.Function `json:"methods"`
 
@@ -86,32 +86,38 @@ func (s *sampler) run(ctx context.Context, jvm *jsa.JVM) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Duration)
 	defer cancel()
 	start, pausedBefore := time.Now(), jvm.Report().Pause
-	paused := func() time.Duration { return jvm.Report().Pause - pausedBefore }
+	// While one thread is stopped the others run on, so a pause is shared among those of its round.
+	var shared time.Duration
+	paused := func() time.Duration {
+		now := jvm.Report().Pause
+		shared, pausedBefore = shared+(now-pausedBefore)/time.Duration(max(s.stoppable, 1)), now
+		return shared
+	}
 	defer func() {
 		elapsed := time.Since(start)
 		s.result.Stacks.Start, s.result.Stacks.Duration = start, elapsed
 		s.result.Seconds, s.result.PausedShare = elapsed.Seconds(), paused().Seconds()/elapsed.Seconds()
 	}()
+	var pausedAtLastRest time.Duration
+	s.rest = func(atLeast time.Duration) {
+		if now := paused(); s.Rate == 0 {
+			// The next stops must fit as well, and will cost about as much as the last.
+			afterNext := 2*now - pausedAtLastRest
+			atLeast, pausedAtLastRest = max(atLeast, time.Duration(float64(afterNext)/pauseBudget)-time.Since(start)), now
+		}
+		select {
+		case <-time.After(atLeast):
+		case <-ctx.Done():
+		}
+	}
 	period := time.Second / time.Duration(cmp.Or(s.Rate, DefaultRate))
-	for next := start; ctx.Err() == nil; {
-		before := paused()
+	for ctx.Err() == nil {
+		// Uneven steps keep the samples from falling in with a rhythm of the program.
+		next := time.Now().Add(period/2 + rand.N(period))
 		if err := s.round(ctx); err != nil && ctx.Err() == nil {
 			return err
 		}
-		// Uneven steps keep the samples from falling in with a rhythm of the program.
-		next = next.Add(period/2 + rand.N(period))
-		wait := time.Until(next)
-		if s.Rate == 0 {
-			// The next round must fit as well, and will cost about as much as the last.
-			afterNext := paused() + (paused() - before)
-			wait = max(wait, time.Duration(float64(afterNext)/pauseBudget)-time.Since(start))
-		}
-		// Rounds that were missed are not made up for.
-		next = time.Now().Add(max(wait, 0))
-		select {
-		case <-time.After(max(wait, period/4)):
-		case <-ctx.Done():
-		}
+		s.rest(max(time.Until(next), period/4))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/heap"
@@ -17,8 +18,9 @@ import (
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// batch bounds the copies that are held at once, and how old they are when they are decoded.
-const batch = 64
+// A batch bounds the copies that are held at once, how old they are when they are decoded, and
+// how far its stops can overdraw the pause budget.
+const batchThreads, batchStops = 64, 2
 
 var errNoStop = errors.New("the thread did not stop in time")
 
@@ -28,6 +30,12 @@ type sampler struct {
 	threads   *jsa.Sampler
 	libraries *native.Libraries
 	names     map[threadKey]string
+
+	// rest waits for so long, and until the pause budget allows more stops.
+	rest func(atLeast time.Duration)
+
+	// stoppable is how many threads the present round has to stop.
+	stoppable int
 
 	result   Result
 	lastLoss error
@@ -56,15 +64,30 @@ func (s *sampler) round(ctx context.Context) error {
 	}
 	s.result.Rounds++
 	threads = slices.DeleteFunc(threads, func(t hotspot.Thread) bool { return !s.counts(t) })
+	s.stoppable = len(slices.DeleteFunc(slices.Clone(threads), s.spares))
 	// The end of the profile may cut a round short, which must favour no thread.
 	rand.Shuffle(len(threads), func(i, j int) { threads[i], threads[j] = threads[j], threads[i] })
-	for some := range slices.Chunk(threads, batch) {
-		copies, err := s.copyStacks(ctx, vm, some)
+	for len(threads) > 0 {
+		n := 0
+		for stops := 0; n < min(len(threads), batchThreads) && (stops < batchStops || s.Rate != 0); n++ {
+			if !s.spares(threads[n]) {
+				stops++
+			}
+		}
+		copies, err := s.copyStacks(ctx, vm, threads[:n])
 		if err := errors.Join(s.decode(vm, copies), err, ctx.Err()); err != nil {
 			return err
 		}
+		if threads = threads[n:]; len(threads) > 0 {
+			s.rest(0)
+		}
 	}
 	return nil
+}
+
+// spares reports whether a thread can do without the stop, and so without an EINTR: the Java frames of one that waits stand still.
+func (s *sampler) spares(t hotspot.Thread) bool {
+	return s.Wall && !s.Mixed && (t.State == hotspot.ThreadBlocked || t.State == hotspot.ThreadInNative)
 }
 
 // listThreads starts a new look. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
@@ -99,8 +122,7 @@ func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 	var toStop []hotspot.Thread
 	var ids []int
 	for _, t := range threads {
-		// The Java frames of a thread that waits stand still, so it is spared the stop, and an EINTR.
-		if s.Wall && !s.Mixed && (t.State == hotspot.ThreadBlocked || t.State == hotspot.ThreadInNative) {
+		if s.spares(t) {
 			if c, err := vm.CopyStack(vm.Target, t, nil); err == nil && c.Thread.State == t.State {
 				copies = append(copies, c)
 				continue

@@ -27,7 +27,7 @@ func Profile(p *Page, r Profiled) {
 	} else if !r.Wall && r.Lost == 0 {
 		p.Linef("no thread was running Java code: --wall samples those that wait as well")
 	}
-	p.Linef("%s samples in %.1f s (%.0f rounds a second, %s lost); a thread was paused for %.2f%% of that time",
+	p.Linef("%s samples in %.1f s (%.0f rounds a second, %s lost); the JVM was paused for %.2f%% of that time, as an average over the threads that were stopped",
 		Thousands(r.Samples), r.Seconds, float64(r.Rounds)/r.Seconds, Thousands(r.Lost), 100*r.PausedShare)
 	WrittenFile(p, r.Written)
 }
