@@ -68,6 +68,8 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 	}
 	if method.code.Contains(bytecode) {
 		call.BCI = int(bytecode.Sub(method.code.Start))
+	} else if index := target.Size(bytecode); index < method.code.Size() && !f.Interrupted && u.vm.Version.Feature < sinceFixedBytecodePointer {
+		call.BCI = int(index)
 	} else if method.Access&AccessNative == 0 {
 		r.Corruptf("the interpreted frame at %v is not in its method", f.FP)
 	}

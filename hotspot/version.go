@@ -19,6 +19,8 @@ const (
 	sinceAnonymousNameByAddress = 11
 	// An interpreted frame has a slot for the mirror of its method's class.
 	sinceMirrorInFrame = 9
+	// A full collection no longer turns the bytecode pointers of frames into indexes while it runs.
+	sinceFixedBytecodePointer = 9
 	// An ObjectMonitor refers to its object through a handle.
 	sinceMonitorHandle = 16
 	// The flag kind "notproduct" is gone, and "develop" has its bit.

@@ -15,7 +15,7 @@ import (
 
 // The first releases whose jstack prints each of these.
 const (
-	sinceRelockLine       = 9
+	sinceRelockLine       = 17
 	sinceThreadTimes      = 11
 	sinceSpacedDeadlocks  = 17
 	sinceDecimalNativeID  = 19
