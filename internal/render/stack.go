@@ -15,11 +15,12 @@ import (
 
 // The first releases whose jstack prints each of these.
 const (
-	sinceRelockLine       = 17
-	sinceThreadTimes      = 11
-	sinceSpacedDeadlocks  = 17
-	sinceDecimalNativeID  = 19
-	sinceMountedInCarrier = 24
+	sinceRelockLine         = 17
+	sinceSpacedStackPointer = 10
+	sinceThreadTimes        = 11
+	sinceSpacedDeadlocks    = 17
+	sinceDecimalNativeID    = 19
+	sinceMountedInCarrier   = 24
 )
 
 type threadDump struct {
@@ -118,7 +119,7 @@ func (d threadDump) heading(t *stack.Thread) string {
 	default:
 		add("nid=%#x %s ", t.NativeID, t.Status)
 	}
-	if d.Release >= sinceThreadTimes {
+	if d.Release >= sinceSpacedStackPointer {
 		add(" ")
 	}
 	const pageSize = 4096
