@@ -67,7 +67,11 @@ func (a *app) finish(err error) exitCode {
 	case err != nil:
 		code := exitCodeOf(err)
 		if _, shown := errors.AsType[shownError](err); a.json && !shown {
-			_ = render.ErrorJSON(a.stdout, int(code), err, a.report)
+			write := render.ErrorJSON
+			if a.jsonLines {
+				write = render.TraceErrorJSON
+			}
+			_ = write(a.stdout, int(code), err, a.report)
 		}
 		return code
 	case !a.report.Complete:

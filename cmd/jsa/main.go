@@ -27,6 +27,8 @@ type app struct {
 	maxPause, timeout duration
 	tempDir, sysroot  string
 
+	// jsonLines is set for a command that prints one object on each line.
+	jsonLines bool
 	// started is set once cobra has accepted the command line.
 	started bool
 	// flags are those of the command that ran.

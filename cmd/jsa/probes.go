@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+const probePatternHelp = `
+
+PATTERN is a probe's name or any part of it, in any case, with - or __, after PROVIDER: if you like.
+With * or ? it must cover the whole name.`
+
+func probesCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "probes [PATTERN] PID",
+		Short: "List the JVM's probes, and whether each will fire",
+		Long:  "List HotSpot's DTrace probes with their arguments, whether each will fire in this JVM, and the flag it needs if not." + probePatternHelp,
+		Example: `  jsa probes 4242
+  jsa probes monitor 4242`,
+		Args: patternAndTarget,
+		RunE: func(_ *cobra.Command, args []string) error {
+			pattern, name := splitPattern(args)
+			return answer(a, name, func(_ context.Context, jvm *jsa.JVM) (list render.ProbeList, err error) {
+				session, err := openSession(jvm)
+				if err != nil {
+					return list, err
+				}
+				defer session.Close()
+				list.Probes, err = session.Probes(string(pattern))
+				return list, err
+			}, render.Probes)
+		},
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/named"
+	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/trace"
+	"github.com/jsa-tools/jsa/target"
+)
+
+func traceCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace KIND [ARGUMENT] PID",
+		Short: "Follow what a running JVM does, through uprobes",
+		Long: `Follow what a running JVM does. The kernel places uprobes in that one process, and removes them when jsa
+ends, however it ends. This needs root, or CAP_BPF and CAP_PERFMON. Ctrl-C, --duration and the JVM's exit
+all end with a summary. With --json each line is one object.`,
+		Example: `  jsa trace gc 4242 --duration 1m
+  jsa trace probe 'thread-sleep-*' 4242`,
+		// The flags of a misspelt kind must not hide the misspelling.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var kinds []string
+			for _, kind := range cmd.Commands() {
+				kinds = append(kinds, kind.Name())
+			}
+			return usagef("trace takes a KIND first, one of %s, and got %q", strings.Join(kinds, ", "), args)
+		},
+	}
+	for _, kind := range traceKinds {
+		cmd.AddCommand(kind(a))
+	}
+	return cmd
+}
+
+// tracing is one run of a kind's command.
+type tracing struct {
+	app         *app
+	length      duration
+	summaryOnly bool
+	top         *topFlag
+}
+
+// traceKind completes the command of a kind. Its Use is the name, and then ARGUMENT or [ARGUMENT] if it takes one.
+func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace.Kind, error)) *cobra.Command {
+	_, parameter, _ := strings.Cut(cmd.Use, " ")
+	cmd.Use += " PID"
+	if cmd.Long == "" && strings.Contains(parameter, "PATTERN") {
+		cmd.Long = cmd.Short + "." + probePatternHelp
+	}
+	t := &tracing{app: a, length: duration{zeroMeansNone: true}, top: a.addTop(cmd, 20)}
+	cmd.Flags().Var(&t.length, "duration", "end the trace after this long")
+	cmd.Flags().BoolVar(&t.summaryOnly, "summary", false, "print no events, only the summary")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		a.jsonLines = true
+		if len(args) == 1 && strings.HasPrefix(parameter, "[") {
+			return nil
+		}
+		return arguments(strings.Fields(parameter+" PID")...)(cmd, args)
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		kind, err := newKind(strings.Join(args[:len(args)-1], ""))
+		if err != nil {
+			return err
+		}
+		return t.attach(args[len(args)-1], kind)
+	}
+	return cmd
+}
+
+func openSession(jvm *jsa.JVM) (*trace.Session, error) {
+	session, err := trace.OpenJVM(jvm)
+	if errors.Is(err, jsa.ErrNotLive) {
+		return nil, usagef("%w", err)
+	}
+	return session, err
+}
+
+// attach traces a JVM that is running.
+func (t *tracing) attach(name string, kind trace.Kind) error {
+	jvm, err := jsa.Open(name, jsa.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = jvm.Close() }()
+	session, err := openSession(jvm)
+	if err == nil {
+		defer session.Close()
+		err = t.run(session, kind, nil)
+	}
+	if name = strings.TrimSpace(name); errors.Is(err, target.ErrAccess) && name != jvm.PID().String() {
+		return &named.Error{Name: name, PID: jvm.PID(), Cause: err}
+	}
+	return err
+}
+
+// run traces until the end, and writes it all. It calls live, if set, once the probes are in place.
+func (t *tracing) run(session *trace.Session, kind trace.Kind, live func() error) error {
+	a := t.app
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	// A second Ctrl-C ends jsa at once.
+	context.AfterFunc(ctx, stop)
+	if limit := a.timeout.value; limit > 0 {
+		session.OnTick(func() error {
+			if session.Elapsed() >= limit {
+				session.Incomplete(fmt.Sprintf("--timeout %v was reached", limit))
+				session.Stop("timeout")
+			}
+			return nil
+		})
+	}
+	output := render.NewTrace(a.stdout, a.stderr, render.TraceOptions{JSON: a.json, SummaryOnly: t.summaryOnly, Top: t.top.limit()})
+	err := session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Live: live})
+	a.report = output.Unsaid(session.Report())
+	return err
+}
