@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/layout"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -16,24 +18,37 @@ func layoutCommand(a *app) *cobra.Command {
 		Use:   "layout CLASS TARGET",
 		Short: "Show where the JVM has put a class's fields",
 		Long: `Show the layout of a loaded class, from the JVM's own field tables: the header, inherited
-and injected fields, gaps and the instance size. The JVM is stopped while they are read.`,
+and injected fields, gaps and the instance size. The JVM is stopped while they are read.
+With --as, predict the layout after a restart with those options added.`,
 		Example: `  jsa layout java.util.HashMap.Node 4242
   jsa layout 'int[]' 4242
-  jsa layout --static --loader app Config 4242`,
+  jsa layout --static --loader app Config 4242
+  jsa layout --as -XX:+UseCompactObjectHeaders java.lang.String 4242
+  jsa layout --as '-Xmx40g -XX:ObjectAlignmentInBytes=16' HashMap.Node 4242`,
 		Args: arguments("CLASS", "TARGET"),
 	}
 	static := cmd.Flags().Bool("static", false, "show the static fields instead")
 	loader := cmd.Flags().String("loader", "", classname.LoaderUsage)
+	as := cmd.Flags().StringArray("as", nil, "predict the layout under these JVM `OPTIONS`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name, err := classname.Parse(args[0])
 		if err != nil {
 			return err
+		}
+		var options fieldmodel.Options
+		if len(*as) > 0 {
+			if options, err = fieldmodel.ParseOptions(strings.Join(*as, " ")); err != nil {
+				return usagef("--as: %v", err)
+			}
 		}
 		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (layout.Result, error) {
 			return jsa.Hold(ctx, jvm, layout.Need(jvm.Version(), *loader != ""), func(v *jsa.View) (layout.Result, error) {
 				classes, err := name.Lookup(v, *loader)
 				if err != nil {
 					return layout.Result{}, err
+				}
+				if len(*as) > 0 {
+					return layout.ReadAs(v, classes, *static, options)
 				}
 				return layout.Read(v, classes, *static)
 			})

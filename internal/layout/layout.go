@@ -11,12 +11,15 @@ import (
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/fieldmodel"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // Result holds the classes of one name, one for each loader.
 type Result struct {
 	Classes []Class `json:"classes"`
+	// As is set when the layouts are predicted, for this mode.
+	As *fieldmodel.Choice `json:"as,omitzero"`
 }
 
 // Class is the layout of one class. For an array, sizes are those of an empty one.
@@ -29,6 +32,8 @@ type Class struct {
 	LoaderAddress target.Address `json:"loader_address,omitzero"`
 
 	InstanceSize target.Size `json:"instance_size"`
+	// PresentSize is, in a predicted layout, the InstanceSize that the class has now.
+	PresentSize target.Size `json:"present_size,omitzero"`
 	// VariableSize is set where objects are larger than InstanceSize, each by its own amount.
 	VariableSize bool        `json:"variable_size"`
 	HeaderSize   target.Size `json:"header_size"`
@@ -118,16 +123,6 @@ func loaderOf(v *jsa.View, c *hotspot.Class) (heap.Loader, error) {
 }
 
 func read(vm *hotspot.VM, c *hotspot.Class, static bool) (Class, error) {
-	f := vm.Format
-	layout := Class{
-		Name: c.Name, Kind: kindOf(c), Static: static,
-		InstanceSize: c.InstanceSize, HeaderSize: f.HeaderSize, MarkSize: f.AddressSize,
-		VariableSize: c.IsArray() || c.Name == "java.lang.Class" || c.Name == "jdk.internal.vm.StackChunk",
-	}
-	if c.IsArray() {
-		layout.InstanceSize = c.ArrayBase.AlignUp(f.Alignment)
-		layout.Array = &Array{f.HeaderSize, c.ArrayBase, hotspot.Descriptor(strings.TrimPrefix(c.Name, "[")).SourceName(), f.SizeOf(c.Element)}
-	}
 	list := vm.InstanceFields
 	if static {
 		list = vm.Fields
@@ -136,17 +131,36 @@ func read(vm *hotspot.VM, c *hotspot.Class, static bool) (Class, error) {
 	if err != nil {
 		return Class{}, err
 	}
+	layout := Class{
+		Name: c.Name, Kind: kindOf(c), Static: static,
+		VariableSize: c.IsArray() || c.Name == fieldmodel.MirrorClass || c.Name == "jdk.internal.vm.StackChunk",
+	}
+	layout.arrange(vm, c, vm.Format, max(c.InstanceSize, c.ArrayBase), fields)
+	return layout, nil
+}
+
+// arrange sets all that depends on the pointer mode. For an array, size is the offset of its elements.
+func (c *Class) arrange(vm *hotspot.VM, class *hotspot.Class, f hotspot.Format, size target.Size, fields []hotspot.Field) {
+	c.InstanceSize, c.HeaderSize, c.MarkSize = size.AlignUp(f.Alignment), f.HeaderSize, f.AddressSize
+	if class.IsArray() {
+		c.Array = &Array{f.HeaderSize, size, hotspot.Descriptor(strings.TrimPrefix(class.Name, "[")).SourceName(), f.SizeOf(class.Element)}
+	}
+	c.Fields, c.Gaps, c.InternalLoss = placed(f, fields, c.Static), nil, 0
+	c.findGaps(f, target.Size(vm.UintFlag("ContendedPaddingWidth")))
+}
+
+// placed returns the static fields or the others, in the order of their offsets.
+func placed(f hotspot.Format, fields []hotspot.Field, static bool) (rows []Field) {
 	for _, field := range fields {
 		if field.IsStatic() == static {
-			layout.Fields = append(layout.Fields, Field{
+			rows = append(rows, Field{
 				Name: field.Name, Type: field.Type.SourceName(), DeclaredIn: field.DeclaredIn.Name,
 				Offset: field.Offset, Size: f.SizeOf(field.Type.Basic()), Injected: field.Injected,
 			})
 		}
 	}
-	slices.SortStableFunc(layout.Fields, func(a, b Field) int { return cmp.Compare(a.Offset, b.Offset) })
-	layout.findGaps(f, target.Size(vm.UintFlag("ContendedPaddingWidth")))
-	return layout, nil
+	slices.SortStableFunc(rows, func(a, b Field) int { return cmp.Compare(a.Offset, b.Offset) })
+	return rows
 }
 
 func kindOf(c *hotspot.Class) Kind {

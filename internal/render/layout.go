@@ -13,6 +13,9 @@ import (
 
 // Layout writes a table for each class, in the manner of JOL's "internals".
 func Layout(p *Page, result layout.Result) {
+	if as := result.As; as != nil {
+		p.Linef("Predicted for %s%s", as.Flags, modeRemark(*as))
+	}
 	for i, c := range result.Classes {
 		if i > 0 {
 			p.Linef("")
@@ -47,6 +50,9 @@ func classLayout(p *Page, c layout.Class) {
 		return
 	}
 	p.Linef("Instance size: %d bytes%s", c.InstanceSize, sizeRemark(c))
+	if c.PresentSize != 0 {
+		p.Linef("Present size: %d bytes", c.PresentSize)
+	}
 	p.Linef("Space losses: %d bytes internal + %d bytes external = %d bytes total", c.InternalLoss, c.ExternalLoss, c.InternalLoss+c.ExternalLoss)
 }
 
