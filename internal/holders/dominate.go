@@ -2,7 +2,6 @@ package holders
 
 import (
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -125,8 +124,6 @@ type dominators struct {
 }
 
 func (g *graph) dominate(progress Progress) (dominators, error) {
-	// The large slices hold no pointers, so collecting is cheap, and garbage would count against the memory that was planned.
-	defer debug.SetGCPercent(debug.SetGCPercent(5))
 	r := newRetention(g)
 	meter := progress.start("finding holders", 2*int64(g.objects))
 	defer meter.Clear()

@@ -21,6 +21,12 @@ type link struct {
 	static *hotspot.Class
 }
 
+const (
+	viaLoaderData = "<loader data>"
+	// viaFrame is a word in a virtual thread's frames.
+	viaFrame = "<frame>"
+)
+
 // edge returns the strongest edge from an object to a vertex that it leads to.
 func (g *graph) edge(from heap.Node, to vertex) (best heap.Edge) {
 	found := false
@@ -34,7 +40,7 @@ func (g *graph) edge(from heap.Node, to vertex) (best heap.Edge) {
 
 func (s *search) link(from, to vertex) link {
 	if !s.isObject(from) {
-		return link{via: "<loader data>"}
+		return link{via: viaLoaderData}
 	}
 	n := s.node(from)
 	if n.Class().Element == hotspot.Reference {
@@ -66,9 +72,9 @@ func (g *graph) linkOf(from heap.Node, e heap.Edge) link {
 	case heap.EdgeClass:
 		return link{via: "<class>"}
 	case heap.EdgeLoaderData:
-		return link{via: "<loader data>"}
+		return link{via: viaLoaderData}
 	case heap.EdgeConservative:
-		return link{via: "<frame>"}
+		return link{via: viaFrame}
 	case heap.EdgeStatic:
 		class := g.mirrored(from)
 		if f, found := g.fieldAt(class, e.Offset, true); found {
@@ -169,17 +175,17 @@ func (s *search) spell(path []vertex) Name {
 			name.Path, separator = name.Path+".class", ""
 		case i > 1 && s.isObject(path[i-1]):
 			if separator != "" {
-				name.Path += separator + s.node(path[i-1]).Class().SourceName()
+				name.Path += separator + strings.TrimSuffix(s.node(path[i-1]).Class().SourceName(), "[]")
 			}
 			name.Path, separator, exact = name.Path+l.text(), "", exact && l.step != ""
-			name.Conservative = name.Conservative || l.via == "<frame>"
+			name.Conservative = name.Conservative || l.via == viaFrame
 		}
 	}
 	// Other JVM languages allow names that an expression cannot hold.
 	if parsed, err := expr.Parse(name.Path); exact && err == nil && !parsed.HasAddress && parsed.String() == name.Path {
 		name.Expr = name.Path
-	} else {
-		name.Expr = s.node(path[len(path)-1]).Address.String()
+	} else if last := path[len(path)-1]; s.isObject(last) {
+		name.Expr = s.node(last).Address.String()
 	}
 	return name
 }

@@ -58,6 +58,7 @@ func build(v *jsa.View, set *heap.Reachable, under target.Address, limits Limits
 	if err != nil {
 		return Tree{}, err
 	}
+	defer collectEagerly()()
 	d, err := g.dominate(progress)
 	if err != nil {
 		return Tree{}, err

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/expr"
+	"github.com/jsa-tools/jsa/internal/holders"
+	"github.com/jsa-tools/jsa/internal/progress"
+	"github.com/jsa-tools/jsa/internal/render"
+)
+
+const maxRetainedDepth = 16
+
+func retainedCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retained TARGET",
+		Short: "Show what holds the most memory",
+		Long: `Show the static fields, threads and frames that keep the most memory alive. Class loaders and
+the insides of collections are looked through, and many small holders of one class are summed.
+Weak, soft and phantom references do not retain. The JVM is stopped only while its heap is copied.`,
+		Example: `  jsa retained 4242
+  jsa retained --under com.acme.Registry.SESSIONS --depth 2 4242`,
+		Args: arguments("TARGET"),
+	}
+	query := a.holdersQuery(cmd)
+	under := cmd.Flags().String("under", "", "show what the object `EXPR` retains")
+	depth := cmd.Flags().Int("depth", 1, "show this many levels")
+	top := a.addTop(cmd, 20)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if *depth < 1 || *depth > maxRetainedDepth {
+			return usagef("--depth must be from 1 to %d", maxRetainedDepth)
+		}
+		if cmd.Flags().Changed("under") {
+			object, err := expr.Parse(*under)
+			if err != nil {
+				return usagef("%w", err)
+			}
+			query.Object = &object
+		}
+		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (holders.Tree, error) {
+			return holders.Retained(ctx, jvm, *query, holders.Limits{Depth: *depth, Width: top.limit()})
+		}, render.Retained)
+	}
+	return cmd
+}
+
+// holdersQuery gives a command --loader, and a query that shows progress.
+func (a *app) holdersQuery(cmd *cobra.Command) *holders.Query {
+	query := &holders.Query{Progress: func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) }}
+	cmd.Flags().StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
+	return query
+}
