@@ -62,18 +62,32 @@ func (u *Unwinder) frameScanner() (*frameScanner, error) {
 	return s, r.Err()
 }
 
-// scan returns a set for each frame with references, and the address from which it could not go on, or 0.
-func (s *frameScanner) scan(t Thread) (sets []RootSet, rest target.Address) {
-	var callee Frame
-	rest = t.Anchor.SP
-	for f, err := s.Anchored(t.Anchor); err == nil && (f.Kind == FrameEnd || t.Stack.Contains(f.SP)); f, err = s.Caller(f) {
+// scan returns a set for each frame with references, and the parts of the stack of which it cannot tell.
+func (s *frameScanner) scan(t Thread, registers *target.Registers) (sets []RootSet, unknown []target.Range) {
+	f, err := s.Top(t, registers)
+	// Arguments that are on their way to a call belong to neither frame, so that of the caller is unknown too.
+	rough, start := 0, t.Anchor.SP
+	if f.Interrupted || err != nil && t.State.running() {
+		rough, start = 2, t.Stack.Start
+	} else if f.Kind == FrameStub && t.State.running() {
+		rough = 1
+	}
+	rest := start
+	for callee := (Frame{}); err == nil && (f.Kind == FrameEnd || t.Stack.Contains(f.SP)); f, err = s.Caller(f) {
 		r, set := s.vm.Reader(), RootSet{Kind: RootStack, Thread: t.Address, Method: f.Method}
-		switch f.Kind {
-		case FrameEnd:
-			return sets, 0
-		case FrameInterpreted:
+		if f.Kind == FrameEnd && rough >= 0 && callee.Kind != FrameEnd {
+			break
+		} else if f.Kind == FrameEnd {
+			return sets, unknown
+		}
+		if rough == 0 && callee.Kind != FrameEnd {
+			unknown = append(unknown, target.Range{Start: start, End: s.pastArguments(r, f, callee)})
+		}
+		switch rough--; {
+		case rough >= 0:
+		case f.Kind == FrameInterpreted:
 			set.Words = s.interpreted(r, f, callee)
-		case FrameCompiled:
+		case f.Kind == FrameCompiled:
 			set.Words = s.compiled(r, f, callee)
 		}
 		if r.Err() != nil {
@@ -82,10 +96,27 @@ func (s *frameScanner) scan(t Thread) (sets []RootSet, rest target.Address) {
 		if len(set.Words) > 0 {
 			sets = append(sets, set)
 		}
-		// The callee's frame may hold this one's registers.
-		callee, rest = f, max(t.Anchor.SP, callee.SP)
+		if rough < 0 {
+			// The callee's frame may hold this one's registers.
+			rest = max(rest, callee.SP)
+		}
+		callee = f
 	}
-	return sets, rest
+	return sets, append(unknown, target.Range{Start: rest, End: t.Stack.End})
+}
+
+// pastArguments returns where the part of a frame starts that its callee has no share in.
+func (s *frameScanner) pastArguments(r *vmstructs.Reader, f, callee Frame) target.Address {
+	if callee.Method == 0 {
+		return f.SP
+	}
+	from := f.SP
+	if f.Kind == FrameInterpreted {
+		if from = inFrame(r, f.FP, s.slots.lastSP); from == 0 {
+			return f.SP
+		}
+	}
+	return wordAt(from, int(r.Uint(r.Pointer(callee.Method, s.ConstMethod), s.Parameters)))
 }
 
 const maxFrameWords = 1 << 18
@@ -99,10 +130,7 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 	code := target.Range{Start: method.Add(s.Header), End: method.Add(s.Header + target.Size(r.Uint(method, s.CodeSize)))}
 
 	// The operand stack and the monitors lie below the fixed slots. Arguments belong to the callee.
-	operands := f.SP
-	if last := inFrame(r, f.FP, s.slots.lastSP); last != 0 && callee.Method != 0 {
-		operands = wordAt(last, int(r.Uint(r.Pointer(callee.Method, s.ConstMethod), s.Parameters)))
-	}
+	operands := s.pastArguments(r, f, callee)
 	monitors := inFrame(r, f.FP, s.slots.monitors)
 	var words []uint64
 	// A native method has C arguments in place of operands.

@@ -16,8 +16,8 @@ const (
 	RootJNILocal  RootKind = "JNI local"
 	RootVM        RootKind = "JVM internal"
 	RootThread    RootKind = "thread"
-	// RootStack is the slots of a thread's Java frames that may hold references. Of a thread that is
-	// running, it is every word of its stack and registers.
+	// RootStack is the slots of a thread's Java frames that may hold references. Of a thread that
+	// runs Java code, it is also every word of its top two frames and of its registers.
 	RootStack RootKind = "stack (conservative)"
 	// RootCode is the constants of the compiled methods whose addresses are on a stack.
 	RootCode RootKind = "compiled code (conservative)"

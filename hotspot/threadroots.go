@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -55,14 +56,24 @@ func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, g
 		sets = append(sets,
 			RootSet{Kind: RootThread, Thread: t.Address, Exact: true, Words: object},
 			RootSet{Kind: RootJNILocal, Thread: t.Address, Words: locals})
-		if imprecise == nil && !t.State.running() {
-			byFrame, rest := frames.scan(t)
-			if sets = append(sets, byFrame...); rest == 0 {
-				continue
-			}
-			stack = stack[min(len(stack), int(rest.Sub(t.Anchor.SP)/8)):]
+		unknown := []target.Range{t.Stack}
+		if imprecise == nil {
+			var byFrame []RootSet
+			byFrame, unknown = frames.scan(t, registers[n])
+			sets = append(sets, byFrame...)
 		}
-		sets = append(sets, RootSet{Kind: RootStack, Thread: t.Address, Raw: true, Words: stack})
+		// The stack was read up to its end.
+		read := target.Range{Start: wordAt(t.Stack.End, -len(stack)), End: t.Stack.End}
+		for _, part := range unknown {
+			raw := RootSet{Kind: RootStack, Thread: t.Address, Raw: true}
+			if in := part.Intersect(read); in.Size() > 0 {
+				raw.Words = slices.Clone(stack[in.Start.Sub(read.Start)/8:][:in.Size()/8])
+			}
+			if part.Start == t.Stack.Start && t.State.running() && registers[n] != nil {
+				raw.Words = append(raw.Words, registers[n].Words...)
+			}
+			sets = append(sets, raw)
+		}
 	}
 	return append(sets, RootSet{Kind: RootCode, Words: constants}), gaps
 }
@@ -75,12 +86,12 @@ func isHeapBlock(word uint64, t Thread) bool {
 	return word >= lowestMapping && word%8 == 0 && !t.Stack.Contains(target.Address(word))
 }
 
-// stackWords returns the part of a thread's stack, and the registers, where references can be.
+// stackWords returns the part of a thread's stack where references can be.
 // Below the anchor of a thread that waits there is only native code, whose stale words would keep garbage.
 func stackWords(r *vmstructs.Reader, t Thread, registers *target.Registers) (words []uint64, complete bool) {
 	from := t.Anchor.SP
 	if t.State.running() && registers != nil && t.Stack.Contains(registers.SP) {
-		from, words = max(registers.SP-redZone, t.Stack.Start), append(words, registers.Words...)
+		from = max(registers.SP-redZone, t.Stack.Start)
 	}
 	if from == 0 {
 		return nil, t.State != ThreadInJava
@@ -96,5 +107,5 @@ func stackWords(r *vmstructs.Reader, t Thread, registers *target.Registers) (wor
 	return words, true
 }
 
-// maxStackWords is the largest -Xss, 1 GB, and the registers.
-const maxStackWords = 1<<27 + 64
+// maxStackWords is the largest -Xss, 1 GB.
+const maxStackWords = 1 << 27
