@@ -9,6 +9,7 @@ import (
 
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -54,33 +55,33 @@ type Check struct {
 
 // Take captures the heap and estimates it. Each mode lists at most top classes, or all if top is 0.
 func Take(ctx context.Context, jvm *jsa.JVM, top int) (Result, error) {
+	known := readAhead(jvm)
 	return jsa.Capture(ctx, jvm, jsa.CaptureJob[Result]{
-		Gather: Gather,
+		Gather: known.gather,
 		Analyse: func(v *jsa.View, graph *heap.Graph) (Result, error) {
 			reachable, err := v.Trace(graph)
 			if err != nil {
 				return Result{}, err
 			}
-			return Of(v, reachable, top)
+			return known.estimateAll(v, reachable, top)
 		},
 	})
 }
 
 // Gather reads, in the stop of a capture, the field tables that Of needs.
-func Gather(v *jsa.View) error {
-	classes, err := v.VM.Classes()
-	for i := 0; err == nil && i < len(classes); i++ {
-		_, err = v.VM.Fields(classes[i])
-	}
-	return err
-}
+func Gather(v *jsa.View) error { return tables{}.gather(v) }
 
 // Of estimates a set of objects. Each mode lists at most top classes, or all if top is 0.
 func Of(v *jsa.View, objects *heap.Reachable, top int) (Result, error) {
+	return tables{}.estimateAll(v, objects, top)
+}
+
+func (t tables) estimateAll(v *jsa.View, objects *heap.Reachable, top int) (Result, error) {
 	model, err := fieldmodel.New(v.VM)
 	if err != nil {
 		return Result{}, err
 	}
+	model.Fields = func(c *hotspot.Class) ([]hotspot.Field, error) { return t.fields(v.VM, c) }
 	populations, err := count(v.VM, model, objects)
 	if err != nil {
 		return Result{}, err

@@ -15,6 +15,9 @@ const MirrorClass = "java.lang.Class"
 
 // Model holds what is known about the classes of one JVM. It is for one goroutine.
 type Model struct {
+	// Fields is where Add gets a class's fields: the VM's method, unless it is replaced.
+	Fields func(*hotspot.Class) ([]hotspot.Field, error)
+
 	vm      *hotspot.VM
 	classes map[*hotspot.Class]*declaration
 	present *Layouts
@@ -35,7 +38,7 @@ func New(vm *hotspot.VM) (*Model, error) {
 	if vm.Format.AddressSize != word {
 		return nil, target.Errorf(vmstructs.ErrUnsupported, "a 32-bit JVM has only one pointer mode")
 	}
-	m := &Model{vm: vm, classes: map[*hotspot.Class]*declaration{}}
+	m := &Model{Fields: vm.Fields, vm: vm, classes: map[*hotspot.Class]*declaration{}}
 	m.present = m.In(Current(vm))
 	return m, nil
 }
@@ -48,7 +51,7 @@ func (m *Model) Add(c *hotspot.Class) error {
 	if err := m.Add(c.Super); err != nil {
 		return err
 	}
-	fields, err := m.vm.Fields(c)
+	fields, err := m.Fields(c)
 	if err != nil {
 		return err
 	}
