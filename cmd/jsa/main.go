@@ -34,6 +34,8 @@ type app struct {
 	// flags are those of the command that ran.
 	flags  *pflag.FlagSet
 	report jsa.Report
+	// jvmExit is set once jsa has started a JVM. It waits for that, and returns its exit code.
+	jvmExit func() int
 }
 
 func main() {
@@ -56,7 +58,11 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if a.sudo && sudoCanCure(err) {
 		return int(a.rerun(args, err))
 	}
-	return int(a.finish(err))
+	code := a.finish(err)
+	if a.jvmExit != nil {
+		return a.jvmExit()
+	}
+	return int(code)
 }
 
 func (a *app) execute(args []string) (err error) {

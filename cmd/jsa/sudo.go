@@ -104,7 +104,7 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, a.stdout, stderr
 
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	defer close(signals)
 	defer signal.Stop(signals)
 	if err := sudo.Start(); err != nil {

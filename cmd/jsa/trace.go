@@ -15,6 +15,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/internal/trace"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 func traceCommand(a *app) *cobra.Command {
@@ -23,7 +24,9 @@ func traceCommand(a *app) *cobra.Command {
 		Short: "Follow what a running JVM does, through uprobes",
 		Long: `Follow what a running JVM does. The kernel places uprobes in that one process, and removes them when jsa
 ends, however it ends. This needs root, or CAP_BPF and CAP_PERFMON. Ctrl-C, --duration and the JVM's exit
-all end with a summary. With --json each line is one object.`,
+all end with a summary. With --json each line is one object.
+
+In place of PID, "-- java ..." starts the JVM and traces it from its first instruction.`,
 		Example: `  jsa trace gc 4242 --duration 1m
   jsa trace probe 'thread-sleep-*' 4242`,
 		// The flags of a misspelt kind must not hide the misspelling.
@@ -47,7 +50,10 @@ type tracing struct {
 	app         *app
 	length      duration
 	summaryOnly bool
-	top         *topFlag
+	resume      bool
+	// command is what follows "--".
+	command []string
+	top     *topFlag
 }
 
 // traceKind completes the command of a kind. Its Use is the name, and then ARGUMENT or [ARGUMENT] if it takes one.
@@ -60,17 +66,30 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 	t := &tracing{app: a, length: duration{zeroMeansNone: true}, top: a.addTop(cmd, 20)}
 	cmd.Flags().Var(&t.length, "duration", "end the trace after this long")
 	cmd.Flags().BoolVar(&t.summaryOnly, "summary", false, "print no events, only the summary")
+	cmd.Flags().BoolVar(&t.resume, "resume", false, "once the probes are live, remove the file for which the JVM waits under PauseAtStartup")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		a.jsonLines = true
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			if t.command = args[dash:]; len(t.command) == 0 {
+				return errors.New("a command must follow --, such as java -jar app.jar")
+			}
+			if dash == 0 && strings.HasPrefix(parameter, "[") {
+				return nil
+			}
+			return arguments(strings.Fields(parameter)...)(cmd, args[:dash])
+		}
 		if len(args) == 1 && strings.HasPrefix(parameter, "[") {
 			return nil
 		}
 		return arguments(strings.Fields(parameter+" PID")...)(cmd, args)
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		kind, err := newKind(strings.Join(args[:len(args)-1], ""))
+		kind, err := newKind(strings.Join(args[:len(args)-max(len(t.command), 1)], ""))
 		if err != nil {
 			return err
+		}
+		if t.command != nil {
+			return t.launch(t.command, kind)
 		}
 		return t.attach(args[len(args)-1], kind)
 	}
@@ -88,10 +107,15 @@ func openSession(jvm *jsa.JVM) (*trace.Session, error) {
 // attach traces a JVM that is running.
 func (t *tracing) attach(name string, kind trace.Kind) error {
 	jvm, err := jsa.Open(name, jsa.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
-	if err != nil {
+	if errors.Is(err, vmstructs.ErrStarting) {
+		return t.attachStarting(name, kind, err)
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = jvm.Close() }()
+	if t.resume {
+		return usagef("process %d is not waiting under PauseAtStartup: leave out --resume", jvm.PID())
+	}
 	session, err := openSession(jvm)
 	if err == nil {
 		defer session.Close()
@@ -106,10 +130,15 @@ func (t *tracing) attach(name string, kind trace.Kind) error {
 // run traces until the end, and writes it all. It calls live, if set, once the probes are in place.
 func (t *tracing) run(session *trace.Session, kind trace.Kind, live func() error) error {
 	a := t.app
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-	// A second Ctrl-C ends jsa at once.
-	context.AfterFunc(ctx, stop)
+	ctx := context.Background()
+	// A JVM that jsa has started gets the signals, and is traced to its end.
+	if t.command == nil {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
+		defer stop()
+		// A second Ctrl-C ends jsa at once.
+		context.AfterFunc(ctx, stop)
+	}
 	if limit := a.timeout.value; limit > 0 {
 		session.OnTick(func() error {
 			if session.Elapsed() >= limit {

@@ -10,6 +10,9 @@ import (
 var traceKinds = []func(*app) *cobra.Command{
 	plainKind("gc", "Show each pause of the collector, with the heap's sizes", func(string) trace.Kind { return &trace.GC{} }),
 	plainKind("safepoints", "Show each time that the JVM stops its threads", func(string) trace.Kind { return &trace.Safepoints{} }),
+	traceAllocCommand,
+	traceMethodsCommand,
+	plainKind("syscall NAME", "Show the stack at each call of libc's wrapper for a system call", func(name string) trace.Kind { return &trace.Syscall{Name: name} }),
 	plainKind("classes", "Show classes being loaded, initialized and unloaded", func(string) trace.Kind { return &trace.Classes{} }),
 	plainKind("monitors", "Show contention for locks, and wait and notify", func(string) trace.Kind { return &trace.Monitors{} }),
 	plainKind("threads", "Show threads starting and ending", func(string) trace.Kind { return &trace.Threads{} }),
