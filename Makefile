@@ -17,7 +17,7 @@ test:
 	@scripts/jdks.sh
 	@scripts/test.sh $(TESTFLAGS)
 
-# Yama and the cgroup freezers, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
+# Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
 test-vm:
 	@JSA_JDKS=21 scripts/jdks.sh
 	@JSA_JDKS=21 CI=true JSA_VM=1 go test ./vmtest -count=1 -timeout 20m -v

@@ -19,6 +19,9 @@ public class Guarded {
         }
         Fixture.serve(new Fixture.Commands() {
             public void run(String[] words) throws Exception {
+                if (words[0].equals("gc")) {
+                    System.gc();
+                }
                 if (!words[0].equals("self")) {
                     return;
                 }

@@ -8,6 +8,7 @@ import (
 // One JVM serves all, since starting it is slow here. Scope 3 cannot be left, so it comes last.
 func TestAccess(t *testing.T) {
 	vm := startJVM(t)
+	t.Run("trace", vm.checkTrace)
 	t.Run("cgroup v2 freezer", vm.checkFreezerV2)
 	t.Run("cgroup v1 freezer", vm.checkFreezerV1)
 	for _, scope := range []struct {
