@@ -24,24 +24,29 @@ type retention struct {
 	seen, settled bitset
 	// borrowed is the settled objects that a stack leads to.
 	borrowed bitset
+	before   [gates]bitset
 }
 
 const (
 	rootGate = iota
+	jvmGate
 	stackGate
 	finalizerGate
 	gates
 )
 
+// gateStrength is that of the roots behind each gate.
+var gateStrength = [gates]strength{byName, byJVM, byStack, byFinalizer}
+
 func newRetention(g *graph) *retention {
 	r := &retention{graph: g, extra: make([][]vertex, gates), open: byVirtualThread}
 	first, stacks := vertex(g.len()), map[int]int{}
 	// The search takes the last successor first.
-	r.extra[rootGate] = []vertex{first + finalizerGate, first + stackGate}
+	r.extra[rootGate] = []vertex{first + finalizerGate, first + stackGate, first + jvmGate}
 	for i, group := range g.virtuals {
-		above := rootGate
+		above := slices.Index(gateStrength[:], group.strength)
 		switch {
-		case group.kind == "" || group.strength > byStack:
+		case group.kind == "" || above < 0:
 			continue
 		case group.strength == byStack:
 			if stacks[group.stack] == 0 {
@@ -69,10 +74,11 @@ func (r *retention) Expand(v vertex, successors []vertex) ([]vertex, target.Size
 	case gate < 0:
 		successors = append(successors, r.virtual(v).holds...)
 	default:
-		if gate == stackGate {
-			r.open, r.settled = byStack, slices.Clone(r.seen)
-		} else if gate == finalizerGate {
-			r.open, r.settled = byFinalizer, slices.Clone(r.seen)
+		if gate > rootGate && gate < gates {
+			r.before[gate] = slices.Clone(r.seen)
+		}
+		if gate == stackGate || gate == finalizerGate {
+			r.open, r.settled = gateStrength[gate], r.before[gate]
 		}
 		successors = append(successors, r.extra[gate]...)
 	}
@@ -101,7 +107,8 @@ func (r *retention) follow(n heap.Node, successors []vertex) []vertex {
 		case edgeStrength[e.Kind] <= r.open:
 			successors = append(successors, to)
 		case e.Kind == heap.EdgeFinal:
-			r.extra[finalizerGate] = append(r.extra[finalizerGate], to)
+			queue := r.virtual(r.finalizing)
+			queue.holds = append(queue.holds, to)
 		}
 	})
 	// The search needs no stack for a list if it takes each node's link last.
@@ -121,6 +128,8 @@ type dominators struct {
 	*dominator.Tree
 	// borrowed is the places at or below which a stack refers to something.
 	borrowed bitset
+	// before holds the vertices that were reached before each gate opened.
+	before [gates]bitset
 }
 
 func (g *graph) dominate(progress Progress) (dominators, error) {
@@ -131,7 +140,7 @@ func (g *graph) dominate(progress Progress) (dominators, error) {
 	if err != nil {
 		return dominators{}, err
 	}
-	d := dominators{tree, newBitset(len(tree.Vertices))}
+	d := dominators{tree, newBitset(len(tree.Vertices)), r.before}
 	for p := int32(len(tree.Vertices) - 1); p > 0; p-- {
 		if r.borrowed.has(int32(tree.Vertices[p])) || d.borrowed.has(p) {
 			d.borrowed.set(p)
@@ -141,6 +150,14 @@ func (g *graph) dominate(progress Progress) (dominators, error) {
 	// What comes next takes the room of the working memory.
 	runtime.GC()
 	return d, nil
+}
+
+// gateOf returns the gate behind which a vertex was found.
+func (d dominators) gateOf(v vertex) (gate int) {
+	for gate+1 < gates && !d.before[gate+1].has(int32(v)) {
+		gate++
+	}
+	return gate
 }
 
 // placeOf returns -1 for a vertex that is not strongly held.

@@ -3,6 +3,8 @@
 package holders
 
 import (
+	"math/bits"
+
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
@@ -51,6 +53,8 @@ type graph struct {
 	objects vertex
 	// virtuals starts with the loaders' data, in the order of Reachable.Loaders.
 	virtuals []virtual
+	// finalizing is the group of roots to which a dominator search adds the referents of finalizers.
+	finalizing vertex
 	// classes and lasting are indexed by class number. A lasting class is never unloaded.
 	classes []*hotspot.Class
 	lasting []bool
@@ -120,3 +124,10 @@ func newBitset(n int) bitset { return make(bitset, n/64+1) }
 
 func (b bitset) has(i int32) bool { return b[i>>6]>>(i&63)&1 != 0 }
 func (b bitset) set(i int32)      { b[i>>6] |= 1 << (i & 63) }
+
+func (b bitset) count() (n int) {
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}

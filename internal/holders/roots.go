@@ -65,6 +65,8 @@ func (g *graph) addRoots() {
 			threads[root.Thread], stacks[root.Thread] = g.threadName(root.Address), len(stacks)+1
 		}
 	}
+	g.finalizing = g.objects + vertex(len(g.virtuals))
+	g.virtuals = append(g.virtuals, virtual{kind: hotspot.RootVM, label: "waiting for finalization", strength: byFinalizer})
 	groups := map[heap.Root]int{}
 	// Backwards, so that an object is named for the outermost frame that has it, not for those it was passed to.
 	for _, root := range slices.Backward(roots) {

@@ -14,7 +14,9 @@ type search struct {
 	// queue has room for every vertex, in the order in which they are reached.
 	queue []vertex
 	next  int
-	open  strength
+	// skip, if set, holds the vertices that belong to other searches.
+	skip bitset
+	open strength
 	// waiting holds the vertices that have edges of a strength that is not open yet.
 	waiting [strengths][]vertex
 	// starts holds the length of the queue when each strength opened.
@@ -24,18 +26,42 @@ type search struct {
 	meter   Meter
 }
 
+// newSearch starts from all roots.
 func newSearch(g *graph, meter Meter) *search {
-	s := &search{graph: g, parents: make([]vertex, g.len()), queue: make([]vertex, 0, g.len()), origins: map[vertex]vertex{}, meter: meter}
-	for i, group := range g.virtuals {
-		if v := g.objects + vertex(i); group.kind != "" {
+	s := &search{graph: g, parents: make([]vertex, g.len()), queue: make([]vertex, 0, g.len()), meter: meter}
+	s.start(byName, byWeak)
+	return s
+}
+
+// newSearches returns a search for what lies behind each gate. Naming a stack's object then takes no pass over all
+// that static fields hold, which breadth-first would miss the cache at every step. They reach different vertices, so they share memory.
+func newSearches(g *graph, d dominators, meter Meter) (searches [gates]*search) {
+	parents, room := make([]vertex, g.len()), make([]vertex, g.len()+len(g.virtuals)+gates)
+	for gate := gates - 1; gate >= 0; gate-- {
+		earlier := min(d.before[gate].count(), len(room))
+		searches[gate] = &search{graph: g, parents: parents, queue: room[earlier:earlier:len(room)], skip: d.before[gate], meter: meter}
+		searches[gate].start(gateStrength[gate], gateStrength[gate])
+		room = room[:earlier]
+	}
+	return searches
+}
+
+// start takes the roots of a range of strengths.
+func (s *search) start(strongest, weakest strength) {
+	s.open, s.origins = strongest, map[vertex]vertex{}
+	for i, group := range s.virtuals {
+		switch v := s.objects + vertex(i); {
+		case group.kind == "" || group.strength < strongest || group.strength > weakest:
+		case group.kind == rootStatic:
+			// A static field is as near to the root as a Thread object is, and goes first.
+			s.parents[v] = v + 1
+			s.expand(v)
+		case group.strength == strongest:
+			s.visit(v, v)
+		default:
 			s.parents[v], s.waiting[group.strength] = v+1, append(s.waiting[group.strength], v)
 		}
 	}
-	// A static field is as near to the root as a Thread object is, and goes first.
-	statics, threads := s.waiting[byName][0], s.waiting[byName][1:]
-	s.expand(statics)
-	s.queue = append(s.queue, threads...)
-	return s
 }
 
 func (s *search) parent(v vertex) vertex { return s.parents[v] - 1 }
@@ -83,7 +109,7 @@ func (s *search) expand(from vertex) {
 }
 
 func (s *search) visit(from, to vertex) {
-	if s.parents[to] == 0 {
+	if s.parents[to] == 0 && (s.skip == nil || !s.skip.has(int32(to))) {
 		s.parents[to], s.queue = from+1, append(s.queue, to)
 	}
 }

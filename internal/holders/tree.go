@@ -65,7 +65,7 @@ func build(v *jsa.View, set *heap.Reachable, under target.Address, limits Limits
 	}
 	meter := progress.start("naming holders", int64(g.objects))
 	defer meter.Clear()
-	b := builder{levels: newLevels(g, d), paths: newSearch(g, meter), width: limits.Width}
+	b := builder{levels: newLevels(g, d), searches: newSearches(g, d, meter), width: limits.Width}
 	tree, top := Tree{Total: d.Retained[0]}, b.single(0)
 	for _, tally := range set.Tallies() {
 		tree.NotStrong += tally.Bytes
@@ -90,9 +90,9 @@ func notStrong(a target.Address) error {
 
 type builder struct {
 	*levels
-	paths *search
-	width int
-	least target.Size
+	searches [gates]*search
+	width    int
+	least    target.Size
 }
 
 func (b builder) open(above group, depth int) (holders []Holder, leftOut int) {
@@ -114,9 +114,10 @@ func (b builder) describe(g group) Holder {
 	v := b.Vertices[g.biggest]
 	n := b.node(v)
 	// The search follows every edge that the tree does.
-	b.paths.reach(v)
+	paths := b.searches[b.gateOf(v)]
+	paths.reach(v)
 	h := Holder{
-		Name: b.paths.name(v), Address: n.Address, Class: n.Class().Name, SourceClass: n.Class().SourceName(),
+		Name: paths.name(v), Address: n.Address, Class: n.Class().Name, SourceClass: n.Class().SourceName(),
 		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed,
 	}
 	if g.count > 1 {
