@@ -25,8 +25,10 @@ const (
 )
 
 const (
-	// MaxValues and MaxTexts bound a Point. Each has one bit in the word that says what is missing.
-	MaxValues, MaxTexts = 24, 8
+	// MaxValues bounds a Point's values. They and its texts each have one bit in the word that says what is missing.
+	MaxValues = 24
+	// MaxTexts bounds a Point's texts.
+	MaxTexts = 32 - MaxValues
 	// MaxText is how many bytes of a text are copied.
 	MaxText = 256
 	// MaxStack bounds Options.Stack.
