@@ -23,6 +23,7 @@ var groups = []group{
 	{"histo", benchHisto},
 	{"live", benchLive},
 	{"growth", benchGrowth},
+	{"retained", benchRetained},
 	{"snapshot", benchSnapshot},
 	{"stack", benchStack},
 	{"startup", benchStartup},

@@ -65,7 +65,10 @@ func TestSupportTableIsTrue(t *testing.T) {
 			t.Errorf("the table has %s on JDK %d, which no test runs", cell.gc, cell.release)
 		}
 	}
-	arguments := map[string][]string{"layout": {"java.util.HashMap"}, "inspect": {"java.lang.System.lineSeparator"}, "instances": {"java.lang.Runtime"}}
+	arguments := map[string][]string{
+		"layout": {"java.util.HashMap"}, "inspect": {"java.lang.System.lineSeparator"}, "instances": {"java.lang.Runtime"},
+		"path": {"java.lang.Runtime"}, "footprint": {"java.lang.System.props"},
+	}
 	jvmtest.EachCollector(t, jdks, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		claims := table[supportCell{jdk.Release, gc}]
 		if claims == nil {
