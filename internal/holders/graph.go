@@ -9,6 +9,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/dominator"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // vertex is an object's number or, above those, a virtual vertex.
@@ -60,6 +61,7 @@ type graph struct {
 	lasting []bool
 	// namesakes counts the loaded classes of each name.
 	namesakes map[string]int
+	loaded    map[target.Address]*hotspot.Class
 }
 
 func newGraph(v *jsa.View, set *heap.Reachable) (*graph, error) {
@@ -68,7 +70,9 @@ func newGraph(v *jsa.View, set *heap.Reachable) (*graph, error) {
 		return nil, err
 	}
 	g := &graph{view: v, set: set, numbers: numbers, edges: set.EdgeReader(), objects: vertex(set.Len()), namesakes: map[string]int{}}
+	g.loaded = make(map[target.Address]*hotspot.Class, len(set.Classes()))
 	for _, class := range set.Classes() {
+		g.loaded[class.Address] = class
 		g.namesakes[class.Name]++
 	}
 	g.addLoaders()
@@ -107,15 +111,9 @@ const mirrorClass = "java.lang.Class"
 
 func isMirror(n heap.Node) bool { return n.Class().Name == mirrorClass }
 
-// mirrored returns the class that an object stands for, or nil.
-func (g *graph) mirrored(n heap.Node) *hotspot.Class {
-	if n.Mirrors() == 0 {
-		return nil
-	}
-	// A class that is still being loaded may not be readable, and then has no name to give.
-	class, _ := g.view.VM.ClassAt(n.Mirrors())
-	return class
-}
+// mirrored returns the loaded class that an object stands for, or nil. The heap may also hold archived
+// mirrors of classes that are not loaded, whose names a capture does not have.
+func (g *graph) mirrored(n heap.Node) *hotspot.Class { return g.loaded[n.Mirrors()] }
 
 // bitset has a bit for each vertex or place.
 type bitset []uint64
