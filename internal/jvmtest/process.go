@@ -2,6 +2,7 @@ package jvmtest
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -65,6 +68,7 @@ func Spawn(t T, program string, args ...string) *Process {
 		err := p.cmd.Start()
 		started <- err
 		if err == nil {
+			awaitExit(p.cmd.Process)
 			_ = p.cmd.Wait() // tests judge a fixture by what it prints
 		}
 	}()
@@ -151,4 +155,15 @@ func (p *Process) consumeUpTo(line string) ([]string, bool) {
 		}
 	}
 	return nil, false
+}
+
+// awaitExit does not reap. Wait alone would take a ptrace stop by this very process for the end.
+func awaitExit(process *os.Process) {
+	_ = process.WithHandle(func(pidfd uintptr) {
+		for {
+			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+				return
+			}
+		}
+	})
 }
