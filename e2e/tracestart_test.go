@@ -51,14 +51,16 @@ func TestTraceLaunch(t *testing.T) {
 func TestTraceLaunchAddsOnlyAcceptedFlags(t *testing.T) {
 	t.Parallel()
 	exact := func(jdk string, exit int) (string, string) {
-		command := workloadCommand(t, jvmtest.Need(t, jdk), "allocate=5000", "exit=0")
+		command := workloadCommand(t, jvmtest.Need(t, jdk), "allocate=150000", "exit=0")
 		return runLaunch(t, exec.Command(jvmtest.Binary(t), append([]string{"trace", "alloc", "--exact", "--top=0", "--"}, command...)...), exit)
 	}
 	// The summary is made after the JVM has gone.
-	stdout, _ := exact("debian-17", 0)
-	count := regexp.MustCompile(`Workload\$Wide count\t(\d+)`).FindStringSubmatch(stdout)
-	if count == nil || !strings.Contains(stdout, " "+count[1]+"  Workload$Wide\n") {
-		t.Errorf("want the fixture's count in:\n%s", stdout)
+	stdout, stderr := exact("8", 0)
+	for _, class := range workClasses {
+		count := regexp.MustCompile(regexp.QuoteMeta(class) + ` count\t(\d+)`).FindStringSubmatch(stdout)
+		if count == nil || !strings.Contains(stdout, " "+count[1]+"  "+class+"\n") || strings.Contains(stderr, "warning") {
+			t.Errorf("want the fixture's count of %s, and no warning, in:\n%s%s", class, stdout, stderr)
+		}
 	}
 	if stdout, stderr := exact("21", 5); stdout != "" || !strings.Contains(stderr, "DTraceAllocProbes was not added") {
 		t.Errorf("want a refusal before the program runs:\n%s%s", stdout, stderr)
@@ -84,7 +86,7 @@ func TestTraceLaunchPassesOnSignals(t *testing.T) {
 	}
 }
 
-func TestTraceLaunchLeaksNoPrivilege(t *testing.T) {
+func TestTraceLaunchLeaksNoCapability(t *testing.T) {
 	t.Parallel()
 	// This JDK lies where any user can read it.
 	java := workloadCommand(t, jvmtest.Need(t, "debian-17"))[0]
@@ -100,24 +102,22 @@ func TestTraceLaunchLeaksNoPrivilege(t *testing.T) {
 	runLaunch(t, stage, 0)
 
 	const user = 54321
-	jsa := filepath.Join(dir, "jsa")
-	for name, prepare := range map[string]func(*exec.Cmd){
-		"ambient capabilities": func(cmd *exec.Cmd) {
-			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}, AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_PTRACE}}
-		},
-		"sudo": func(cmd *exec.Cmd) {
-			cmd.Env = append(os.Environ(), fmt.Sprint("SUDO_UID=", user), fmt.Sprint("SUDO_GID=", user), "SUDO_COMMAND="+strings.Join(cmd.Args, " "))
-		},
-	} {
-		cmd := exec.Command(jsa, "trace", "gc", "--", java, "-XX:-UsePerfData", "-cp", dir, "Workload", "status=0", "exit=1")
-		cmd.Dir = dir
-		prepare(cmd)
-		stdout, _ := runLaunch(t, cmd, 1)
-		for _, want := range []string{fmt.Sprintf("Uid:\t%[1]d\t%[1]d\t%[1]d\t%[1]d", user), "TracerPid:\t0", "CapPrm:\t0000000000000000", "CapAmb:\t0000000000000000"} {
-			if !strings.Contains(stdout, want+"\n") {
-				t.Errorf("with %s, want %q in:\n%s", name, want, stdout)
-			}
-		}
+	cmd := exec.Command(filepath.Join(dir, "jsa"), "trace", "gc", "--", java, "-XX:-UsePerfData", "-cp", dir, "Workload", "status=0", "exit=0")
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}, AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_PTRACE}}
+	stdout, _ := runLaunch(t, cmd, 0)
+	checkMentions(t, stdout, fmt.Sprint("Uid:\t", user), "TracerPid:\t0\n", "CapPrm:\t0000000000000000", "CapAmb:\t0000000000000000")
+}
+
+// sudo's own failures have the exit code 1 too.
+func TestTraceLaunchThroughSudo(t *testing.T) {
+	t.Parallel()
+	jvmtest.NeedTracing(t)
+	h := newSudoHost(t, jvmtest.Any(t), jvmtest.Fixture{Class: "Workload"}.Compile(t))
+	java := jvmtest.Need(t, "debian-17").Tool("java")
+	r := h.run(t, 1, "full", "jsa", "trace", "gc", "--sudo", "--json", "--", java, "-XX:-UsePerfData", "-cp", "classes", "Workload", "status=0", "exit=1")
+	checkMentions(t, r.Stderr, "Uid:\t61002\t61002\t61002\t61002", "CapPrm:\t0000000000000000")
+	if strings.Contains(r.Stderr, "--sudo failed") || !strings.Contains(r.Stdout, `"ended_by":"exit"`) {
+		t.Errorf("want a summary and the JVM's own failure from %v", r)
 	}
 }
 

@@ -6,7 +6,9 @@ import (
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
+	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/uprobe"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -19,7 +21,8 @@ const maxClasses = 1 << 15
 type ExactAlloc struct {
 	Allocations
 
-	table *ebpf.Map
+	table   *ebpf.Map
+	checked bool
 	// unnamed counts the rows whose name lay in a page that was not mapped in. lateNames holds those names.
 	unnamed   uprobe.Counter
 	looked    uint64
@@ -59,7 +62,12 @@ func (k *ExactAlloc) Start(s *Session) error {
 	if err != nil {
 		return err
 	}
-	if k.table, err = s.Tracer.NewMap(&ebpf.MapSpec{Type: ebpf.Hash, KeySize: keySize, ValueSize: rowSize, MaxEntries: maxClasses}); err != nil {
+	table := &ebpf.MapSpec{Type: ebpf.Hash, KeySize: keySize, ValueSize: rowSize, MaxEntries: maxClasses}
+	// Setting all rows aside takes longer than the rest of the start, but old kernels cannot safely allocate in a probe.
+	if s.Tracer.Mechanism() == uprobe.Multi {
+		table.Flags = unix.BPF_F_NO_PREALLOC
+	}
+	if k.table, err = s.Tracer.NewMap(table); err != nil {
 		return err
 	}
 	lost, err := s.Tracer.NewCounter()
@@ -71,9 +79,26 @@ func (k *ExactAlloc) Start(s *Session) error {
 	}
 	s.CountLost(lost)
 	k.lateNames = map[target.Address]string{}
-	s.OnTick(func() error { return k.readLateNames(s) })
+	s.OnTick(func() error {
+		k.checkRefills(s)
+		return k.readLateNames(s)
+	})
 	return s.Tracer.Attach(s.Library, sites, slices.Concat(fetch, k.count(), uprobe.Exit("alloc.counted"),
 		asm.Instructions{uprobe.Label(allocLost)}, lost.Increment(), uprobe.Exit("alloc.end")))
+}
+
+// refillFlag, which JDK 8 has on, lets C1's stubs take a new buffer from eden. They fire no probe for its first object.
+const refillFlag = "FastTLABRefill"
+
+func (k *ExactAlloc) checkRefills(s *Session) {
+	if k.checked {
+		return
+	}
+	if vm, err := s.VM(); err == nil {
+		if k.checked = true; vm.BoolFlag(refillFlag) && vm.Collector != hotspot.G1 {
+			s.Incomplete("this JVM fires no probe for up to one object in each allocation buffer: start it with -XX:-" + refillFlag)
+		}
+	}
 }
 
 // allocationSites picks between the probe, and the functions around it where the size that it passes is garbage.

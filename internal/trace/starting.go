@@ -45,20 +45,20 @@ func OpenStarting(pid procfs.PID, options []string) (*Session, error) {
 
 const allocFlag, methodFlag, monitorFlag = "DTraceAllocProbes", "DTraceMethodProbes", "DTraceMonitorProbes"
 
-// Flags returns the flags that a kind needs, and those that make it better where the build has them.
+// Flags returns the flags, as "+Name" or "-Name", that a kind needs, and those that make it better where the build has them.
 func Flags(kind Kind) (needed, wanted []string) {
 	switch k := kind.(type) {
 	case *ExactAlloc:
-		needed = []string{allocFlag}
+		needed, wanted = []string{"+" + allocFlag}, []string{"-" + refillFlag}
 	case *Methods:
-		needed = []string{methodFlag}
+		needed = []string{"+" + methodFlag}
 	case *Monitors:
-		wanted = []string{monitorFlag}
+		wanted = []string{"+" + monitorFlag}
 	case *AnyProbe:
 		pattern := parsePattern(k.Pattern)
 		for name := range strings.FieldsSeq(vmProbes) {
-			if flag := describe(name).flag; flag != "" && pattern.fitsProvider(providerVM) && pattern.fitsName(name) && !slices.Contains(needed, flag) {
-				needed = append(needed, flag)
+			if flag := describe(name).flag; flag != "" && pattern.fitsProvider(providerVM) && pattern.fitsName(name) && !slices.Contains(needed, "+"+flag) {
+				needed = append(needed, "+"+flag)
 			}
 		}
 	}
