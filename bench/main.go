@@ -29,6 +29,7 @@ var groups = []group{
 	{"startup", benchStartup},
 	{"classes", benchClasses},
 	{"profile", benchProfile},
+	{"trace", benchTrace},
 }
 
 // A bench holds the settings of a run, and ends the JVMs that a group starts.
