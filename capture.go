@@ -95,7 +95,7 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 		Copy: job.expected, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.expected, Recorded: usualRecorded,
 		AnalysisPerByte: traceMemoryPerByte + job.memoryPerByte, TempDir: j.options.TempDir,
 	}
-	outgrown, stops := false, j.report.Stops
+	outgrown, stops, tries := false, j.report.Stops, 0
 	prepare := func(used target.Size) (err error) {
 		if store != nil {
 			// The pages that the last attempt recorded would come on top of the next one's.
@@ -119,6 +119,7 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 	return j.attempts(ctx, WholeHeap, prepare, func(v *View, release func()) error {
 		copied := store.Begin(v.VM.Target)
 		v.through(copied)
+		v.earlierTries, tries = tries, tries+1
 		ranges, err := job.gather(v)
 		if err == nil {
 			err = copied.Seal(ranges)
@@ -160,6 +161,11 @@ func (v *View) All(j *JVM, graph *heap.Graph) (*heap.Reachable, error) {
 }
 
 func (v *View) judge(graph *heap.Graph, reachable *heap.Reachable) (*heap.Reachable, error) {
+	// A thread that spins may be suspect at every stop, with nothing wrong.
+	const hauntedTries = 3
+	if reachable.Haunted && !v.LastTry && v.earlierTries < hauntedTries {
+		return nil, target.Errorf(heap.ErrUnsettled, "a running thread's registers lead to stale objects")
+	}
 	if damage := reachable.Damage(); damage != nil && !v.LastTry {
 		return nil, damage
 	} else if damage != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // DefaultMaxPause is the pause limit where Options gives none.
@@ -34,6 +35,9 @@ type Options struct {
 	Sysroot string
 	// Guard, if set, is armed around each stop.
 	Guard ptrace.Guard
+	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
+	// the collector, the flags and the pointer format are read rightly.
+	Allow32Bit bool
 }
 
 // JVM is an open target. It is not safe for concurrent use.
@@ -67,6 +71,9 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 		return nil, err
 	}
 	vm, err := hotspot.Open(process)
+	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
+		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, on which only compressed-refs and flags work: jsa decodes the objects and stacks of 64-bit JVMs alone")
+	}
 	if err != nil {
 		_ = process.Close()
 		return nil, fmt.Errorf("process %d: %w", pid, err)
@@ -171,6 +178,8 @@ type View struct {
 
 	warnings, notes []string
 	incomplete      bool
+	// earlierTries counts the captures before this one.
+	earlierTries int
 }
 
 func (j *JVM) view(t target.Target) *View {

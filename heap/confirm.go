@@ -74,3 +74,25 @@ func (g *Graph) plausible(in *area, a target.Address) bool {
 	}
 	return true
 }
+
+// followsGap reports whether an object lacks a long run of others before it. ZGC does not fill the
+// end of a TLAB that it retires, and a failed allocation leaves a register that points there.
+func (g *Graph) followsGap(a target.Address) bool {
+	const longRun, searched = 1 << 10, 32 << 10
+	i, _ := slices.BinarySearchFunc(g.spans, a, span.Compare)
+	s, in := g.spans[i], g.image.locate(a)
+	if g.heap.coloured() == nil || s.inTLAB {
+		return false
+	}
+	// Going down, leads collects the places from which a walk arrives at the object.
+	leads := map[target.Address]bool{a: true}
+	for at := a; at > s.Start && a.Sub(at) < searched; {
+		at -= target.Address(g.format.Alignment)
+		if size := target.Size(len(g.nodeAt(in, at).data)); size > 0 && leads[at.Add(size)] {
+			if leads[at] = true; a.Sub(at) >= longRun {
+				return false
+			}
+		}
+	}
+	return !leads[s.Start]
+}

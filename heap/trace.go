@@ -2,6 +2,7 @@ package heap
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
@@ -18,6 +19,10 @@ type Reachable struct {
 	// Broken counts the references that should lead to an object and do not. With any, the JVM
 	// was stopped in the middle of a change, and what lies behind them is left out.
 	Broken int64
+	// Haunted is set when a running thread's registers lead to broken references, or to an object that
+	// follows no others, in a heap that cannot be walked. They may point at old copies in the unused end
+	// of a TLAB, which another stop would not count.
+	Haunted bool
 
 	graph *Graph
 	marks bitmap
@@ -70,8 +75,13 @@ func (g *Graph) Trace() (*Reachable, error) {
 
 	before := reachable.total()
 	t.doubtful = fromChunks
-	t.addRoots(func(set hotspot.RootSet) bool { return set.Kind.Conservative() })
+	t.addRoots(func(set hotspot.RootSet) bool { return set.Kind.Conservative() && !set.Fleeting })
 	t.settle()
+	broken := t.broken
+	t.addRoots(func(set hotspot.RootSet) bool { return set.Fleeting })
+	fleeting := t.confirm(t.doubtful, t.marks)
+	t.settle()
+	reachable.Haunted = g.moving && (t.broken > broken || slices.ContainsFunc(fleeting, g.followsGap))
 	after := reachable.total()
 	reachable.Conservative = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}
 

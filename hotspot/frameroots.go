@@ -14,15 +14,24 @@ type frameScanner struct {
 	*Unwinder
 	frameRootEntries
 	// firstStackSlot is the register number by which an oop map names the word at the stack pointer.
-	firstStackSlot uint32
+	firstStackSlot vmRegister
 	maps           map[target.Address]oopMap
 	locals         map[target.Address][]localSet
 }
 
 // oopMap is where a compiled frame holds references during one call.
 type oopMap struct {
-	wide, narrow []target.Size
-	inRegisters  bool
+	references []referencePlace
+	// saved gives the stack slot in which a stub keeps each of its caller's registers.
+	saved map[vmRegister]vmRegister
+}
+
+// vmRegister numbers the machine's registers and, after them, the 4-byte slots of a frame.
+type vmRegister uint32
+
+type referencePlace struct {
+	register vmRegister
+	narrow   bool
 }
 
 type frameRootEntries struct {
@@ -55,9 +64,9 @@ func (u *Unwinder) frameScanner() (*frameScanner, error) {
 	s := &frameScanner{Unwinder: u, frameRootEntries: bind[frameRootEntries](u.vm, r), maps: map[target.Address]oopMap{}, locals: map[target.Address][]localSet{}}
 	// Old releases hold the number itself. Later ones hold a pointer, and round up the number of registers.
 	if first := r.StaticUint(s.Stack0); first < 1<<16 {
-		s.firstStackSlot = uint32(first)
+		s.firstStackSlot = vmRegister(first)
 	} else {
-		s.firstStackSlot = uint32(target.Size(s.Registers.Value).AlignUp(8))
+		s.firstStackSlot = vmRegister(target.Size(s.Registers.Value).AlignUp(8))
 	}
 	return s, r.Err()
 }
@@ -166,34 +175,41 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 }
 
 func (s *frameScanner) compiled(r *vmstructs.Reader, f, callee Frame) (words []uint64) {
+	for _, place := range s.oopMap(r, f).references {
+		// Only the frame pointer survives a call in its register, unless a stub has saved others.
+		word := uint64(f.FP)
+		if place.register >= s.firstStackSlot {
+			word = r.UintAt(s.slotAddress(f, place.register), 8)
+		} else if callee.Kind == FrameStub {
+			if slot, saved := s.oopMap(r, callee).saved[place.register]; saved {
+				word = r.UintAt(s.slotAddress(callee, slot), 8)
+			}
+		}
+		if place.narrow {
+			word = uint64(s.vm.Format.Oops.Decode(Narrow(word)))
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+func (s *frameScanner) slotAddress(f Frame, register vmRegister) target.Address {
+	const slotSize = 4
+	return f.SP.Add(target.Size(register-s.firstStackSlot) * slotSize)
+}
+
+func (s *frameScanner) oopMap(r *vmstructs.Reader, f Frame) oopMap {
 	m, known := s.maps[f.PC]
 	if !known {
 		if m = s.readOopMap(r, f); r.Err() == nil {
 			s.maps[f.PC] = m
 		}
 	}
-	oops := s.vm.Format.Oops
-	for _, at := range m.wide {
-		words = append(words, r.UintAt(f.SP.Add(at), 8))
-	}
-	for _, at := range m.narrow {
-		words = append(words, uint64(oops.Decode(Narrow(r.UintAt(f.SP.Add(at), 4)))))
-	}
-	if m.inRegisters {
-		// Only the frame pointer survives a call in its register, unless a stub has saved them all.
-		saved := []uint64{uint64(f.FP)}
-		if callee.Kind == FrameStub {
-			saved = append(saved, between(r, callee.SP, f.SP)...)
-		}
-		for _, word := range saved {
-			words = append(words, word, uint64(oops.Decode(Narrow(word))))
-		}
-	}
-	return words
+	return m
 }
 
 func (s *frameScanner) readOopMap(r *vmstructs.Reader, f Frame) (m oopMap) {
-	const maxMaps, pairSize, stackSlotSize, maxValueSize = 1 << 20, 8, 4, 6
+	const maxMaps, pairSize, maxValueSize = 1 << 20, 8, 6
 	set, offset := r.Pointer(f.Blob.Address, s.Maps), int64(f.PC-inBlob(r, f.Blob, s.e.CodeBegin))
 	count, pairs := r.Limit("oop maps", r.Int(set, s.Count), maxMaps), set.Add(s.SetHeader)
 	// locate returns a map's code offset, its header, and its values.
@@ -215,18 +231,18 @@ func (s *frameScanner) readOopMap(r *vmstructs.Reader, f Frame) (m oopMap) {
 	values := s.vm.varints(r.Bytes(data, target.Size(n)*maxValueSize))
 	for range n {
 		value := values.next()
-		kind, register := int64(value)&(1<<s.TypeBits.Value-1), value>>s.TypeBits.Value
-		slot := target.Size(register-s.firstStackSlot) * stackSlotSize
-		switch {
-		case kind == s.CalleeSaved.Value, kind == s.Derived.Value:
-			// A second register follows. A derived pointer's base is in the map too.
+		kind, register := int64(value)&(1<<s.TypeBits.Value-1), vmRegister(value>>s.TypeBits.Value)
+		switch kind {
+		case s.CalleeSaved.Value:
+			if m.saved == nil {
+				m.saved = map[vmRegister]vmRegister{}
+			}
+			m.saved[vmRegister(values.next())] = register
+		case s.Derived.Value:
+			// Its base follows, which is in the map too.
 			values.next()
-		case register < s.firstStackSlot:
-			m.inRegisters = true
-		case kind == s.Wide.Value:
-			m.wide = append(m.wide, slot)
-		case kind == s.Narrow.Value:
-			m.narrow = append(m.narrow, slot)
+		case s.Wide.Value, s.Narrow.Value:
+			m.references = append(m.references, referencePlace{register, kind == s.Narrow.Value})
 		}
 	}
 	return m

@@ -40,8 +40,10 @@ type RootSet struct {
 	// Exact is set when each word is null or a reference. Otherwise a word may be anything.
 	Exact bool
 	// Raw is set for words straight from a stack, each half of which may be a compressed reference.
-	Raw   bool
-	Words []uint64
+	Raw bool
+	// Fleeting is set for the raw words of a running thread, which will be others at the next stop.
+	Fleeting bool
+	Words    []uint64
 }
 
 // Roots reads the roots of a stopped JVM, apart from those of classes: see Loaders.

@@ -70,7 +70,7 @@ func (vm *VM) threadRoots(r *vmstructs.Reader, e rootEntries) (sets []RootSet, g
 				raw.Words = slices.Clone(stack[in.Start.Sub(read.Start)/8:][:in.Size()/8])
 			}
 			if part.Start == t.Stack.Start && t.State.running() && registers[n] != nil {
-				raw.Words = append(raw.Words, registers[n].Words...)
+				raw.Words, raw.Fleeting = append(raw.Words, registers[n].Words...), true
 			}
 			sets = append(sets, raw)
 		}
