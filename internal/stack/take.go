@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/jsa-tools/jsa"
@@ -26,6 +27,9 @@ type Query struct {
 
 // Take stops the JVM and dumps its threads.
 func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
+	if jvm.Version().Feature < 8 {
+		return Dump{}, errors.New("reading stacks needs JDK 8 or later")
+	}
 	var jni *JNIReferences
 	title, err := jsa.Peek(jvm, func(v *jsa.View) (string, error) {
 		q.safepointState = findSafepointState(v.VM)
