@@ -99,6 +99,25 @@ func (a Arch) contents(name string) (string, error) {
 	return a.cached(name+".tar", func(scratch, file string) error { return a.download(name, scratch, file) })
 }
 
+// Unpack returns a directory in the cache that holds the files of a package and the libraries of a JVM.
+func (a Arch) Unpack(name string) (string, error) {
+	return a.cached(name+".root", func(_, root string) error {
+		if err := os.Mkdir(root, 0o755); err != nil {
+			return err
+		}
+		for _, name := range append([]string{name}, basePackages...) {
+			archive, err := a.contents(name)
+			if err != nil {
+				return err
+			}
+			if err := unpack(archive, root); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func (a Arch) kernel(name string) (string, error) {
 	return a.cached(name+".vmlinuz", func(scratch, file string) error {
 		depends, err := a.apt(scratch, "apt-cache", "depends", name)

@@ -28,6 +28,9 @@ const (
 	ARM64 Arch = "arm64"
 )
 
+// I386 is Debian's name for 32-bit x86. It is not booted, since an amd64 host runs its programs: see Unpack.
+const I386 Arch = "i386"
+
 var boards = map[Arch]struct {
 	qemu    []string
 	console string
@@ -46,6 +49,8 @@ type Machine struct {
 	Packages []string
 	// Files maps paths in the guest to files or directory trees of the host.
 	Files map[string]string
+	// Results, if set, is a directory of the host that gets the files which the tests leave in the guest's Results.
+	Results string
 }
 
 var basePackages = []string{"busybox-static", "libc6", "libgcc-s1", "libstdc++6", "zlib1g"}
@@ -88,10 +93,17 @@ func (m Machine) Test(t testing.TB, pkg string, flags ...string) {
 		"-kernel", kernel, "-initrd", image,
 		"-append", "console=" + board.console + " loglevel=3 panic=-1 mitigations=off cryptomgr.notests no_timer_check " + marker,
 	})...)
+	archive := filepath.Join(t.TempDir(), "results")
+	if m.Results != "" {
+		qemu.Args = append(qemu.Args, resultsDevice(archive)...)
+	}
 	var console bytes.Buffer
 	qemu.Stdout = io.MultiWriter(&console, t.Output())
 	qemu.Stderr = qemu.Stdout
 	check(t, qemu.Run())
+	if m.Results != "" {
+		check(t, unpack(archive, m.Results))
+	}
 	if !strings.Contains(console.String(), passed) || strings.Contains(console.String(), "no tests to run") {
 		t.Fatal("the tests in the guest did not pass")
 	}

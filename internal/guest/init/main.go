@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -15,7 +16,7 @@ func main() {
 	if os.Getpid() != 1 || os.Getenv("jsa_guest") != "1" {
 		log.Fatal("this program only runs as the first process of a guest")
 	}
-	if err := runTests(); err != nil {
+	if err := errors.Join(runTests(), sendResults()); err != nil {
 		fmt.Println("guest:", err)
 	} else {
 		fmt.Println("guest: the tests passed")
