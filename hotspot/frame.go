@@ -66,7 +66,7 @@ type frameEntries struct {
 	Buffer          vmstructs.Field    `vm:"StubQueue::_stub_buffer"`
 	BufferSize      vmstructs.Field    `vm:"StubQueue::_buffer_limit"`
 	CallStubReturn  vmstructs.Static   `vm:"StubRoutines::_call_stub_return_address"`
-	CallWrapperSlot vmstructs.Constant `vm:"frame::entry_frame_call_wrapper_offset"`
+	CallWrapperSlot vmstructs.Constant `vm:"frame::entry_frame_call_wrapper_offset,optional"`
 	WrapperAnchor   vmstructs.Field    `vm:"JavaCallWrapper::_anchor"`
 	FrameWords      vmstructs.Field    `vm:"CodeBlob::_frame_size"`
 	FrameComplete   vmstructs.Field    `vm:"CodeBlob::_frame_complete_offset"`
@@ -77,6 +77,9 @@ type frameEntries struct {
 	OriginalPC  vmstructs.Field `vm:"nmethod::_orig_pc_offset"`
 	Method      vmstructs.Field `vm:"nmethod::_method"`
 }
+
+// arm64CallWrapperSlot is in words from an entry frame's frame pointer. Only x86 exports its own.
+const arm64CallWrapperSlot = -8
 
 // Unwinder steps from a Java frame to its caller. It is not safe for concurrent use.
 type Unwinder struct {
@@ -106,6 +109,9 @@ func (vm *VM) Unwinder() (*Unwinder, error) {
 	u.interpreter.Start = r.Pointer(queue, u.e.Buffer)
 	u.interpreter.End = u.interpreter.Start.Add(target.Size(r.Uint(queue, u.e.BufferSize)))
 	u.callStubReturn = r.StaticPointer(u.e.CallStubReturn)
+	if !u.e.CallWrapperSlot.Exists() {
+		u.e.CallWrapperSlot.Value = arm64CallWrapperSlot
+	}
 	return u, r.Err()
 }
 
@@ -144,6 +150,7 @@ func (u *Unwinder) Anchored(anchor Anchor) (Frame, error) {
 }
 
 func (u *Unwinder) frame(r *vmstructs.Reader, sp, fp, pc target.Address) Frame {
+	pc = u.unsigned(pc)
 	f := Frame{SP: sp, FP: fp, PC: pc}
 	switch {
 	case pc == u.callStubReturn:
@@ -160,10 +167,19 @@ func (u *Unwinder) frame(r *vmstructs.Reader, sp, fp, pc target.Address) Frame {
 		f.Kind, f.Method = FrameCompiled, r.Pointer(f.Blob.Address, u.e.Method)
 		// A frame that waits to be deoptimized returns to a handler, and keeps its real address in a slot.
 		if pc == inBlob(r, f.Blob, u.e.Deoptimized) || u.e.DeoptHandle.Exists() && pc == inBlob(r, f.Blob, u.e.DeoptHandle) {
-			f.PC = r.PointerAt(sp + target.Address(r.Int(f.Blob.Address, u.e.OriginalPC)))
+			f.PC = u.unsigned(r.PointerAt(sp + target.Address(r.Int(f.Blob.Address, u.e.OriginalPC))))
 		}
 	}
 	return f
+}
+
+// unsigned removes the signature that arm64's pointer authentication puts above a return address.
+func (u *Unwinder) unsigned(pc target.Address) target.Address {
+	const addressMask = 1<<48 - 1
+	if u.vm.Target.Arch() == target.ARM64 {
+		return pc & addressMask
+	}
+	return pc
 }
 
 func (u *Unwinder) blobAt(r *vmstructs.Reader, pc target.Address) Blob {

@@ -24,7 +24,7 @@ func (u *Unwinder) Top(t Thread, registers *target.Registers) (Frame, error) {
 		return Frame{}, target.Errorf(vmstructs.ErrCorrupt, "the thread is running Java code, and gave no registers")
 	}
 	for guess := range u.guesses(registers, t.Stack) {
-		if !u.Code.Contains(guess.PC) || !t.Stack.Contains(guess.SP) {
+		if !u.Code.Contains(u.unsigned(guess.PC)) || !t.Stack.Contains(guess.SP) {
 			continue
 		}
 		r := u.vm.Reader()
@@ -50,6 +50,8 @@ func (u *Unwinder) leadsToEnd(f Frame, t Thread) bool {
 const (
 	amd64R13, amd64RBX, amd64RAX = 2, 5, 10
 	arm64Bytecode, arm64Link     = 22, 30
+	// A caller's stack pointer is passed to the interpreter in x13, and in later releases in x19.
+	arm64X13, arm64X19 = 13, 19
 )
 
 // guesses yields where the innermost whole frame may be, the likeliest first. A guess that skips
@@ -73,9 +75,13 @@ func (u *Unwinder) guesses(regs *target.Registers, stack target.Range) iter.Seq[
 				first = append(first, here)
 			}
 			// Between a call and the callee's frame, and again on return, a compiled caller is known only to registers.
-			for _, pc := range []target.Address{register(amd64RAX), register(amd64R13), at(regs.SP, 0)} {
-				for _, sp := range []target.Address{register(amd64R13), register(amd64RBX)} {
-					if amd64 && !u.interpreter.Contains(pc) && sp >= regs.SP {
+			pcs, sps := []target.Address{register(amd64RAX), register(amd64R13), at(regs.SP, 0)}, []target.Address{register(amd64R13), register(amd64RBX)}
+			if !amd64 {
+				pcs, sps = []target.Address{u.unsigned(register(arm64Link))}, []target.Address{register(arm64X13), register(arm64X19)}
+			}
+			for _, pc := range pcs {
+				for _, sp := range sps {
+					if !u.interpreter.Contains(pc) && sp >= regs.SP {
 						first = append(first, Frame{SP: sp, FP: regs.FP, PC: pc})
 					}
 				}
@@ -83,7 +89,7 @@ func (u *Unwinder) guesses(regs *target.Registers, stack target.Range) iter.Seq[
 			if built {
 				first = append(first, here)
 			} else {
-				first = append(first, Frame{SP: register(amd64R13), FP: at(regs.FP, 0), PC: at(regs.FP, 1)}, Frame{SP: at(regs.FP, u.slots.callerSP), FP: at(regs.FP, 0), PC: at(regs.FP, 1)})
+				first = append(first, Frame{SP: sps[0], FP: at(regs.FP, 0), PC: at(regs.FP, 1)}, Frame{SP: at(regs.FP, u.slots.callerSP), FP: at(regs.FP, 0), PC: at(regs.FP, 1)})
 			}
 		case blob.IsMethod() && amd64:
 			if depth, partial := u.partialFrame(blob, regs.PC); partial {
@@ -96,7 +102,11 @@ func (u *Unwinder) guesses(regs *target.Registers, stack target.Range) iter.Seq[
 				first = append(first, here)
 			}
 		case blob.IsMethod():
-			first = append(first, here)
+			if depth, partial := u.partialFrameARM64(blob, regs.PC); partial {
+				first = append(first, Frame{SP: regs.SP.Add(depth), FP: regs.FP, PC: register(arm64Link)})
+			} else {
+				first = append(first, here)
+			}
 		}
 		if amd64 {
 			first = append(first, returnAt(regs.SP, regs.FP))
@@ -106,7 +116,7 @@ func (u *Unwinder) guesses(regs *target.Registers, stack target.Range) iter.Seq[
 		// Stubs and most of libjvm keep a chain of frame pointers.
 		const maxLinks, maxScanned = 16, 2048
 		for fp, n := regs.FP, 0; n < maxLinks && fp >= regs.SP && stack.Contains(fp); fp, n = at(fp, 0), n+1 {
-			if first = append(first, returnAt(wordAt(fp, 1), at(fp, 0))); u.Code.Contains(at(fp, 1)) {
+			if first = append(first, returnAt(wordAt(fp, 1), at(fp, 0))); u.Code.Contains(u.unsigned(at(fp, 1))) {
 				break
 			}
 		}
