@@ -27,6 +27,7 @@ var readingCommands = []struct {
 	{line: "instances Still$Item --top 20"},
 	{line: "histo"},
 	{line: "histo --live"},
+	{line: "duplicates"},
 	{line: "retained --top 5 --depth 2"},
 	{line: "path Still$Item"},
 	{line: "footprint Still.ITEMS"},

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/jsa-tools/jsa"
@@ -27,6 +26,13 @@ type reading[T any] struct {
 // answer opens the target, reads it, closes it, and only then prints the result: with text,
 // or as JSON, for which T must be a struct.
 func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
+	// A read that is abandoned never says what it had opened.
+	a.source = unopened(name, nil)
+	return answerWith(a, func(ctx context.Context) reading[T] { return readTarget(ctx, a, name, read) }, text)
+}
+
+// answerWith is answer for a command that opens its targets itself.
+func answerWith[T any](a *app, read func(context.Context) reading[T], text func(*render.Page, T)) error {
 	ctx := context.Background()
 	if limit := a.timeout.value; limit > 0 {
 		var cancel context.CancelFunc
@@ -35,7 +41,7 @@ func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T,
 	}
 	// Reading a process can block in the kernel, where no context reaches.
 	done := make(chan reading[T], 1)
-	go func() { done <- readTarget(ctx, a, name, read) }()
+	go func() { done <- read(ctx) }()
 	var r reading[T]
 	select {
 	case r = <-done:
@@ -46,7 +52,7 @@ func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T,
 			return timedOut(ctx)
 		}
 	}
-	a.report = r.report
+	a.report, a.source = r.report, r.source
 	if r.err != nil {
 		return r.err
 	}
@@ -55,9 +61,9 @@ func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T,
 
 func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *jsa.JVM) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
-	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm})
+	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm, Allow32Bit: a.reads32Bit})
 	if err != nil {
-		return reading[T]{err: err}
+		return reading[T]{source: unopened(name, err), err: err}
 	}
 	defer func() {
 		r.source, r.report = render.Source{Host: jvm.Host(), PID: jvm.PID()}, jvm.Report()
@@ -81,8 +87,7 @@ func timedOut(ctx context.Context) error {
 
 // show prints a result about this machine. A command that has no target calls it with the pid 0.
 func show[T any](a *app, pid procfs.PID, result T, text func(*render.Page, T)) error {
-	host, _ := os.Hostname()
-	return showFrom(a, render.Source{Host: host, PID: pid}, result, text)
+	return showFrom(a, onThisHost(pid), result, text)
 }
 
 func showFrom[T any](a *app, source render.Source, result T, text func(*render.Page, T)) error {

@@ -12,7 +12,10 @@ var commands = []func(*app) *cobra.Command{
 	retainedCommand,
 	pathCommand,
 	footprintCommand,
+	duplicatesCommand,
+	diffCommand,
 	estimateCommand,
+	reportCommand,
 	stackCommand,
 	profileCommand,
 	traceCommand,
@@ -29,4 +32,6 @@ var commands = []func(*app) *cobra.Command{
 	vmstructsCommand,
 	whatisCommand,
 	doctorCommand,
+	versionCommand,
+	completionCommand,
 }
