@@ -83,7 +83,7 @@ function drawTile(box, index) {
 
 function drawRow(tile) {
   const name = element("td", tile.rest ? "" : "code", tile.tiles ? button(tile.label, () => goIn(tile)) : tile.label);
-  if (tile.path !== tile.label && !tile.rest) name.append(element("small", "", tile.path));
+  if (tile.path !== tile.label && !tile.rest) name.append(element("small", "", tile.path.startsWith(tile.label) ? tile.path.slice(tile.label.length) : tile.path));
   return element("tr", "", element("td", "n", tile.size), element("td", "n", share(tile)), name, element("td", "", tile.kind));
 }
 
