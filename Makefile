@@ -4,10 +4,14 @@ LINT := $(CACHE)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build demo test test-vm soak lint bench
+.PHONY: build dist demo test test-vm soak lint bench
 
 build:
 	go build -trimpath -o bin/jsa ./cmd/jsa
+
+# Tarballs, .deb and .rpm files in dist/. ARCHS=amd64 builds fewer; VERSION=1.2.3 replaces the version from git.
+dist:
+	@scripts/dist.sh
 
 demo: build
 	@scripts/demo.sh
@@ -15,6 +19,7 @@ demo: build
 # JSA_JDKS=17,25 narrows the matrix; TESTFLAGS='-run Histo' goes to `go test`.
 test:
 	@scripts/jdks.sh
+	@scripts/nfpm.sh >/dev/null
 	@scripts/test.sh $(TESTFLAGS)
 
 # Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.

@@ -35,6 +35,7 @@ Without a pid, check for a JVM of your own user. Nothing is stopped and no setti
 			if err != nil {
 				return err
 			}
+			a.source = onThisHost(pid)
 			result, err := doctor.Examine(pid, targetCommands(cmd.Root()))
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"syscall"
 
@@ -71,7 +72,7 @@ func (a *app) finish(err error) exitCode {
 			if a.jsonLines {
 				write = render.TraceErrorJSON
 			}
-			_ = write(a.stdout, int(code), err, a.report)
+			_ = write(a.stdout, int(code), err, cmp.Or(a.source, onThisHost(0)), a.report)
 		}
 		return code
 	case !a.report.Complete:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -29,11 +30,15 @@ type app struct {
 
 	// jsonLines is set for a command that prints one object on each line.
 	jsonLines bool
+	// reads32Bit is set for a command that is right on a 32-bit JVM.
+	reads32Bit bool
 	// started is set once cobra has accepted the command line.
 	started bool
 	// flags are those of the command that ran.
 	flags  *pflag.FlagSet
 	report jsa.Report
+	// source is the target, once it is known, for the JSON of a failure.
+	source render.Source
 	// jvmExit is set once jsa has started a JVM. It waits for that, and returns its exit code.
 	jvmExit func() int
 }
@@ -106,6 +111,13 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 			return err
 		},
 	}
+	versionOnly := root.Flags().Bool("version", false, "show which build of jsa this is")
+	root.RunE = func(*cobra.Command, []string) error {
+		if *versionOnly {
+			return a.showVersion()
+		}
+		return root.Help()
+	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 
@@ -120,6 +132,7 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	addCompletion(root)
 	return root
 }
 

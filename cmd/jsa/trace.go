@@ -63,6 +63,10 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 	if cmd.Long == "" && strings.Contains(parameter, "PATTERN") {
 		cmd.Long = cmd.Short + "." + probePatternHelp
 	}
+	if cmd.Example == "" {
+		argument := map[string]string{"NAME": " write", "PATTERN": " 'thread-sleep-*'"}[parameter]
+		cmd.Example = "  jsa trace " + cmd.Name() + argument + " 4242 --duration 30s"
+	}
 	t := &tracing{app: a, length: duration{zeroMeansNone: true}, top: a.addTop(cmd, 20)}
 	cmd.Flags().Var(&t.length, "duration", "end the trace after this long")
 	cmd.Flags().BoolVar(&t.summaryOnly, "summary", false, "print no events, only the summary")
@@ -107,12 +111,14 @@ func openSession(jvm *jsa.JVM) (*trace.Session, error) {
 // attach traces a JVM that is running.
 func (t *tracing) attach(name string, kind trace.Kind) error {
 	jvm, err := jsa.Open(name, jsa.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
+	t.app.source = unopened(name, err)
 	if errors.Is(err, vmstructs.ErrStarting) {
 		return t.attachStarting(name, kind, err)
 	} else if err != nil {
 		return err
 	}
 	defer func() { _ = jvm.Close() }()
+	t.app.source = render.Source{Host: jvm.Host(), PID: jvm.PID()}
 	if t.resume {
 		return usagef("process %d is not waiting under PauseAtStartup: leave out --resume", jvm.PID())
 	}
@@ -148,7 +154,7 @@ func (t *tracing) run(session *trace.Session, kind trace.Kind, live func() error
 			return nil
 		})
 	}
-	output := render.NewTrace(a.stdout, a.stderr, render.TraceOptions{JSON: a.json, SummaryOnly: t.summaryOnly, Top: t.top.limit()})
+	output := render.NewTrace(a.stdout, a.stderr, render.TraceOptions{Source: a.source, JSON: a.json, SummaryOnly: t.summaryOnly, Top: t.top.limit()})
 	err := session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Live: live})
 	a.report = output.Unsaid(session.Report())
 	return err

@@ -47,6 +47,7 @@ func (t *tracing) launch(command []string, kind trace.Kind) error {
 	if err != nil {
 		return err
 	}
+	a.source = onThisHost(jvm.PID)
 	session, err := trace.OpenStarting(jvm.PID, launch.Options(jvm.PID))
 	if err == nil {
 		err = t.run(session, kind, func() error {

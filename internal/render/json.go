@@ -36,7 +36,7 @@ func JSON[T any](w io.Writer, result T, source Source, report jsa.Report) error 
 }
 
 // ErrorJSON writes a failure as one object.
-func ErrorJSON(w io.Writer, code int, err error, report jsa.Report) error {
+func ErrorJSON(w io.Writer, code int, err error, source Source, report jsa.Report) error {
 	var failure struct {
 		Error struct {
 			Code    int    `json:"code"`
@@ -45,7 +45,7 @@ func ErrorJSON(w io.Writer, code int, err error, report jsa.Report) error {
 	}
 	failure.Error.Code, failure.Error.Message = code, Safe(err.Error())
 	report.Complete = false
-	return writeMerged(w, &failure, new(outcomeOf(report)))
+	return writeMerged(w, &failure, new(outcomeOf(report)), &source)
 }
 
 // writeMerged writes the members of several structs, given by pointer, as one object.

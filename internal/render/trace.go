@@ -20,7 +20,8 @@ import (
 
 // TraceOptions says how a trace is written.
 type TraceOptions struct {
-	JSON bool
+	Source Source
+	JSON   bool
 	// SummaryOnly leaves out the events.
 	SummaryOnly bool
 	// Top is how many rows of each table are shown, or 0 for all.
@@ -65,7 +66,7 @@ func (t *Trace) Ready(r trace.Ready) {
 		words = append(words, map[trace.Source]string{trace.Notes: "the JVM's probe notes", trace.Symtab: "functions from the symbol table"}[source])
 	}
 	if t.options.JSON {
-		t.object(field("event", "ready"), field("pid", r.PID), field("time", r.Time), field("source", strings.Join(keys, "+")), field("mechanism", r.Mechanism))
+		t.object(field("event", "ready"), field("host", t.options.Source.Host), field("pid", r.PID), field("time", r.Time), field("source", strings.Join(keys, "+")), field("mechanism", r.Mechanism))
 	} else {
 		t.stderr.Linef("jsa: tracing process %d through %s; Ctrl-C ends it", r.PID, cmp.Or(strings.Join(words, " and "), "uprobes"))
 	}
@@ -87,7 +88,8 @@ func (t *Trace) Event(e trace.Event) {
 // Summary writes the end of a trace.
 func (t *Trace) Summary(end trace.Ending, s trace.Summary, report jsa.Report) {
 	if t.options.JSON {
-		fields := append([]trace.Field{field("event", "summary"), field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
+		source := t.options.Source
+		fields := append([]trace.Field{field("event", "summary"), field("host", source.Host), field("pid", source.PID), field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
 		for _, table := range s.Tables {
 			rows, _ := Top(table.Rows, t.options.Top)
 			objects := make([]json.RawMessage, len(rows))
@@ -198,9 +200,9 @@ func (t *Trace) encode(fields []trace.Field) []byte {
 }
 
 // TraceErrorJSON is ErrorJSON on one line, as all of a trace's objects are.
-func TraceErrorJSON(w io.Writer, code int, failure error, report jsa.Report) error {
+func TraceErrorJSON(w io.Writer, code int, failure error, source Source, report jsa.Report) error {
 	var indented, line bytes.Buffer
-	if err := cmp.Or(ErrorJSON(&indented, code, failure, report), json.Compact(&line, indented.Bytes())); err != nil {
+	if err := cmp.Or(ErrorJSON(&indented, code, failure, source, report), json.Compact(&line, indented.Bytes())); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(w, line.String())

@@ -1,0 +1,62 @@
+#!/bin/sh
+# Builds a tarball, a .deb and an .rpm for each of ARCHS, and their checksums, in DIST.
+# The version is VERSION, or else the one that Go takes from git, or else 0.0.0.
+set -eu
+cd "$(dirname "$0")/.."
+umask 022
+export CGO_ENABLED=0
+
+repo=$PWD
+nfpm=$(scripts/nfpm.sh)
+mkdir -p "${DIST:=dist}"
+dist=$(cd "$DIST" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'exit 130' INT TERM
+
+build() {
+	[ -e "$work/$1/jsa" ] || GOARCH=$1 go build -trimpath -buildvcs="$in_git" -ldflags "-s -X main.version=$given" -o "$work/$1/jsa" ./cmd/jsa
+}
+
+if git rev-parse HEAD >/dev/null 2>&1; then
+	in_git=auto given=${VERSION:-}
+else
+	in_git=false given=${VERSION:-0.0.0}
+fi
+host=$(go env GOHOSTARCH)
+build "$host"
+jsa=$work/$host/jsa
+VERSION=$("$jsa" version | sed -n '1s/^jsa v\{0,1\}//p')
+case $VERSION in
+[0-9]*) ;;
+*) echo "\"$VERSION\" is no version for a package: run make dist VERSION=1.2.3" >&2 && exit 1 ;;
+esac
+
+share=$work/share
+mkdir -p "$share/man/man1" "$share/doc/jsa" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
+go run ./internal/manpages "$jsa" "$share/man/man1"
+gzip -9n "$share"/man/man1/*
+"$jsa" completion bash >"$share/bash-completion/completions/jsa"
+"$jsa" completion zsh >"$share/zsh/site-functions/_jsa"
+"$jsa" completion fish >"$share/fish/vendor_completions.d/jsa.fish"
+cp -R --no-preserve=mode README.md LICENSE docs sudoers-doc "$share/doc/jsa"
+
+rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm
+for ARCH in ${ARCHS:-amd64 arm64}; do
+	build "$ARCH"
+	name=jsa_${VERSION}_linux_$ARCH
+	mkdir -p "$work/$name/bin"
+	cp "$work/$ARCH/jsa" "$work/$name/bin"
+	cp -R "$share" "$work/$name"
+	tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner -czf "$dist/$name.tar.gz" "$name"
+	(
+		cd "$work/$name"
+		# A tarball goes to /usr/local, and a package to /usr.
+		sed -i 's,/usr/local/bin/jsa,/usr/bin/jsa,' share/doc/jsa/sudoers-doc/jsa-*
+		export ARCH VERSION
+		"$nfpm" package -f "$repo/packaging/nfpm.yaml" -p deb -t "$dist"
+		"$nfpm" package -f "$repo/packaging/nfpm.yaml" -p rpm -t "$dist"
+	) >/dev/null
+done
+cd "$dist"
+sha256sum jsa_*.tar.gz jsa_*.deb jsa-*.rpm | tee SHA256SUMS
