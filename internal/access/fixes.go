@@ -62,6 +62,7 @@ func (f Facts) withoutTracing() []Fix {
 	}
 	return []Fix{
 		{Advice: "the JDK's tools still work for the JVM's user, as in", Command: "jcmd " + pid + " GC.class_histogram -all"},
+		{Advice: "jsa still reads a core file, which the kernel can write when the JVM crashes or is ended by SIGABRT:", Command: "jsa histo CORE"},
 		{Advice: "lower the scope and reboot; this finds where it is set:", Command: "grep -rs ptrace_scope /etc/sysctl.conf /etc/sysctl.d /usr/lib/sysctl.d"},
 	}
 }

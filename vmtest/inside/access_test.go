@@ -83,7 +83,7 @@ func (vm *jvm) checkScope3(t *testing.T) {
 		user    uint32
 		program string
 	}{{alice, jsa}, {bob, jsa}, {root, jsa}, {alice, capableJSA}, {bob, capableJSA}} {
-		run(t, who.user, who.program, "histo", vm.pid).want(t, codeAccess, "ptrace_scope is 3", "reboot", "jcmd "+vm.pid).wantNo(t, "sudo")
+		run(t, who.user, who.program, "histo", vm.pid).want(t, codeAccess, "ptrace_scope is 3", "reboot", "core file", "jcmd "+vm.pid).wantNo(t, "sudo")
 	}
 	run(t, root, jsa, "doctor", vm.pid).want(t, codeAccess, "FAIL  yama").wantNo(t, "Will work")
 }
