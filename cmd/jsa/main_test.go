@@ -1,16 +1,35 @@
 package main
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
-func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range new(app).rootCommand().Commands() {
-		if !strings.Contains(cmd.Example, "jsa "+cmd.Name()) {
-			t.Errorf("%s has no example", cmd.Name())
+func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := new(app).rootCommand()
+	for _, top := range root.Commands() {
+		for _, cmd := range append(top.Commands(), top) {
+			var help strings.Builder
+			run(append(strings.Fields(cmd.CommandPath())[1:], "--help"), &help, &help)
+			_, examples, _ := strings.Cut(help.String(), "\nExamples:\n")
+			if examples, _, _ = strings.Cut(examples, "\n\n"); !strings.Contains(examples, cmd.CommandPath()) {
+				t.Errorf("%s has no example", cmd.CommandPath())
+			}
+			entry := "## " + cmd.Name()
+			if cmd != top {
+				entry = "(## " + top.Name() + " |\\| `)" + cmd.Name()
+			}
+			if !regexp.MustCompile("(?m)^#?" + entry + `\b`).Match(manual) {
+				t.Errorf("docs/commands.md lacks %s", cmd.CommandPath())
+			}
 		}
 	}
 }
