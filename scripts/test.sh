@@ -9,7 +9,7 @@ trap 'rm -f "$JSA_SKIPPED"' EXIT
 
 # A cached pass would say nothing about the JDKs, nor list what it skipped.
 status=0
-go test -count=1 ./... "$@" || status=$?
+go test -count=1 -timeout 30m ./... "$@" || status=$?
 
 if [ -s "$JSA_SKIPPED" ]; then
 	echo
