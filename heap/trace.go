@@ -80,6 +80,7 @@ func (g *Graph) Trace() (*Reachable, error) {
 	broken := t.broken
 	t.addRoots(func(set hotspot.RootSet) bool { return set.Fleeting })
 	fleeting := t.confirm(t.doubtful, t.marks)
+	t.doubtful = slices.Clone(fleeting)
 	t.settle()
 	reachable.Haunted = g.moving && (t.broken > broken || slices.ContainsFunc(fleeting, g.followsGap))
 	after := reachable.total()
