@@ -31,6 +31,7 @@ Numbers that start with 0x are hexadecimal, and all others decimal.`,
 	cmd.Flags().Var(&address, "encode", "turn this address into a narrow value")
 	klass := cmd.Flags().Bool("klass", false, "convert a class pointer instead of a reference")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		a.reads32Bit = true
 		convert, value := refs.Decode, narrow.value
 		switch {
 		case narrow.given && address.given:

@@ -19,6 +19,7 @@ func flagsCommand(a *app) *cobra.Command {
 	}
 	all := cmd.Flags().Bool("all", false, "list the flags that have their default values too")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		a.reads32Bit = true
 		pattern, name := splitPattern(args)
 		return answer(a, name, peek(func(v *jsa.View) (readout.Flags, error) { return readout.ReadFlags(v.VM, pattern, *all) }), render.Flags)
 	}

@@ -134,7 +134,7 @@ func (row *JVM) describe() (err error) {
 			err = fmt.Errorf("internal error, which is a bug in jsa: %v", cause)
 		}
 	}()
-	jvm, err := jsa.OpenPID(row.PID, jsa.Options{})
+	jvm, err := jsa.OpenPID(row.PID, jsa.Options{Allow32Bit: true})
 	if err != nil {
 		return err
 	}
