@@ -18,9 +18,10 @@ const completedSource = `public class Tab$HOME {
     }
 }`
 
-// Under strace a stop would show as a ptrace call.
+// Under strace a stop shows as a ptrace call, as the last line proves. Its log also has threads that ended in mid-call.
 const completionScript = `
-ask() { strace -f -qq -e trace=ptrace -e signal=none -A -o calls jsa __complete "$@" 2>/dev/null | tr '\n' ' '; echo; }
+watched() { strace -f -qq -e trace=ptrace -e signal=none -A -o calls jsa "$@"; }
+ask() { watched __complete "$@" 2>/dev/null | tr '\n' ' '; echo; }
 ask histo ''
 ask histo --live 42
 ask histo ./co
@@ -32,7 +33,8 @@ ask inspect ConcurrentHashMap.Nod
 ask layout Tab.HOME ''
 ask histo 4242 ''
 ask completion z
-cat calls`
+sed -n /PTRACE_/p calls
+watched classes Tab 4242 >/dev/null; grep -q PTRACE_ calls`
 
 func TestCompletion(t *testing.T) {
 	t.Parallel()
