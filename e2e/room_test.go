@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 )
@@ -134,14 +134,19 @@ func TestCaptureOnASmallMachine(t *testing.T) {
 		t.Errorf("%d nodes, want 2000000", got)
 	}
 	for _, small := range []machine{{available: 100, limit: 8192}, {available: 8192, limit: 512, used: 420}} {
-		longAgo := time.Unix(1, 0)
-		if err := os.Chtimes(disk, longAgo, longAgo); err != nil {
+		// The file never has a name, but writes to it are reported to its directory.
+		writes, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		if err == nil {
+			t.Cleanup(func() { _ = unix.Close(writes) })
+			_, err = unix.InotifyAddWatch(writes, disk, unix.IN_MODIFY)
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(want, answer(small, disk)); diff != "" {
 			t.Errorf("%+v (-in memory +in a file):\n%s", small, diff)
 		}
-		if info, err := os.Stat(disk); err != nil || info.ModTime().Equal(longAgo) {
+		if _, err := unix.Read(writes, make([]byte, 4096)); err != nil {
 			t.Errorf("%+v: no file was made in --tmpdir: %v", small, err)
 		}
 		if left, _ := os.ReadDir(disk); len(left) != 0 {

@@ -18,7 +18,7 @@ import (
 // readingCommands must give the same answer on a snapshot or a core as on the idle Still fixture.
 var readingCommands = []struct {
 	line string
-	// varying names the top-level keys that may differ, besides pause_ms and pid.
+	// varying names the top-level keys that may differ, besides pause_ms and pid. A signal makes a kernel core, and only that shows a crash.
 	varying []string
 }{
 	{line: "compressed-refs"},
@@ -32,8 +32,8 @@ var readingCommands = []struct {
 	{line: "path Still$Item"},
 	{line: "footprint Still.ITEMS"},
 	{line: "estimate --top 5"},
-	{line: "stack", varying: []string{"time", "usage"}},
-	{line: "stack --virtual --locks", varying: []string{"time", "usage"}},
+	{line: "stack", varying: []string{"time", "usage", "crash"}},
+	{line: "stack --virtual --locks", varying: []string{"time", "usage", "crash"}},
 	{line: "info", varying: []string{"uptime_ms"}},
 	{line: "flags"},
 	{line: "props"},

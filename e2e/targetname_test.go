@@ -37,5 +37,5 @@ func TestTargetByMainClass(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	checkMentions(t, string(out), "none: exit 4", "one: found", "two: exit 2", "2 JVMs: BOTH", "cannot be read", "file: exit 4")
+	checkMentions(t, string(out), "none: exit 4", "one: found", "two: exit 2", "2 JVMs: BOTH", "not a core file", "file: exit 4")
 }

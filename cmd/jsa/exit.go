@@ -67,6 +67,10 @@ func (a *app) finish(err error) exitCode {
 	switch {
 	case err != nil:
 		code := exitCodeOf(err)
+		if damaged := !a.report.Complete && len(a.report.Warnings) > 0; damaged && code == exitFailure && errors.Is(err, target.ErrUnreadable) {
+			// A file that is cut short has lost what the command needs.
+			code = exitPartial
+		}
 		if _, shown := errors.AsType[shownError](err); a.json && !shown {
 			write := render.ErrorJSON
 			if a.jsonLines {
