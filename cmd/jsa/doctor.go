@@ -14,7 +14,7 @@ import (
 )
 
 // neverStop lists the commands that only read, and so work beside another tracer.
-var neverStop = []string{"compressed-refs"}
+var neverStop = []string{"compressed-refs", "info", "flags", "counters", "vmstructs"}
 
 // shownError is a failure that the printed result has explained, so it gets no error object.
 type shownError struct{ error }
