@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -18,6 +20,12 @@ func (h *Heap) Locked(m hotspot.FrameMonitor) Object {
 	}
 	best := Object{err: target.Errorf(vmstructs.ErrCorrupt, "a frame's monitor, %#x, names no object", m.Word)}
 	guesses := c.guess(m.Word, nil)
+	// The old copy in a page that has been freed still looks locked.
+	if z, ok := c.(*generationalZGC); ok && len(guesses) > 1 {
+		if kept := slices.DeleteFunc(slices.Clone(guesses), z.isFree); len(kept) > 0 {
+			guesses = kept
+		}
+	}
 	for _, a := range guesses {
 		if o := h.At(a); o.err == nil {
 			if best = o; len(guesses) == 1 {

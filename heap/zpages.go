@@ -121,6 +121,13 @@ func (z *zHeap) spans(r *vmstructs.Reader) (spans []span) {
 	return spans
 }
 
+// isFree reports whether an address in the view lies in no page, or above its page's top.
+func (z *zHeap) isFree(a target.Address) bool {
+	r, o := z.vm.Reader(), zOffset(a.Sub(z.view.Start))
+	page := r.Element(z.pageMap, int(o.granule()))
+	return page == 0 || o >= zOffset(r.Uint(page, z.PageTop)) && !z.beingRelocated(r, o)
+}
+
 func (z *zHeap) pageEnd(r *vmstructs.Reader, page target.Address, start zOffset) zOffset {
 	if z.RangeSize.Exists() {
 		return start + zOffset(r.Uint(z.PageRange.In(page), z.RangeSize))
