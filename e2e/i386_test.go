@@ -79,8 +79,8 @@ func TestI386(t *testing.T) {
 	})
 
 	t.Run("doctor", func(t *testing.T) {
-		if r := jvmtest.Run(t, "doctor", vm.Target()); !strings.Contains(r.Stdout, "32-bit") {
-			t.Errorf("no word of 32 bits from %v", r)
+		if r := jvmtest.Run(t, "doctor", vm.Target()); !strings.Contains(r.Stdout, "32-bit") || !strings.Contains(r.Stdout, "Will not work: layout,") {
+			t.Errorf("want to hear of 32 bits, and that compressed-refs works, from %v", r)
 		}
 	})
 

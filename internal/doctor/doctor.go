@@ -47,9 +47,9 @@ func Examine(pid procfs.PID, commands []Command) (Result, error) {
 		return Result{}, err
 	}
 	r := Result{PID: pid, Diagnosis: access.Diagnose(facts)}
-	isJVM := true
+	isJVM, is32Bit := true, false
 	if pid != 0 {
-		release, err := identify(pid)
+		release, err := identify(pid, jsa.Options{})
 		switch {
 		case errors.Is(err, target.ErrNotFound):
 			return Result{}, err
@@ -58,20 +58,22 @@ func Examine(pid procfs.PID, commands []Command) (Result, error) {
 		case r.CanRead:
 			r.Checks = append(r.Checks, access.Check{Name: jvmCheck, Detail: err.Error()})
 			isJVM, r.Verdict = false, err
+			_, err = identify(pid, jsa.Options{Allow32Bit: true})
+			is32Bit = err == nil
 		}
 		if isJVM && !r.CanStop {
 			r.Verdict = target.Errorf(target.ErrAccess, "access to process %d is refused", pid)
 		}
 	}
 	for _, c := range commands {
-		c.Works = isJVM && (r.CanStop || r.CanRead && c.Need == Reads)
+		c.Works = isJVM && (r.CanStop || r.CanRead && c.Need == Reads) || is32Bit && (c.Name == "compressed-refs" || c.Name == "flags")
 		r.Commands = append(r.Commands, c)
 	}
 	return r, nil
 }
 
-func identify(pid procfs.PID) (string, error) {
-	jvm, err := jsa.OpenPID(pid, jsa.Options{})
+func identify(pid procfs.PID, options jsa.Options) (string, error) {
+	jvm, err := jsa.OpenPID(pid, options)
 	if err != nil {
 		return "", err
 	}
