@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 const exitPartial = 6

@@ -13,12 +13,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/hprof"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 type dumpResult struct {
@@ -160,7 +160,7 @@ func (r *dumpReader) checkOptions(t *testing.T, vm *jvmtest.JVM) {
 func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	const limit = 1_200_000
 	want, _ := r.dump(t, vm.Target())
-	jvm, err := jsa.Open(vm.Target(), jsa.Options{})
+	jvm, err := attach.Open(vm.Target(), attach.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -170,7 +170,7 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	_, err = hprof.Write(t.Context(), jvm, &file, hprof.Options{
 		SegmentLimit: limit,
 		Expect:       func(size target.Size) error { expected = size; return nil },
-		Stacks: func(*jsa.View) (func(*heap.Reachable) map[target.Address][]hprof.Frame, error) {
+		Stacks: func(*attach.View) (func(*heap.Reachable) map[target.Address][]hprof.Frame, error) {
 			return madeUpStacks, nil
 		},
 	})

@@ -3,10 +3,10 @@ package e2e
 import (
 	"testing"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 func checkNumbering(t *testing.T, set *heap.Reachable) {
@@ -35,12 +35,12 @@ func TestDumpedGraphIsConnectedByItsEdges(t *testing.T) {
 	t.Parallel()
 	collectors := []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}
 	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
-		jvm, err := jsa.Open(startDumped(t, jdk, gc).Target(), jsa.Options{})
+		jvm, err := attach.Open(startDumped(t, jdk, gc).Target(), attach.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer func() { _ = jvm.Close() }()
-		_, err = jsa.Capture(t.Context(), jvm, jsa.CaptureJob[bool]{Analyse: func(v *jsa.View, graph *heap.Graph) (bool, error) {
+		_, err = attach.Capture(t.Context(), jvm, attach.CaptureJob[bool]{Analyse: func(v *attach.View, graph *heap.Graph) (bool, error) {
 			set, err := v.Trace(graph)
 			if err == nil {
 				checkNumbering(t, set)

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // jdkClassList writes the names of a few thousand of the JDK's classes to a file.
@@ -105,13 +105,13 @@ func shapeOf(size target.Size, fields []hotspot.Field) classShape {
 // withClasses runs a function on the JVM's loaded classes, but for arrays and hidden classes, whose names vary.
 func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*hotspot.Class) error) {
 	t.Helper()
-	jvm, err := jsa.Open(vm.Target(), jsa.Options{})
+	jvm, err := attach.Open(vm.Target(), attach.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer jvm.Close()
 	// The JVM is idle. It must not be stopped from here: as its parent, the test would take the stop for its end.
-	if _, err = jsa.Peek(jvm, func(v *jsa.View) (struct{}, error) {
+	if _, err = attach.Peek(jvm, func(v *attach.View) (struct{}, error) {
 		classes, err := v.VM.Classes()
 		if err != nil {
 			return struct{}{}, err

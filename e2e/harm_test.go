@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 func arithmetic(jdk jvmtest.JDK, ballast int) jvmtest.Fixture {
@@ -76,13 +76,13 @@ func TestHarmThousandStops(t *testing.T) {
 		shell.Await(t, "READY")
 		vm := &jvmtest.JVM{Process: shell}
 		vm.Truth = vm.Send(t, "check")
-		jvm, err := jsa.OpenPID(procfs.PID(vm.Truth.Int(t, "pid")), jsa.Options{})
+		jvm, err := attach.OpenPID(procfs.PID(vm.Truth.Int(t, "pid")), attach.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer jvm.Close()
 		for i := range 1000 {
-			if _, err := jsa.Hold(t.Context(), jvm, jsa.Metadata, func(v *jsa.View) (int, error) {
+			if _, err := attach.Hold(t.Context(), jvm, attach.Metadata, func(v *attach.View) (int, error) {
 				threads, err := v.VM.Target.Threads()
 				return len(threads), err
 			}); err != nil {

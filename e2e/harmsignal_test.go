@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // jsaRun is a jsa in the background. It is not reaped before result, so its pid is safe to signal.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/stack"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 func signalJVM(t *testing.T, vm *jvmtest.JVM, signal unix.Signal) {
@@ -113,7 +113,7 @@ func TestStackOfARunningThreadIsALegalChain(t *testing.T) {
 			"-cp", jvmtest.Fixture{Class: "Spinning"}.Compile(t), "Spinning")
 		shell.Await(t, "READY")
 		child := readBytes(t, fmt.Sprintf("/proc/%d/task/%[1]d/children", shell.PID))
-		jvm, err := jsa.Open(strings.TrimSpace(string(child)), jsa.Options{})
+		jvm, err := attach.Open(strings.TrimSpace(string(child)), attach.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +121,7 @@ func TestStackOfARunningThreadIsALegalChain(t *testing.T) {
 		random, tops := rand.New(rand.NewPCG(1, uint64(jdk.Release))), map[string]int{}
 		for range stops {
 			time.Sleep(time.Duration(random.IntN(500)) * time.Microsecond)
-			dump, err := jsa.Hold(context.Background(), jvm, jsa.Stacks, stack.Read)
+			dump, err := attach.Hold(context.Background(), jvm, attach.Stacks, stack.Read)
 			if err != nil {
 				t.Fatal(err)
 			}

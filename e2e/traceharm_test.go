@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/jvmtest"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 func orFatal[V any](v V, err error) func(*testing.T) V {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/backstop"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // timeoutGrace is how long a command has to wind down after --timeout, before it is abandoned.
@@ -19,13 +19,13 @@ const timeoutGrace = 500 * time.Millisecond
 type reading[T any] struct {
 	result T
 	source render.Source
-	report jsa.Report
+	report attach.Report
 	err    error
 }
 
 // answer opens the target, reads it, closes it, and only then prints the result: with text,
 // or as JSON, for which T must be a struct.
-func answer[T any](a *app, name string, read func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
+func answer[T any](a *app, name string, read func(context.Context, *attach.JVM) (T, error), text func(*render.Page, T)) error {
 	// A read that is abandoned never says what it had opened.
 	a.source = unopened(name, nil)
 	return answerWith(a, func(ctx context.Context) reading[T] { return readTarget(ctx, a, name, read) }, text)
@@ -59,9 +59,9 @@ func answerWith[T any](a *app, read func(context.Context) reading[T], text func(
 	return showFrom(a, r.source, r.result, text)
 }
 
-func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *jsa.JVM) (T, error)) (r reading[T]) {
+func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *attach.JVM) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
-	jvm, err := jsa.Open(name, jsa.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm, Allow32Bit: a.reads32Bit})
+	jvm, err := attach.Open(name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm, Allow32Bit: a.reads32Bit})
 	if err != nil {
 		return reading[T]{source: unopened(name, err), err: err}
 	}
@@ -77,8 +77,8 @@ func readTarget[T any](ctx context.Context, a *app, name string, read func(conte
 }
 
 // peek adapts a function that reads the running JVM to answer.
-func peek[T any](read func(*jsa.View) (T, error)) func(context.Context, *jsa.JVM) (T, error) {
-	return func(_ context.Context, jvm *jsa.JVM) (T, error) { return jsa.Peek(jvm, read) }
+func peek[T any](read func(*attach.View) (T, error)) func(context.Context, *attach.JVM) (T, error) {
+	return func(_ context.Context, jvm *attach.JVM) (T, error) { return attach.Peek(jvm, read) }
 }
 
 func timedOut(ctx context.Context) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/refs"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -42,9 +42,9 @@ Numbers that start with 0x are hexadecimal, and all others decimal.`,
 		case *klass:
 			return usagef("--klass needs --decode or --encode")
 		default:
-			return answer(a, args[0], peek(func(v *jsa.View) (refs.Summary, error) { return refs.Describe(v.VM), nil }), render.CompressedRefs)
+			return answer(a, args[0], peek(func(v *attach.View) (refs.Summary, error) { return refs.Describe(v.VM), nil }), render.CompressedRefs)
 		}
-		return answer(a, args[0], peek(func(v *jsa.View) (refs.Conversion, error) {
+		return answer(a, args[0], peek(func(v *attach.View) (refs.Conversion, error) {
 			if *klass {
 				return convert(v.VM.Format.Klasses, value)
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/growth"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -26,7 +26,7 @@ Two running JVMs get half of --max-pause each.`,
 	live := cmd.Flags().Bool("live", true, "compare only reachable objects; --live=false counts garbage too")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return answerWith(a, func(ctx context.Context) reading[growth.Result] {
-			r := readPair(ctx, a, args[0], args[1], func(first, second *jsa.JVM) (growth.Result, error) {
+			r := readPair(ctx, a, args[0], args[1], func(first, second *attach.JVM) (growth.Result, error) {
 				return growth.Take(ctx, growth.Target{Name: args[0], JVM: first}, growth.Target{Name: args[1], JVM: second}, !*live)
 			})
 			if r.result.Live && !*live {
@@ -40,16 +40,16 @@ Two running JVMs get half of --max-pause each.`,
 }
 
 // readPair opens both targets before it reads either, so that a wrong second name costs the first no pause.
-func readPair[T any](ctx context.Context, a *app, nameA, nameB string, read func(first, second *jsa.JVM) (T, error)) reading[T] {
+func readPair[T any](ctx context.Context, a *app, nameA, nameB string, read func(first, second *attach.JVM) (T, error)) reading[T] {
 	var second reading[T]
-	open := func(a *app, read func(first, second *jsa.JVM) (T, error)) reading[T] {
-		return readTarget(ctx, a, nameA, func(ctx context.Context, first *jsa.JVM) (T, error) {
-			second = readTarget(ctx, a, nameB, func(_ context.Context, jvm *jsa.JVM) (T, error) { return read(first, jvm) })
+	open := func(a *app, read func(first, second *attach.JVM) (T, error)) reading[T] {
+		return readTarget(ctx, a, nameA, func(ctx context.Context, first *attach.JVM) (T, error) {
+			second = readTarget(ctx, a, nameB, func(_ context.Context, jvm *attach.JVM) (T, error) { return read(first, jvm) })
 			return second.result, second.err
 		})
 	}
 	bothRun := false
-	r := open(a, func(first, second *jsa.JVM) (result T, err error) {
+	r := open(a, func(first, second *attach.JVM) (result T, err error) {
 		if bothRun = first.IsLive() && second.IsLive(); bothRun {
 			return result, nil
 		}

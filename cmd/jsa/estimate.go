@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/estimate"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -22,7 +22,7 @@ func estimateCommand(a *app) *cobra.Command {
 	}
 	top := a.addTop(cmd, 10)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (estimate.Result, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (estimate.Result, error) {
 			return estimate.Take(ctx, jvm, top.limit())
 		}, render.Estimate)
 	}

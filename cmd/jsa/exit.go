@@ -5,14 +5,14 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/refs"
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 type exitCode int
@@ -36,7 +36,7 @@ var exitCodes = []struct {
 	code exitCode
 }{
 	{errUsage, exitUsage},
-	{jsa.ErrAmbiguous, exitUsage},
+	{attach.ErrAmbiguous, exitUsage},
 	{classname.ErrSyntax, exitUsage},
 	{refs.ErrNoConversion, exitUsage},
 	{target.ErrAccess, exitAccess},

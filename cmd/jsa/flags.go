@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -21,7 +21,7 @@ func flagsCommand(a *app) *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		a.reads32Bit = true
 		pattern, name := splitPattern(args)
-		return answer(a, name, peek(func(v *jsa.View) (readout.Flags, error) { return readout.ReadFlags(v.VM, pattern, *all) }), render.Flags)
+		return answer(a, name, peek(func(v *attach.View) (readout.Flags, error) { return readout.ReadFlags(v.VM, pattern, *all) }), render.Flags)
 	}
 	return cmd
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -19,8 +19,8 @@ func infoCommand(a *app) *cobra.Command {
 		Args:    arguments("TARGET"),
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(_ context.Context, jvm *jsa.JVM) (readout.Info, error) {
-			return jsa.Peek(jvm, func(v *jsa.View) (readout.Info, error) { return readout.ReadInfo(v, jvm.Time()) })
+		return answer(a, args[0], func(_ context.Context, jvm *attach.JVM) (readout.Info, error) {
+			return attach.Peek(jvm, func(v *attach.View) (readout.Info, error) { return readout.ReadInfo(v, jvm.Time()) })
 		}, render.Info)
 	}
 	return cmd

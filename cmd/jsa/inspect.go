@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/expr"
 	"github.com/jsa-tools/jsa/internal/inspect"
@@ -55,7 +55,7 @@ on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.
 		case a.json:
 			query.Text = inspectJSONChars
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (render.Inspection, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (render.Inspection, error) {
 			value, err := inspect.Take(ctx, jvm, query)
 			return render.NewInspection(value), err
 		}, render.Inspect)

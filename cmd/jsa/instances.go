@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/render"
@@ -30,7 +30,7 @@ An address holds until the collector next moves the object.`,
 			return err
 		}
 		query.Limit = top.limit()
-		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (census.Instances, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (census.Instances, error) {
 			return census.FindInstances(ctx, jvm, query)
 		}, render.Instances)
 	}

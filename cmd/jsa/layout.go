@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/layout"
@@ -41,8 +41,8 @@ With --as, predict the layout after a restart with those options added.`,
 				return usagef("--as: %v", err)
 			}
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (layout.Result, error) {
-			return jsa.Hold(ctx, jvm, layout.Need(jvm.Version(), *loader != ""), func(v *jsa.View) (layout.Result, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (layout.Result, error) {
+			return attach.Hold(ctx, jvm, layout.Need(jvm.Version(), *loader != ""), func(v *attach.View) (layout.Result, error) {
 				classes, err := name.Lookup(v, *loader)
 				if err != nil {
 					return layout.Result{}, err

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // app is one run of the program: its streams, its global flags, and what it did to the JVM.
@@ -36,7 +36,7 @@ type app struct {
 	started bool
 	// flags are those of the command that ran.
 	flags  *pflag.FlagSet
-	report jsa.Report
+	report attach.Report
 	// source is the target, once it is known, for the JSON of a failure.
 	source render.Source
 	// jvmExit is set once jsa has started a JVM. It waits for that, and returns its exit code.
@@ -54,7 +54,7 @@ func main() {
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr, report: jsa.Report{Complete: true}}
+	a := &app{stdout: stdout, stderr: stderr, report: attach.Report{Complete: true}}
 	err := a.execute(args)
 	if err != nil && !a.started {
 		// Parsing may have ended before it came to --json.
@@ -121,7 +121,7 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 
-	a.maxPause, a.timeout = duration{value: jsa.DefaultMaxPause}, duration{zeroMeansNone: true}
+	a.maxPause, a.timeout = duration{value: attach.DefaultMaxPause}, duration{zeroMeansNone: true}
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON object")
 	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if access is refused")

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/outfile"
 	"github.com/jsa-tools/jsa/internal/progress"
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // output is -o and --force, and the file that they name.
@@ -34,7 +34,7 @@ func (a *app) addOutput(cmd *cobra.Command) *output {
 
 // answerInFile is answer for a command that writes a file. write calls o.expect before the first
 // stop, writes to o after the last, and ends with o.commit.
-func answerInFile[T any](o *output, name string, write func(context.Context, *jsa.JVM) (T, error), text func(*render.Page, T)) error {
+func answerInFile[T any](o *output, name string, write func(context.Context, *attach.JVM) (T, error), text func(*render.Page, T)) error {
 	a, stdout := o.app, o.app.stdout
 	switch {
 	case o.name == "":
@@ -57,7 +57,7 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *js
 		}
 	}()
 	// The target is opened first: if that is refused, a FIFO's reader must still be there for the rerun.
-	return answer(a, name, func(ctx context.Context, jvm *jsa.JVM) (result T, err error) {
+	return answer(a, name, func(ctx context.Context, jvm *attach.JVM) (result T, err error) {
 		if o.streams() {
 			o.file = outfile.Stream(stdout)
 		} else if o.file, err = outfile.Create(o.name, o.force); err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/holders"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -27,7 +27,7 @@ the JVM's other roots, and those to stacks. For a class, the paths of its instan
 		if err != nil {
 			return usagef("%w", err)
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (holders.Paths, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (holders.Paths, error) {
 			return holders.FindPaths(ctx, jvm, subject, *query, top.limit())
 		}, render.Paths)
 	}

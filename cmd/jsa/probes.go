@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/render"
 )
 
@@ -24,7 +24,7 @@ func probesCommand(a *app) *cobra.Command {
 		Args: patternAndTarget,
 		RunE: func(_ *cobra.Command, args []string) error {
 			pattern, name := splitPattern(args)
-			return answer(a, name, func(_ context.Context, jvm *jsa.JVM) (list render.ProbeList, err error) {
+			return answer(a, name, func(_ context.Context, jvm *attach.JVM) (list render.ProbeList, err error) {
 				session, err := openSession(jvm)
 				if err != nil {
 					return list, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/profile"
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/internal/stackfile"
@@ -44,13 +44,13 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 		if options.Duration = length.value; a.timeout.value > 0 && a.timeout.value <= length.value {
 			return usagef("--timeout %v leaves no time for a profile of %v: give a shorter --duration", a.timeout.value, length.value)
 		}
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *jsa.JVM) (r render.Profiled, err error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (r render.Profiled, err error) {
 			sampling, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 			defer stop()
 			out.file.OutliveInterrupt()
 			// A second Ctrl-C ends jsa at once.
 			context.AfterFunc(sampling, stop)
-			if r.Result, err = profile.Run(sampling, jvm, options); errors.Is(err, jsa.ErrNotLive) {
+			if r.Result, err = profile.Run(sampling, jvm, options); errors.Is(err, attach.ErrNotLive) {
 				return r, usagef("%w", err)
 			} else if err != nil {
 				return r, err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/holders"
 	"github.com/jsa-tools/jsa/internal/progress"
 	"github.com/jsa-tools/jsa/internal/render"
@@ -26,7 +26,7 @@ Without --redact the page holds the command line and some of the heap's strings,
 	out := a.addOutput(cmd)
 	redact := cmd.Flags().Bool("redact", false, "leave out the heap's values, the names of threads and loaders, the command line and the host")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *jsa.JVM) (render.Written, error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (render.Written, error) {
 			r, err := report.Take(ctx, jvm, func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) })
 			if err != nil {
 				return render.Written{}, err

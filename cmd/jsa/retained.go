@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/expr"
 	"github.com/jsa-tools/jsa/internal/holders"
@@ -41,7 +41,7 @@ Weak, soft and phantom references do not retain. The JVM is stopped only while i
 			}
 			query.Object = &object
 		}
-		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (holders.Tree, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (holders.Tree, error) {
 			return holders.Retained(ctx, jvm, *query, holders.Limits{Depth: *depth, Width: top.limit()})
 		}, render.Retained)
 	}

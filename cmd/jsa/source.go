@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/named"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 // onThisHost names a process of this machine, or with the pid 0 the machine alone.

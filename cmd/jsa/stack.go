@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/internal/stack"
 )
@@ -26,7 +26,7 @@ The JVM need not answer: it may be suspended, collecting, or unable to reach a s
 	cmd.Flags().BoolVar(&q.Mixed, "mixed", false, "add native frames, and the JVM's own threads")
 	cmd.Flags().BoolVar(&q.Group, "group", false, "print identical stacks once")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *jsa.JVM) (stack.Dump, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (stack.Dump, error) {
 			return stack.Take(ctx, jvm, q)
 		}, render.Stack)
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/named"
-	"github.com/jsa-tools/jsa/ptrace"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // sudoCanCure reports whether root might be let in where we were not.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/named"
 	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/trace"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 func traceCommand(a *app) *cobra.Command {
@@ -100,9 +100,9 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 	return cmd
 }
 
-func openSession(jvm *jsa.JVM) (*trace.Session, error) {
+func openSession(jvm *attach.JVM) (*trace.Session, error) {
 	session, err := trace.OpenJVM(jvm)
-	if errors.Is(err, jsa.ErrNotLive) {
+	if errors.Is(err, attach.ErrNotLive) {
 		return nil, usagef("%w", err)
 	}
 	return session, err
@@ -110,7 +110,7 @@ func openSession(jvm *jsa.JVM) (*trace.Session, error) {
 
 // attach traces a JVM that is running.
 func (t *tracing) attach(name string, kind trace.Kind) error {
-	jvm, err := jsa.Open(name, jsa.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
+	jvm, err := attach.Open(name, attach.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
 	t.app.source = unopened(name, err)
 	if errors.Is(err, vmstructs.ErrStarting) {
 		return t.attachStarting(name, kind, err)

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/launch"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/internal/trace"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 func (a *app) say(format string, args ...any) {

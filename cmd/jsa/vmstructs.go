@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/render"
 )
@@ -20,7 +20,7 @@ A TYPE that is no type's exact name is taken as a PATTERN.` + patternHelp,
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pattern, name := splitPattern(args)
-		return answer(a, name, peek(func(v *jsa.View) (readout.Tables, error) { return readout.ReadTables(v.VM.Tables, pattern) }), render.Tables)
+		return answer(a, name, peek(func(v *attach.View) (readout.Tables, error) { return readout.ReadTables(v.VM.Tables, pattern) }), render.Tables)
 	}
 	return cmd
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/whatis"
-	"github.com/jsa-tools/jsa/target"
 )
 
 func whatisCommand(a *app) *cobra.Command {
@@ -24,7 +24,7 @@ func whatisCommand(a *app) *cobra.Command {
 		if err := address.Set(args[0]); err != nil {
 			return usagef("%q is not an address: %v", args[0], err)
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *jsa.JVM) (whatis.Place, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (whatis.Place, error) {
 			return whatis.Take(ctx, jvm, target.Address(address.value))
 		}, render.Place)
 	}

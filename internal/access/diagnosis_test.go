@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // These are the cases that the tests on real kernels do not set up.

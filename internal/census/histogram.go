@@ -6,9 +6,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Histogram is the heap's objects by class, biggest first.
@@ -33,8 +33,8 @@ type Row struct {
 }
 
 // TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
-func TakeHistogram(ctx context.Context, jvm *jsa.JVM, live bool) (Histogram, error) {
-	h, err := survey[Histogram]{live: live, finish: tabulate, prepare: func(v *jsa.View) (heap.CensusOptions, error) {
+func TakeHistogram(ctx context.Context, jvm *attach.JVM, live bool) (Histogram, error) {
+	h, err := survey[Histogram]{live: live, finish: tabulate, prepare: func(v *attach.View) (heap.CensusOptions, error) {
 		// This reads the field tables that module names need, so that a capture holds them.
 		object, err := v.VM.ObjectClass()
 		if err == nil {
@@ -48,7 +48,7 @@ func TakeHistogram(ctx context.Context, jvm *jsa.JVM, live bool) (Histogram, err
 	return h, err
 }
 
-func tabulate(v *jsa.View, census heap.Census, scope Scope) Histogram {
+func tabulate(v *attach.View, census heap.Census, scope Scope) Histogram {
 	h := Histogram{Classes: make([]Row, len(census.Classes)), Scope: scope, Release: v.VM.Version.Feature}
 	for i, tally := range census.Classes {
 		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: v.Heap.ModuleOf(tally.Class)}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Instances is the objects of one class, not of its subclasses.
@@ -33,16 +33,16 @@ type Query struct {
 }
 
 // FindInstances lists the objects of a class.
-func FindInstances(ctx context.Context, jvm *jsa.JVM, q Query) (Instances, error) {
+func FindInstances(ctx context.Context, jvm *attach.JVM, q Query) (Instances, error) {
 	var classes []*hotspot.Class
 	wanted := func(c *hotspot.Class) bool { return slices.Contains(classes, c) }
 	return survey[Instances]{
 		live: q.Live,
-		prepare: func(v *jsa.View) (_ heap.CensusOptions, err error) {
+		prepare: func(v *attach.View) (_ heap.CensusOptions, err error) {
 			classes, err = q.Class.Lookup(v, q.Loader)
 			return heap.CensusOptions{List: wanted, ListLimit: q.Limit}, err
 		},
-		finish: func(_ *jsa.View, census heap.Census, scope Scope) Instances {
+		finish: func(_ *attach.View, census heap.Census, scope Scope) Instances {
 			result := Instances{Class: classes[0].Name, Instances: census.Listed, Scope: scope}
 			for _, tally := range census.Classes {
 				if wanted(tally.Class) {

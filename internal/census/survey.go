@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Scope says which objects a result covers.
@@ -30,16 +30,16 @@ type Amount struct {
 type survey[T any] struct {
 	live bool
 	// prepare runs in the stop, and finish while the heap can still be read.
-	prepare func(*jsa.View) (heap.CensusOptions, error)
-	finish  func(*jsa.View, heap.Census, Scope) T
+	prepare func(*attach.View) (heap.CensusOptions, error)
+	finish  func(*attach.View, heap.Census, Scope) T
 }
 
 // run walks the heap in a stop where it can. Otherwise it traces a copy.
-func (s survey[T]) run(ctx context.Context, jvm *jsa.JVM) (T, error) {
+func (s survey[T]) run(ctx context.Context, jvm *attach.JVM) (T, error) {
 	if s.live || !heap.Walkable(jvm.Collector()) {
 		return s.trace(ctx, jvm)
 	}
-	return jsa.Hold(ctx, jvm, jsa.WholeHeap, func(v *jsa.View) (result T, err error) {
+	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (result T, err error) {
 		options, err := s.prepare(v)
 		if err != nil {
 			return result, err
@@ -52,16 +52,16 @@ func (s survey[T]) run(ctx context.Context, jvm *jsa.JVM) (T, error) {
 	})
 }
 
-func (s survey[T]) trace(ctx context.Context, jvm *jsa.JVM) (T, error) {
+func (s survey[T]) trace(ctx context.Context, jvm *attach.JVM) (T, error) {
 	var options heap.CensusOptions
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[T]{
+	return attach.Capture(ctx, jvm, attach.CaptureJob[T]{
 		// Without --live the answer comes as near to "all objects" as the collector allows, as jcmd's does.
 		Weak: !s.live,
-		Gather: func(v *jsa.View) (err error) {
+		Gather: func(v *attach.View) (err error) {
 			options, err = s.prepare(v)
 			return err
 		},
-		Analyse: func(v *jsa.View, graph *heap.Graph) (result T, err error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
 			reachable, err := v.Trace(graph)
 			if err != nil {
 				return result, err

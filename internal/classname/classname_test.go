@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 func loaded(names ...string) (classes []*hotspot.Class) {
@@ -68,8 +68,8 @@ func TestFailuresNameTheWayOut(t *testing.T) {
 		kind    error
 		mention string
 	}{
-		{"Node", jsa.ErrAmbiguous, "java.util.HashMap$Node, java.util.LinkedList$Node"},
-		{"A$$Lambda", jsa.ErrAmbiguous, "A$$Lambda/0x01, A$$Lambda/0x02"},
+		{"Node", attach.ErrAmbiguous, "java.util.HashMap$Node, java.util.LinkedList$Node"},
+		{"A$$Lambda", attach.ErrAmbiguous, "A$$Lambda/0x01, A$$Lambda/0x02"},
 		{"hashmap", hotspot.ErrNoSuch, "mean java.util.HashMap?"},
 		{"java.lang.HashMap", hotspot.ErrNoSuch, "mean java.util.HashMap?"},
 		{"Strnig", hotspot.ErrNoSuch, "mean java.lang.String?"},

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 func FuzzFind(f *testing.F) {

@@ -7,17 +7,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // LoaderUsage is the help text of --loader.
 const LoaderUsage = "pick among classes of one name by their loader's name, class or address"
 
 // Lookup lists the loaded classes, finds those of this name, and picks by loader unless that is "".
-func (n Name) Lookup(v *jsa.View, loader string) ([]*hotspot.Class, error) {
+func (n Name) Lookup(v *attach.View, loader string) ([]*hotspot.Class, error) {
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (n Name) Lookup(v *jsa.View, loader string) ([]*hotspot.Class, error) {
 }
 
 // Pick keeps those of the classes that Find returned whose loader has this name, class or address.
-// With "" it keeps all, and reads nothing; otherwise it needs a stop that suits jsa.Objects.
+// With "" it keeps all, and reads nothing; otherwise it needs a stop that suits attach.Objects.
 func Pick(h *heap.Heap, classes []*hotspot.Class, loader string) ([]*hotspot.Class, error) {
 	if loader = strings.TrimSpace(loader); loader == "" {
 		return classes, nil
@@ -52,7 +52,7 @@ func Pick(h *heap.Heap, classes []*hotspot.Class, loader string) ([]*hotspot.Cla
 	return picked, nil
 }
 
-// PickOne is Pick for a caller that needs a single class. Several are a jsa.ErrAmbiguous.
+// PickOne is Pick for a caller that needs a single class. Several are a attach.ErrAmbiguous.
 func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Class, error) {
 	classes, err := Pick(h, classes, loader)
 	if err != nil {
@@ -69,7 +69,7 @@ func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Cl
 		}
 		loaders[i] = DescribeLoader(l)
 	}
-	return nil, target.Errorf(jsa.ErrAmbiguous, "%d loaders define %s: %s: pick one with --loader", len(classes), classes[0].SourceName(), list(loaders))
+	return nil, target.Errorf(attach.ErrAmbiguous, "%d loaders define %s: %s: pick one with --loader", len(classes), classes[0].SourceName(), list(loaders))
 }
 
 // DescribeLoader names a loader in words of which --loader takes each, and the whole.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 // fit is how well a class fits a name. Only the best fits count, so that every class can be named.
@@ -23,7 +23,7 @@ const (
 // Find returns the classes of this name, one for each loader that defines it. It is one quick
 // pass over the list, so a caller can afford to try several names in a pause.
 //
-// A miss is a hotspot.ErrNoSuch, and several different names are a jsa.ErrAmbiguous. These errors
+// A miss is a hotspot.ErrNoSuch, and several different names are a attach.ErrAmbiguous. These errors
 // work out their messages only when asked: return them from the pause unwrapped.
 func (n Name) Find(classes []*hotspot.Class) ([]*hotspot.Class, error) {
 	var found []*hotspot.Class

@@ -7,8 +7,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 const (
@@ -75,7 +75,7 @@ type ambiguityError struct {
 	classes []*hotspot.Class
 }
 
-func (*ambiguityError) Unwrap() error { return jsa.ErrAmbiguous }
+func (*ambiguityError) Unwrap() error { return attach.ErrAmbiguous }
 
 func (e *ambiguityError) Error() string {
 	names := make([]string, len(e.classes))

@@ -6,9 +6,9 @@ package collections
 import (
 	"errors"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Kind is the interface that a collection is known by.

@@ -3,7 +3,7 @@ package collections
 import (
 	"math/bits"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/heap"
 )
 
 func (w *walk) enumMap(o object) {

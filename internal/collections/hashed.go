@@ -1,6 +1,6 @@
 package collections
 
-import "github.com/jsa-tools/jsa/target"
+import "github.com/jsa-tools/jsa/internal/target"
 
 func (w *walk) entries(first object, link, value string) {
 	for node := range w.chain(first, link) {

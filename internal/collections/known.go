@@ -1,6 +1,6 @@
 package collections
 
-import "github.com/jsa-tools/jsa/hotspot"
+import "github.com/jsa-tools/jsa/internal/hotspot"
 
 // recipe says how to read a class: by a function, or as the collection in one of its fields.
 type recipe struct {

@@ -1,6 +1,6 @@
 package collections
 
-import "github.com/jsa-tools/jsa/target"
+import "github.com/jsa-tools/jsa/internal/target"
 
 // inFields reads a collection that has a field for each element.
 func inFields(names ...string) func(*walk, object) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // frozenSnapshot builds a file of format version 1 from docs/snapshot-format.md alone, and stamps

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Image is a process at one moment. It implements target.Target, target.Viewer, target.Pager and target.SymbolSource.

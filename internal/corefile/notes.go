@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // The notes that Linux writes under the name "CORE", beyond those that debug/elf names.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ErrNotCore means that a file is something else.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 
 	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // originals is the files that the process had mapped. A core leaves out the pages that it

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // registerCounts is the length of each machine's register set in NT_PRSTATUS.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/jsa-tools/jsa"
 	"github.com/jsa-tools/jsa/internal/access"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Need is what a command asks of the kernel.
@@ -49,7 +49,7 @@ func Examine(pid procfs.PID, commands []Command) (Result, error) {
 	r := Result{PID: pid, Diagnosis: access.Diagnose(facts)}
 	isJVM, is32Bit := true, false
 	if pid != 0 {
-		release, err := identify(pid, jsa.Options{})
+		release, err := identify(pid, attach.Options{})
 		switch {
 		case errors.Is(err, target.ErrNotFound):
 			return Result{}, err
@@ -58,7 +58,7 @@ func Examine(pid procfs.PID, commands []Command) (Result, error) {
 		case r.CanRead:
 			r.Checks = append(r.Checks, access.Check{Name: jvmCheck, Detail: err.Error()})
 			isJVM, r.Verdict = false, err
-			_, err = identify(pid, jsa.Options{Allow32Bit: true})
+			_, err = identify(pid, attach.Options{Allow32Bit: true})
 			is32Bit = err == nil
 		}
 		if isJVM && !r.CanStop {
@@ -72,8 +72,8 @@ func Examine(pid procfs.PID, commands []Command) (Result, error) {
 	return r, nil
 }
 
-func identify(pid procfs.PID, options jsa.Options) (string, error) {
-	jvm, err := jsa.OpenPID(pid, options)
+func identify(pid procfs.PID, options attach.Options) (string, error) {
+	jvm, err := attach.OpenPID(pid, options)
 	if err != nil {
 		return "", err
 	}

@@ -11,7 +11,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Vertex numbers a node of a graph, from 0 up.
@@ -88,7 +88,7 @@ type spanning struct {
 	others    edgeLists
 }
 
-func (s *spanning) high(p Place) Place { return Place(s.work[p] >> 32) }
+func (s *spanning) high(p Place) Place  { return Place(s.work[p] >> 32) }
 func (s *spanning) label(p Place) Place { return Place(uint32(s.work[p])) }
 
 func (s *spanning) set(p, high, label Place) { s.work[p] = target.Size(high)<<32 | target.Size(label) }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Result is the size of the reachable objects, now and in each mode.
@@ -54,11 +54,11 @@ type Check struct {
 }
 
 // Take captures the heap and estimates it. Each mode lists at most top classes, or all if top is 0.
-func Take(ctx context.Context, jvm *jsa.JVM, top int) (Result, error) {
+func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
 	known := readAhead(jvm)
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[Result]{
+	return attach.Capture(ctx, jvm, attach.CaptureJob[Result]{
 		Gather: known.gather,
-		Analyse: func(v *jsa.View, graph *heap.Graph) (Result, error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (Result, error) {
 			reachable, err := v.Trace(graph)
 			if err != nil {
 				return Result{}, err
@@ -69,14 +69,14 @@ func Take(ctx context.Context, jvm *jsa.JVM, top int) (Result, error) {
 }
 
 // Gather reads, in the stop of a capture, the field tables that Of needs.
-func Gather(v *jsa.View) error { return tables{}.gather(v) }
+func Gather(v *attach.View) error { return tables{}.gather(v) }
 
 // Of estimates a set of objects. Each mode lists at most top classes, or all if top is 0.
-func Of(v *jsa.View, objects *heap.Reachable, top int) (Result, error) {
+func Of(v *attach.View, objects *heap.Reachable, top int) (Result, error) {
 	return tables{}.estimateAll(v, objects, top)
 }
 
-func (t tables) estimateAll(v *jsa.View, objects *heap.Reachable, top int) (Result, error) {
+func (t tables) estimateAll(v *attach.View, objects *heap.Reachable, top int) (Result, error) {
 	model, err := fieldmodel.New(v.VM)
 	if err != nil {
 		return Result{}, err
@@ -104,7 +104,7 @@ func (t tables) estimateAll(v *jsa.View, objects *heap.Reachable, top int) (Resu
 	return result, nil
 }
 
-func (c Check) report(v *jsa.View, total target.Size) {
+func (c Check) report(v *attach.View, total target.Size) {
 	if len(c.Mismatched) == 0 {
 		return
 	}

@@ -1,9 +1,9 @@
 package estimate
 
 import (
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // tables holds field tables that were read before the stop, where they would double a small heap's pause.
@@ -22,8 +22,8 @@ func keyOf(c *hotspot.Class) classKey {
 }
 
 // readAhead reads the running JVM. Whatever fails there is read again in the stop, and reported then.
-func readAhead(jvm *jsa.JVM) tables {
-	t, _ := jsa.Peek(jvm, func(v *jsa.View) (tables, error) {
+func readAhead(jvm *attach.JVM) tables {
+	t, _ := attach.Peek(jvm, func(v *attach.View) (tables, error) {
 		classes, err := v.VM.Classes()
 		t := tables{}
 		for _, c := range classes {
@@ -43,7 +43,7 @@ func (t tables) fields(vm *hotspot.VM, c *hotspot.Class) ([]hotspot.Field, error
 	return vm.Fields(c)
 }
 
-func (t tables) gather(v *jsa.View) error {
+func (t tables) gather(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	for i := 0; err == nil && i < len(classes); i++ {
 		_, err = t.fields(v.VM, classes[i])

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/collections"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // maxListWalk bounds the walk to an element of a linked list.

@@ -3,7 +3,7 @@ package expr
 import (
 	"fmt"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/heap"
 )
 
 // EvalTrusted is EvalObject for an expression whose Address is known to be that of an object.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ErrSyntax means that a text is no expression.

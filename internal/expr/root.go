@@ -8,10 +8,10 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // maxNameParts bounds the passes over the loaded classes.

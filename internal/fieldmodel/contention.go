@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // contention is how a class uses @Contended. Fields go by their index.

@@ -3,8 +3,8 @@ package fieldmodel
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // fixedOrder holds the classes whose offsets were built into the JVM up to JDK 14.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // Result is the change from one target to another.
@@ -58,15 +58,15 @@ type Row struct {
 // Target is an open JVM, and what the user called it.
 type Target struct {
 	Name string
-	*jsa.JVM
+	*attach.JVM
 }
 
 // Take compares the reachable objects of two targets, or with garbage all objects. If either target
 // cannot show its garbage, both leave it out.
 func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
 	r := Result{Live: !garbage || !heap.Walkable(a.Collector()) || !heap.Walkable(b.Collector())}
-	mode, _ := jsa.Peek(a.JVM, func(v *jsa.View) (fieldmodel.Mode, error) { return fieldmodel.Current(v.VM), nil })
-	_, _ = jsa.Peek(b.JVM, func(v *jsa.View) (struct{}, error) {
+	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) { return fieldmodel.Current(v.VM), nil })
+	_, _ = attach.Peek(b.JVM, func(v *attach.View) (struct{}, error) {
 		if fieldmodel.Current(v.VM) != mode {
 			v.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
 		}
@@ -123,7 +123,7 @@ func compare(before, after []census.Row) (rows []Row) {
 }
 
 // Join makes one report of those of the targets A and B.
-func Join(a, b jsa.Report) jsa.Report {
+func Join(a, b attach.Report) attach.Report {
 	label := func(ofA, ofB []string) (lines []string) {
 		for _, line := range ofA {
 			lines = append(lines, "A: "+line)
@@ -133,7 +133,7 @@ func Join(a, b jsa.Report) jsa.Report {
 		}
 		return lines
 	}
-	return jsa.Report{
+	return attach.Report{
 		Complete: a.Complete && b.Complete, Pause: a.Pause + b.Pause, Stops: a.Stops + b.Stops,
 		Warnings: label(a.Warnings, b.Warnings), Notes: label(a.Notes, b.Notes),
 	}

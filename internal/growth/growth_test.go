@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 )
 
 func TestStableNameDropsWhatDiffersBetweenJVMs(t *testing.T) {
@@ -26,8 +26,8 @@ func TestStableNameDropsWhatDiffersBetweenJVMs(t *testing.T) {
 }
 
 func TestJoinIsPartialIfEitherSideIs(t *testing.T) {
-	whole, partial := jsa.Report{Complete: true, Pause: time.Second}, jsa.Report{Pause: time.Second, Warnings: []string{"cut"}}
-	for want, got := range map[string]jsa.Report{"A: cut": Join(partial, whole), "B: cut": Join(whole, partial)} {
+	whole, partial := attach.Report{Complete: true, Pause: time.Second}, attach.Report{Pause: time.Second, Warnings: []string{"cut"}}
+	for want, got := range map[string]attach.Report{"A: cut": Join(partial, whole), "B: cut": Join(whole, partial)} {
 		if got.Complete || got.Pause != 2*time.Second || !slices.Equal(got.Warnings, []string{want}) {
 			t.Errorf("got %+v, want a partial report of 2 s that warns %q", got, want)
 		}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Share is what an object reaches, itself included, and the part of that which it alone keeps alive.
@@ -37,8 +37,8 @@ type Footprint struct {
 }
 
 // Measure finds the footprint of the query's object, with the top classes, or all if top is 0.
-func Measure(ctx context.Context, jvm *jsa.JVM, q Query, top int) (Footprint, error) {
-	return analyse(ctx, jvm, q, true, func(v *jsa.View, set *heap.Reachable) (Footprint, error) {
+func Measure(ctx context.Context, jvm *attach.JVM, q Query, top int) (Footprint, error) {
+	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Footprint, error) {
 		o, err := q.find(v, set)
 		if err != nil {
 			return Footprint{}, err

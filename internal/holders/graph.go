@@ -5,11 +5,11 @@ package holders
 import (
 	"math/bits"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/dominator"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // vertex is an object's number or, above those, a virtual vertex.
@@ -47,7 +47,7 @@ type virtual struct {
 
 // graph is the objects of a set and what holds them.
 type graph struct {
-	view    *jsa.View
+	view    *attach.View
 	set     *heap.Reachable
 	numbers *heap.Numbering
 	edges   *heap.EdgeReader
@@ -64,7 +64,7 @@ type graph struct {
 	loaded    map[target.Address]*hotspot.Class
 }
 
-func newGraph(v *jsa.View, set *heap.Reachable) (*graph, error) {
+func newGraph(v *attach.View, set *heap.Reachable) (*graph, error) {
 	numbers, err := set.Number()
 	if err != nil {
 		return nil, err

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/collections"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // levels cuts a dominator tree into levels of holders, looking through what a developer would not recognise.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // route is a path with its indexes and repeated links folded. Routes that begin alike share a parent.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Reachability is the strongest way in which an object is held.
@@ -104,9 +104,9 @@ func ParseSubject(typed string) (s Subject, err error) {
 
 // FindPaths finds the shortest path to an object, or the merged paths to a class's instances,
 // of which it keeps the top ones, or all if top is 0. The query's Object is not used.
-func FindPaths(ctx context.Context, jvm *jsa.JVM, subject Subject, q Query, top int) (Paths, error) {
+func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, top int) (Paths, error) {
 	q.Object = subject.object
-	return analyse(ctx, jvm, q, true, func(v *jsa.View, set *heap.Reachable) (Paths, error) {
+	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Paths, error) {
 		object, classes, err := subject.resolve(v, set, q)
 		if err != nil {
 			return Paths{}, err
@@ -127,7 +127,7 @@ func FindPaths(ctx context.Context, jvm *jsa.JVM, subject Subject, q Query, top 
 }
 
 // resolve gives an object or some classes. As in Java, a field comes before a nested class of its name.
-func (s Subject) resolve(v *jsa.View, set *heap.Reachable, q Query) (o heap.Object, classes []*hotspot.Class, err error) {
+func (s Subject) resolve(v *attach.View, set *heap.Reachable, q Query) (o heap.Object, classes []*hotspot.Class, err error) {
 	if s.class == nil {
 		o, err = q.find(v, set)
 		return o, nil, err

@@ -3,7 +3,7 @@ package holders
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/heap"
 )
 
 // search finds shortest paths breadth-first, one strength after another. It goes only as far as it is asked to.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"runtime/debug"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // MemoryPerByte is what a CaptureJob should ask for: 40 bytes for each object, which is seldom under 32 bytes on average.
@@ -43,7 +43,7 @@ func (silent) Add(int64) {}
 func (silent) Clear()    {}
 
 // Gather reads, in the stop, the names of fields and of the methods on the stacks.
-func Gather(v *jsa.View) error {
+func Gather(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return err
@@ -73,11 +73,11 @@ type Query struct {
 }
 
 // analyse runs a function on the traced copy of a JVM's heap.
-func analyse[T any](ctx context.Context, jvm *jsa.JVM, q Query, weak bool, run func(*jsa.View, *heap.Reachable) (T, error)) (T, error) {
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[T]{
+func analyse[T any](ctx context.Context, jvm *attach.JVM, q Query, weak bool, run func(*attach.View, *heap.Reachable) (T, error)) (T, error) {
+	return attach.Capture(ctx, jvm, attach.CaptureJob[T]{
 		// It takes a walk to tell garbage from an address at which there is no object.
 		Weak: weak, Garbage: q.Object != nil && q.Object.HasAddress, MemoryPerByte: MemoryPerByte, Gather: Gather,
-		Analyse: func(v *jsa.View, graph *heap.Graph) (result T, err error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
 			set, err := v.Trace(graph)
 			if err != nil {
 				return result, err
@@ -88,7 +88,7 @@ func analyse[T any](ctx context.Context, jvm *jsa.JVM, q Query, weak bool, run f
 }
 
 // find evaluates the expression on the copy. The object need not be in the set.
-func (q Query) find(v *jsa.View, set *heap.Reachable) (heap.Object, error) {
+func (q Query) find(v *attach.View, set *heap.Reachable) (heap.Object, error) {
 	if q.Object.HasAddress && set.Has(q.Object.Address) {
 		return q.Object.EvalTrusted(v.Heap)
 	}
@@ -96,8 +96,8 @@ func (q Query) find(v *jsa.View, set *heap.Reachable) (heap.Object, error) {
 }
 
 // Retained finds the biggest holders in a JVM, or under one object.
-func Retained(ctx context.Context, jvm *jsa.JVM, q Query, limits Limits) (Tree, error) {
-	return analyse(ctx, jvm, q, false, func(v *jsa.View, set *heap.Reachable) (Tree, error) {
+func Retained(ctx context.Context, jvm *attach.JVM, q Query, limits Limits) (Tree, error) {
+	return analyse(ctx, jvm, q, false, func(v *attach.View, set *heap.Reachable) (Tree, error) {
 		var under target.Address
 		if q.Object != nil {
 			o, err := q.find(v, set)

@@ -1,10 +1,10 @@
 package holders
 
 import (
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Holder is an object and what it alone keeps alive, or the sum of many of one class.
@@ -49,11 +49,11 @@ type Limits struct {
 const openedShare = 1000
 
 // Build finds the holders of a traced set. The job must have run Gather, and asked for MemoryPerByte.
-func Build(v *jsa.View, set *heap.Reachable, limits Limits, progress Progress) (Tree, error) {
+func Build(v *attach.View, set *heap.Reachable, limits Limits, progress Progress) (Tree, error) {
 	return build(v, set, 0, limits, progress)
 }
 
-func build(v *jsa.View, set *heap.Reachable, under target.Address, limits Limits, progress Progress) (Tree, error) {
+func build(v *attach.View, set *heap.Reachable, under target.Address, limits Limits, progress Progress) (Tree, error) {
 	g, err := newGraph(v, set)
 	if err != nil {
 		return Tree{}, err

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // dump is one file in the making.
 type dump struct {
 	Options
 	gathered
-	view *jsa.View
+	view *attach.View
 	set  *heap.Reachable
 
 	// classes holds those in the dump, each after its superclass.

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // maxWorkers bounds the buffers on a large machine. The one writer cannot keep up with more.

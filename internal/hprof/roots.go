@@ -3,9 +3,9 @@ package hprof
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // thread is a thread that is in the dump.

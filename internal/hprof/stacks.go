@@ -1,15 +1,15 @@
 package hprof
 
 import (
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/stack"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ReadStacks is an Options.Stacks that gives the frames of platform threads and of mounted virtual threads.
-func ReadStacks(v *jsa.View) (func(*heap.Reachable) map[target.Address][]Frame, error) {
+func ReadStacks(v *attach.View) (func(*heap.Reachable) map[target.Address][]Frame, error) {
 	dump, err := stack.Read(v)
 	return func(set *heap.Reachable) map[target.Address][]Frame {
 		type place struct{ thread, method target.Address }

@@ -6,10 +6,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Options adjusts a dump.
@@ -21,7 +21,7 @@ type Options struct {
 	Expect func(target.Size) error
 	// Stacks, if set, runs in the stop. The function that it returns runs after the release, and gives
 	// the threads' frames by the address of their Thread objects. Other threads get empty traces.
-	Stacks func(*jsa.View) (func(*heap.Reachable) map[target.Address][]Frame, error)
+	Stacks func(*attach.View) (func(*heap.Reachable) map[target.Address][]Frame, error)
 	// SegmentLimit lowers the size of a segment, and so of an array, from the format's 4 GB.
 	// It must leave room for the largest class and instance.
 	SegmentLimit int
@@ -48,7 +48,7 @@ type gathered struct {
 	stacks   func(*heap.Reachable) map[target.Address][]Frame
 }
 
-func gather(v *jsa.View, options Options) (g gathered, err error) {
+func gather(v *attach.View, options Options) (g gathered, err error) {
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return g, err
@@ -72,26 +72,26 @@ func gather(v *jsa.View, options Options) (g gathered, err error) {
 
 // Write dumps a JVM's heap, and returns the number of instances and arrays in the dump.
 // Nothing is written until the JVM has been released and its copy has proved sound.
-func Write(ctx context.Context, jvm *jsa.JVM, w io.Writer, options Options) (objects int64, err error) {
+func Write(ctx context.Context, jvm *attach.JVM, w io.Writer, options Options) (objects int64, err error) {
 	options.SegmentLimit = cmp.Or(options.SegmentLimit, maxSegment)
 	if options.Expect == nil {
 		options.Expect = func(target.Size) error { return nil }
 	}
 	// Wider references and headers make a dump larger than its objects, and garbage makes it smaller than the heap.
 	// While the JVM runs its heap may make no sense for a moment, which only spoils this estimate.
-	used, _ := jsa.Peek(jvm, func(v *jsa.View) ([]target.Range, error) { return v.Heap.Used() })
+	used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.Heap.Used() })
 	if err := options.Expect(target.TotalSize(used)); err != nil {
 		return 0, err
 	}
 	var g gathered
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[int64]{
+	return attach.Capture(ctx, jvm, attach.CaptureJob[int64]{
 		Garbage: options.All,
-		Gather: func(v *jsa.View) (err error) {
+		Gather: func(v *attach.View) (err error) {
 			g, err = gather(v, options)
 			g.taken = jvm.Time()
 			return err
 		},
-		Analyse: func(v *jsa.View, graph *heap.Graph) (_ int64, err error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (_ int64, err error) {
 			d := &dump{Options: options, gathered: g, view: v}
 			if options.All {
 				d.set, err = v.All(jvm, graph)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 // fields reads those of an object's fields, listed superclass first, that are wanted.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/expr"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 // reader builds a tree level by level, so that the budget goes to what is nearest the top.

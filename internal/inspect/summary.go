@@ -1,8 +1,8 @@
 package inspect
 
 import (
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 var boxes = map[string]bool{

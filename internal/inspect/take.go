@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Query says what to inspect.
@@ -20,12 +20,12 @@ type Query struct {
 
 // Take stops the JVM and reads a value. It tries again while a collection is caught in mid-update,
 // and in the end marks the answer as partial.
-func Take(ctx context.Context, jvm *jsa.JVM, q Query) (*Value, error) {
-	return jsa.Hold(ctx, jvm, jsa.Objects, q.Read)
+func Take(ctx context.Context, jvm *attach.JVM, q Query) (*Value, error) {
+	return attach.Hold(ctx, jvm, attach.Objects, q.Read)
 }
 
 // Read reads the value from one look at the JVM.
-func (q Query) Read(v *jsa.View) (*Value, error) {
+func (q Query) Read(v *attach.View) (*Value, error) {
 	top, err := q.Expr.Eval(v.Heap, q.Loader)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 func hasLibJVM(pid procfs.PID) bool {

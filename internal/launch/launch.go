@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // JVM is a command that has loaded libjvm. It stands still until Release or Abort.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // Options returns the words that a JVM which has not started yet will take its options from, in the order in which they

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // PauseFile is the file for whose removal a JVM waits under PauseAtStartup.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Result holds the classes of one name, one for each loader.
@@ -81,16 +81,16 @@ type Field struct {
 }
 
 // Need returns the kind of stop that Read takes. Picking by loader reads the loaders' objects.
-func Need(version hotspot.Version, byLoader bool) jsa.Need {
+func Need(version hotspot.Version, byLoader bool) attach.Need {
 	// JDK 7 keeps classes in the heap, where a collection moves them.
 	if byLoader || version.Feature < 8 {
-		return jsa.Objects
+		return attach.Objects
 	}
-	return jsa.Metadata
+	return attach.Metadata
 }
 
 // Read lays out the instance fields of each class, or the static fields that it declares.
-func Read(v *jsa.View, classes []*hotspot.Class, static bool) (Result, error) {
+func Read(v *attach.View, classes []*hotspot.Class, static bool) (Result, error) {
 	var result Result
 	for _, c := range classes {
 		layout, err := read(v.VM, c, static)
@@ -108,7 +108,7 @@ func Read(v *jsa.View, classes []*hotspot.Class, static bool) (Result, error) {
 }
 
 // loaderOf does its best: the layout is right whatever state the heap is in.
-func loaderOf(v *jsa.View, c *hotspot.Class) (heap.Loader, error) {
+func loaderOf(v *attach.View, c *hotspot.Class) (heap.Loader, error) {
 	loader, err := v.Heap.LoaderOf(c)
 	switch {
 	case errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound):

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ReadAs is like Read, but predicts the layouts that a restart with more options would give.
-func ReadAs(v *jsa.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
+func ReadAs(v *attach.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
 	model, err := fieldmodel.New(v.VM)
 	if err != nil {
 		return Result{}, err

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // frameIndex is .eh_frame_hdr: pairs of a function's start and its entry in .eh_frame, sorted,

@@ -4,7 +4,7 @@ import (
 	"golang.org/x/arch/arm64/arm64asm"
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Instruction disassembles the instruction at pc, as GNU tools write it. It is empty if there is none to read.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // Libraries is the native code of a target. It is not safe for concurrent use.

@@ -1,6 +1,6 @@
 package native
 
-import "github.com/jsa-tools/jsa/target"
+import "github.com/jsa-tools/jsa/internal/target"
 
 const wordSize = 8
 

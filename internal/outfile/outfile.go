@@ -16,7 +16,7 @@ import (
 	"github.com/klauspost/pgzip"
 
 	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 const bufferSize = 1 << 20

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // goodCompression is about the most that gzip makes of a real heap. A disk with less room is surely

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/native"
 	"github.com/jsa-tools/jsa/internal/stackfile"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // The frames that end a stack which is not whole.

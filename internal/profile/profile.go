@@ -9,10 +9,10 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/native"
 	"github.com/jsa-tools/jsa/internal/stackfile"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 const (
@@ -49,12 +49,12 @@ type Result struct {
 }
 
 // Run samples until the duration is over, ctx ends or the JVM exits.
-func Run(ctx context.Context, jvm *jsa.JVM, options Options) (Result, error) {
+func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) {
 	threads, err := jvm.Sampler()
 	if err != nil {
 		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: use jsa stack", err)
 	}
-	return jsa.Peek(jvm, func(v *jsa.View) (Result, error) {
+	return attach.Peek(jvm, func(v *attach.View) (Result, error) {
 		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}}
 		s.result = Result{Wall: options.Wall, Stacks: stackfile.New(stackfile.Measure{Name: "samples", Unit: "count"})}
 		if s.libraries, err = native.Load(v.VM.Target); err != nil {
@@ -82,7 +82,7 @@ func Run(ctx context.Context, jvm *jsa.JVM, options Options) (Result, error) {
 	})
 }
 
-func (s *sampler) run(ctx context.Context, jvm *jsa.JVM) error {
+func (s *sampler) run(ctx context.Context, jvm *attach.JVM) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Duration)
 	defer cancel()
 	start, pausedBefore := time.Now(), jvm.Report().Pause

@@ -9,13 +9,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/native"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // A batch bounds the copies that are held at once, how old they are when they are decoded, and
@@ -26,8 +26,8 @@ var errNoStop = errors.New("the thread did not stop in time")
 
 type sampler struct {
 	Options
-	view      *jsa.View
-	threads   *jsa.Sampler
+	view      *attach.View
+	threads   *attach.Sampler
 	libraries *native.Libraries
 	names     map[threadKey]string
 

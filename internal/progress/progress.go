@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 const (

@@ -13,12 +13,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/discover"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/readout"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // List is the result of `jsa ps`, in order of pid.
@@ -49,10 +49,10 @@ const (
 )
 
 // Take lists the JVMs. Only with details does it read their memory.
-func Take(ctx context.Context, details bool) (List, jsa.Report, error) {
+func Take(ctx context.Context, details bool) (List, attach.Report, error) {
 	pids, err := procfs.Processes()
 	if err != nil {
-		return List{}, jsa.Report{}, err
+		return List{}, attach.Report{}, err
 	}
 	found, done := make([]atomic.Pointer[JVM], len(pids)), make([]atomic.Bool, len(pids))
 	var waiting sync.WaitGroup
@@ -85,7 +85,7 @@ func Take(ctx context.Context, details bool) (List, jsa.Report, error) {
 			}
 		}
 	}
-	report := jsa.Report{Complete: late == 0}
+	report := attach.Report{Complete: late == 0}
 	if late > 0 {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("%d of the processes could not be read in time, so JVMs may be missing", late))
 	}
@@ -134,12 +134,12 @@ func (row *JVM) describe() (err error) {
 			err = fmt.Errorf("internal error, which is a bug in jsa: %v", cause)
 		}
 	}()
-	jvm, err := jsa.OpenPID(row.PID, jsa.Options{Allow32Bit: true})
+	jvm, err := attach.OpenPID(row.PID, attach.Options{Allow32Bit: true})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = jvm.Close() }()
 	row.Collector = jvm.Collector()
-	row.JavaVersion, err = jsa.Peek(jvm, func(v *jsa.View) (string, error) { return readout.ReadProduct(v).JavaVersion, nil })
+	row.JavaVersion, err = attach.Peek(jvm, func(v *attach.View) (string, error) { return readout.ReadProduct(v).JavaVersion, nil })
 	return err
 }

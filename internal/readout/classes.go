@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Classes is the result of `jsa classes`, in order of name.
@@ -47,7 +47,7 @@ type Loader struct {
 type Defined map[*Loader][]*hotspot.Class
 
 // ReadDefined lists the loaded classes of a stopped JVM.
-func ReadDefined(v *jsa.View) (Defined, error) {
+func ReadDefined(v *attach.View) (Defined, error) {
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func ReadDefined(v *jsa.View) (Defined, error) {
 	return defined, nil
 }
 
-func readLoader(v *jsa.View, c *hotspot.Class, known map[target.Address]*Loader) (*Loader, error) {
+func readLoader(v *attach.View, c *hotspot.Class, known map[target.Address]*Loader) (*Loader, error) {
 	l, err := v.Heap.LoaderOf(c)
 	if err != nil || known[l.Address] != nil {
 		return known[l.Address], err
@@ -83,8 +83,8 @@ func readLoader(v *jsa.View, c *hotspot.Class, known map[target.Address]*Loader)
 }
 
 // TakeClasses lists the loaded classes whose names fit, arrays included.
-func TakeClasses(ctx context.Context, jvm *jsa.JVM, p Pattern) (list Classes, err error) {
-	defined, err := jsa.Hold(ctx, jvm, jsa.Objects, ReadDefined)
+func TakeClasses(ctx context.Context, jvm *attach.JVM, p Pattern) (list Classes, err error) {
+	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
 	if err != nil {
 		return list, err
 	}
@@ -102,8 +102,8 @@ func TakeClasses(ctx context.Context, jvm *jsa.JVM, p Pattern) (list Classes, er
 }
 
 // TakeLoaders counts the classes that each loader has defined.
-func TakeLoaders(ctx context.Context, jvm *jsa.JVM) (list Loaders, err error) {
-	defined, err := jsa.Hold(ctx, jvm, jsa.Objects, ReadDefined)
+func TakeLoaders(ctx context.Context, jvm *attach.JVM) (list Loaders, err error) {
+	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
 	for loader, classes := range defined {
 		for _, c := range classes {
 			if c.IsArray() {

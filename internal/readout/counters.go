@@ -1,6 +1,6 @@
 package readout
 
-import "github.com/jsa-tools/jsa/hotspot"
+import "github.com/jsa-tools/jsa/internal/hotspot"
 
 // Counters is the result of `jsa counters`.
 type Counters struct {

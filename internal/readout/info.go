@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Info is the result of `jsa info`.
@@ -45,7 +45,7 @@ var versionInBuild = regexp.MustCompile(`JRE \(([0-9._]+)`)
 
 // ReadProduct asks the performance counters, then the system properties, then libjvm's build string.
 // The JVM may be running, or inside a collection.
-func ReadProduct(v *jsa.View) Product {
+func ReadProduct(v *attach.View) Product {
 	counters, _ := ReadCounters(v.VM, "")
 	property := func(name string) string { return counters.Counters["java.property."+name].Text }
 	if property("java.version") == "" {
@@ -60,7 +60,7 @@ func ReadProduct(v *jsa.View) Product {
 }
 
 // ReadInfo describes a JVM, which may be running, as of the moment now. What cannot be read is left out, with a warning.
-func ReadInfo(v *jsa.View, now time.Time) (info Info, err error) {
+func ReadInfo(v *attach.View, now time.Time) (info Info, err error) {
 	vm := v.VM
 	info = Info{VMVersion: vm.Version.Release, Collector: vm.Collector}
 	if info.Command, info.Arguments, err = vm.Arguments(); err != nil {

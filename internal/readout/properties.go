@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/collections"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Properties is the result of `jsa props`.
@@ -25,8 +25,8 @@ const (
 )
 
 // TakeProperties reads the system properties whose names fit.
-func TakeProperties(ctx context.Context, jvm *jsa.JVM, p Pattern) (Properties, error) {
-	all, err := jsa.Hold(ctx, jvm, jsa.Objects, ReadProperties)
+func TakeProperties(ctx context.Context, jvm *attach.JVM, p Pattern) (Properties, error) {
+	all, err := attach.Hold(ctx, jvm, attach.Objects, ReadProperties)
 	if err != nil {
 		return Properties{}, err
 	}
@@ -35,7 +35,7 @@ func TakeProperties(ctx context.Context, jvm *jsa.JVM, p Pattern) (Properties, e
 }
 
 // ReadProperties gives what System.getProperty would: the entries that are strings, and then those of the defaults.
-func ReadProperties(v *jsa.View) (map[string]string, error) {
+func ReadProperties(v *attach.View) (map[string]string, error) {
 	all, doubt, err := systemProperties(v.Heap)
 	switch {
 	case err != nil || doubt == "":

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // Tables is the result of `jsa vmstructs`, in order of name.

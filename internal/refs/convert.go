@@ -3,8 +3,8 @@ package refs
 import (
 	"errors"
 
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ErrNoConversion means that a value has no counterpart in the JVM's encoding.

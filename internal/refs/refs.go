@@ -4,8 +4,8 @@ package refs
 import (
 	"fmt"
 
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Summary is the shape of a JVM's pointers, headers and arrays.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/estimate"
 	"github.com/jsa-tools/jsa/internal/fieldmodel"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Estimate writes a row for each mode, then the classes that gain most in the smallest.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/jsa-tools/jsa/internal/growth"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Growth writes what was compared, and then the classes that changed.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/holders"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Retained writes a table of holders, with each level indented under the last.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
 // Source says which process a result is about.
@@ -25,18 +25,18 @@ type outcome struct {
 	Warnings []string `json:"warnings"`
 }
 
-func outcomeOf(report jsa.Report) outcome {
+func outcomeOf(report attach.Report) outcome {
 	return outcome{report.Complete, milliseconds(report.Pause), report.Warnings}
 }
 
 // JSON writes one object: the keys of result, which is a struct, then those that every result has.
 // A nil slice is written as an empty list.
-func JSON[T any](w io.Writer, result T, source Source, report jsa.Report) error {
+func JSON[T any](w io.Writer, result T, source Source, report attach.Report) error {
 	return writeMerged(w, &result, new(outcomeOf(report)), &source)
 }
 
 // ErrorJSON writes a failure as one object.
-func ErrorJSON(w io.Writer, code int, err error, source Source, report jsa.Report) error {
+func ErrorJSON(w io.Writer, code int, err error, source Source, report attach.Report) error {
 	var failure struct {
 		Error struct {
 			Code    int    `json:"code"`

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/layout"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Layout writes a table for each class, in the manner of JOL's "internals".

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 )
 
 // Notes writes what belongs on stderr: the warnings, then one line with the error, if there
 // is one, and the pause, if there was one.
-func Notes(w io.Writer, report jsa.Report, err error) error {
+func Notes(w io.Writer, report attach.Report, err error) error {
 	p := NewPage(w)
 	for _, warning := range report.Warnings {
 		p.Linef("jsa: warning: %s", warning)

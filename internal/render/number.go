@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Thousands writes a number as 1,234,567.

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 func isPlain(text string) bool {
@@ -41,7 +41,7 @@ func TestJSONIsSafeAndLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := hostileText.Draw(t, "text")
 		var out strings.Builder
-		if err := JSON(&out, result{Text: text}, Source{}, jsa.Report{}); err != nil {
+		if err := JSON(&out, result{Text: text}, Source{}, attach.Report{}); err != nil {
 			t.Fatal(err)
 		}
 		var got struct {

@@ -13,8 +13,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/estimate"
 	"github.com/jsa-tools/jsa/internal/holders"
 	"github.com/jsa-tools/jsa/internal/report"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/waste"
-	"github.com/jsa-tools/jsa/target"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/holders"
 	"github.com/jsa-tools/jsa/internal/report"
@@ -14,7 +14,7 @@ func TestReportSaysThatItIsPartialAndKeepsClassNamesText(t *testing.T) {
 	const markup = `</script><img src=x onerror=alert(1)><!--`
 	var page strings.Builder
 	err := ReportHTML(&page, report.Report{
-		Outcome:   jsa.Report{Warnings: []string{"cut short " + markup}},
+		Outcome:   attach.Report{Warnings: []string{"cut short " + markup}},
 		Histogram: census.Histogram{Classes: []census.Row{{Name: markup}}},
 		Holders:   holders.Tree{Holders: []holders.Holder{{Name: holders.Name{Path: markup}, SourceClass: markup}}},
 	})

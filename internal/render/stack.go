@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/stack"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // The first releases whose jstack prints each of these.

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/trace"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // TraceOptions says how a trace is written.
@@ -44,7 +44,7 @@ func NewTrace(stdout, stderr io.Writer, options TraceOptions) *Trace {
 }
 
 // Unsaid returns a report without the warnings that were on stderr when the trace began.
-func (t *Trace) Unsaid(report jsa.Report) jsa.Report {
+func (t *Trace) Unsaid(report attach.Report) attach.Report {
 	report.Warnings = slices.DeleteFunc(slices.Clone(report.Warnings), func(w string) bool { return slices.Contains(t.warned, w) })
 	return report
 }
@@ -86,7 +86,7 @@ func (t *Trace) Event(e trace.Event) {
 }
 
 // Summary writes the end of a trace.
-func (t *Trace) Summary(end trace.Ending, s trace.Summary, report jsa.Report) {
+func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report) {
 	if t.options.JSON {
 		source := t.options.Source
 		fields := append([]trace.Field{field("event", "summary"), field("host", source.Host), field("pid", source.PID), field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
@@ -200,7 +200,7 @@ func (t *Trace) encode(fields []trace.Field) []byte {
 }
 
 // TraceErrorJSON is ErrorJSON on one line, as all of a trace's objects are.
-func TraceErrorJSON(w io.Writer, code int, failure error, source Source, report jsa.Report) error {
+func TraceErrorJSON(w io.Writer, code int, failure error, source Source, report attach.Report) error {
 	var indented, line bytes.Buffer
 	if err := cmp.Or(ErrorJSON(&indented, code, failure, source, report), json.Compact(&line, indented.Bytes())); err != nil {
 		return err

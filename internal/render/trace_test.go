@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/trace"
 )
 
@@ -15,7 +15,7 @@ func TestTraceKeepsTheTargetsTextAsText(t *testing.T) {
 		w := NewTrace(&out, &out, TraceOptions{JSON: json})
 		fields := []trace.Field{field("name", "a\x1b[2J\nforged\u202e"), field("duration", 1500*time.Microsecond)}
 		w.Event(trace.Event{Name: "e", Fields: fields})
-		w.Summary(trace.Ending{}, trace.Summary{Tables: []trace.Table{{Key: "rows", Rows: [][]trace.Field{fields}}}}, jsa.Report{})
+		w.Summary(trace.Ending{}, trace.Summary{Tables: []trace.Table{{Key: "rows", Rows: [][]trace.Field{fields}}}}, attach.Report{})
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
 		}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/waste"
-	"github.com/jsa-tools/jsa/target"
 )
 
 type duplicateKind struct {

@@ -1,6 +1,6 @@
 package render
 
-import "github.com/jsa-tools/jsa/target"
+import "github.com/jsa-tools/jsa/internal/target"
 
 // Written is the result of a command that writes a file. A fuller result embeds it.
 type Written struct {

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/estimate"
+	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/holders"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/refs"
 	"github.com/jsa-tools/jsa/internal/waste"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 // These keep the page small enough for a ticket.
@@ -32,7 +32,7 @@ type Report struct {
 	PID      procfs.PID
 	Taken    time.Time
 	Redacted bool
-	Outcome  jsa.Report
+	Outcome  attach.Report
 
 	Info      readout.Info
 	Encoding  refs.Summary
@@ -43,28 +43,28 @@ type Report struct {
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
-func Take(ctx context.Context, jvm *jsa.JVM, progress holders.Progress) (Report, error) {
+func Take(ctx context.Context, jvm *attach.JVM, progress holders.Progress) (Report, error) {
 	r := Report{Host: jvm.Host(), PID: jvm.PID()}
 	var err error
-	if r.Info, err = jsa.Peek(jvm, func(v *jsa.View) (readout.Info, error) {
+	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
 		r.Encoding = refs.Describe(v.VM)
 		return readout.ReadInfo(v, jvm.Time())
 	}); err != nil {
 		return r, err
 	}
-	r, err = jsa.Capture(ctx, jvm, jsa.CaptureJob[Report]{
+	r, err = attach.Capture(ctx, jvm, attach.CaptureJob[Report]{
 		MemoryPerByte: waste.MemoryPerByte + holders.MemoryPerByte,
-		Gather: func(v *jsa.View) error {
+		Gather: func(v *attach.View) error {
 			r.Taken = jvm.Time()
 			return cmp.Or(holders.Gather(v), waste.Gather(v), estimate.Gather(v))
 		},
-		Analyse: func(v *jsa.View, graph *heap.Graph) (Report, error) { return analyse(ctx, v, graph, r, progress) },
+		Analyse: func(v *attach.View, graph *heap.Graph) (Report, error) { return analyse(ctx, v, graph, r, progress) },
 	})
 	r.Outcome = jvm.Report()
 	return r, err
 }
 
-func analyse(ctx context.Context, v *jsa.View, graph *heap.Graph, r Report, progress holders.Progress) (Report, error) {
+func analyse(ctx context.Context, v *attach.View, graph *heap.Graph, r Report, progress holders.Progress) (Report, error) {
 	reachable, err := v.Trace(graph)
 	if err != nil {
 		return r, err

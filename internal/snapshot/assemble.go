@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Assemble makes an image from the copy of p.Copy and from the files. It uses the copy's bytes in place.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
 	"github.com/jsa-tools/jsa/internal/collections"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Relate finds who holds each awaited lock, and the deadlocks. It reads nothing, so call it after the stop.

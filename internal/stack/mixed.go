@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/native"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Native is where a frame of the kind "native" or "stub" lies. Its Method is a function or a stub, and it has no Class.
@@ -35,7 +35,7 @@ type nativeQuery struct {
 	signal    *target.Signal
 }
 
-func (q *Query) prepareNative(jvm *jsa.JVM, v *jsa.View) (err error) {
+func (q *Query) prepareNative(jvm *attach.JVM, v *attach.View) (err error) {
 	if q.native.signal = jvm.Signal(); q.Mixed || q.native.signal != nil {
 		q.native.libraries, err = native.Load(v.VM.Target)
 	}
@@ -89,7 +89,7 @@ func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, register
 }
 
 // nameNative puts the native frames, with their names, among the Java frames.
-func (q Query) nameNative(jvm *jsa.JVM, d *Dump) error {
+func (q Query) nameNative(jvm *attach.JVM, d *Dump) error {
 	libraries := q.native.libraries
 	if libraries == nil {
 		return nil
@@ -123,7 +123,7 @@ func (q Query) nameNative(jvm *jsa.JVM, d *Dump) error {
 		}
 		t.Frames = interleave(libraries, frames, t.Frames, extra)
 	}
-	_, err := jsa.Peek(jvm, func(v *jsa.View) (none struct{}, err error) {
+	_, err := attach.Peek(jvm, func(v *attach.View) (none struct{}, err error) {
 		for _, warning := range libraries.Warnings() {
 			v.Warn(warning)
 		}
@@ -159,7 +159,7 @@ func nativeFrame(libraries *native.Libraries, f native.Frame) Frame {
 }
 
 // kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
-func kernelName(jvm *jsa.JVM, id int) string {
+func kernelName(jvm *attach.JVM, id int) string {
 	sampler, err := jvm.Sampler()
 	if err != nil {
 		return ""

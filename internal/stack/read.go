@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // reader holds what the threads of one stop share.
 type reader struct {
-	*jsa.View
+	*attach.View
 	unwinder *hotspot.Unwinder
 	modules  map[*hotspot.Class]string
 	calls    []hotspot.Activation
@@ -25,11 +25,11 @@ type reader struct {
 }
 
 // Read reads the platform threads of a stopped JVM, and the virtual threads that they carry.
-func Read(v *jsa.View) (Dump, error) { return Query{}.Read(v) }
+func Read(v *attach.View) (Dump, error) { return Query{}.Read(v) }
 
 // Read reads the threads of a stopped JVM. If one cannot be read it asks for another
 // attempt; where none will come, it gives what there is and marks the answer as partial.
-func (q Query) Read(v *jsa.View) (Dump, error) {
+func (q Query) Read(v *attach.View) (Dump, error) {
 	threads, err := v.VM.Threads()
 	if err != nil {
 		return Dump{}, err

@@ -3,10 +3,10 @@ package stack
 import (
 	"context"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 const ownerField = "exclusiveOwnerThread"
@@ -14,11 +14,11 @@ const ownerField = "exclusiveOwnerThread"
 var listSynchronizers = heap.CensusOptions{List: func(c *hotspot.Class) bool { return c.Extends(ownableSynchronizer) }}
 
 // takeWithLocks searches the heap, as a thread does not know which synchronizers it owns.
-func (q Query) takeWithLocks(ctx context.Context, jvm *jsa.JVM) (Dump, error) {
+func (q Query) takeWithLocks(ctx context.Context, jvm *attach.JVM) (Dump, error) {
 	if !heap.Walkable(jvm.Collector()) {
 		return q.traceLocks(ctx, jvm)
 	}
-	return jsa.Hold(ctx, jvm, jsa.WholeHeap, func(v *jsa.View) (Dump, error) {
+	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (Dump, error) {
 		census, err := v.Census(listSynchronizers)
 		if err != nil {
 			return Dump{}, err
@@ -45,12 +45,12 @@ func (q Query) takeWithLocks(ctx context.Context, jvm *jsa.JVM) (Dump, error) {
 	})
 }
 
-func (q Query) traceLocks(ctx context.Context, jvm *jsa.JVM) (Dump, error) {
+func (q Query) traceLocks(ctx context.Context, jvm *attach.JVM) (Dump, error) {
 	var dump Dump
 	var owner hotspot.Field
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[Dump]{
+	return attach.Capture(ctx, jvm, attach.CaptureJob[Dump]{
 		Weak: true,
-		Gather: func(v *jsa.View) error {
+		Gather: func(v *attach.View) error {
 			classes, err := bootClasses(v, ownableSynchronizer)
 			if class := classes[ownableSynchronizer]; class != nil {
 				owner, err = v.VM.FindField(class, ownerField)
@@ -60,7 +60,7 @@ func (q Query) traceLocks(ctx context.Context, jvm *jsa.JVM) (Dump, error) {
 			}
 			return err
 		},
-		Analyse: func(v *jsa.View, graph *heap.Graph) (Dump, error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (Dump, error) {
 			reachable, err := v.Trace(graph)
 			if err != nil {
 				return Dump{}, err
@@ -81,7 +81,7 @@ func (q Query) traceLocks(ctx context.Context, jvm *jsa.JVM) (Dump, error) {
 }
 
 // bootClasses finds those of the named classes that the boot loader has loaded.
-func bootClasses(v *jsa.View, names ...string) (map[string]*hotspot.Class, error) {
+func bootClasses(v *attach.View, names ...string) (map[string]*hotspot.Class, error) {
 	classes, err := v.VM.Classes()
 	found := map[string]*hotspot.Class{}
 	for _, c := range classes {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Query says what a dump is to hold beside the platform threads.
@@ -26,12 +26,12 @@ type Query struct {
 }
 
 // Take stops the JVM and dumps its threads.
-func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
+func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) {
 	if jvm.Version().Feature < 8 {
 		return Dump{}, errors.New("reading stacks needs JDK 8 or later")
 	}
 	var jni *JNIReferences
-	title, err := jsa.Peek(jvm, func(v *jsa.View) (string, error) {
+	title, err := attach.Peek(jvm, func(v *attach.View) (string, error) {
 		q.safepointState = findSafepointState(v.VM)
 		// Analysers take the line with these counts for the end of a dump. It is not worth a longer pause.
 		if strong, weak, err := v.VM.JNIReferences(); err == nil {
@@ -45,7 +45,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, q Query) (dump Dump, err error) {
 	if q.Locks {
 		dump, err = q.takeWithLocks(ctx, jvm)
 	} else {
-		dump, err = jsa.Hold(ctx, jvm, jsa.Stacks, q.Read)
+		dump, err = attach.Hold(ctx, jvm, attach.Stacks, q.Read)
 	}
 	if err != nil {
 		return Dump{}, err

@@ -3,8 +3,8 @@ package stack
 import (
 	"cmp"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 )
 
 // The values of Thread.threadStatus, whose bits are those of JVMTI's thread state.

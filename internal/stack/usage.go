@@ -1,6 +1,6 @@
 package stack
 
-import "github.com/jsa-tools/jsa/procfs"
+import "github.com/jsa-tools/jsa/internal/procfs"
 
 // Usage is the kernel's account of a thread, read just after the release. A file has none.
 type Usage struct {

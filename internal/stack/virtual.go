@@ -4,10 +4,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 const virtualThreadClass = "java.lang.VirtualThread"

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/ps"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 // JVM is a running JVM, and its main class or jar.
@@ -81,11 +81,11 @@ func Classes(ctx context.Context, prefix string) []string {
 // peekClasses gives nothing for a JVM that is closed to us, or that unloads classes under the reader.
 func peekClasses(pid procfs.PID) []*hotspot.Class {
 	defer func() { _ = recover() }() // a stack trace must not land in the line that is being typed
-	jvm, err := jsa.OpenPID(pid, jsa.Options{})
+	jvm, err := attach.OpenPID(pid, attach.Options{})
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = jvm.Close() }()
-	classes, _ := jsa.Peek(jvm, func(v *jsa.View) ([]*hotspot.Class, error) { return v.VM.Classes() })
+	classes, _ := attach.Peek(jvm, func(v *attach.View) ([]*hotspot.Class, error) { return v.VM.Classes() })
 	return classes
 }

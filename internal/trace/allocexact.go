@@ -8,10 +8,10 @@ import (
 	"github.com/cilium/ebpf/asm"
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // maxClasses bounds the kernel's table. Objects of further classes count as lost.

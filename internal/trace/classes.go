@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // classStateSet fires when a class's initialization has ended, where the probes of the outcomes are missing.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // heapSummary fires before and after a collection, where the pools' probes are missing.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // Hit is one firing of a probe. It is valid only during the call that it is passed to.

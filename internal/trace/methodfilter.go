@@ -8,8 +8,8 @@ import (
 	"github.com/cilium/ebpf/asm"
 
 	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // methodChoice is the end of a class's name, with dots for all separators, and a method or "" for all.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/uprobe"
 )
 

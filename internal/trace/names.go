@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 type nameEntries struct {

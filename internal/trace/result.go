@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 // Ready says that the probes are live.

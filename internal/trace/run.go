@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/uprobe"
 )
 
@@ -22,7 +22,7 @@ type Kind interface {
 type Output interface {
 	Ready(Ready)
 	Event(Event)
-	Summary(Ending, Summary, jsa.Report)
+	Summary(Ending, Summary, attach.Report)
 	Flush() error
 }
 

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/ptrace"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // Session is one trace of one process. It is not safe for concurrent use.
@@ -29,14 +29,14 @@ type Session struct {
 	notes   []uprobe.Note
 	process *ptrace.Process
 	tables  *vmstructs.Tables
-	jvm     *jsa.JVM
+	jvm     *attach.JVM
 	ownsJVM bool
 
 	names               *nameEntries
 	vtables, batchNames map[target.Address]string
 
 	output       Output
-	report       jsa.Report
+	report       attach.Report
 	sources      []Source
 	listeners    []listener
 	losses       []uprobe.Counter
@@ -53,15 +53,15 @@ func Open(pid procfs.PID, library *uprobe.File) (*Session, error) {
 		return nil, err
 	}
 	notes = slices.DeleteFunc(notes, func(n uprobe.Note) bool { return !slices.Contains(providers, n.Provider) })
-	return &Session{PID: pid, Library: library, notes: notes, batchNames: map[target.Address]string{}, report: jsa.Report{Complete: true}}, nil
+	return &Session{PID: pid, Library: library, notes: notes, batchNames: map[target.Address]string{}, report: attach.Report{Complete: true}}, nil
 }
 
 // OpenJVM starts a session on a running JVM, which the caller closes after the session.
-func OpenJVM(jvm *jsa.JVM) (*Session, error) {
+func OpenJVM(jvm *attach.JVM) (*Session, error) {
 	if !jvm.IsLive() {
-		return nil, fmt.Errorf("%w: probes need a running JVM", jsa.ErrNotLive)
+		return nil, fmt.Errorf("%w: probes need a running JVM", attach.ErrNotLive)
 	}
-	return jsa.Peek(jvm, func(v *jsa.View) (*Session, error) {
+	return attach.Peek(jvm, func(v *attach.View) (*Session, error) {
 		library, err := uprobe.OpenMapped(v.VM.Target, v.VM.Tables.Library.First)
 		if err != nil {
 			return nil, err
@@ -113,9 +113,9 @@ func (s *Session) Tables() (*vmstructs.Tables, error) {
 }
 
 // JVM opens the JVM on first use. It fails while the JVM is starting, and can be called again.
-func (s *Session) JVM() (*jsa.JVM, error) {
+func (s *Session) JVM() (*attach.JVM, error) {
 	if s.jvm == nil {
-		jvm, err := jsa.OpenPID(s.PID, jsa.Options{})
+		jvm, err := attach.OpenPID(s.PID, attach.Options{})
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +130,7 @@ func (s *Session) VM() (*hotspot.VM, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jsa.Peek(jvm, func(v *jsa.View) (*hotspot.VM, error) { return v.VM, nil })
+	return attach.Peek(jvm, func(v *attach.View) (*hotspot.VM, error) { return v.VM, nil })
 }
 
 // FlagOn reports whether a boolean flag is on.
@@ -158,7 +158,7 @@ func (s *Session) Incomplete(reason string) {
 }
 
 // Report qualifies the trace so far.
-func (s *Session) Report() jsa.Report {
+func (s *Session) Report() attach.Report {
 	report := s.report
 	if s.jvm != nil {
 		report.Pause = s.jvm.Report().Pause

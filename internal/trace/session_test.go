@@ -6,12 +6,12 @@ import (
 	"io"
 	"testing"
 
-	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/trace"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // stacks keeps the copy that is made when a collection begins.
@@ -42,7 +42,7 @@ func TestStackCopyAndReturnProbes(t *testing.T) {
 		}
 	}
 	vm := jvmtest.Need(t, "21").Start(t, jvmtest.Fixture{Class: "Traced"})
-	jvm, err := jsa.Open(vm.Target(), jsa.Options{})
+	jvm, err := attach.Open(vm.Target(), attach.Options{})
 	check(err)
 	defer func() { _ = jvm.Close() }()
 	s, err := trace.OpenJVM(jvm)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/probestack"
 	"github.com/jsa-tools/jsa/internal/stackfile"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // stackBytes is how much of a stack is copied: some 300 interpreted frames.

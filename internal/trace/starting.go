@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/ptrace"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // OpenStarting starts a session on a process that has loaded libjvm, but has not created the JVM.

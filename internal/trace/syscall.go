@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/hotspot"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // Syscall traces the calls of libc's wrapper for a system call, with their stacks.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // maxSection bounds what is read of a file that the traced process's owner controls.

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // OpenMapped opens the very file behind a mapping. The kernel ties probes to an inode, so those

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 func TestOperandsOfNotes(t *testing.T) {

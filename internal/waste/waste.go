@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // MaxGroups is the most groups that a result lists of each kind. Its totals cover them all.
@@ -32,11 +32,11 @@ type Result struct {
 }
 
 // Take captures the heap and finds its waste. Each kind lists at most top groups, or MaxGroups if top is 0.
-func Take(ctx context.Context, jvm *jsa.JVM, top int) (Result, error) {
-	return jsa.Capture(ctx, jvm, jsa.CaptureJob[Result]{
+func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
+	return attach.Capture(ctx, jvm, attach.CaptureJob[Result]{
 		MemoryPerByte: MemoryPerByte,
 		Gather:        Gather,
-		Analyse: func(v *jsa.View, graph *heap.Graph) (Result, error) {
+		Analyse: func(v *attach.View, graph *heap.Graph) (Result, error) {
 			reachable, err := v.Trace(graph)
 			if err != nil {
 				return Result{}, err
@@ -47,7 +47,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, top int) (Result, error) {
 }
 
 // Gather reads, in the stop of a capture, the field tables that Of needs.
-func Gather(v *jsa.View) error {
+func Gather(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	for i := 0; err == nil && i < len(classes); i++ {
 		name := classes[i].Name
@@ -59,7 +59,7 @@ func Gather(v *jsa.View) error {
 }
 
 // Of finds the waste in a set of objects. top is as for Take.
-func Of(ctx context.Context, v *jsa.View, objects *heap.Reachable, top int) (r Result, err error) {
+func Of(ctx context.Context, v *attach.View, objects *heap.Reachable, top int) (r Result, err error) {
 	if top == 0 || top > MaxGroups {
 		top = MaxGroups
 	}

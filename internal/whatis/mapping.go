@@ -6,13 +6,13 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // inMapping says what the kernel and the libraries' symbols know of an address in mappings[i].
-func inMapping(v *jsa.View, mappings []target.Mapping, i int, a target.Address) Place {
+func inMapping(v *attach.View, mappings []target.Mapping, i int, a target.Address) Place {
 	m := mappings[i]
 	p := Place{Address: a, Kind: Mapped, Start: m.Start, Mapping: Mapping{m.Start, m.End, permissions(m), m.Path}}
 	// A library's zeroed variables go on in anonymous memory.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // Kind is the sort of thing that holds an address.
@@ -60,9 +60,9 @@ type Mapping struct {
 }
 
 // Take finds what lies at an address. It stops the JVM unless that is a library.
-func Take(ctx context.Context, jvm *jsa.JVM, a target.Address) (Place, error) {
-	need := jsa.Metadata
-	place, err := jsa.Peek(jvm, func(v *jsa.View) (Place, error) {
+func Take(ctx context.Context, jvm *attach.JVM, a target.Address) (Place, error) {
+	need := attach.Metadata
+	place, err := attach.Peek(jvm, func(v *attach.View) (Place, error) {
 		mappings, err := v.VM.Target.Mappings()
 		if err != nil {
 			return Place{}, err
@@ -71,7 +71,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, a target.Address) (Place, error) {
 		// ZGC has several addresses for one place, and a file may hold only one of them.
 		inHeap := v.Heap.Holds(a)
 		if inHeap {
-			need = jsa.Objects
+			need = attach.Objects
 		}
 		switch {
 		case mapped:
@@ -82,7 +82,7 @@ func Take(ctx context.Context, jvm *jsa.JVM, a target.Address) (Place, error) {
 		return Place{}, unmapped(a)
 	})
 	if err == nil && place.Kind != Library {
-		place, err = jsa.Hold(ctx, jvm, need, place.Refine)
+		place, err = attach.Hold(ctx, jvm, need, place.Refine)
 	}
 	if err == nil && place.Kind == Heap && place.Mapping == (Mapping{}) {
 		err = unmapped(a)
@@ -96,7 +96,7 @@ func unmapped(a target.Address) error {
 }
 
 // Refine asks a stopped JVM what it keeps at the address.
-func (p Place) Refine(v *jsa.View) (Place, error) {
+func (p Place) Refine(v *attach.View) (Place, error) {
 	if v.Heap.Holds(p.Address) {
 		return p.inHeap(v)
 	}
@@ -134,7 +134,7 @@ func (p Place) Refine(v *jsa.View) (Place, error) {
 }
 
 // threadObject views the thread as a plain java.lang.Thread, since a subclass may have a name field of its own.
-func threadObject(v *jsa.View, t hotspot.Thread) heap.Object {
+func threadObject(v *attach.View, t hotspot.Thread) heap.Object {
 	o := v.Heap.InSlot(t.Object)
 	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
 		o.Class = o.Class.Super
@@ -166,7 +166,7 @@ func (p Place) inCode(code *hotspot.CodeCache) (Place, error) {
 	return p, nil
 }
 
-func (p Place) inHeap(v *jsa.View) (Place, error) {
+func (p Place) inHeap(v *attach.View) (Place, error) {
 	o := v.Heap.Containing(p.Address)
 	if errors.Is(o.Err(), hotspot.ErrNoSuch) {
 		p.Kind = Heap

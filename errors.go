@@ -1,0 +1,55 @@
+package jsa
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
+)
+
+// The kinds of failure, for errors.Is.
+var (
+	// ErrAccess means that the system refused. The message names the cause and the fix.
+	ErrAccess = target.ErrAccess
+	// ErrNotFound means that there is no such process or core, or no longer.
+	ErrNotFound = target.ErrNotFound
+	// ErrNotHotSpot means that the target is some other program.
+	ErrNotHotSpot = vmstructs.ErrNotHotSpot
+	// ErrStarting means that the JVM is not ready to be read yet.
+	ErrStarting = vmstructs.ErrStarting
+	// ErrUnsupported means that this JVM, or this way of reading it, cannot give what was asked for.
+	ErrUnsupported = vmstructs.ErrUnsupported
+	// ErrNoSuch means that a class, field or object does not exist.
+	ErrNoSuch = hotspot.ErrNoSuch
+	// ErrNull means that a path of fields ran into null.
+	ErrNull = heap.ErrNull
+	// ErrTimeLimit means that the JVM had to be released, or was not stopped, for lack of time.
+	// If a context ended, the error matches the context's too.
+	ErrTimeLimit = target.ErrTimeLimit
+	// ErrClosed means that a JVM was used after Close, or a View or its objects after their function had returned.
+	ErrClosed = errors.New("the JVM is no longer being read")
+)
+
+// PanicError is what a panic during a call becomes, once the JVM has been released.
+type PanicError struct {
+	// Value is what was passed to panic, and Stack where.
+	Value any
+	Stack string
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("panic while reading the JVM: %v", e.Value) }
+
+func guarded[T any](f func() (T, error)) (result T, err error) {
+	// A core is mapped, so one that is cut short while it is open would end the program with SIGBUS.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{Value: value, Stack: string(debug.Stack())}
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,231 @@
+// Package attach reads a HotSpot JVM from outside. Open a target, then run a function on it with
+// Peek, which lets the JVM run, Hold, which stops it for a bounded time, or Capture, which
+// stops it only to copy the heap.
+package attach
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/corefile"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
+)
+
+// DefaultMaxPause is the pause limit where Options gives none.
+const DefaultMaxPause = 10 * time.Second
+
+// Options adjusts how a JVM is read. The zero value is fine.
+type Options struct {
+	// MaxPause bounds all the stops of one call of Hold or Capture together.
+	MaxPause time.Duration
+	// TempDir is where a capture goes if memory is short, and where a compressed core is unpacked.
+	// Empty means $TMPDIR, /tmp or /var/tmp.
+	TempDir string
+	// Sysroot is a directory with the files that a core's process had mapped.
+	Sysroot string
+	// Guard, if set, is armed around each stop.
+	Guard ptrace.Guard
+	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
+	// the collector, the flags and the pointer format are read rightly.
+	Allow32Bit bool
+}
+
+// JVM is an open target. It is not safe for concurrent use.
+type JVM struct {
+	options Options
+	// Exactly one of process and image is set.
+	process *ptrace.Process
+	image   *corefile.Image
+	// heapFile is ZGC's heap, if it could be opened.
+	heapFile *ptrace.SharedFile
+	vm       *hotspot.VM
+	report   Report
+}
+
+// Report qualifies the answers that a JVM has given so far.
+type Report struct {
+	// Complete is false when an answer lacks something or may be wrong. Warnings then says why.
+	Complete bool
+	// Pause is the length of all stops together, rejected ones too.
+	Pause    time.Duration
+	Stops    int
+	Warnings []string
+	// Notes explain an answer that is in order.
+	Notes []string
+}
+
+// OpenPID opens a running JVM, without stopping it.
+func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
+	process, err := ptrace.Open(pid)
+	if err != nil {
+		return nil, err
+	}
+	vm, err := hotspot.Open(process)
+	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
+		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, on which only compressed-refs and flags work: jsa decodes the objects and stacks of 64-bit JVMs alone")
+	}
+	if err != nil {
+		_ = process.Close()
+		return nil, fmt.Errorf("process %d: %w", pid, err)
+	}
+	process.SetGuard(options.Guard)
+	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
+	j := &JVM{options: options, process: process, vm: vm, report: Report{Complete: true, Warnings: untested(vm)}}
+	if vm.BoolFlag("UseZGC") {
+		j.heapFile, _ = process.OpenShared("java_heap")
+	}
+	return j, nil
+}
+
+func untested(vm *hotspot.VM) (warnings []string) {
+	if vm.Version.Feature > hotspot.NewestRelease {
+		warnings = append(warnings, fmt.Sprintf("JDK %d is untested: jsa is tested up to JDK %d", vm.Version.Feature, hotspot.NewestRelease))
+	}
+	if strings.Contains(vm.Version.Build, "-musl") || usesMusl(vm) {
+		warnings = append(warnings, "JVMs built for musl are untested")
+	}
+	return warnings
+}
+
+func usesMusl(vm *hotspot.VM) bool {
+	mappings, _ := vm.Target.Mappings()
+	return slices.ContainsFunc(mappings, func(m target.Mapping) bool { return strings.HasPrefix(path.Base(m.Path), "ld-musl-") })
+}
+
+// Close frees the handle on the target.
+func (j *JVM) Close() error {
+	if j.image != nil {
+		return j.image.Close()
+	}
+	if j.heapFile != nil {
+		_ = j.heapFile.Close()
+	}
+	return j.process.Close()
+}
+
+// PID returns the id of the JVM's process.
+func (j *JVM) PID() procfs.PID {
+	if j.image != nil {
+		return procfs.PID(j.image.PID)
+	}
+	return j.process.PID()
+}
+
+// IsLive reports whether the target is a process and not a file.
+func (j *JVM) IsLive() bool { return j.process != nil }
+
+// Host returns the name of the machine on which a snapshot was taken, or else of this one.
+func (j *JVM) Host() string {
+	if j.image != nil && j.image.Origin != nil {
+		return j.image.Origin.Host
+	}
+	host, _ := os.Hostname()
+	return host
+}
+
+// Time returns the moment that the target shows: now, when a snapshot was taken, or when a core was last written.
+func (j *JVM) Time() time.Time {
+	if j.image != nil {
+		return j.image.Time()
+	}
+	return time.Now()
+}
+
+// source is the target while it is not held.
+func (j *JVM) source() target.Target {
+	if j.image != nil {
+		return j.image
+	}
+	return j.process
+}
+
+// Version returns the JVM's release.
+func (j *JVM) Version() hotspot.Version { return j.vm.Version }
+
+// Collector returns the JVM's garbage collector.
+func (j *JVM) Collector() hotspot.Collector { return j.vm.Collector }
+
+// Report sums up the calls made so far, failed ones too.
+func (j *JVM) Report() Report {
+	report := j.report
+	if j.image != nil {
+		report.Warnings = slices.Concat(report.Warnings, j.image.Warnings())
+	} else {
+		report.Pause = j.process.Paused()
+	}
+	return report
+}
+
+// View is what a function sees of the JVM. It is valid until that function returns.
+type View struct {
+	VM   *hotspot.VM
+	Heap *heap.Heap
+	// Collecting is set when the JVM was stopped inside a collection, so objects may be half moved.
+	Collecting bool
+	// LastTry is set when there will be no further attempt. The function should then give
+	// what it can and call Incomplete, rather than fail with heap.ErrUnsettled.
+	LastTry bool
+
+	warnings, notes []string
+	incomplete      bool
+	// earlierTries counts the captures before this one.
+	earlierTries int
+}
+
+func (j *JVM) view(t target.Target) *View {
+	if j.heapFile != nil {
+		t = j.heapFile.Through(t)
+	}
+	v := &View{VM: j.vm}
+	v.through(t)
+	return v
+}
+
+// through starts a new look at the JVM.
+func (v *View) through(t target.Target) {
+	v.VM = v.VM.On(t)
+	v.Heap = heap.New(v.VM)
+}
+
+// Warn adds a line to the Report, if this attempt turns out to be the one that counts.
+func (v *View) Warn(message string) {
+	if !slices.Contains(v.warnings, message) {
+		v.warnings = append(v.warnings, message)
+	}
+}
+
+// Note is like Warn, for something that the result states too and that is no cause for concern.
+func (v *View) Note(message string) { v.notes = append(v.notes, message) }
+
+// Incomplete marks the answer as partial, and says why.
+func (v *View) Incomplete(reason string) {
+	v.incomplete = true
+	v.Warn(reason)
+}
+
+func (j *JVM) accept(v *View) {
+	j.report.Complete = j.report.Complete && !v.incomplete
+	j.report.Warnings = append(j.report.Warnings, v.warnings...)
+	j.report.Notes = append(j.report.Notes, v.notes...)
+}
+
+// Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
+func Peek[T any](j *JVM, read func(*View) (T, error)) (T, error) {
+	v := j.view(j.source())
+	v.LastTry = true
+	result, err := read(v)
+	if err == nil {
+		j.accept(v)
+	}
+	return result, err
+}

@@ -1,0 +1,39 @@
+package attach
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/corefile"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.
+func OpenFile(name string, options Options) (*JVM, error) {
+	image, err := corefile.Open(name, corefile.Options{Sysroot: options.Sysroot, TempDir: options.TempDir})
+	if err != nil {
+		return nil, err
+	}
+	vm, err := hotspot.Open(image)
+	if err != nil {
+		_ = image.Close()
+		if image.CutOff > 0 {
+			return nil, target.Errorf(target.ErrTimeLimit, "%s is cut short by %d bytes, and has lost the JVM's own tables, so nothing can be read: %v", name, image.CutOff, err.Error())
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var defects []string
+	if image.CutOff > 0 {
+		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
+	}
+	return &JVM{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: slices.Concat(untested(vm), defects)}}, nil
+}
+
+// Signal returns the signal that ended the JVM whose core this is, or nil.
+func (j *JVM) Signal() *target.Signal {
+	if j.image == nil {
+		return nil
+	}
+	return j.image.Signal
+}

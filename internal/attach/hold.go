@@ -1,0 +1,148 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// Need says what a function reads, and so which stops will do for it.
+// A ptrace stop is no safepoint: it can land anywhere, inside a collection too.
+type Need int
+
+const (
+	// Metadata is the JVM's C++ side. Any stop will do.
+	Metadata Need = iota
+	// Objects is some Java objects. It takes a stop outside a collection.
+	Objects
+	// WholeHeap is like Objects, and is refused at once if the heap cannot be read within the pause limit.
+	WholeHeap
+	// Stacks is like Objects, but waits only briefly for a collection to end: a JVM that is stuck in one must be seen too.
+	Stacks
+)
+
+// Hold stops the JVM, runs read, and releases the JVM whatever happens. If read fails because
+// the JVM was caught in the middle of a change, the JVM runs for a moment and read is called
+// again, so it must have no side effects. Sort, format and print after Hold has returned.
+func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, error)) (T, error) {
+	var result T
+	err := j.attempts(ctx, need, nil, func(v *View, _ func()) (err error) {
+		result, err = read(v)
+		return err
+	})
+	return result, err
+}
+
+// job reads a stopped JVM. It may call release early, if it can go on without the JVM.
+type job func(v *View, release func()) error
+
+// attempts is the one loop that stops, validates, releases, backs off and tries again.
+// prepare, if set, runs before each stop, with the size that the used heap had before the first.
+func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
+	gc, err := j.watchCollector()
+	if err != nil {
+		return err
+	}
+	if j.image != nil {
+		// A file has only one moment to offer.
+		if prepare != nil {
+			err = prepare(0)
+		}
+		if err != nil {
+			return err
+		}
+		return j.runJob(j.image, gc, need, true, run, func() {})
+	}
+	plan := newRetryPlan(j.options.MaxPause)
+	if need == Stacks {
+		plan.giveUpAt = time.Now().Add(briefPatience)
+	}
+	var used target.Size
+	if need == WholeHeap {
+		var least time.Duration
+		used, least = j.timeToReadHeap()
+		if err := plan.expect(used, least); err != nil {
+			return err
+		}
+	}
+	for {
+		if prepare != nil {
+			if err := prepare(used); err != nil {
+				return err
+			}
+		}
+		// A JVM that is suspended will look the same at every stop.
+		last := plan.isLast() || j.suspended()
+		if need != Metadata && !last {
+			if err := gc.awaitGap(ctx, plan.giveUpAt); err != nil {
+				return err
+			}
+			last = plan.isLast()
+		}
+		before := j.process.Paused()
+		err := j.attempt(ctx, plan.left, gc, need, last, run)
+		rest, again := plan.record(err, j.process.Paused()-before)
+		switch {
+		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
+			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: allow a longer pause with --max-pause", j.options.MaxPause)
+		case !again || last:
+			return err
+		}
+		if err := sleep(ctx, rest); err != nil {
+			return err
+		}
+	}
+}
+
+var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")
+
+func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, last bool, run job) error {
+	stop, err := j.process.Stop(ctx, limit)
+	if err != nil {
+		return err
+	}
+	defer stop.Release()
+	j.report.Stops++
+	return j.runJob(stop, gc, need, last, run, func() { stop.Release() })
+}
+
+func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run job, release func()) error {
+	collecting, err := gc.collecting()
+	if err != nil {
+		return err
+	}
+	if collecting && need != Metadata && !last {
+		return errCollecting
+	}
+	v := j.view(still)
+	v.Collecting, v.LastTry = collecting, last
+	if collecting && need == Stacks {
+		v.Incomplete("the JVM was stopped inside a garbage collection: names, states, locks and virtual threads are read from objects that may be half moved")
+	} else if collecting && need != Metadata {
+		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
+	}
+	if need == WholeHeap && j.IsLive() && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
+		v.Warn("ZGC's heap file could not be opened, so the heap was read through the JVM's mappings, which can raise its RSS")
+	}
+	if err := run(v, release); err != nil {
+		return err
+	}
+	j.accept(v)
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return interrupted(ctx)
+	}
+}
+
+func interrupted(ctx context.Context) error {
+	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
+}

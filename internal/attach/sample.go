@@ -1,0 +1,47 @@
+package attach
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// ErrNotLive means that a job needs a JVM that runs, and was given a file.
+var ErrNotLive = errors.New("a core or snapshot holds only one moment")
+
+// Sampler looks at a running JVM one thread at a time. Threads go by hotspot.Thread's ID.
+type Sampler struct {
+	jvm     *JVM
+	threads *ptrace.Sampler
+}
+
+// Sampler fails with ErrNotLive unless the target is a process.
+func (j *JVM) Sampler() (*Sampler, error) {
+	if j.process == nil {
+		return nil, ErrNotLive
+	}
+	return &Sampler{j, j.process.Sampler()}, nil
+}
+
+// Status returns what the kernel says of a thread, without stopping it.
+func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) { return s.threads.Status(id) }
+
+// Name returns the name that a thread has given itself, cut to 15 bytes, or "" if it has its process's.
+func (s *Sampler) Name(id int) string {
+	thread, _ := s.Status(id)
+	if process, _ := procfs.Status(s.jvm.PID()); thread.Name == process.Name {
+		return ""
+	}
+	return thread.Name
+}
+
+// Each stops the threads one after another while visit copies from them. MaxPause bounds each stop.
+func (s *Sampler) Each(ctx context.Context, ids []int, visit ptrace.Visit) error {
+	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, registers *target.Registers, mem target.Memory) {
+		s.jvm.report.Stops++
+		visit(i, registers, mem)
+	})
+}

@@ -1,0 +1,147 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/capture"
+	"github.com/jsa-tools/jsa/internal/corefile"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/snapshot"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// Snapshot writes the JVM's state as an ELF core that OpenFile can read anywhere, with no JDK.
+// The JVM is stopped only while its memory is copied. expect, if set, is told about the most
+// that will be written, before the first stop, and may refuse.
+func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
+	if j.image != nil && j.image.CutOff > 0 {
+		return 0, errors.New("a snapshot cannot be made from a file that is cut short")
+	}
+	s := &snapshotter{jvm: j}
+	if s.files, err = snapshot.ChooseFiles(j.source(), j.vm.Tables.Library.First); err != nil {
+		return 0, err
+	}
+	defer s.files.Close()
+	if j.image != nil {
+		s.pager = j.image
+	} else if pages, err := j.process.OpenPageMap(); err == nil {
+		defer func() { _ = pages.Close() }()
+		s.pager = pages
+	}
+	// While the JVM runs its heap may make no sense for a moment, which only spoils the estimate.
+	running := j.view(j.source())
+	used, _ := running.Heap.Used()
+	if err := s.makePlan(running, used); err != nil {
+		return 0, err
+	}
+	if expect != nil {
+		if err := expect(s.plan.Size()); err != nil {
+			return 0, err
+		}
+	}
+	err = j.onCopy(ctx, copyJob{
+		expected: target.TotalSize(s.plan.Copy),
+		gather:   s.gather,
+		analyse: func(v *View) error {
+			image, err := s.finish(v)
+			if err == nil {
+				written, err = image.WriteTo(w)
+			}
+			return err
+		},
+	})
+	return written, err
+}
+
+type snapshotter struct {
+	jvm   *JVM
+	files *snapshot.Files
+	pager target.Pager
+
+	plan    *snapshot.Plan
+	threads []target.Thread
+	taken   time.Time
+}
+
+func (s *snapshotter) makePlan(v *View, used []target.Range) error {
+	archive, err := v.VM.Archive()
+	if err == nil {
+		s.plan, err = s.files.Plan(v.VM.Target, s.pager, snapshot.Layout{Heap: v.Heap.Bounds(), Used: used, Archive: archive})
+	}
+	if err != nil || s.jvm.IsLive() {
+		return err
+	}
+	// The copy would skip a class archive that a core has to get from a file, and not say which.
+	for _, r := range s.plan.Copy {
+		if archive.Contains(r.Start) {
+			if err := s.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *snapshotter) gather(v *View) ([]target.Range, error) {
+	s.taken = time.Now()
+	copied := v.VM.Target.(*capture.Capture)
+	if !v.LastTry {
+		// Most stops that will not do show it here, before the long copy.
+		if err := heap.New(v.VM.On(copied.Source())).CheckFresh(); err != nil {
+			return nil, err
+		}
+	}
+	needed, err := v.Heap.Used()
+	// Finding out what is in use reads a little of what is not.
+	needed = append(needed, copied.Recorded(v.Heap.Bounds())...)
+	if err == nil {
+		s.threads, err = v.VM.Target.Threads()
+	}
+	if err == nil {
+		err = s.makePlan(v, needed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.plan.Copy, nil
+}
+
+// finish puts the image together, and reads it as a later command would.
+func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
+	image, err := s.plan.Assemble(v.VM.Target.(target.Viewer))
+	if err != nil {
+		return nil, err
+	}
+	if lost := s.plan.Lost(v.VM.Target.(target.Viewer)); lost > 0 {
+		v.Incomplete(fmt.Sprintf("%d bytes of the JVM's native memory could not be read, and are left out", lost))
+	}
+	j := s.jvm
+	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), s.threads, int(j.PID())
+	image.Origin = &corefile.Origin{Host: j.Host(), Time: s.taken}
+	if j.image != nil {
+		image.Command, image.Auxv, image.Signal, image.Origin.Time = j.image.Command, j.image.Auxv, j.image.Signal, j.Time()
+	} else {
+		// Only debuggers need these.
+		args, _ := procfs.CommandLine(j.PID())
+		image.Command = strings.Join(args, " ")
+		image.Auxv, _ = os.ReadFile(j.PID().Path("auxv"))
+	}
+
+	v.through(image)
+	if heap.Walkable(v.VM.Collector) {
+		_, err = v.Census(heap.CensusOptions{})
+		return image, err
+	}
+	graph, err := v.Heap.ReadGraph(false)
+	if err == nil {
+		_, err = v.Trace(graph)
+	}
+	return image, err
+}

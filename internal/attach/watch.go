@@ -1,0 +1,76 @@
+package attach
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// gcWatch reads the collector's pause flag, without stopping the JVM.
+type gcWatch struct {
+	mem  target.Memory
+	flag target.Address
+}
+
+func (j *JVM) watchCollector() (gcWatch, error) {
+	flag, err := heap.PauseFlag(j.vm)
+	return gcWatch{j.source(), flag}, err
+}
+
+func (w gcWatch) collecting() (bool, error) {
+	var flag [1]byte
+	err := w.mem.Read(flag[:], w.flag)
+	return flag[0] != 0, err
+}
+
+// awaitGap returns as soon as no collection is under way, or at the deadline.
+func (w gcWatch) awaitGap(ctx context.Context, deadline time.Time) error {
+	const poll = 50 * time.Microsecond
+	for {
+		collecting, err := w.collecting()
+		if err != nil || !collecting || time.Now().After(deadline) {
+			return err
+		}
+		if ctx.Err() != nil {
+			return interrupted(ctx)
+		}
+		time.Sleep(poll)
+	}
+}
+
+// suspended reports whether a signal has stopped the JVM.
+func (j *JVM) suspended() bool {
+	status, err := procfs.Status(j.process.PID())
+	return err == nil && status.State == 'T'
+}
+
+// timeToReadHeap returns the size of the used heap, and the least time in which all cores could
+// copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
+func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
+	const sampleSize, samples = 256 << 10, 4
+	v := j.view(j.process)
+	used, _ := v.Heap.Used()
+	var largest target.Range
+	size = target.TotalSize(used)
+	for _, r := range used {
+		if r.Size() > largest.Size() {
+			largest = r
+		}
+	}
+	if largest.Size() < samples*sampleSize {
+		return size, 0
+	}
+	buffer, best := make([]byte, sampleSize), time.Hour
+	for i := range target.Size(samples) {
+		start := time.Now()
+		if v.VM.Target.Read(buffer, largest.Start.Add(i*sampleSize)) != nil {
+			return size, 0
+		}
+		best = min(best, time.Since(start))
+	}
+	return size, best * time.Duration(size/sampleSize) / time.Duration(runtime.GOMAXPROCS(0))
+}

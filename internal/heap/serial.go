@@ -1,0 +1,59 @@
+package heap
+
+import (
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
+)
+
+// generations is the Serial collector, and CMS, which differs only in its old generation.
+type generations struct {
+	plainReferences
+	generationEntries
+	old func(r *vmstructs.Reader, generation target.Address) []span
+}
+
+type generationEntries struct {
+	Heap collectedHeap
+	// JDK 8 has an array of two instead of Old.
+	Young    vmstructs.Field `vm:"SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens"`
+	Old      vmstructs.Field `vm:"SerialHeap::_old_gen|GenCollectedHeap::_old_gen,optional"`
+	Eden     vmstructs.Field `vm:"DefNewGeneration::_eden_space"`
+	From     vmstructs.Field `vm:"DefNewGeneration::_from_space"`
+	To       vmstructs.Field `vm:"DefNewGeneration::_to_space"`
+	OldSpace vmstructs.Field `vm:"TenuredGeneration::_the_space"`
+	Space    contiguousSpace
+}
+
+func bindGenerations(vm *hotspot.VM) (collector, error) {
+	e, err := vmstructs.Bind[generationEntries](vm.Tables)
+	if err != nil {
+		return nil, err
+	}
+	if !e.Old.Exists() {
+		e.Old = vmstructs.Field{Offset: e.Young.Offset + wordSize, Width: wordSize}
+	}
+	g := &generations{generationEntries: e, old: func(r *vmstructs.Reader, generation target.Address) []span {
+		return []span{{Range: e.Space.used(r, r.Pointer(generation, e.OldSpace))}}
+	}}
+	if vm.Collector == hotspot.CMS {
+		cms, err := bindFreeListSpace(vm)
+		if err != nil {
+			return nil, err
+		}
+		g.old = func(r *vmstructs.Reader, generation target.Address) []span {
+			return cms.withoutLargeChunks(vm, r.Pointer(generation, cms.Space), cms.span(r, generation))
+		}
+	}
+	return g, nil
+}
+
+func (g *generations) spans(r *vmstructs.Reader) []span {
+	heap := r.StaticPointer(g.Heap.Instance)
+	young := r.Pointer(heap, g.Young)
+	return append([]span{
+		{Range: g.Space.used(r, r.Pointer(young, g.Eden)), fresh: true},
+		{Range: g.Space.used(r, r.Pointer(young, g.From))},
+		{Range: g.Space.used(r, r.Pointer(young, g.To))},
+	}, g.old(r, r.Pointer(heap, g.Old))...)
+}

@@ -1,0 +1,145 @@
+package heap
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// shape is a class as a trace needs it: how big its objects are and where they hold references.
+type shape struct {
+	word   hotspot.ClassWord
+	sizing sizing
+	// references is the offsets of the strong references in an instance.
+	references []uint32
+	role       role
+	// roleField is the offset of the field that the role is about.
+	roleField target.Size
+	// referent is the offset of that field in a java.lang.ref.Reference, and otherwise 0.
+	referent     target.Size
+	referentKind EdgeKind
+	// loader indexes Graph.loaders.
+	loader int
+	// number indexes shapes.all.
+	number int
+	class  *hotspot.Class
+}
+
+// role marks the classes whose objects refer to more than their fields say.
+type role uint8
+
+const (
+	plainRole role = iota
+	objectArrayRole
+	// mirrorRole holds static fields, and keeps the class in roleField alive.
+	mirrorRole
+	// loaderRole keeps the ClassLoaderData in roleField alive.
+	loaderRole
+	// chunkRole holds frames of a virtual thread, from the word that roleField gives.
+	chunkRole
+	// weakRole has a referent in roleField that a collection would clear. That of a soft or
+	// final reference survives one, so it counts among the strong references.
+	weakRole
+)
+
+// shapes finds the shape of every loaded class from the word in an object's header.
+type shapes struct {
+	all   []*shape
+	slots []*shape
+}
+
+func spread(word hotspot.ClassWord) uint64 { return uint64(word) * fibonacciHash >> 40 }
+
+func (s *shapes) find(word hotspot.ClassWord) *shape {
+	mask := uint64(len(s.slots) - 1)
+	for i := spread(word) & mask; ; i = (i + 1) & mask {
+		if found := s.slots[i]; found == nil || found.word == word {
+			return found
+		}
+	}
+}
+
+func (h *Heap) readShapes(classes []*hotspot.Class, loaderIndex map[target.Address]int) (shapes, error) {
+	table := shapes{slots: make([]*shape, 4<<bits.Len(uint(len(classes))))}
+	mask := uint64(len(table.slots) - 1)
+	for _, class := range classes {
+		s := &shape{class: class, word: hotspot.ClassWord(class.Address), loader: loaderIndex[class.LoaderData], number: len(table.all)}
+		if encoding := h.VM.Format.Klasses; encoding.Enabled {
+			narrow, err := encoding.Encode(class.Address)
+			if err != nil {
+				// An abstract class may lie outside the class space, as it has no instances.
+				continue
+			}
+			s.word = hotspot.ClassWord(narrow)
+		}
+		if err := h.describe(s); err != nil {
+			return shapes{}, err
+		}
+		i := spread(s.word) & mask
+		for table.slots[i] != nil {
+			i = (i + 1) & mask
+		}
+		table.slots[i], table.all = s, append(table.all, s)
+	}
+	return table, nil
+}
+
+func (h *Heap) describe(s *shape) (err error) {
+	class := s.class
+	if s.sizing, err = h.sizingOf(class); err != nil {
+		return err
+	}
+	if s.references, err = h.VM.ReferenceOffsets(class); err != nil {
+		return err
+	}
+	// A subclass may declare a field of the same name, so the search starts at the owner.
+	offset := func(owner, name string) target.Size {
+		c := class
+		for c.Name != owner {
+			c = c.Super
+		}
+		field, fieldErr := h.VM.FindField(c, name)
+		if err == nil {
+			err = fieldErr
+		}
+		return field.Offset
+	}
+	const loader, reference = "java.lang.ClassLoader", "java.lang.ref.Reference"
+	switch {
+	case class.Element == hotspot.Reference:
+		s.role = objectArrayRole
+	case class.Name == mirrorClassName:
+		s.role, s.roleField = mirrorRole, offset(mirrorClassName, "klass")
+	case class.Name == chunkClassName:
+		s.role, s.roleField = chunkRole, offset(chunkClassName, "sp")
+	case class.Extends(loader):
+		s.role, s.roleField = loaderRole, offset(loader, "loader_data")
+	case class.Extends(reference):
+		referent := offset(reference, "referent")
+		s.references = append(s.references, uint32(offset(reference, "next")), uint32(offset(reference, "discovered")), uint32(referent))
+		slices.Sort(s.references)
+		s.references = slices.Compact(s.references)
+		s.referent, s.referentKind = referent, referentKind(class)
+		if s.referentKind == EdgeWeak || s.referentKind == EdgePhantom {
+			s.role, s.roleField = weakRole, referent
+			s.references = slices.DeleteFunc(s.references, func(at uint32) bool { return at == uint32(referent) })
+		}
+	}
+	return err
+}
+
+func referentKind(class *hotspot.Class) EdgeKind {
+	switch {
+	case class.Extends("java.lang.ref.WeakReference"):
+		return EdgeWeak
+	case class.Extends("java.lang.ref.PhantomReference"):
+		return EdgePhantom
+	case class.Extends("java.lang.ref.SoftReference"):
+		return EdgeSoft
+	case class.Extends("java.lang.ref.FinalReference"):
+		return EdgeFinal
+	}
+	return EdgeStrong
+}

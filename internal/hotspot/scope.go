@@ -1,0 +1,168 @@
+package hotspot
+
+import (
+	"sort"
+
+	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
+)
+
+// scope is one method's part in a compiled frame, as the compiler's debug tables give it.
+type scope struct {
+	method   *Method
+	bci      int
+	monitors []monitorPlace
+}
+
+// monitorPlace says where a compiled frame keeps an object that it has locked.
+type monitorPlace struct {
+	// constant is the address of a reference in the code. Otherwise the reference is in the frame
+	// at offset or in the frame pointer's register, unless it is lost: in another register, or never allocated.
+	constant                       target.Address
+	offset                         target.Size
+	narrow, inFP, lost, eliminated bool
+}
+
+type scopeEntries struct {
+	DescSize  target.Size        `vm:"PcDesc"`
+	DescPC    vmstructs.Field    `vm:"PcDesc::_pc_offset"`
+	DescScope vmstructs.Field    `vm:"PcDesc::_scope_decode_offset"`
+	Descs     vmstructs.Field    `vm:"nmethod::_scopes_pcs_offset"`
+	Scopes    vmstructs.Field    `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset"`
+	Narrow    vmstructs.Constant `vm:"Location::narrowoop"`
+	Data      vmstructs.Field    `vm:"CodeBlob::_data_offset"`
+	Metadata  vmstructs.Field    `vm:"nmethod::_metadata_offset,optional"`
+	// Up to JDK 22 all tables lie in the blob.
+	AfterDescs vmstructs.Field `vm:"nmethod::_dependencies_offset,optional"`
+	Oops       vmstructs.Field `vm:"nmethod::_oops_offset,optional"`
+	// JDK 23 moved the debug tables out, and JDK 25 the methods.
+	Immutable      vmstructs.Field `vm:"nmethod::_immutable_data,optional"`
+	ImmutableSize  vmstructs.Field `vm:"nmethod::_immutable_data_size,optional"`
+	Mutable        vmstructs.Field `vm:"CodeBlob::_mutable_data,optional"`
+	RelocationSize vmstructs.Field `vm:"CodeBlob::_relocation_size,optional"`
+}
+
+// debugTables locates the parts of an nmethod.
+type debugTables struct {
+	descs, scopes target.Range
+	methods, oops target.Address
+}
+
+func (e *scopeEntries) tables(r *vmstructs.Reader, blob Blob) (t debugTables) {
+	at := blob.Address
+	plus := func(base target.Address, f vmstructs.Field) target.Address {
+		return base.Add(target.Size(r.Uint(at, f)))
+	}
+	if !e.Immutable.Exists() {
+		t.descs = target.Range{Start: plus(at, e.Descs), End: plus(at, e.AfterDescs)}
+		t.scopes = target.Range{Start: inBlob(r, blob, e.Scopes), End: t.descs.Start}
+		t.methods, t.oops = plus(at, e.Metadata), plus(at, e.Oops)
+		return t
+	}
+	immutable := r.Pointer(at, e.Immutable)
+	t.descs = target.Range{Start: plus(immutable, e.Descs), End: plus(immutable, e.Scopes)}
+	t.scopes, t.oops = target.Range{Start: t.descs.End, End: plus(immutable, e.ImmutableSize)}, plus(at, e.Data)
+	if t.methods = plus(t.oops, e.Metadata); e.Mutable.Exists() {
+		t.methods = plus(r.Pointer(at, e.Mutable), e.RelocationSize)
+	}
+	return t
+}
+
+// scopesAt returns the methods that are active at a compiled frame's pc, innermost first. Every
+// return address has an entry of its own. Any other pc takes the next entry, and exact is false.
+func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
+	if known, ok := u.scopes[f.PC]; ok {
+		return known, true, nil
+	}
+	e, err := u.vm.scope()
+	if err != nil {
+		return nil, false, err
+	}
+	outermost, err := u.vm.MethodAt(f.Method)
+	if err != nil {
+		return nil, false, err
+	}
+	if f.Blob.Name != "nmethod" {
+		return []scope{{method: outermost}}, true, nil
+	}
+	const maxDescs, maxInlining = 1 << 20, 1 << 10
+	r := u.vm.Reader()
+	tables, offset := e.tables(r, f.Blob), int64(f.PC-inBlob(r, f.Blob, u.e.CodeBegin))
+	count := r.Limit("debug entries", int64(tables.descs.Size()/e.DescSize), maxDescs)
+	desc := func(i int) target.Address { return tables.descs.Start.Add(target.Size(i) * e.DescSize) }
+	i := sort.Search(count, func(i int) bool { return r.Int(desc(i), e.DescPC) >= offset })
+	for i < count && r.Int(desc(i), e.DescScope) == 0 && r.Err() == nil {
+		i++
+	}
+	if i == count {
+		return []scope{{method: outermost}}, false, r.Err()
+	}
+	exact = r.Int(desc(i), e.DescPC) == offset
+	for next := uint32(r.Uint(desc(i), e.DescScope)); next != 0 && r.Err() == nil; {
+		record := u.debugStream(r, tables, next, 32)
+		next = record.next()
+		method, err := u.vm.MethodAt(r.Element(tables.methods, int(record.next())-1))
+		r.Fail(err)
+		s := scope{method: method, bci: int(record.next()) - 1}
+		// The lists of locals and of operands come first.
+		record.next()
+		record.next()
+		if monitors := record.next(); monitors != 0 {
+			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, uint32(e.Narrow.Value), u.fpRegister())
+		}
+		scopes = append(scopes, s)
+		r.Limit("inlined methods", int64(len(scopes)), maxInlining)
+	}
+	if r.Err() == nil && exact {
+		u.scopes[f.PC] = scopes
+	}
+	return scopes, exact, r.Err()
+}
+
+func (u *Unwinder) debugStream(r *vmstructs.Reader, tables debugTables, offset uint32, size target.Size) varints {
+	start := tables.scopes.Start.Add(target.Size(offset))
+	return u.vm.varints(r.Bytes(start, tables.scopes.Intersect(target.Range{Start: start, End: start.Add(size)}).Size()))
+}
+
+// fpRegister is the debug tables' number for the frame pointer, the only register that keeps its value
+// across a Java call. They count halves of registers.
+func (u *Unwinder) fpRegister() uint32 {
+	const rbp, x29 = 5, 29
+	if u.vm.Target.Arch() == target.ARM64 {
+		return 2 * x29
+	}
+	return 2 * rbp
+}
+
+// decodeMonitors reads a count, and for each monitor the place of its lock, the object, and one
+// raw byte that says whether the compiler did away with the locking.
+func decodeMonitors(stream varints, oops target.Address, narrowType, fpRegister uint32) (places []monitorPlace) {
+	const (
+		// How an object is given. The number for one that was never allocated has changed.
+		byLocation, byConstant, byOldID, byID = 0, 2, 6, 7
+		// A location is a type, a bit for "in a register", and an offset in 4-byte units.
+		typeMask, registerBit, offsetShift = 0xF, 0x10, 5
+	)
+	for n := stream.next(); n > 0 && !stream.overrun; n-- {
+		stream.next()
+		var place monitorPlace
+		switch kind, value := stream.next(), stream.next(); kind {
+		case byLocation:
+			place = monitorPlace{offset: 4 * target.Size(value>>offsetShift), narrow: value&typeMask == narrowType}
+			if value&registerBit != 0 {
+				place.inFP = value>>offsetShift == fpRegister
+				place.lost = !place.inFP
+			}
+		case byConstant:
+			place = monitorPlace{constant: wordAt(oops, int(value)-1), lost: value == 0}
+		case byOldID, byID:
+			place.lost = true
+		default:
+			// An object that is described in full, field by field, was never allocated. What follows it cannot be found.
+			return append(places, monitorPlace{lost: true, eliminated: true})
+		}
+		place.eliminated = stream.byte() != 0
+		places = append(places, place)
+	}
+	return places
+}

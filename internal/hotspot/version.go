@@ -1,0 +1,65 @@
+package hotspot
+
+import "github.com/jsa-tools/jsa/internal/vmstructs"
+
+// The releases that jsa is tested on.
+const (
+	OldestRelease = 7
+	NewestRelease = 25
+)
+
+// The rules that no table entry reveals, each with the first release that follows it.
+// Everything else is chosen by which entries exist.
+const (
+	// Array elements start at their own alignment instead of a multiple of 8.
+	sinceRelaxedArrayBase = 23
+	// The varints of field and debug tables skip the byte 0.
+	sinceVarintSkipsZero = 20
+	// An anonymous class is named by its Klass address instead of its mirror's hash.
+	sinceAnonymousNameByAddress = 11
+	// An interpreted frame has a slot for the mirror of its method's class.
+	sinceMirrorInFrame = 9
+	// A full collection no longer turns the bytecode pointers of frames into indexes while it runs.
+	sinceFixedBytecodePointer = 9
+	// An ObjectMonitor refers to its object through a handle.
+	sinceMonitorHandle = 16
+	// The flag kind "notproduct" is gone, and "develop" has its bit.
+	sinceOneDebugFlagKind = 23
+	// A TLAB's reserve need only hold a plain object instead of an int array.
+	sinceObjectFiller = 12
+)
+
+// Version identifies the JVM's build.
+type Version struct {
+	// Feature is the number in "JDK 17".
+	Feature int
+	// Release is the java.vm.version property.
+	Release string
+	// Build is the long form that -Xinternalversion prints.
+	Build string
+}
+
+type versionEntries struct {
+	Release  vmstructs.Static `vm:"Abstract_VM_Version::_s_vm_release"`
+	Build    vmstructs.Static `vm:"Abstract_VM_Version::_s_internal_vm_info_string"`
+	Major    vmstructs.Static `vm:"Abstract_VM_Version::_vm_major_version"`
+	Security vmstructs.Static `vm:"Abstract_VM_Version::_vm_security_version,optional"`
+}
+
+func (vm *VM) readVersion(r *vmstructs.Reader) {
+	e := bind[versionEntries](vm, r)
+	vm.Version = Version{
+		Feature: int(r.StaticInt(e.Major)),
+		Release: r.CString(r.StaticPointer(e.Release)),
+		Build:   r.CString(r.StaticPointer(e.Build)),
+	}
+	// Before JDK 9 HotSpot had numbers of its own: 25 in JDK 8, 24 and below in JDK 7.
+	const hotSpotOfJDK8 = 25
+	switch {
+	case e.Security.Exists():
+	case vm.Version.Feature == hotSpotOfJDK8:
+		vm.Version.Feature = 8
+	default:
+		vm.Version.Feature = 7
+	}
+}

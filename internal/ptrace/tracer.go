@@ -1,0 +1,188 @@
+package ptrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// A thread that does not stop is left without registers. Its interrupt stays pending, so it
+// cannot return to user code.
+const (
+	// blockedPatience is for a thread in uninterruptible sleep, which may last for ever.
+	blockedPatience = 20 * time.Millisecond
+	// runnablePatience is for a thread that only lacks a CPU, as in a throttled cgroup.
+	runnablePatience = time.Second
+)
+
+// The si_code values of waitid for a thread that has ended.
+const (
+	cldExited = 1
+	cldKilled = 2
+	cldDumped = 3
+)
+
+// errStrayThread means that a thread id passed to another process between listing and seizing.
+// The stranger was not interrupted, and ending the attempt frees it.
+var errStrayThread = errors.New("a thread id was reused")
+
+// heldThread is a seized thread. If it exits it is not reaped before the release, so its id
+// cannot be reused and it still counts among the threads of the process.
+type heldThread struct {
+	tid       procfs.PID
+	exited    bool
+	registers registerSet
+}
+
+// tracer stops the threads of a process. The kernel ties tracees to one thread, so all its
+// methods must run on the same one.
+type tracer struct {
+	process      *Process
+	onFirstSeize func()
+
+	began time.Time
+	held  []heldThread
+	seen  map[procfs.PID]bool
+}
+
+// stopAll repeats until no thread is left over, since a thread can start another until it stops.
+func (t *tracer) stopAll(ctx context.Context) error {
+	// A listing can miss a thread when another exits, so one that shows nothing new is no proof.
+	for quiet := 0; quiet < 2; {
+		tids, err := t.process.listThreads()
+		if err != nil {
+			return err
+		}
+		if t.seen == nil {
+			t.seen = make(map[procfs.PID]bool, len(tids))
+			t.held = make([]heldThread, 0, len(tids)+len(tids)/8)
+		}
+		quiet++
+		first := len(t.held)
+		// Every jsa seizes the oldest thread first, so of two at once the loser holds nothing.
+		for _, tid := range tids {
+			if t.seen[tid] {
+				continue
+			}
+			if ctx.Err() != nil {
+				return t.process.interrupted(ctx)
+			}
+			t.seen[tid], quiet = true, 0
+			if err := t.seize(tid); err != nil {
+				return err
+			}
+		}
+		if err := t.await(ctx, t.held[first:]); err != nil {
+			return err
+		}
+		if t.holdsAll() {
+			break
+		}
+	}
+	if t.witness() == 0 {
+		return t.process.exited()
+	}
+	return nil
+}
+
+// holdsAll saves a second listing: the link count of the task directory counts the threads.
+func (t *tracer) holdsAll() bool {
+	const ownLinks = 2
+	var stat unix.Stat_t
+	return unix.Fstatat(t.process.dir, "task", &stat, 0) == nil && int(stat.Nlink) == ownLinks+len(t.held)
+}
+
+// witness returns a held thread that is alive, or 0.
+func (t *tracer) witness() procfs.PID {
+	for i := range t.held {
+		if !t.held[i].exited {
+			return t.held[i].tid
+		}
+	}
+	return 0
+}
+
+// seize asks one thread to stop. PTRACE_ATTACH would send a SIGSTOP that outlives a tracer that
+// is killed, and the option PTRACE_O_EXITKILL would take the process down with it.
+func (t *tracer) seize(tid procfs.PID) error {
+	now := time.Now()
+	switch err := unix.PtraceSeize(int(tid)); {
+	case errors.Is(err, unix.ESRCH):
+		return nil
+	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES):
+		if hasExited(tid) { // a zombie gives EPERM too
+			return nil
+		}
+		return &seizeDenied{tid: tid, cause: err}
+	case err != nil:
+		return fmt.Errorf("cannot trace thread %d of process %d: %w", tid, t.process.pid, err)
+	}
+	if t.began.IsZero() {
+		t.began = now
+		t.onFirstSeize()
+	}
+	if !t.process.owns(newTask(tid)) {
+		return errStrayThread
+	}
+	t.held = append(t.held, heldThread{tid: tid})
+	if err := unix.PtraceInterrupt(int(tid)); err != nil && !errors.Is(err, unix.ESRCH) {
+		return fmt.Errorf("cannot stop thread %d of process %d: %w", tid, t.process.pid, err)
+	}
+	return nil
+}
+
+// await returns when each thread has stopped, has exited or has been given up on.
+func (t *tracer) await(ctx context.Context, threads []heldThread) error {
+	pending := make([]*heldThread, len(threads))
+	for i := range threads {
+		pending[i] = &threads[i]
+	}
+	since, nextLook := time.Now(), blockedPatience
+	for {
+		waited := time.Since(since)
+		pending = slices.DeleteFunc(pending, (*heldThread).settled)
+		if waited >= nextLook {
+			pending = slices.DeleteFunc(pending, (*heldThread).willNotStop)
+			nextLook = time.Since(since) + blockedPatience
+		}
+		if len(pending) == 0 || waited >= runnablePatience {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return t.process.interrupted(ctx)
+		}
+		nap(waited)
+	}
+}
+
+// settled reports whether the thread has stopped or exited. Getting its registers proves the first.
+func (h *heldThread) settled() bool {
+	if h.registers.fetch(h.tid) == 0 {
+		return true
+	}
+	// Without WNOWAIT, the wait would consume a signal that the thread has just stopped to
+	// take, and that signal would be lost.
+	var info unix.Siginfo
+	err := unix.Waitid(unix.P_PID, int(h.tid), &info, unix.WEXITED|unix.WALL|unix.WNOHANG|unix.WNOWAIT, nil)
+	h.exited = errors.Is(err, unix.ECHILD) || info.Code == cldExited || info.Code == cldKilled || info.Code == cldDumped
+	return h.exited
+}
+
+func (h *heldThread) willNotStop() bool {
+	status, err := procfs.Status(h.tid)
+	// waitid is silent about a leader that has exited while other threads live.
+	h.exited = err == nil && status.State.Exited()
+	return h.exited || status.State == procfs.Uninterruptible
+}
+
+func hasExited(tid procfs.PID) bool {
+	status, err := procfs.Status(tid)
+	return errors.Is(err, target.ErrNotFound) || status.State.Exited()
+}

@@ -1,0 +1,201 @@
+package jsa_test
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jsa-tools/jsa"
+	"github.com/jsa-tools/jsa/internal/jvmtest"
+)
+
+// outsideTests lets the examples start a fixture. It ends with this process.
+type outsideTests struct{}
+
+func (outsideTests) Helper()                           {}
+func (outsideTests) Cleanup(f func())                  { cleanups = append(cleanups, f) }
+func (outsideTests) Fatalf(format string, args ...any) { log.Fatalf(format, args...) }
+
+var cleanups []func()
+
+var exampleJVM = sync.OnceValue(func() int {
+	for _, name := range slices.Backward(jvmtest.Matrix) {
+		if jdk, found := jvmtest.Find(name); found {
+			return jdk.Start(outsideTests{}, jvmtest.Fixture{Class: "Library"}).PID
+		}
+	}
+	log.Fatal("the examples need a JDK")
+	return 0
+})
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, f := range slices.Backward(cleanups) {
+		f()
+	}
+}
+
+func start(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) (*jvmtest.JVM, *jsa.JVM) {
+	t.Helper()
+	vm := jdk.Start(t, jvmtest.Fixture{Class: "Library", Flags: jdk.Flags(gc, "-Xms128m")})
+	jvm, err := jsa.OpenPID(vm.PID, jsa.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = jvm.Close() })
+	return vm, jvm
+}
+
+// survey uses every way to get at a value, and fails on any error.
+func survey(v *jsa.View) (string, error) {
+	var errs []error
+	note := func(value any, err error) any { errs = append(errs, err); return value }
+	books, err := v.FindClasses("Library$Book")
+	owners, ownersErr := v.FindClasses("Library")
+	if err = errors.Join(err, ownersErr); err != nil {
+		return "", err
+	}
+	fields, err := books[0].Fields()
+	tallies, talliesErr := v.Histogram()
+	if err = errors.Join(err, talliesErr); err != nil {
+		return "", err
+	}
+	statics, book := owners[0].Static(), v.Eval("Library.shelf[6]")
+	return fmt.Sprintln(
+		fields[slices.IndexFunc(fields, func(f jsa.Field) bool { return f.Name == "pages" && f.Type == "int" })].Offset,
+		tallies[slices.IndexFunc(tallies, func(t jsa.Tally) bool { return t.Class == books[0] })].Instances,
+		note(statics.Field("visitors").Int()), note(statics.Ref("years").Element(1).Int()), statics.Ref("discarded").IsNull(),
+		note(book.Field("price").Float()), book.Class() == books[0], book.Size() == books[0].InstanceSize(),
+	), errors.Join(errs...)
+}
+
+func TestEachWayReachesClassesObjectsAndTheWalk(t *testing.T) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+		vm, jvm := start(t, jdk, gc)
+		want := func(books int) string {
+			return fmt.Sprintln(vm.Truth.Int(t, "offset"), books, 7, 1851, true, 1.5, true, true)
+		}
+		if got, err := jsa.Capture(t.Context(), jvm, survey); got != want(100) {
+			t.Errorf("Capture: %q, %v; want %q", got, err, want(100))
+		}
+		if got, err := jsa.Hold(t.Context(), jvm, survey); gc == jvmtest.G1 && got != want(101) || gc != jvmtest.G1 && !errors.Is(err, jsa.ErrUnsupported) {
+			t.Errorf("Hold: %q, %v", got, err)
+		}
+
+		file, err := os.Create(filepath.Join(t.TempDir(), "snapshot"))
+		if err == nil {
+			_, err = jvm.Snapshot(t.Context(), file)
+		}
+		if err = errors.Join(err, file.Close()); err != nil {
+			t.Fatal(err)
+		}
+		vm.Kill()
+		stored, err := jsa.OpenFile(file.Name(), jsa.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := jsa.Capture(t.Context(), stored, survey); got != want(100) || stored.PID() != vm.PID || stored.Release() != jdk.Release {
+			t.Errorf("snapshot of %d, JDK %d: %q, %v", stored.PID(), stored.Release(), got, err)
+		}
+		if _, err := jsa.Peek(t.Context(), stored, survey); !errors.Is(err, jsa.ErrUnsupported) || stored.Close() != nil {
+			t.Errorf("a walk in Peek: %v", err)
+		}
+		if _, err := jsa.Hold(t.Context(), stored, survey); !errors.Is(err, jsa.ErrClosed) {
+			t.Errorf("after Close: %v", err)
+		}
+	})
+}
+
+func TestTheTablesLeadToTheJVMsOwnData(t *testing.T) {
+	jdk := jvmtest.Need(t, "25")
+	_, jvm := start(t, jdk, jvmtest.G1)
+	major, err := jsa.Peek(t.Context(), jvm, func(v *jsa.View) (uint32, error) {
+		member, exists := v.Member("Abstract_VM_Version::_vm_major_version")
+		size, _ := v.SizeOf(member.Type)
+		if state, _ := v.Constant("_thread_in_Java"); !exists || size != 4 || member.Width != 4 || state != 8 {
+			return 0, fmt.Errorf("%+v has the size %d; the constant is %d", member, size, state)
+		}
+		var value [4]byte
+		err := v.Read(value[:], member.Address)
+		return binary.LittleEndian.Uint32(value[:]), err
+	})
+	if major != 25 || err != nil {
+		t.Errorf("version %d, %v", major, err)
+	}
+}
+
+func TestTheJVMIsReleasedWhateverHappens(t *testing.T) {
+	vm, jvm := start(t, jvmtest.Any(t), jvmtest.G1)
+
+	var panicked *jsa.PanicError
+	if _, err := jsa.Hold(t.Context(), jvm, func(*jsa.View) (int, error) { panic("mine") }); !errors.As(err, &panicked) || panicked.Value != "mine" {
+		t.Errorf("a panic became %v", err)
+	}
+	vm.Send(t, "ping")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := jsa.Hold(ctx, jvm, func(*jsa.View) (int, error) {
+		// The JVM can answer only once the deadline has released it.
+		vm.Send(t, "ping")
+		return 1, nil
+	})
+	if !errors.Is(err, jsa.ErrTimeLimit) || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("past the deadline: %v", err)
+	}
+
+	escaped, err := jsa.Capture(t.Context(), jvm, func(v *jsa.View) (jsa.Object, error) { return v.Eval("Library.shelf[0]"), nil })
+	if _, lateErr := escaped.Ref("title").Text(); err != nil || !errors.Is(lateErr, jsa.ErrClosed) {
+		t.Errorf("an object outside its function: %v, %v", err, lateErr)
+	}
+}
+
+func TestMistakesAreErrors(t *testing.T) {
+	_, jvm := start(t, jvmtest.Any(t), jvmtest.G1)
+	for want, read := range map[*error]func(*jsa.View) (int64, error){
+		&jsa.ErrNull: func(v *jsa.View) (int64, error) {
+			return v.Eval("Library.shelf").Ref("elementData").Element(100).Object().Field("pages").Int()
+		},
+		&jsa.ErrNoSuch: func(v *jsa.View) (int64, error) { return v.Eval("Library.shelf[0]").Field("title").Int() },
+	} {
+		if _, err := jsa.Hold(t.Context(), jvm, read); !errors.Is(err, *want) {
+			t.Errorf("%v, want %v", err, *want)
+		}
+	}
+	if _, err := jsa.OpenPID(jvmtest.Spawn(t, "cat").PID, jsa.Options{}); !errors.Is(err, jsa.ErrNotHotSpot) {
+		t.Errorf("no JVM: %v", err)
+	}
+}
+
+// The program is the one in docs/library.md.
+func TestAModuleOutsideTheCheckoutCanUseIt(t *testing.T) {
+	vm, _ := start(t, jvmtest.Any(t), jvmtest.G1)
+	root, _ := os.Getwd()
+	page, err := os.ReadFile("docs/library.md")
+	sums, sumsErr := os.ReadFile("go.sum")
+	_, program, _ := strings.Cut(string(page), "```go\n")
+	program, _, _ = strings.Cut(program, "```")
+	dir := t.TempDir()
+	if err := errors.Join(err, sumsErr,
+		os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600),
+		os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, "module outside\ngo 1.26.0\nrequire github.com/jsa-tools/jsa v0.0.0\nreplace github.com/jsa-tools/jsa => %q\n", root), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	run := exec.Command("go", "run", "-mod=mod", ".", vm.Target())
+	run.Dir = dir
+	out, err := run.CombinedOutput()
+	if names := strings.Split(string(out), "\n"); err != nil || !slices.Contains(names, "main") || !slices.Contains(names, "Finalizer") {
+		t.Errorf("%v:\n%s", err, out)
+	}
+}

@@ -1,0 +1,82 @@
+package jsa
+
+import (
+	"context"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// Peek runs read while the JVM keeps running. It suits flags, the tables and single words;
+// classes and objects may change under it.
+func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
+	return call(ctx, j, func() (T, error) {
+		return attach.Peek(j.inner, func(v *attach.View) (T, error) { return look(&View{inner: v}, read) })
+	})
+}
+
+// Hold stops the JVM outside a garbage collection, runs read, and releases the JVM.
+//
+// A stop is no safepoint. If read returns an error of this package which shows that the JVM was caught
+// in the middle of a change, the JVM runs for a moment and read is called again, so it must have no
+// side effects. At the pause limit, or when ctx ends, the JVM is released at once and further reading
+// fails with [ErrTimeLimit]; Hold returns when read has.
+func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
+	return call(ctx, j, func() (T, error) {
+		return attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return look(&View{inner: v, still: true}, read) })
+	})
+}
+
+// Capture stops the JVM only while its classes and used heap are copied, and then runs read on the
+// copy, for as long as it likes. There [View.Objects] and [View.Histogram] cover the reachable objects, under
+// every collector. If the copy would leave the machine short of both memory and disk, the JVM is not stopped.
+func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
+	return call(ctx, j, func() (T, error) {
+		return attach.Capture(ctx, j.inner, attach.CaptureJob[T]{
+			Gather: readFieldTables,
+			Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
+				reachable, err := v.Trace(graph)
+				if err != nil {
+					return result, err
+				}
+				return look(&View{inner: v, still: true, reachable: reachable}, read)
+			},
+		})
+	})
+}
+
+func readFieldTables(v *attach.View) error {
+	classes, err := v.VM.Classes()
+	for i := 0; err == nil && i < len(classes); i++ {
+		_, err = v.VM.Fields(classes[i])
+	}
+	return err
+}
+
+// call gives no result with an error, and none once ctx has ended.
+func call[T any](ctx context.Context, j *JVM, f func() (T, error)) (none T, _ error) {
+	if j.closed {
+		return none, ErrClosed
+	}
+	if ctx.Err() == nil {
+		result, err := guarded(f)
+		if err == nil && ctx.Err() == nil {
+			return result, nil
+		}
+		if _, panicked := err.(*PanicError); panicked || ctx.Err() == nil { //nolint:errorlint // guarded returns it bare
+			return none, err
+		}
+	}
+	return none, target.Errorf(ErrTimeLimit, "gave up reading the JVM: %w", ctx.Err())
+}
+
+// look ends the view afterwards, since what it reads may be unmapped by the time an escaped object is used.
+func look[T any](v *View, read func(*View) (T, error)) (T, error) {
+	defer func() {
+		v.use.Lock()
+		defer v.use.Unlock()
+		v.ended = true
+	}()
+	return read(v)
+}
