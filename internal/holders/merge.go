@@ -84,17 +84,17 @@ func (s *search) merge(classes []*hotspot.Class, top int) Paths {
 	return result
 }
 
-func (end *route) path() Path {
-	p := Path{Reachability: end.strength.reachability(), Instances: end.instances, Bytes: end.bytes}
-	r := end
-	for ; r.parent != nil; r = r.parent {
-		if r.turn.to != nil {
-			p.Steps = append(p.Steps, r.step)
+func (r *route) path() Path {
+	p := Path{Reachability: r.strength.reachability(), Instances: r.instances, Bytes: r.bytes}
+	at := r
+	for ; at.parent != nil; at = at.parent {
+		if at.turn.to != nil {
+			p.Steps = append(p.Steps, at.step)
 		}
 	}
-	p.Steps[0].Address = end.example
+	p.Steps[0].Address = r.example
 	slices.Reverse(p.Steps)
-	p.startAt(r.root)
+	p.startAt(at.root)
 	return p
 }
 

@@ -170,7 +170,7 @@ func (s *search) spell(path []vertex) Name {
 		case l.static != nil:
 			name.Path, exact = s.className(l.static)
 			name.Path, separator = name.Path+l.step, ""
-		case class != nil && !(exact && l.step != ""):
+		case class != nil && (!exact || l.step == ""):
 			name.Path, exact = s.className(class)
 			name.Path, separator = name.Path+".class", ""
 		case i > 1 && s.isObject(path[i-1]):
