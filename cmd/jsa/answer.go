@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -61,6 +62,8 @@ func answerWith[T any](a *app, read func(context.Context) reading[T], text func(
 
 func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *attach.JVM) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
+	// A core is mapped, so one that is cut short while it is open would end jsa with a stack trace.
+	debug.SetPanicOnFault(true)
 	jvm, err := attach.Open(name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Guard: backstop.Arm, Allow32Bit: a.reads32Bit})
 	if err != nil {
 		return reading[T]{source: unopened(name, err), err: err}

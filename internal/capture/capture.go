@@ -4,6 +4,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -11,9 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/workers"
 )
 
 // Capture implements target.Target and target.Viewer.
@@ -175,28 +175,23 @@ func (c *Capture) Seal(ranges []target.Range) error {
 		total += r.Size()
 	}
 	var next atomic.Int64
-	var group errgroup.Group
-	for range min(runtime.GOMAXPROCS(0), len(pieces)) {
-		group.Go(func() error {
-			var buffer []byte
-			if c.store.file != nil {
-				buffer = make([]byte, pieceSize)
+	err := workers.Run(context.Background(), min(runtime.GOMAXPROCS(0), len(pieces)), func(ctx context.Context, _ int) error {
+		var buffer []byte
+		if c.store.file != nil {
+			buffer = make([]byte, pieceSize)
+		}
+		for i := next.Add(1) - 1; i < int64(len(pieces)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			p := pieces[i]
+			if err := c.store.fill(c.source, p.Range, p.at, buffer); errors.Is(err, target.ErrUnreadable) {
+				c.mu.Lock()
+				blocks[p.block].End = min(blocks[p.block].End, p.Start)
+				c.mu.Unlock()
+			} else if err != nil {
+				return err
 			}
-			for i := next.Add(1) - 1; i < int64(len(pieces)); i = next.Add(1) - 1 {
-				p := pieces[i]
-				if err := c.store.fill(c.source, p.Range, p.at, buffer); errors.Is(err, target.ErrUnreadable) {
-					c.mu.Lock()
-					blocks[p.block].End = min(blocks[p.block].End, p.Start)
-					c.mu.Unlock()
-				} else if err != nil {
-					next.Store(int64(len(pieces)))
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
+		}
+		return nil
+	})
 	c.blocks = blocks
 	return err
 }

@@ -2,15 +2,16 @@ package heap
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
+	"github.com/jsa-tools/jsa/internal/workers"
 )
 
 // Census is the objects of a heap, counted by class.
@@ -140,32 +141,15 @@ func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
 	return census, nil
 }
 
-// walk runs each walker on a goroutine of its own. It passes a panic on to its caller,
-// which can then recover from it and release the JVM.
+// walk runs each walker on a goroutine of its own.
 func (s *survey) walk(walkers []*walker) error {
-	var group sync.WaitGroup
-	var panicked atomic.Pointer[any]
-	for _, w := range walkers {
-		group.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.CompareAndSwap(nil, &cause)
-					s.failure.Store(new(errors.New("a walker panicked")))
-				}
-			}()
-			if err := w.run(min(lanes, len(s.spans)/len(walkers))); err != nil {
-				s.failure.CompareAndSwap(nil, &err)
-			}
-		})
-	}
-	group.Wait()
-	if cause := panicked.Load(); cause != nil {
-		panic(*cause)
-	}
-	if err := s.failure.Load(); err != nil {
-		return *err
-	}
-	return nil
+	return workers.Run(context.Background(), len(walkers), func(_ context.Context, i int) error {
+		if err := walkers[i].run(min(lanes, len(s.spans)/len(walkers))); err != nil {
+			s.failure.CompareAndSwap(nil, &err)
+			return *s.failure.Load()
+		}
+		return nil
+	})
 }
 
 // extentList collects extents, of which only those with the lowest addresses may be wanted.

@@ -6,12 +6,11 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/workers"
 )
 
 // MaxGroups is the most groups that a result lists of each kind. Its totals cover them all.
@@ -104,15 +103,15 @@ func (s *search) isClaimed(number int32) bool {
 // inParts calls visit with each part of the heap, on every core.
 func (s *search) inParts(ctx context.Context, visit func(heap.Part)) error {
 	const partSize = 4 << 20
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, part := range s.set.Parts(partSize) {
-		if ctx.Err() != nil {
-			break
+	parts := s.set.Parts(partSize)
+	var next atomic.Int64
+	err := workers.Run(ctx, runtime.GOMAXPROCS(0), func(ctx context.Context, _ int) error {
+		for i := next.Add(1) - 1; i < int64(len(parts)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			visit(parts[i])
 		}
-		workers.Go(func() error { visit(part); return nil })
-	}
-	if err := workers.Wait(); ctx.Err() == nil {
+		return nil
+	})
+	if ctx.Err() == nil {
 		return err
 	}
 	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
