@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -106,7 +107,11 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 	}
 	defer stop.Release()
 	j.report.Stops++
-	return j.runJob(stop, gc, need, last, run, func() { stop.Release() })
+	whole := func(v *View, release func()) error {
+		err := run(v, release)
+		return cmp.Or(stop.CutShort(), err)
+	}
+	return j.runJob(stop, gc, need, last, whole, func() { stop.Release() })
 }
 
 func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run job, release func()) error {

@@ -24,6 +24,8 @@ type Stop struct {
 	// ended is set, before any thread is let go, to the error that reads give from then on.
 	ended   atomic.Pointer[error]
 	release context.CancelCauseFunc
+	// refused is set once a caller has been given that error.
+	refused atomic.Bool
 	// free is closed when the threads run again and pause is final.
 	free  chan struct{}
 	pause time.Duration
@@ -136,7 +138,17 @@ func (s *Stop) Release() time.Duration {
 // err is nil for as long as the process is held.
 func (s *Stop) err() error {
 	if err := s.ended.Load(); err != nil {
+		s.refused.Store(true)
 		return *err
+	}
+	return nil
+}
+
+// CutShort returns the error that a read got because the limit or the context ended the stop, or nil
+// if none did. Code that probes memory takes a failed read for "not here", so what it found then is void.
+func (s *Stop) CutShort() error {
+	if ended := s.ended.Load(); s.refused.Load() && !errors.Is(*ended, errReleased) {
+		return *ended
 	}
 	return nil
 }

@@ -97,7 +97,11 @@ func TestContextReleases(t *testing.T) {
 	check(t, err)
 	cancel()
 	c.expectRunning(t, p)
+	if err := s.CutShort(); err != nil {
+		t.Errorf("cut short, with no read refused: %v", err)
+	}
 	err = s.Read(make([]byte, 8), c.counter)
+	expectError(t, s.CutShort(), target.ErrTimeLimit, "canceled")
 	expectError(t, err, target.ErrTimeLimit, "canceled")
 	expectError(t, err, context.Canceled, "canceled")
 
