@@ -13,6 +13,9 @@ const (
 // It never notices a change, so it must not outlive the stop in which it was filled.
 type Cache struct {
 	mem Memory
+	// readsAhead is off for a Viewer. It would save no system call there, and a core would open, and
+	// warn of, whatever file happens to be mapped next.
+	readsAhead bool
 
 	mu sync.Mutex
 	// The cache is direct-mapped: a page has one place in it, which it takes from any other.
@@ -29,7 +32,8 @@ type block struct {
 
 // NewCache returns a cache that holds about limit bytes.
 func NewCache(mem Memory, limit Size) *Cache {
-	return &Cache{mem: mem, blocks: make([]*block, max(limit/blockSize, 1))}
+	_, held := mem.(Viewer)
+	return &Cache{mem: mem, readsAhead: !held, blocks: make([]*block, max(limit/blockSize, 1))}
 }
 
 // Read implements Memory. Reads longer than a page go past the cache.
@@ -70,7 +74,7 @@ func (c *Cache) page(start Address) []byte {
 	case end == c.run.Start, i+2 < blockPages && b.ends[i+1] == end+pageSize && b.ends[i+2] == end+2*pageSize:
 		first = 0
 	}
-	if first != last && c.fill(b, base, first, last) {
+	if c.readsAhead && first != last && c.fill(b, base, first, last) {
 		c.run = Range{base, base + blockSize}
 		return page
 	}

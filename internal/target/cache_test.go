@@ -39,3 +39,23 @@ func TestCacheReadsWhatMemoryHolds(t *testing.T) {
 		}
 	})
 }
+
+// heldMemory is a Viewer that records how far it was read.
+type heldMemory struct{ end Address }
+
+func (*heldMemory) View(Range) []byte { return nil }
+
+func (m *heldMemory) Read(p []byte, a Address) error {
+	m.end = max(m.end, a.Add(Size(len(p))))
+	return nil
+}
+
+func TestCacheReadsNoFurtherThanAskedInACore(t *testing.T) {
+	mem := &heldMemory{}
+	cache := NewCache(mem, 1<<20)
+	for page := Address(blockSize); page < 3*blockSize; page += pageSize {
+		if err := cache.Read(make([]byte, 8), page); err != nil || mem.end != page+pageSize {
+			t.Fatalf("a read at %v went on to %v: %v", page, mem.end, err)
+		}
+	}
+}
