@@ -82,6 +82,15 @@ func pick(only string) []group {
 	return picked
 }
 
+// vendorJDK finds a build that has what the peers need and conda-forge's lacks: probe notes for
+// bpftrace, and the symbols by which jhsdb tells the types of metadata.
+func vendorJDK() (jvmtest.JDK, bool) {
+	if jdk, found := jvmtest.Find("eclipse-25"); found {
+		return jdk, true
+	}
+	return jvmtest.Find("debian-17")
+}
+
 // Helper is part of jvmtest.T.
 func (b *bench) Helper() {}
 

@@ -10,20 +10,24 @@ import (
 
 func benchStack(b *bench) {
 	const many, few, depth = 2000, 20, 30
+	jdk, found := vendorJDK()
+	if !found {
+		jdk = b.jdk
+	}
 	start := func(threads int) *jvmtest.JVM {
-		vm := b.jdk.Start(b, jvmtest.Fixture{Class: "Sleepers", Flags: b.jdk.Flags(jvmtest.G1), Args: []string{strconv.Itoa(threads), strconv.Itoa(depth)}})
+		vm := jdk.Start(b, jvmtest.Fixture{Class: "Sleepers", Flags: jdk.Flags(jvmtest.G1), Args: []string{strconv.Itoa(threads), strconv.Itoa(depth)}})
 		vm.Send(b, "tick")
 		return vm
 	}
 	large, small := start(many), start(few)
 	results := b.compare(
 		b.withPause(large, b.jsa("stack", large.Target())),
-		b.withPause(large, b.program(b.jdk.Tool("jstack"), large.Target())),
+		b.withPause(large, b.program(jdk.Tool("jstack"), large.Target())),
 		b.withPause(small, b.jsa("stack", small.Target())),
 	)
 	jsa, jstack, jsaOnFew := results[0], results[1], results[2]
 	// One run will do, and takes many seconds.
-	jhsdb := b.withPause(large, b.program(b.jdk.Tool("jhsdb"), "jstack", "--pid", large.Target()))()
+	jhsdb := b.withPause(large, b.program(jdk.Tool("jhsdb"), "jstack", "--pid", large.Target()))()
 
 	frame := regexp.MustCompile(`\tat Sleepers\.descend.*\n`)
 	got, want := frame.FindAllString(jsa.stdout, -1), frame.FindAllString(jstack.stdout, -1)
@@ -31,7 +35,7 @@ func benchStack(b *bench) {
 		b.Fatalf("jsa's %d frames differ from jstack's %d", len(got), len(want))
 	}
 
-	heading("stack: %d threads, %d frames deep", many, depth)
+	heading("stack: %d threads, %d frames deep, %s", many, depth, jdk.Home)
 	show("jsa stack", jsa)
 	show("jstack", jstack)
 	show("jhsdb jstack", jhsdb)

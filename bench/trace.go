@@ -26,10 +26,7 @@ func benchTrace(b *bench) {
 	b.clean()
 
 	heading("trace: counting object__alloc by class, beside bpftrace")
-	jdk, found := jvmtest.Find("eclipse-25")
-	if !found {
-		jdk, found = jvmtest.Find("debian-17")
-	}
+	jdk, found := vendorJDK()
 	if _, err := exec.LookPath("bpftrace"); err != nil || !found {
 		fmt.Println("  skipped: it needs bpftrace, and Temurin 25 or Debian's 17, which have probe notes")
 		return
