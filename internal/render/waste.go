@@ -26,7 +26,11 @@ func Waste(p *Page, r waste.Result) {
 		if len(rows) > 1 {
 			p.Table([]Align{Right, Right, Left, Left}, rows)
 		}
-		p.LeftOut(kind.LeftOut, "values")
+		if len(kind.Groups)+kind.LeftOut <= waste.MaxGroups {
+			p.LeftOut(kind.LeftOut, "values")
+		} else {
+			p.Linef("... and %s more values (--top 0 shows the first %s)", Thousands(kind.LeftOut), Thousands(waste.MaxGroups))
+		}
 	}
 	p.Linef("")
 	p.Linef("Empty or oversized collections: %s in %s", Bytes(r.Collections.WastedBytes), Thousands(r.Collections.Count))
