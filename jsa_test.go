@@ -116,6 +116,22 @@ func TestEachWayReachesClassesObjectsAndTheWalk(t *testing.T) {
 	})
 }
 
+func TestClassesAndObjectsDescribeThemselves(t *testing.T) {
+	_, jvm := start(t, jvmtest.Any(t), jvmtest.Serial)
+	got, err := jsa.Hold(context.Background(), jvm, func(v *jsa.View) (string, error) {
+		classes, err := v.Classes()
+		years, shelf := v.Eval("Library.years"), v.Eval("Library.shelf")
+		return fmt.Sprintln(
+			jvm.Collector(), years.Class().Name(), years.Length(), years.Err(), v.Eval("Library.missing").Err() != nil,
+			v.Eval(years.Address().String()).Class() == years.Class(), slices.Contains(classes, shelf.Class()),
+			shelf.Class().Extends("java.util.AbstractList"), shelf.Class().Extends("java.lang.Thread"),
+		), err
+	})
+	if want := "Serial [J 2 <nil> true true true true false\n"; got != want || err != nil {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
+
 func TestTheTablesLeadToTheJVMsOwnData(t *testing.T) {
 	jdk := jvmtest.Need(t, "25")
 	_, jvm := start(t, jdk, jvmtest.G1)

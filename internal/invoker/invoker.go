@@ -31,11 +31,6 @@ func Do[T any](f func() (T, error)) (result T, err error) {
 	return result, err
 }
 
-// Open opens a file for reading, as the invoking user.
-func Open(name string) (*os.File, error) {
-	return Do(func() (*os.File, error) { return os.Open(name) })
-}
-
 // Stat describes a file, as the invoking user.
 func Stat(name string) (os.FileInfo, error) {
 	return Do(func() (os.FileInfo, error) { return os.Stat(name) })

@@ -19,7 +19,7 @@ func main() {
 func do(action, name string, args []string) error {
 	switch action {
 	case "read":
-		_, err := invoker.Open(name)
+		_, err := invoker.Do(func() (*os.File, error) { return os.Open(name) })
 		return err
 	case "write":
 		_, err := invoker.Do(func() (*os.File, error) { return os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600) })
