@@ -53,7 +53,7 @@ func TestReadoutsOnOtherReleases(t *testing.T) {
 
 func startReadouts(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, perfData string) *jvmtest.JVM {
 	// The heap is large enough that no collection starts by itself.
-	flags := jdk.Flags(gc, perfData, "-Xms256m", "-Xmx512m", "-XX:ErrorFile=1234", "-XX:MaxMetaspaceSize=200m", "-XX:+PrintFlagsFinal")
+	flags := jdk.Flags(gc, perfData, "-Xms256m", "-Xmx512m", "-XX:ErrorFile=1234", "-XX:MaxMetaspaceSize=200m")
 	if gc == jvmtest.ZGC || gc == jvmtest.GenZGC {
 		flags = append(flags, "-XX:-ZProactive")
 	}
@@ -82,11 +82,11 @@ type flagsResult struct {
 	}
 }
 
-// checkFlags compares with -XX:+PrintFlagsFinal.
+// checkFlags compares with jcmd. -XX:+PrintFlagsFinal is too early: on some processors the JVM sets a flag after it.
 func checkFlags(t *testing.T, vm *jvmtest.JVM) {
 	want, got, raw := map[string]string{}, map[string]string{}, map[string]string{}
 	var wantChanged, gotChanged []string
-	for _, m := range printedFlag.FindAllStringSubmatch(vm.Output(), -1) {
+	for _, m := range printedFlag.FindAllStringSubmatch(vm.Jcmd(t, "VM.flags", "-all"), -1) {
 		origin := strings.TrimPrefix(m[4], "command line, ")
 		want[m[1]] = m[3] + " " + origin
 		if m[2] == ":" || m[4] != "" && m[4] != "default" {
