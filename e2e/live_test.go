@@ -35,6 +35,15 @@ func TestLiveKeepsWhatAFullCollectionWould(t *testing.T) {
 	}
 }
 
+// Concurrent collectors leave a waiting thread's references as they were, and use the old pages again.
+func TestLiveFollowsStaleStacks(t *testing.T) {
+	t.Parallel()
+	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Traced, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "StaleStack", Flags: jdk.Flags(gc, "-Xmx512m", "-Xbatch")})
+		checkKnownCounts(t, jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows(), vm.Truth)
+	})
+}
+
 func checkLive(t *testing.T, gc jvmtest.Collector, vm *jvmtest.JVM) {
 	t.Helper()
 	live := jvmtest.JSON[liveResult](t, "histo", "--live", vm.Target())

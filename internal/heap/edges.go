@@ -150,7 +150,7 @@ func (r *Reachable) Roots() (roots []Root) {
 			if set.Exact {
 				found = append(found[:0], r.graph.resolve(word))
 			} else {
-				found = r.graph.guesses(word, set.Raw, found[:0])
+				found = r.graph.rootGuesses(set, word, found)
 			}
 			for _, a := range found {
 				if r.Has(a) && listedBy[a] != i+1 {

@@ -3,6 +3,7 @@ package heap
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -25,6 +26,7 @@ type Graph struct {
 	shapes  shapes
 	classes []*hotspot.Class
 	roots   []hotspot.RootSet
+	stale   staleThreads
 	weak    bool
 
 	loaders []hotspot.LoaderData
@@ -76,6 +78,9 @@ func (h *Heap) ReadGraph(weak bool) (*Graph, error) {
 	r := vm.Reader()
 	if z := h.coloured(); z != nil {
 		z.retain(r)
+	}
+	if z, ok := g.collector.(*generationalZGC); ok {
+		g.stale = z.staleThreads(g.roots)
 	}
 	return g, r.Err()
 }
@@ -174,6 +179,15 @@ func (g *Graph) frames(chunk node) []byte {
 		return nil
 	}
 	return chunk.data[chunk.sizing.fixed:][(max(sp, below)-below)*wordSize : words*wordSize]
+}
+
+// rootGuesses returns what a word of an inexact set of roots could refer to. It overwrites scratch.
+func (g *Graph) rootGuesses(set hotspot.RootSet, word uint64, scratch []target.Address) []target.Address {
+	found := g.guesses(word, set.Raw, scratch[:0])
+	if g.stale.moved(set.Thread, word) {
+		return slices.Delete(found, 0, 1)
+	}
+	return found
 }
 
 // guesses appends what a word of unknown meaning could refer to. Where narrow is set, either half may be a compressed reference.

@@ -113,17 +113,20 @@ func (t *tracer) addRoots(wanted func(hotspot.RootSet) bool) {
 		for _, word := range set.Words {
 			if set.Exact {
 				t.visit(t.resolve(word))
-			} else {
-				t.consider(word, set.Raw)
+				continue
+			}
+			t.scratch = t.rootGuesses(set, word, t.scratch)
+			// A constant is one object, and nearly always one that a class holds too. So a reading that is alive is the one.
+			if set.Kind != hotspot.RootCode || !slices.ContainsFunc(t.scratch, t.Has) {
+				t.consider(t.scratch)
 			}
 		}
 	}
 }
 
-// consider notes the unmarked places that a word of unknown meaning could refer to.
-func (t *tracer) consider(word uint64, narrow bool) {
-	t.scratch = t.guesses(word, narrow, t.scratch[:0])
-	for _, a := range t.scratch {
+// consider notes the unmarked places among those that a word of unknown meaning could refer to.
+func (t *tracer) consider(guesses []target.Address) {
+	for _, a := range guesses {
 		if in := t.image.locate(a); in != nil && !t.marks.has(in.word(a)) {
 			t.doubtful = append(t.doubtful, a)
 		}
@@ -228,7 +231,8 @@ func (t *tracer) scanRole(n node) {
 		}
 	case chunkRole:
 		for frames := t.frames(n); len(frames) > 0; frames = frames[wordSize:] {
-			t.consider(binary.LittleEndian.Uint64(frames), true)
+			t.scratch = t.guesses(binary.LittleEndian.Uint64(frames), true, t.scratch[:0])
+			t.consider(t.scratch)
 		}
 	case weakRole:
 		if t.weak {

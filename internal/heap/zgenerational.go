@@ -97,14 +97,18 @@ func (z *generationalZGC) resolve(reference uint64) (_ target.Address, err error
 	return z.at(o), err
 }
 
+// inState reports whether a remap bit stands for the present state of one generation.
+func (z *generationalZGC) inState(bit, stateBits uint64) bool {
+	return (bit&stateBits != 0) == (z.good&stateBits != 0)
+}
+
 // staleIn picks the generation that has relocated since a reference was stored.
 func (z *generationalZGC) staleIn(reference, bit uint64, o zOffset) *forwardingTable {
 	young, old := z.tables[youngGeneration], z.tables[oldGeneration]
-	same := func(state uint64) bool { return (bit&state != 0) == (z.good&state != 0) }
 	switch {
-	case same(oldStateBits):
+	case z.inState(bit, oldStateBits):
 		return young
-	case same(youngStateBits), reference&rememberedBits == rememberedBits:
+	case z.inState(bit, youngStateBits), reference&rememberedBits == rememberedBits:
 		return old
 	}
 	if f, _ := young.get(o); f != nil {
@@ -121,7 +125,7 @@ func (z *generationalZGC) guess(word uint64, guesses []target.Address) []target.
 		}
 		return guesses
 	}
-	// A plain address does not tell whether it is stale, so every reading of it is kept.
+	// A plain address does not tell whether it is stale, so every reading of it is kept, the address itself first.
 	guesses = append(guesses, z.newest(a))
 	for _, table := range z.tables {
 		if o, err := table.forward(zOffset(a.Sub(z.view.Start))); err == nil && z.at(o) != a {
