@@ -59,6 +59,14 @@ public final class Fixture {
         System.exit(0);
     }
 
+    /** Starts a thread that does not keep the JVM alive. */
+    public static Thread daemon(Runnable work) {
+        Thread thread = new Thread(work);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
     /** Returns the JDK's release: 7, 8, 9 and so on. */
     public static int release() {
         String version = System.getProperty("java.specification.version");

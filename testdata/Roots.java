@@ -48,7 +48,7 @@ public class Roots {
         boolean jni = args.length > 0;
         if (jni) {
             System.load(args[0]);
-            daemon(() -> keepLocal(ByOuterJniLocal.class, ByJniLocal.class, FEW));
+            Fixture.daemon(() -> keepLocal(ByOuterJniLocal.class, ByJniLocal.class, FEW));
             waitingInNative.await();
         }
         for (int i = 0; i < CHAIN; i++) {
@@ -56,8 +56,8 @@ public class Roots {
             link.next = chain;
             chain = link;
         }
-        daemon(Roots::holdInterpreted);
-        daemon(() -> {
+        Fixture.daemon(Roots::holdInterpreted);
+        Fixture.daemon(() -> {
             for (int i = 0; i < 50_000; i++) {
                 holdCompiled();
             }
@@ -69,7 +69,7 @@ public class Roots {
         System.gc(); // so that what is kept has moved, and the start-up's garbage is gone
 
         // A thread that ends leaves no stale words on a stack.
-        Thread dropper = daemon(() -> drop(jni));
+        Thread dropper = Fixture.daemon(() -> drop(jni));
         dropper.join();
 
         count(ByStatic.class, CHAIN);
@@ -132,13 +132,6 @@ public class Roots {
         while (true) {
             LockSupport.park();
         }
-    }
-
-    static Thread daemon(Runnable work) {
-        Thread thread = new Thread(work);
-        thread.setDaemon(true);
-        thread.start();
-        return thread;
     }
 
     static void count(Class<?> type, int n) {

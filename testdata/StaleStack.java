@@ -21,7 +21,7 @@ public class StaleStack {
     static volatile int room;
 
     public static void main(String[] args) throws Exception {
-        daemon(() -> {
+        Fixture.daemon(() -> {
             for (int i = 0; i < 100; i++) {
                 hold(DEPTH);
             }
@@ -33,7 +33,7 @@ public class StaleStack {
         System.gc();
         Arrays.fill(ballast, null);
         System.gc();
-        daemon(() -> {
+        Fixture.daemon(() -> {
             for (int i = 0; i < 2_000_000; i++) {
                 sink = new Dropped();
             }
@@ -60,12 +60,5 @@ public class StaleStack {
         while (warm && sink != held) {
             LockSupport.park();
         }
-    }
-
-    static Thread daemon(Runnable work) {
-        Thread thread = new Thread(work);
-        thread.setDaemon(true);
-        thread.start();
-        return thread;
     }
 }

@@ -219,9 +219,7 @@ public class Values extends ValuesBase {
     }
 
     static void startUntil(Thread.State state, Runnable work) throws InterruptedException {
-        Thread thread = new Thread(work);
-        thread.setDaemon(true);
-        thread.start();
+        Thread thread = Fixture.daemon(work);
         while (thread.getState() != state) {
             Thread.sleep(1);
         }
