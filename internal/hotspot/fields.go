@@ -132,7 +132,10 @@ func (vm *VM) FindField(c *Class, name string) (Field, error) {
 func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.Address) []fieldRecord {
 	if e.Stream.Exists() {
 		array := r.Pointer(members, e.Stream)
-		records, err := decodeFieldStream(vm.varints(r.Bytes(e.ByteData.In(array), target.Size(r.Uint(array, e.ArrayLength)))))
+		// A field is at most eight numbers, of up to five bytes each.
+		const bytesPerField = 8 * 5
+		size := r.Limit("bytes in a field table", r.Int(array, e.ArrayLength), bytesPerField*maxFields)
+		records, err := decodeFieldStream(vm.varints(r.Bytes(e.ByteData.In(array), target.Size(size))))
 		r.Fail(err)
 		return records
 	}
