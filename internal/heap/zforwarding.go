@@ -2,7 +2,9 @@ package heap
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -125,7 +127,7 @@ func (t *forwardingTable) load(r *vmstructs.Reader, first uint64, n int) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i, entry := range r.Words(t.entries.Add(target.Size(first)*wordSize), min(n, len(t.known)-int(first))) {
+	for i, entry := range t.readEntries(r, first, min(n, len(t.known)-int(first))) {
 		f := notRelocated
 		if entry != 0 {
 			if f = t.byEntry[entry]; f == nil {
@@ -138,6 +140,28 @@ func (t *forwardingTable) load(r *vmstructs.Reader, first uint64, n int) {
 		}
 		t.known[first+uint64(i)].Store(f)
 	}
+}
+
+// readEntries takes a table that a core leaves out as empty, which it is until its generation first relocates.
+func (t *forwardingTable) readEntries(r *vmstructs.Reader, first uint64, n int) []uint64 {
+	try := t.heap.vm.Reader()
+	entries := try.Words(t.entries.Add(target.Size(first)*wordSize), n)
+	if errors.Is(try.Err(), target.ErrUnreadable) {
+		maps, _ := t.heap.vm.Target.Mappings()
+		if neverWritten(maps, target.Range{Start: t.entries, End: t.entries.Add(target.Size(len(t.known)) * wordSize)}) {
+			return make([]uint64, n)
+		}
+	}
+	r.Fail(try.Err())
+	return entries
+}
+
+// neverWritten reports whether a table lies in private, anonymous memory that a core lists without any data.
+// The kernel does that to a mapping that was never written, and to one marked MADV_DONTDUMP, which ZGC's tables are not.
+func neverWritten(maps []target.Mapping, table target.Range) bool {
+	return slices.ContainsFunc(maps, func(m target.Mapping) bool {
+		return m.Intersect(table) == table && m.Writable && !m.Readable && !m.Shared && m.Path == ""
+	})
 }
 
 // forward returns where the object that was at an offset is now.
