@@ -42,7 +42,7 @@ func ReadStacks(v *attach.View) (func(*heap.Reachable) map[target.Address][]Fram
 	}, err
 }
 
-func traceOf(frames []stack.Frame) []Frame {
+func traceOf(frames []*stack.Frame) []Frame {
 	trace := make([]Frame, len(frames))
 	for i, f := range frames {
 		trace[i] = Frame{Class: f.Code.Class, Method: f.Method, Signature: f.Code.Signature, SourceFile: f.File, Line: max(f.Line, 0)}

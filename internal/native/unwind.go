@@ -12,9 +12,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
-// maxFrames bounds one run of native frames.
-const maxFrames = 4096
-
 // Frame is one call in a mixed stack. It is native unless Java or Stub is set.
 type Frame struct {
 	PC target.Address
@@ -27,6 +24,8 @@ type Frame struct {
 	Uncertain bool
 	// Signal is set on the frame that the kernel puts between a handler and the code that it interrupted.
 	Signal *Signal
+	// LeftOut is how many frames a Cut stands for, or 0 where the rest of the stack was not counted.
+	LeftOut int
 }
 
 // Signal is one whose handler has not returned.
@@ -53,10 +52,13 @@ func (l *Libraries) Unwind(frames []Frame, mem target.Memory, regs *target.Regis
 
 func (l *Libraries) unwind(frames []Frame, mem target.Memory, regs *target.Registers, interrupted bool, generated func(target.Address) bool) ([]Frame, *target.Registers) {
 	isJava := func(pc target.Address) bool { return generated != nil && generated(pc) }
-	f := Frame{Interrupted: interrupted}
-	for range maxFrames {
+	f, run := Frame{Interrupted: interrupted}, frameRun{frames: frames}
+	for {
+		if run.count == maxSteps {
+			return append(run.ends(), Frame{Stub: Cut}), nil
+		}
 		if f.PC = regs.PC; isJava(f.PC) {
-			return frames, regs
+			return run.ends(), regs
 		}
 		r, next := vmstructs.NewReader(mem, wordSize), Frame{}
 		var caller *target.Registers
@@ -68,7 +70,7 @@ func (l *Libraries) unwind(frames []Frame, mem target.Memory, regs *target.Regis
 		} else {
 			caller, next.Uncertain = l.machine.guess(r, regs, f.Interrupted && l.at(f.PC) == nil), true
 		}
-		frames = append(frames, f)
+		run.add(f)
 		// A handler may run on a stack of its own, and only a function that calls nothing can do without a frame.
 		if caller == nil || r.Err() != nil || f.Signal == nil && (caller.PC == 0 || caller.SP < regs.SP || caller.SP == regs.SP && !f.Interrupted) {
 			break
@@ -78,7 +80,7 @@ func (l *Libraries) unwind(frames []Frame, mem target.Memory, regs *target.Regis
 		}
 		regs, f = caller, next
 	}
-	return frames, nil
+	return run.ends(), nil
 }
 
 func (m *machine) beforeSignal(r *vmstructs.Reader, regs *target.Registers) (*target.Registers, *Signal) {

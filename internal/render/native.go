@@ -8,7 +8,7 @@ import (
 )
 
 // nativeText says where a frame that is not Java's lies.
-func nativeText(f stack.Frame) string {
+func nativeText(f *stack.Frame) string {
 	n := f.Native
 	switch {
 	case n.Signal != "":
@@ -23,7 +23,15 @@ func nativeText(f stack.Frame) string {
 	return "??"
 }
 
-func (d threadDump) nativeFrame(f stack.Frame) {
+func (d threadDump) nativeFrame(f *stack.Frame) {
+	switch {
+	case f.Kind == "cut" && f.Native.LeftOut > 0:
+		d.Linef("\t(%s native frames are left out here)", Thousands(f.Native.LeftOut))
+		return
+	case f.Kind == "cut":
+		d.Linef("\t(the native frames from here on are left out)")
+		return
+	}
 	doubt := ""
 	if f.Uncertain {
 		doubt = " (guessed)"
@@ -57,9 +65,9 @@ func (d threadDump) crash() {
 	d.Linef(`The JVM was ended by %s%s, in thread "%s" (%d)`, c.Signal, where, c.Thread, c.NativeID)
 	d.Linef("  %s: %s", wide(c.PC), cmp.Or(c.Instruction, "no instruction can be read here"))
 	if f := c.Frame; f != nil && f.Native != nil {
-		d.Linef("  in %s", nativeText(*f))
+		d.Linef("  in %s", nativeText(f))
 	} else if f != nil {
-		d.Linef("  in %s.%s(%s), %s", f.Class, f.Method, place(*f), f.Kind)
+		d.Linef("  in %s.%s(%s), %s", f.Class, f.Method, place(f), f.Kind)
 	}
 	d.Linef("")
 }

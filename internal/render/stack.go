@@ -148,7 +148,7 @@ func (d threadDump) state(t *stack.Thread) {
 }
 
 func (d threadDump) frames(t *stack.Thread) {
-	firstJava := slices.IndexFunc(t.Frames, func(f stack.Frame) bool { return f.Native == nil })
+	firstJava := slices.IndexFunc(t.Frames, func(f *stack.Frame) bool { return f.Native == nil })
 	for i, f := range t.Frames {
 		if f.Native != nil {
 			d.nativeFrame(f)
@@ -181,7 +181,7 @@ func (d threadDump) wait(w *stack.Wait) {
 	}
 }
 
-func place(f stack.Frame) string {
+func place(f *stack.Frame) string {
 	source := cmp.Or(f.File, "Unknown Source")
 	if f.Line == hotspot.NativeLine {
 		source = "Native Method"

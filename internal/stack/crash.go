@@ -14,7 +14,7 @@ import (
 // Crash is the signal that ended the JVM whose core this is.
 type Crash struct {
 	Signal string `json:"signal"`
-	// Code is the kernel's si_code. Address is where a fault was, and is nil for a signal that was sent.
+	// Code is the kernel's si_code. Address is where a fault was, and is nil for a signal that was sent or that has none.
 	Code    int             `json:"code"`
 	Address *target.Address `json:"address,omitempty"`
 
@@ -48,7 +48,10 @@ func newCrash(t target.Target, last target.Signal, registers *target.Registers, 
 		}
 	}
 	c := &Crash{Signal: signalName(cause.Number), Code: cause.Code, NativeID: last.Thread, PC: cause.PC, Instruction: native.Instruction(t, cause.PC), from: from}
-	if isFault(cause.Number) && cause.Code > 0 {
+	// The kernel sends a signal of its own, with no address, when it finds no room for a handler's frame
+	// or the processor does not say where a fault was.
+	const sentByKernel = 0x80
+	if isFault(cause.Number) && cause.Code > 0 && cause.Code != sentByKernel {
 		c.Address = &cause.Address
 	}
 	return c
@@ -75,6 +78,6 @@ func (c *Crash) name(libraries *native.Libraries, d *Dump) {
 			c.Frame.Kind = "compiled"
 		}
 	} else {
-		c.Frame = new(nativeFrame(libraries, c.from[0]))
+		c.Frame = nativeFrame(libraries, c.from[0])
 	}
 }

@@ -62,8 +62,11 @@ func (t *Thread) withOwnLocks() *Thread {
 	if c.Frames = slices.Clone(t.Frames); t.Awaits != nil {
 		c.Awaits = new(*t.Awaits)
 	}
-	for i := range c.Frames {
-		c.Frames[i].Monitors = slices.Clone(c.Frames[i].Monitors)
+	for i, f := range c.Frames {
+		if len(f.Monitors) > 0 {
+			c.Frames[i] = new(*f)
+			c.Frames[i].Monitors = slices.Clone(f.Monitors)
+		}
 	}
 	return &c
 }

@@ -18,13 +18,15 @@ type Native struct {
 	Offset  target.Size `json:"offset"`
 	// Signal names the one whose handler was called from here.
 	Signal string `json:"signal,omitempty"`
+	// LeftOut is how many frames one of the kind "cut" stands for, or 0 if that is not known.
+	LeftOut int `json:"left_out,omitempty"`
 }
 
 // VMThread is a thread that Java does not know: one of the JVM's own, or of a native library.
 type VMThread struct {
-	Name     string  `json:"name"`
-	NativeID int     `json:"native_id"`
-	Frames   []Frame `json:"frames"`
+	Name     string   `json:"name"`
+	NativeID int      `json:"native_id"`
+	Frames   []*Frame `json:"frames"`
 
 	unwound []native.Frame
 }
@@ -134,7 +136,7 @@ func (q Query) nameNative(jvm *attach.JVM, d *Dump) error {
 
 // interleave has java take the places of the Java frames in a mixed stack. Two walks of a running
 // thread can differ in their top frames; extra is how many more of those java has.
-func interleave(libraries *native.Libraries, mixed []native.Frame, java []Frame, extra int) (frames []Frame) {
+func interleave(libraries *native.Libraries, mixed []native.Frame, java []*Frame, extra int) (frames []*Frame) {
 	for _, f := range mixed {
 		if f.Java == nil {
 			frames = append(frames, nativeFrame(libraries, f))
@@ -146,11 +148,14 @@ func interleave(libraries *native.Libraries, mixed []native.Frame, java []Frame,
 	return append(frames, java...)
 }
 
-func nativeFrame(libraries *native.Libraries, f native.Frame) Frame {
-	frame := Frame{Kind: "stub", Method: f.Stub, Line: hotspot.UnknownLine, Native: &Native{PC: f.PC}, Uncertain: f.Uncertain}
+func nativeFrame(libraries *native.Libraries, f native.Frame) *Frame {
+	frame := &Frame{Kind: "stub", Method: f.Stub, Line: hotspot.UnknownLine, Native: &Native{PC: f.PC}, Uncertain: f.Uncertain}
 	if f.Stub == "" {
 		place := libraries.Place(f)
 		frame.Kind, frame.Method, frame.Native.Library, frame.Native.Offset = "native", place.Function, place.Library, place.Offset
+	}
+	if f.Stub == native.Cut {
+		frame.Kind, frame.Native.LeftOut = "cut", f.LeftOut
 	}
 	if f.Signal != nil {
 		frame.Native.Signal = signalName(f.Signal.Number)
@@ -173,7 +178,7 @@ var starters = []string{
 	"java_start", "thread_native_entry", "Thread::call_run", "ConcurrentGCThread::run",
 }
 
-func entryOf(frames []Frame) string {
+func entryOf(frames []*Frame) string {
 	for _, f := range slices.Backward(frames) {
 		if !slices.Contains(starters, f.Method) {
 			return f.Method

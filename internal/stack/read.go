@@ -18,6 +18,7 @@ type reader struct {
 	*attach.View
 	unwinder *hotspot.Unwinder
 	modules  map[*hotspot.Class]string
+	shared   map[site]*Frame
 	calls    []hotspot.Activation
 	// virtualStates maps VirtualThread.state to threadStatus.
 	virtualStates map[int64]int64
@@ -42,7 +43,7 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if err != nil {
 		return Dump{}, err
 	}
-	r := &reader{View: v, modules: map[*hotspot.Class]string{}}
+	r := &reader{View: v, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}}
 	if r.unwinder, err = v.VM.Unwinder(); err != nil {
 		return Dump{}, err
 	}
@@ -147,6 +148,7 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 	}
 	frames, framesErr := r.frames(r.calls)
 	if t.Frames = frames; top.Interrupted && len(frames) > 0 {
+		frames[0] = new(*frames[0])
 		frames[0].Uncertain = true
 	}
 	var nameErr error
@@ -156,44 +158,4 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 		t.Mounted.Frames, t.Frames = frames[:carrierFrom:carrierFrom], frames[carrierFrom:]
 	}
 	return errors.Join(err, frozenErr, framesErr, nameErr)
-}
-
-func (r *reader) frames(calls []hotspot.Activation) (frames []Frame, err error) {
-	frames = make([]Frame, len(calls))
-	for i, call := range calls {
-		m := call.Method
-		module, known := r.modules[m.Class]
-		if !known {
-			module = r.Heap.ModuleOf(m.Class)
-			r.modules[m.Class] = module
-		}
-		f := Frame{Class: m.Class.Name, Method: m.Name, Line: m.Line(call.BCI), File: m.SourceFile, Module: module, Kind: "interpreted", Code: m}
-		if call.Inlined {
-			f.Kind = "inlined"
-		} else if call.Compiled {
-			f.Kind = "compiled"
-		}
-		for _, held := range call.Monitors {
-			lock, lockErr := lockOf(r.Heap.Locked(held))
-			monitor := Monitor{lock, Locked}
-			if err = errors.Join(err, lockErr); held.Eliminated {
-				monitor.State = Eliminated
-			}
-			f.Monitors = append(f.Monitors, monitor)
-		}
-		frames[i] = f
-	}
-	return frames, err
-}
-
-func lockOf(o heap.Object) (Lock, error) {
-	if o.IsNull() || o.Err() != nil {
-		return Lock{}, o.Err()
-	}
-	lock := Lock{Address: o.Address, Class: o.Class.Name}
-	mirrored, err := o.Mirrored()
-	if mirrored != nil {
-		lock.MirrorOf = mirrored.Name
-	}
-	return lock, err
 }

@@ -49,11 +49,11 @@ type Thread struct {
 	Detail  string `json:"state_detail,omitempty"`
 	Virtual bool   `json:"virtual"`
 	// ID is what Thread.getId() gives, and NativeID the kernel's id inside the JVM's pid namespace.
-	ID       int64   `json:"id,string"`
-	NativeID int     `json:"native_id,omitempty"`
-	Daemon   bool    `json:"daemon"`
-	Priority int     `json:"priority"`
-	Frames   []Frame `json:"frames"`
+	ID       int64    `json:"id,string"`
+	NativeID int      `json:"native_id,omitempty"`
+	Daemon   bool     `json:"daemon"`
+	Priority int      `json:"priority"`
+	Frames   []*Frame `json:"frames"`
 	// Unreadable says why the frames end early, or why the thread has no name.
 	Unreadable string `json:"unreadable,omitempty"`
 	// Awaits is the lock that the thread is blocked, waiting or parked on.
@@ -71,7 +71,7 @@ type Thread struct {
 	Object target.Address `json:"-"`
 }
 
-// Frame is one call.
+// Frame is one call. Threads share those that have no Monitors, so only a copy of one may be changed.
 type Frame struct {
 	Class  string `json:"class"`
 	Method string `json:"method"`
