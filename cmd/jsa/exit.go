@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/corefile"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/refs"
@@ -44,6 +45,7 @@ var exitCodes = []struct {
 	{vmstructs.ErrNotHotSpot, exitNoTarget},
 	{vmstructs.ErrStarting, exitNoTarget},
 	{target.ErrTimeLimit, exitPartial},
+	{corefile.ErrCutShort, exitPartial},
 	{heap.ErrUnsettled, exitPartial},
 	{hotspot.ErrNoSuch, exitNoSuch},
 	{heap.ErrNull, exitNoSuch},

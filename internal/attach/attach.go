@@ -157,12 +157,11 @@ func (j *JVM) Collector() hotspot.Collector { return j.vm.Collector }
 
 // Report sums up the calls made so far, failed ones too.
 func (j *JVM) Report() Report {
-	report := j.report
 	if j.image != nil {
-		report.Warnings = slices.Concat(report.Warnings, j.image.Warnings())
-	} else {
-		report.Pause = j.process.Paused()
+		return j.fileReport()
 	}
+	report := j.report
+	report.Pause = j.process.Paused()
 	return report
 }
 

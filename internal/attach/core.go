@@ -18,8 +18,10 @@ func OpenFile(name string, options Options) (*JVM, error) {
 	vm, err := hotspot.Open(image)
 	if err != nil {
 		_ = image.Close()
-		if image.CutOff > 0 {
-			return nil, target.Errorf(target.ErrTimeLimit, "%s is cut short by %d bytes, and has lost the JVM's own tables, so nothing can be read: %v", name, image.CutOff, err.Error())
+		if image.Damaged() {
+			return nil, target.Errorf(corefile.ErrNotCore, "%s is damaged in the JVM's own tables, so nothing can be read: %v", name, err.Error())
+		} else if image.CutOff > 0 {
+			return nil, target.Errorf(corefile.ErrCutShort, "%s is cut short by %d bytes, and has lost the JVM's own tables, so nothing can be read: %v", name, image.CutOff, err.Error())
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -28,6 +30,17 @@ func OpenFile(name string, options Options) (*JVM, error) {
 		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
 	}
 	return &JVM{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: slices.Concat(untested(vm), defects)}}, nil
+}
+
+// fileReport adds what has come to light while the file was read. A decoder may have taken a damaged block for a gap.
+func (j *JVM) fileReport() Report {
+	report := j.report
+	report.Warnings = slices.Concat(report.Warnings, j.image.Warnings())
+	if j.image.Damaged() {
+		report.Complete = false
+		report.Warnings = append(report.Warnings, "the file is damaged: what does not match its checksums is left out")
+	}
+	return report
 }
 
 // Signal returns the signal that ended the JVM whose core this is, or nil.

@@ -115,6 +115,10 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 
 // finish puts the image together, and reads it as a later command would.
 func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
+	// New checksums would vouch for the gaps.
+	if source := s.jvm.image; source != nil && source.Damaged() {
+		return nil, errors.New("a snapshot cannot be made from a file that is damaged")
+	}
 	image, err := s.plan.Assemble(v.VM.Target.(target.Viewer))
 	if err != nil {
 		return nil, err

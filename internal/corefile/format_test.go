@@ -56,7 +56,7 @@ func frozenSnapshot(version uint32) []byte {
 	)
 }
 
-func parse(t *testing.T, data []byte) *Image {
+func parse(t testing.TB, data []byte) *Image {
 	t.Helper()
 	im, err := Parse(data, Options{})
 	if err != nil {
@@ -103,13 +103,18 @@ func TestLaterFormatIsNamed(t *testing.T) {
 	}
 }
 
-func rewritten(t *testing.T, im *Image) *Image {
+func written(t testing.TB, im *Image) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	if n, err := im.WriteTo(&file); err != nil || n != int64(file.Len()) {
 		t.Fatalf("wrote %d of %d bytes: %v", n, file.Len(), err)
 	}
-	return parse(t, file.Bytes())
+	return file.Bytes()
+}
+
+func rewritten(t *testing.T, im *Image) *Image {
+	t.Helper()
+	return parse(t, written(t, im))
 }
 
 func TestWritingKeepsEverything(t *testing.T) {

@@ -22,7 +22,7 @@ func exercise(t *testing.T, data []byte) {
 		}
 		view := im.View(s.Range)
 		read := make([]byte, len(view))
-		if err := im.Read(read, s.Start); err != nil || !bytes.Equal(read, view) || !bytes.Equal(view, s.Data) {
+		if err := im.Read(read, s.Start); err != nil || !bytes.Equal(read, view) || im.checksums == nil && !bytes.Equal(view, s.Data) {
 			t.Fatalf("segment %v reads otherwise than it is viewed: %v", s.Range, err)
 		}
 		_ = im.Read(make([]byte, 16), s.End-8)
@@ -49,5 +49,6 @@ func TestSeededCorruption(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(frozenSnapshot(1))
 	f.Add(bytes.ReplaceAll(frozenSnapshot(1), []byte("JSA"), []byte("ANY")))
+	f.Add(written(f, scattered(f, 1)))
 	f.Fuzz(exercise)
 }

@@ -32,9 +32,11 @@ type Image struct {
 	CutOff target.Size
 
 	// files is nil for an image that must do without any.
-	files    *originals
-	modified time.Time
-	closer   func() error
+	files *originals
+	// checksums is nil for a file that has none.
+	checksums *checksums
+	modified  time.Time
+	closer    func() error
 }
 
 // Segment is a run of addresses. Data holds the start of it.
@@ -90,7 +92,7 @@ func (im *Image) View(r target.Range) []byte {
 		}
 		data = data[:n+len(next.Data)]
 	}
-	return data[:min(target.Size(len(data)), r.Size())]
+	return im.checksums.soundStart(data[:min(target.Size(len(data)), r.Size())])
 }
 
 // OwnPages implements target.Pager, for a range within one mapping. Anonymous memory that is
@@ -130,7 +132,11 @@ func (im *Image) readSome(p []byte, a target.Address) (int, error) {
 	if found {
 		s := im.Segments[i]
 		if s.held().Contains(a) {
-			return copy(p, s.Data[a.Sub(s.Start):]), nil
+			data := s.Data[a.Sub(s.Start):]
+			if data = im.checksums.soundStart(data[:min(len(data), len(p))]); len(data) == 0 {
+				return 0, im.unsound(a)
+			}
+			return copy(p, data), nil
 		}
 		if p = p[:min(target.Size(len(p)), s.End.Sub(a))]; s.ZeroTail {
 			clear(p)

@@ -54,26 +54,44 @@ type noteHeader struct{ NameSize, Size, Type uint32 }
 
 func padded(n uint32) uint64 { return uint64(target.Size(n).AlignUp(4)) }
 
-// readNotes takes what it can: the notes of a truncated gcore file end anywhere.
-func (im *Image) readNotes(block []byte) error {
+type note struct {
+	name string
+	kind uint32
+	body []byte
+}
+
+// appendNotes takes what it can: the notes of a truncated gcore file end anywhere.
+func appendNotes(notes []note, block []byte) []note {
 	for {
 		var header noteHeader
 		n, err := binary.Decode(block, binary.LittleEndian, &header)
 		if err != nil {
-			return nil
+			return notes
 		}
 		start := uint64(n) + padded(header.NameSize)
 		name, body := string(bytes.TrimRight(part(block, uint64(n), uint64(header.NameSize)), "\x00")), part(block, start, uint64(header.Size))
-		switch name {
-		case "CORE":
-			im.readCoreNote(elf.NType(header.Type), body)
-		case ownNotes:
-			if err := im.readOwnNote(header.Type, body); err != nil {
-				return err
-			}
+		if name == "CORE" || name == ownNotes {
+			notes = append(notes, note{name, header.Type, body})
 		}
 		block = part(block, start+padded(header.Size), uint64(len(block)))
 	}
+}
+
+// readNotes decodes nothing until the checksums, if the file has any, have vouched for it.
+func (im *Image) readNotes(file []byte, notes []note) (err error) {
+	if i := slices.IndexFunc(notes, func(n note) bool { return n.name == ownNotes && n.kind == noteChecksums }); i >= 0 {
+		im.checksums, err = readChecksums(file, notes[i].body)
+	} else if bytes.HasPrefix(file[elf.EI_PAD:], []byte(checkedMark)) {
+		err = errDamagedHead
+	}
+	for i := 0; err == nil && i < len(notes); i++ {
+		if n := notes[i]; n.name == ownNotes {
+			err = im.readOwnNote(n.kind, n.body)
+		} else {
+			im.readCoreNote(elf.NType(n.kind), n.body)
+		}
+	}
+	return err
 }
 
 func (im *Image) readCoreNote(kind elf.NType, body []byte) {

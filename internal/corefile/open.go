@@ -19,6 +19,9 @@ import (
 // ErrNotCore means that a file is something else.
 var ErrNotCore = target.Errorf(target.ErrNotFound, "not a core file or snapshot")
 
+// ErrCutShort means that a file has lost so much of its end that nothing can be read.
+var ErrCutShort = errors.New("the file is cut short")
+
 const (
 	pageSize = 4096
 	// zeroTailFlag is a segment flag from the range that ELF leaves to systems.
@@ -91,7 +94,7 @@ func Parse(data []byte, options Options) (*Image, error) {
 	}
 	im := &Image{Machine: machines[elf.Machine(header.Machine)]}
 	files := &originals{image: im, sysroot: options.Sysroot, opened: map[string]func() (*os.File, error){}}
-	var notes [][]byte
+	var notes []note
 	slices.SortStableFunc(programs, func(a, b elf.Prog64) int { return cmp.Compare(a.Vaddr, b.Vaddr) })
 	for _, p := range programs {
 		held := part(data, p.Off, p.Filesz)
@@ -99,7 +102,7 @@ func Parse(data []byte, options Options) (*Image, error) {
 		r, flags := target.Range{Start: target.Address(p.Vaddr), End: target.Address(p.Vaddr + p.Memsz)}, elf.ProgFlag(p.Flags)
 		switch last := len(im.Segments) - 1; {
 		case elf.ProgType(p.Type) == elf.PT_NOTE:
-			notes = append(notes, held)
+			notes = appendNotes(notes, held)
 		case elf.ProgType(p.Type) != elf.PT_LOAD || r.Start >= r.End:
 		case p.Filesz > p.Memsz || last >= 0 && r.Start < im.Segments[last].End:
 			return nil, fmt.Errorf("%w: its segment %v is damaged", ErrNotCore, r)
@@ -112,12 +115,10 @@ func Parse(data []byte, options Options) (*Image, error) {
 			}
 		}
 	}
-	for _, block := range notes {
-		if err := im.readNotes(block); errors.Is(err, ErrNotCore) && im.CutOff > 0 {
-			return nil, target.Errorf(target.ErrTimeLimit, "it is cut short by %d bytes, so nothing can be read", im.CutOff)
-		} else if err != nil {
-			return nil, err
-		}
+	if err := im.readNotes(data, notes); errors.Is(err, ErrNotCore) && im.CutOff > 0 {
+		return nil, target.Errorf(ErrCutShort, "it is damaged, or cut short by %d bytes, so nothing can be read", im.CutOff)
+	} else if err != nil {
+		return nil, err
 	}
 	// A snapshot stands alone, so that it gives the same answers wherever it is read.
 	if im.Origin == nil {

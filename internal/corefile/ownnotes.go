@@ -21,6 +21,8 @@ const (
 	ownNotes    = "JSA"
 	noteOrigin  = 0x4a534101
 	noteSymbols = 0x4a534102
+	// noteChecksums alone is not JSON: see checksumsHead.
+	noteChecksums = 0x4a534103
 
 	maxNoteSize = 256 << 20
 )

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
+	"hash/crc32"
 	"io"
 	"path"
 	"slices"
@@ -24,6 +25,7 @@ func (im *Image) WriteTo(w io.Writer) (written int64, err error) {
 	}
 	header := elf.Header64{Type: uint16(elf.ET_CORE), Version: uint32(elf.EV_CURRENT), Phentsize: uint16(binary.Size(elf.Prog64{}))}
 	copy(header.Ident[:], elf.ELFMAG+string([]byte{byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)}))
+	copy(header.Ident[elf.EI_PAD:], checkedMark)
 	for machine, arch := range machines {
 		if arch == im.Machine {
 			header.Machine = uint16(machine)
@@ -38,11 +40,17 @@ func (im *Image) WriteTo(w io.Writer) (written int64, err error) {
 		header.Shoff, header.Shentsize, header.Shnum = header.Phoff, uint16(binary.Size(sections)), 1
 		header.Phoff += uint64(header.Shentsize)
 	}
+	covered := checksumsHead{Version: FormatVersion, BlockSize: blockSize}
+	for _, s := range im.Segments {
+		covered.Size += uint64(len(s.Data))
+	}
+	notes = append(notes, noteStart(ownNotes, noteChecksums, uint32(covered.noteSize()))...)
 	offset := header.Phoff + uint64(binary.Size(programs))
-	programs[0] = elf.Prog64{Type: uint32(elf.PT_NOTE), Off: offset, Filesz: uint64(len(notes)), Align: 4}
-	offset += uint64(len(notes))
+	programs[0] = elf.Prog64{Type: uint32(elf.PT_NOTE), Off: offset, Filesz: uint64(len(notes)) + covered.noteSize(), Align: 4}
+	offset += programs[0].Filesz
 	padding := make([]byte, target.Size(offset).AlignUp(pageSize)-target.Size(offset))
 	offset += uint64(len(padding))
+	covered.Start = offset
 
 	var contents [][]byte
 	for _, late := range []bool{false, true} {
@@ -53,7 +61,8 @@ func (im *Image) WriteTo(w io.Writer) (written int64, err error) {
 			}
 		}
 	}
-	for _, data := range append([][]byte{encode(header), encode(sections), encode(programs), notes, padding}, contents...) {
+	head := slices.Concat(encode(header), encode(sections), encode(programs), notes, encode(covered), encode(sumBlocks(covered, contents)))
+	for _, data := range append([][]byte{head, encode(crc32.Checksum(head, castagnoli)), padding}, contents...) {
 		// Pieces let the writer show progress.
 		for piece := range slices.Chunk(data, 4<<20) {
 			n, err := w.Write(piece)
@@ -84,14 +93,21 @@ func (im *Image) flags(s Segment) elf.ProgFlag {
 	return flags
 }
 
+func pad(field []byte) []byte {
+	return slices.Concat(field, make([]byte, padded(uint32(len(field)))-uint64(len(field))))
+}
+
+// noteStart returns all of a note but its body.
+func noteStart(name string, kind elf.NType, size uint32) []byte {
+	return append(encode(noteHeader{uint32(len(name) + 1), size, uint32(kind)}), pad([]byte(name+"\x00"))...)
+}
+
+// notes returns all but the last, which holds the checksums.
 func (im *Image) notes() ([]byte, error) {
 	var block bytes.Buffer
 	add := func(name string, kind elf.NType, body []byte) {
-		block.Write(encode(noteHeader{uint32(len(name) + 1), uint32(len(body)), uint32(kind)}))
-		for _, field := range [][]byte{[]byte(name + "\x00"), body} {
-			block.Write(field)
-			block.Write(make([]byte, padded(uint32(len(field)))-uint64(len(field))))
-		}
+		block.Write(noteStart(name, kind, uint32(len(body))))
+		block.Write(pad(body))
 	}
 	info := processInfo{PID: int32(im.PID)}
 	program, _, _ := strings.Cut(im.Command, " ")
