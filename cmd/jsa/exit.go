@@ -27,6 +27,8 @@ const (
 	exitNoTarget
 	exitNoSuch
 	exitPartial
+	// exitReaderGone is what a shell reports of any program that writes to a closed pipe.
+	exitReaderGone = 128 + exitCode(syscall.SIGPIPE)
 )
 
 var errUsage = errors.New("wrong usage")
@@ -63,7 +65,9 @@ func exitCodeOf(err error) exitCode {
 // finish states the warnings, the pause and the error, if any. Failing to print them changes nothing.
 func (a *app) finish(err error) exitCode {
 	if errors.Is(err, syscall.EPIPE) {
-		err = nil
+		// A reader such as head leaves on purpose, so that needs no message.
+		_ = render.Notes(a.stderr, a.report, nil)
+		return exitReaderGone
 	}
 	_ = render.Notes(a.stderr, a.report, err)
 	switch {

@@ -61,7 +61,7 @@ func TestClosedPipeIsQuiet(t *testing.T) {
 	var stderr strings.Builder
 	a := &app{stderr: &stderr}
 	a.report.Complete = true
-	if code := a.finish(syscall.EPIPE); code != exitOK || stderr.Len() > 0 {
+	if code := a.finish(syscall.EPIPE); code != 141 || stderr.Len() > 0 {
 		t.Errorf("exit %d, stderr %q", code, &stderr)
 	}
 }

@@ -144,8 +144,8 @@ func (f *File) explain(err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already: --force replaces it", f.name)
 	}
-	// Only a closed stdout ends a command quietly.
-	if f.device != nil && errors.Is(err, syscall.EPIPE) {
+	// Unlike text, part of a file is of no use, so this must not pass for a reader that has seen enough.
+	if errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("cannot write %s: its reader has gone", f.name)
 	}
 	return fmt.Errorf("cannot write %s: %w", f.name, err)
