@@ -5,8 +5,14 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/capture"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/corefile"
+	"github.com/jsa-tools/jsa/internal/expr"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
@@ -30,6 +36,22 @@ var (
 	// ErrTimeLimit means that the JVM had to be released, or was not stopped, for lack of time.
 	// If a context ended, the error matches the context's too.
 	ErrTimeLimit = target.ErrTimeLimit
+	// ErrAmbiguous means that a name fits several classes. The message lists them.
+	ErrAmbiguous = attach.ErrAmbiguous
+	// ErrClassName and ErrExpression mean that the text given to FindClasses or Eval cannot be parsed.
+	ErrClassName, ErrExpression = classname.ErrSyntax, expr.ErrSyntax
+	// ErrTraced means that the JVM cannot be stopped, because a debugger or another tracer holds it.
+	ErrTraced = ptrace.ErrTraced
+	// ErrNoRoom means that there is too little memory or disk for a copy of the heap.
+	ErrNoRoom = capture.ErrNoRoom
+	// ErrUnsettled means that the heap was caught in the middle of a change. Return it from your function to be called again.
+	ErrUnsettled = heap.ErrUnsettled
+	// ErrCorrupt means that the JVM's own data makes no sense.
+	ErrCorrupt = vmstructs.ErrCorrupt
+	// ErrUnreadable means that the process, the capture or the file does not hold the bytes asked for.
+	ErrUnreadable = target.ErrUnreadable
+	// ErrCutShort means that a core or snapshot has lost so much of its end that it cannot be opened.
+	ErrCutShort = corefile.ErrCutShort
 	// ErrClosed means that a JVM was used after Close, or a View or its objects after their function had returned.
 	ErrClosed = errors.New("the JVM is no longer being read")
 )

@@ -1,6 +1,7 @@
 package jsa_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -213,5 +215,65 @@ func TestAModuleOutsideTheCheckoutCanUseIt(t *testing.T) {
 	out, err := run.CombinedOutput()
 	if names := strings.Split(string(out), "\n"); err != nil || !slices.Contains(names, "main") || !slices.Contains(names, "Finalizer") {
 		t.Errorf("%v:\n%s", err, out)
+	}
+}
+
+func TestFailuresHaveNames(t *testing.T) {
+	_, jvm := start(t, jvmtest.Any(t), jvmtest.Serial)
+	for name, want := range map[string]error{"Node": jsa.ErrAmbiguous, "[[": jsa.ErrClassName} {
+		if _, err := jsa.Hold(t.Context(), jvm, func(v *jsa.View) ([]jsa.Class, error) { return v.FindClasses(name) }); !errors.Is(err, want) {
+			t.Errorf("%s: %v, want %v", name, err, want)
+		}
+	}
+	if _, err := jsa.Peek(t.Context(), jvm, func(v *jsa.View) (int, error) { return 0, v.Read(make([]byte, 1), 8) }); !errors.Is(err, jsa.ErrUnreadable) {
+		t.Errorf("reading address 8: %v", err)
+	}
+	calls := 0
+	if _, err := jsa.Hold(t.Context(), jvm, func(*jsa.View) (int, error) {
+		if calls++; calls == 1 {
+			return 0, jsa.ErrUnsettled
+		}
+		return 0, nil
+	}); err != nil || calls != 2 {
+		t.Errorf("%d calls after ErrUnsettled: %v", calls, err)
+	}
+
+	var whole bytes.Buffer
+	if _, err := jvm.Snapshot(t.Context(), &whole); err != nil {
+		t.Fatal(err)
+	}
+	// One cut falls in the notes, and one in the JVM's tables.
+	for _, size := range []int{100 << 10, 2 << 20} {
+		name := filepath.Join(t.TempDir(), "cut")
+		if err := os.WriteFile(name, whole.Bytes()[:size], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := jsa.OpenFile(name, jsa.Options{}); !errors.Is(err, jsa.ErrCutShort) || errors.Is(err, jsa.ErrTimeLimit) {
+			t.Errorf("cut to %d bytes: %v", size, err)
+		}
+	}
+}
+
+func TestWalkThatCannotFitThePauseIsNotBegun(t *testing.T) {
+	// One core would have to copy 25 GB a second.
+	const source = `
+public class Ballast {
+    static byte[][] held = new byte[16][];
+
+    public static void main(String[] args) throws Exception {
+        for (int i = 0; i < held.length; i++) held[i] = new byte[64 << 20];
+        Fixture.serve();
+    }
+}`
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	jdk := jvmtest.Any(t)
+	vm := jdk.Start(t, jvmtest.Fixture{Class: "Ballast", Source: source, Flags: jdk.Flags(jvmtest.Serial, "-Xms1200m", "-Xmx1200m", "-Xmn16m")})
+	jvm, err := jsa.OpenPID(vm.PID, jsa.Options{MaxPause: 40 * time.Millisecond})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer jvm.Close()
+	if _, err := jsa.Hold(t.Context(), jvm, (*jsa.View).Histogram); !errors.Is(err, jsa.ErrTimeLimit) || !strings.Contains(err.Error(), "not begun") {
+		t.Errorf("after a pause of %v: %v", jvm.Report().Pause, err)
 	}
 }

@@ -24,8 +24,8 @@ type Size uint64
 // view, its classes or its objects fails with [ErrClosed]. It is safe for concurrent use.
 type View struct {
 	inner *attach.View
-	// still is set unless the JVM is running, and reachable in a capture.
-	still     bool
+	// held is set in Hold, and reachable in Capture.
+	held      *hold
 	reachable *heap.Reachable
 
 	use   sync.Mutex
@@ -126,6 +126,7 @@ type Tally struct {
 
 // Histogram counts objects by class, in no particular order. In [Hold] it walks the whole heap,
 // garbage included, which ZGC and Shenandoah do not allow. In [Capture] it counts the reachable objects.
+// A walk that cannot end within the pause limit fails at once, with [ErrTimeLimit].
 func (v *View) Histogram() (tallies []Tally, _ error) {
 	census, err := v.census(heap.CensusOptions{})
 	for _, t := range census.Classes {
@@ -156,8 +157,11 @@ func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 		switch {
 		case v.reachable != nil:
 			return v.reachable.Census(options), nil
-		case !v.still:
+		case v.held == nil:
 			return heap.Census{}, target.Errorf(ErrUnsupported, "the heap of a running JVM cannot be walked: use Hold or Capture")
+		}
+		if err := v.held.allowWalk(); err != nil {
+			return heap.Census{}, err
 		}
 		return v.inner.Census(options)
 	})

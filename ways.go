@@ -2,6 +2,7 @@ package jsa
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/heap"
@@ -24,8 +25,25 @@ func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, e
 // fails with [ErrTimeLimit]; Hold returns when read has.
 func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
-		return attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return look(&View{inner: v, still: true}, read) })
+		h := &hold{jvm: j.inner}
+		result, err := attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return look(&View{inner: v, held: h}, read) })
+		if h.refusal != nil && errors.Is(err, ErrTimeLimit) {
+			// attach takes any time limit for the end of the pause.
+			err = h.refusal
+		}
+		return result, err
 	})
+}
+
+// hold is one call of Hold, which cannot know beforehand whether its function will walk the heap.
+type hold struct {
+	jvm     *attach.JVM
+	refusal error
+}
+
+func (h *hold) allowWalk() error {
+	h.refusal = h.jvm.CheckTimeForHeap()
+	return h.refusal
 }
 
 // Capture stops the JVM only while its classes and used heap are copied, and then runs read on the
@@ -40,7 +58,7 @@ func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T
 				if err != nil {
 					return result, err
 				}
-				return look(&View{inner: v, still: true, reachable: reachable}, read)
+				return look(&View{inner: v, reachable: reachable}, read)
 			},
 		})
 	})

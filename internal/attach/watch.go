@@ -48,6 +48,18 @@ func (j *JVM) suspended() bool {
 	return err == nil && status.State == 'T'
 }
 
+// CheckTimeForHeap refuses a walk that cannot end within the pause limit. It is for a job that
+// learns only in the stop that it needs the whole heap.
+func (j *JVM) CheckTimeForHeap() error {
+	if !j.IsLive() {
+		return nil
+	}
+	if size, least := j.timeToReadHeap(); least > j.options.MaxPause {
+		return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of at least %v, and the limit is %v, so it was not begun", size>>20, least.Round(time.Millisecond), j.options.MaxPause)
+	}
+	return nil
+}
+
 // timeToReadHeap returns the size of the used heap, and the least time in which all cores could
 // copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
 func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
