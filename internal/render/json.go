@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -46,30 +45,6 @@ func ErrorJSON(w io.Writer, code int, err error, source Source, report attach.Re
 	failure.Error.Code, failure.Error.Message = code, Safe(err.Error())
 	report.Complete = false
 	return writeMerged(w, &failure, new(outcomeOf(report)), &source)
-}
-
-// writeMerged writes the members of several structs, given by pointer, as one object.
-func writeMerged(w io.Writer, parts ...any) error {
-	var members [][]byte
-	for _, part := range parts {
-		fillNilSlices(reflect.ValueOf(part))
-		var object bytes.Buffer
-		encoder := json.NewEncoder(&object)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(part); err != nil {
-			return err
-		}
-		inner, isObject := bytes.CutPrefix(object.Bytes(), []byte("{"))
-		if !isObject {
-			return fmt.Errorf("a %T is no JSON object", part)
-		}
-		if inner = bytes.TrimSpace(bytes.TrimSuffix(inner, []byte("}\n"))); len(inner) > 0 {
-			members = append(members, inner)
-		}
-	}
-	_, err := fmt.Fprintf(w, "{\n  %s\n}\n", safeJSON(bytes.Join(members, []byte(",\n  "))))
-	return err
 }
 
 // safeJSON escapes what encoding/json lets through: DEL, the C1 controls and the bidi controls.
