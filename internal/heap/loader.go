@@ -14,8 +14,6 @@ type Loader struct {
 	Name string
 }
 
-const maxLoaderName = 1024
-
 // LoaderOf returns the loader that defined a class.
 func (h *Heap) LoaderOf(c *hotspot.Class) (Loader, error) {
 	o := h.InSlot(c.Loader)
@@ -37,6 +35,6 @@ func (h *Heap) LoaderOf(c *hotspot.Class) (Loader, error) {
 		return loader, nil
 	}
 	var err error
-	loader.Name, _, err = name.Text(maxLoaderName)
+	loader.Name, err = name.Name()
 	return loader, err
 }

@@ -6,7 +6,7 @@ import "github.com/jsa-tools/jsa/internal/hotspot"
 // records of modules are not exported, so it reads the Java objects. It is empty outside a named
 // module, and where they cannot be read.
 func (h *Heap) ModuleOf(class *hotspot.Class) string {
-	const maxLength, firstModularRelease = 1024, 9
+	const firstModularRelease = 9
 	if h.VM.Version.Feature < firstModularRelease {
 		return ""
 	}
@@ -16,11 +16,11 @@ func (h *Heap) ModuleOf(class *hotspot.Class) string {
 	if name, known := h.modules[module.Address]; known {
 		return name
 	}
-	name, _, _ := module.Ref("name").Text(maxLength)
+	name, _ := module.Ref("name").Name()
 	descriptor := module.Ref("descriptor")
-	version, _, err := descriptor.Ref("version").Ref("version").Text(maxLength)
+	version, err := descriptor.Ref("version").Ref("version").Name()
 	if err != nil {
-		version, _, _ = descriptor.Ref("rawVersionString").Text(maxLength)
+		version, _ = descriptor.Ref("rawVersionString").Name()
 	}
 	if name != "" && version != "" {
 		name += "@" + version

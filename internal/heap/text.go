@@ -8,6 +8,16 @@ import (
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
+// Name returns a String that names something, such as a thread. One of implausible length is cut, and ends in "…".
+func (o Object) Name() (string, error) {
+	const limit = 1 << 16
+	name, length, err := o.Text(limit)
+	if length > limit {
+		name += "…"
+	}
+	return name, err
+}
+
 // Text returns the first limit UTF-16 units of a String or char[], and how many it has in all.
 // A lone surrogate becomes U+FFFD.
 func (o Object) Text(limit int) (text string, length int, err error) {

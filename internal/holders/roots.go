@@ -110,13 +110,12 @@ func (g *graph) describeRoot(root heap.Root, thread string) virtual {
 }
 
 func (g *graph) threadName(a target.Address) string {
-	const maxName = 200
 	thread := g.view.Heap.At(a)
 	// A subclass may have a field of the same name.
 	for thread.Class != nil && thread.Class.Super != nil && thread.Class.Name != "java.lang.Thread" {
 		thread.Class = thread.Class.Super
 	}
-	name, _, err := thread.Ref("name").Text(maxName)
+	name, err := thread.Ref("name").Name()
 	if err != nil {
 		return "thread " + a.String()
 	}

@@ -136,9 +136,8 @@ func (l *Libraries) Place(f Frame) Place {
 		}
 		place = Place{Library: path.Base(lib.first.Path), Offset: pc.Sub(lib.Start)}
 		if s, found := functionAt(lib.symbols, pc); found {
-			const maxNameBits = 12
 			name, _, _ := strings.Cut(s.Name, "@")
-			place.Function, place.Offset = demangle.Filter(name, demangle.NoParams, demangle.MaxLength(maxNameBits)), pc.Sub(s.Address)
+			place.Function, place.Offset = Demangle(name, demangle.NoParams), pc.Sub(s.Address)
 		}
 		l.places[pc] = place
 	}

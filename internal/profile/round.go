@@ -189,7 +189,6 @@ func (s *sampler) decode(vm *hotspot.VM, copies []hotspot.StackCopy) error {
 
 // nameOf gives the name that a thread had when first seen. A collection can get in the way for a sample or two.
 func (s *sampler) nameOf(vm *hotspot.VM, t hotspot.Thread) string {
-	const maxName = 256
 	key := threadKey{t.Address, t.ID}
 	if name, known := s.names[key]; known {
 		return name
@@ -199,7 +198,7 @@ func (s *sampler) nameOf(vm *hotspot.VM, t hotspot.Thread) string {
 	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
 		o.Class = o.Class.Super
 	}
-	name, _, err := o.Ref("name").Text(maxName)
+	name, err := o.Ref("name").Name()
 	if err != nil {
 		return fmt.Sprintf("thread %d", t.ID)
 	}

@@ -4,9 +4,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/native"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
@@ -38,9 +37,8 @@ func inMapping(v *attach.View, mappings []target.Mapping, i int, a target.Addres
 		}
 	}
 	if at := slices.IndexFunc(symbols, func(s target.Symbol) bool { return a.Sub(s.Address) < max(s.Size, 1) }); at >= 0 {
-		const maxLengthBits = 12
 		p.Kind, p.Start, p.Mapping.Path = Library, symbols[at].Address, file
-		p.Symbol = demangle.Filter(symbols[at].Name, demangle.MaxLength(maxLengthBits))
+		p.Symbol = native.Demangle(symbols[at].Name)
 	}
 	return p
 }

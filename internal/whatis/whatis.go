@@ -114,9 +114,8 @@ func (p Place) Refine(v *attach.View) (Place, error) {
 	if i := slices.IndexFunc(threads, func(t hotspot.Thread) bool { return t.Stack.Contains(p.Address) }); i >= 0 {
 		p.Kind, p.Start, p.TID = Stack, threads[i].Stack.Start, threads[i].ID
 		if !v.Collecting {
-			const maxName = 1024
 			// A thread that is just starting has no name yet.
-			p.Name, _, _ = threadObject(v, threads[i]).Ref("name").Text(maxName)
+			p.Name, _ = threadObject(v, threads[i]).Ref("name").Name()
 		}
 		return p, nil
 	}
