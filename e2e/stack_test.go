@@ -158,7 +158,6 @@ func checkAgainstJstack(t *testing.T, vm *jvmtest.JVM, gc jvmtest.Collector, pre
 		parts = append(parts, regexp.MustCompile(`Full thread dump.*`).FindString(dump), regexp.MustCompile(`JNI global ref[a-z]*: \d+`).FindString(dump))
 		for block := range strings.SplitSeq(dump, "\n\"") {
 			if name := javaThread.FindStringSubmatch(`"` + block); strings.HasPrefix(block, prefix) {
-				block, _, _ = strings.Cut(block, "JNI global")
 				parts = append(parts, strings.Split(strings.TrimSpace(block), "\n")...)
 			} else if name != nil && !strings.Contains(name[1], "CompilerThread") {
 				// Compiler threads come and go.

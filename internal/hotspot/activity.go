@@ -18,8 +18,11 @@ type activityEntries struct {
 	Current    vmstructs.Field `vm:"JavaThread::_vthread,optional"`
 }
 
+// StatusOnCondition is the Status of a thread that sleeps, is parked, or waits on a monitor of C++.
+const StatusOnCondition = "waiting on condition"
+
 var osThreadStates = []string{
-	"allocated", "initialized", "runnable", "waiting for monitor entry", "waiting on condition", "in Object.wait()", "at breakpoint", "sleeping", "zombie",
+	"allocated", "initialized", "runnable", "waiting for monitor entry", StatusOnCondition, "in Object.wait()", "at breakpoint", "sleeping", "zombie",
 }
 
 // Activity reads what a thread is doing.

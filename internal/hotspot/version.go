@@ -27,6 +27,8 @@ const (
 	sinceOneDebugFlagKind = 23
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
+	// In these releases, but for later updates of 21, a thread waits for a class's initializer on a monitor of C++.
+	firstNativeInitLock, lastNativeInitLock = 19, 23
 )
 
 // Version identifies the JVM's build.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/native"
+	"github.com/jsa-tools/jsa/internal/stack"
 	"github.com/jsa-tools/jsa/internal/stackfile"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -41,6 +42,8 @@ type Result struct {
 	Rounds  int     `json:"rounds"`
 	Seconds float64 `json:"seconds"`
 	Wall    bool    `json:"wall"`
+	// Virtual counts, for a wall profile, the virtual threads at its end. They are sampled only while mounted.
+	Virtual stack.VirtualCount `json:"virtual_threads,omitzero"`
 	// PausedShare is the part of the time, from 0 to 1, for which a sampled thread was stopped, on average.
 	PausedShare float64              `json:"paused_share"`
 	Methods     []stackfile.Function `json:"methods"`
@@ -76,6 +79,12 @@ func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) 
 		}
 		for _, warning := range s.libraries.Warnings() {
 			v.Warn(warning)
+		}
+		if options.Wall && !errors.Is(err, target.ErrNotFound) {
+			r.Virtual = stack.CountVirtual(jvm)
+		}
+		if r.Virtual != (stack.VirtualCount{}) {
+			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: jsa stack --virtual shows where they wait", r.Virtual))
 		}
 		r.Methods = r.Stacks.Top()
 		return r, nil

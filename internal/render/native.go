@@ -41,10 +41,13 @@ func (d threadDump) nativeFrame(f *stack.Frame) {
 
 func (d threadDump) vmThreads() {
 	for _, t := range d.VMThreads {
-		if d.Release >= sinceDecimalNativeID {
-			d.Linef(`"%s" nid=%d`, t.Name, t.NativeID)
-		} else {
-			d.Linef(`"%s" nid=%#x`, t.Name, t.NativeID)
+		switch {
+		case t.Record == 0:
+			d.Linef(`"%s" %s`, t.Name, d.nativeID(t.NativeID))
+		case d.Release >= sinceSpacedStackPointer:
+			d.Linef(`"%s" %stid=%s %s %s  `, t.Name, d.usage(t.NativeID), wide(t.Record), d.nativeID(t.NativeID), t.Status)
+		default:
+			d.Linef(`"%s" %stid=%s %s %s `, t.Name, d.usage(t.NativeID), wide(t.Record), d.nativeID(t.NativeID), t.Status)
 		}
 		for _, f := range t.Frames {
 			d.nativeFrame(f)

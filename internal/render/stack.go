@@ -107,17 +107,9 @@ func (d threadDump) heading(t *stack.Thread) string {
 		add("daemon ")
 	}
 	add("prio=%d ", t.Priority)
-	if usage, known := d.Usage[t.NativeID]; known {
-		if add("os_prio=%d ", usage.Nice); d.Release >= sinceThreadTimes {
-			add("cpu=%.2fms elapsed=%.2fs ", usage.CPUMillis, usage.ElapsedSeconds)
-		}
-	}
-	switch add("tid=%s ", wide(t.VM.Address)); {
-	case t.Mounted != nil:
-	case d.Release >= sinceDecimalNativeID:
-		add("nid=%d %s ", t.NativeID, t.Status)
-	default:
-		add("nid=%#x %s ", t.NativeID, t.Status)
+	add("%s", d.usage(t.NativeID))
+	if add("tid=%s ", wide(t.VM.Address)); t.Mounted == nil {
+		add("%s %s ", d.nativeID(t.NativeID), t.Status)
 	}
 	if d.Release >= sinceSpacedStackPointer {
 		add(" ")
@@ -125,6 +117,25 @@ func (d threadDump) heading(t *stack.Thread) string {
 	const pageSize = 4096
 	add("[%s]", wide(t.VM.Anchor.SP&^(pageSize-1)))
 	return line.String()
+}
+
+// usage is empty, or ends in a space.
+func (d threadDump) usage(nativeID int) string {
+	usage, known := d.Usage[nativeID]
+	switch {
+	case !known:
+		return ""
+	case d.Release < sinceThreadTimes:
+		return fmt.Sprintf("os_prio=%d ", usage.Nice)
+	}
+	return fmt.Sprintf("os_prio=%d cpu=%.2fms elapsed=%.2fs ", usage.Nice, usage.CPUMillis, usage.ElapsedSeconds)
+}
+
+func (d threadDump) nativeID(id int) string {
+	if d.Release >= sinceDecimalNativeID {
+		return fmt.Sprintf("nid=%d", id)
+	}
+	return fmt.Sprintf("nid=%#x", id)
 }
 
 func virtualStatus(t *stack.Thread) string {
@@ -174,6 +185,8 @@ func (d threadDump) wait(w *stack.Wait) {
 	switch {
 	case w.Kind == stack.Parked:
 		d.Linef("\t- parking to wait for  %s", lockText(w.Lock))
+	case w.Kind == stack.ClassInit:
+		d.Linef("\t- waiting on the Class initialization monitor for %s", w.MirrorOf)
 	case w.Reentering && d.Release >= sinceRelockLine:
 		d.Linef("\t- waiting to re-lock in wait() %s", lockText(w.Lock))
 	case w.Reentering, w.Kind == stack.InWait:
@@ -222,25 +235,28 @@ func (d threadDump) references() {
 	d.Linef("")
 }
 
-func (d threadDump) deadlocks() {
-	label := func(t *stack.Thread) string {
-		if t.Virtual && t.Name == "" {
-			return fmt.Sprintf("#%d", t.ID)
-		}
-		return t.Name
+func (d threadDump) cycleEdge(w *stack.Wait) {
+	switch w.Kind {
+	case stack.Parked:
+		d.Linef("  waiting for ownable synchronizer %s, (a %s),", wide(w.Address), w.Class)
+	case stack.ClassInit:
+		d.Linef("  waiting for the Class initialization monitor for %s,", w.MirrorOf)
+	default:
+		d.Linef("  waiting to lock monitor %s (object %s, a %s),", wide(w.Monitor.Address), wide(w.Address), w.Class)
 	}
+	if d.Linef(`  which is held by "%s"`, w.OwnerName); w.HoldsReadLock {
+		d.Linef("  (it holds the read lock, which cannot be upgraded to the write lock)")
+	}
+}
+
+func (d threadDump) deadlocks() {
 	for _, cycle := range d.Deadlocks {
 		d.Linef("")
 		d.Linef("Found one Java-level deadlock:")
 		d.Linef("=============================")
 		for i, t := range cycle {
-			w := t.Awaits
-			if d.Linef(`"%s":`, label(t)); w.Kind == stack.Parked {
-				d.Linef("  waiting for ownable synchronizer %s, (a %s),", wide(w.Address), w.Class)
-			} else {
-				d.Linef("  waiting to lock monitor %s (object %s, a %s),", wide(w.Monitor.Address), wide(w.Address), w.Class)
-			}
-			d.Linef(`  which is held by "%s"`, label(w.Owner))
+			d.Linef(`"%s":`, t.Label())
+			d.cycleEdge(t.Awaits)
 			if d.Release >= sinceSpacedDeadlocks || i == len(cycle)-1 {
 				d.Linef("")
 			}
@@ -248,7 +264,7 @@ func (d threadDump) deadlocks() {
 		d.Linef("Java stack information for the threads listed above:")
 		d.Linef("===================================================")
 		for _, t := range cycle {
-			d.Linef(`"%s":`, label(t))
+			d.Linef(`"%s":`, t.Label())
 			d.frames(t)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
@@ -14,21 +15,33 @@ import (
 const (
 	containersClass = "jdk.internal.vm.ThreadContainers"
 	rootClass       = containersClass + "$RootContainer$TrackingRootContainer"
+	flockClass      = "jdk.internal.misc.ThreadFlock"
 	maxListed       = 1 << 26
 )
 
 // containers finds virtual threads where the JDK's own dump does. A thread is in the root container,
 // in a registered one such as an executor, or in a structured scope that its owner thread leads to.
 type containers struct {
-	*reader
-	sets    *collections.Reader
-	seen    map[target.Address]bool
+	*attach.View
+	sets *collections.Reader
+	seen map[target.Address]bool
+	// useSet is given each set of threads.
+	useSet  func(heap.Object) error
 	threads []heap.Object
+	// inUse is set once the JVM has made a virtual thread, untracked if the root container
+	// keeps no set, and scoped if there may be structured scopes.
+	inUse, untracked, scoped bool
+}
+
+func newContainers(v *attach.View) *containers {
+	c := &containers{View: v, sets: collections.NewReader(v.Heap, maxListed), seen: map[target.Address]bool{}}
+	c.useSet = c.addSet
+	return c
 }
 
 // readVirtual returns all virtual threads, in order of id.
 func (r *reader) readVirtual(platform []*Thread) (all []*Thread, err error) {
-	c := &containers{reader: r, sets: collections.NewReader(r.Heap, maxListed), seen: map[target.Address]bool{}}
+	c := newContainers(r.View)
 	mounted := map[target.Address]bool{}
 	for _, t := range platform {
 		if c.add(r.Heap.At(t.Object)); t.Mounted != nil {
@@ -38,6 +51,9 @@ func (r *reader) readVirtual(platform []*Thread) (all []*Thread, err error) {
 	}
 	if err := r.tolerate("virtual threads may be missing", c.addRegistered()); err != nil {
 		return nil, err
+	}
+	if c.untracked {
+		r.Incomplete("the JVM does not track all its virtual threads (jdk.trackAllThreads is off): those that are unmounted and belong to no executor are missing")
 	}
 	for i := 0; i < len(c.threads); i++ {
 		o := c.threads[i]
@@ -72,7 +88,7 @@ func (c *containers) static(class *hotspot.Class, name string) (heap.Value, erro
 }
 
 func (c *containers) addRegistered() error {
-	classes, err := bootClasses(c.View, virtualThreadClass, containersClass, rootClass)
+	classes, err := bootClasses(c.View, virtualThreadClass, containersClass, rootClass, flockClass)
 	if err != nil || classes[virtualThreadClass] == nil || classes[containersClass] == nil {
 		return err
 	}
@@ -86,10 +102,8 @@ func (c *containers) addRegistered() error {
 			return err
 		}
 	}
-	if tracked.Address() == 0 {
-		c.Incomplete("the JVM does not track all its virtual threads (jdk.trackAllThreads is off): those that are unmounted and belong to no executor are missing")
-	}
-	if err := c.addSet(c.Heap.At(tracked.Address())); err != nil {
+	c.inUse, c.untracked, c.scoped = true, tracked.Address() == 0, classes[flockClass] != nil
+	if err := c.useSet(c.Heap.At(tracked.Address())); err != nil {
 		return err
 	}
 	registry, err := c.static(classes[containersClass], "CONTAINER_REGISTRY")
@@ -118,7 +132,7 @@ func (c *containers) addContainer(container heap.Object) error {
 	}
 	for _, name := range []string{"threads", "virtualThreads"} {
 		if container.Has(name) {
-			return c.addSet(container.Ref(name))
+			return c.useSet(container.Ref(name))
 		}
 	}
 	return container.Err()
@@ -131,16 +145,22 @@ func (c *containers) addSet(set heap.Object) error {
 	})
 }
 
-func (c *containers) each(set heap.Object, visit func(heap.Object) error) error {
+// read gives a set's size and its first n members. A null set is empty.
+func (c *containers) read(set heap.Object, n int) (*collections.Collection, error) {
 	if set.Address == 0 {
-		return set.Err()
+		return &collections.Collection{}, set.Err()
 	}
-	content, err := c.sets.Read(set, 0, maxListed)
+	content, err := c.sets.Read(set, 0, n)
+	if err == nil && (content == nil || content.Exhausted) {
+		err = target.Errorf(vmstructs.ErrCorrupt, "the %s at %v cannot be read as a set", set.Class.Name, set.Address)
+	}
+	return content, err
+}
+
+func (c *containers) each(set heap.Object, visit func(heap.Object) error) error {
+	content, err := c.read(set, maxListed)
 	if err != nil {
 		return err
-	}
-	if content == nil || content.Exhausted {
-		return target.Errorf(vmstructs.ErrCorrupt, "the %s at %v cannot be read as a set", set.Class.Name, set.Address)
 	}
 	for _, entry := range content.Entries {
 		if err := visit(c.Heap.At(entry.Value)); err != nil {

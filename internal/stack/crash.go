@@ -58,11 +58,6 @@ func newCrash(t target.Target, last target.Signal, registers *target.Registers, 
 }
 
 func (c *Crash) name(libraries *native.Libraries, d *Dump) {
-	for _, t := range d.VMThreads {
-		if t.NativeID == c.NativeID {
-			c.Thread = t.Name
-		}
-	}
 	for _, t := range d.Threads {
 		if !t.Virtual && t.VM.Address == c.record {
 			c.Thread, c.NativeID = t.Name, t.NativeID

@@ -19,7 +19,7 @@ func (d *Dump) Relate() {
 		}
 		for _, f := range t.Frames {
 			for _, m := range f.Monitors {
-				if awaited := t.Awaits != nil && t.Awaits.Kind != Parked && t.Awaits.Address == m.Address; m.State == Locked && !awaited {
+				if awaited := t.Awaits != nil && (t.Awaits.Kind == OnMonitor || t.Awaits.Kind == InWait) && t.Awaits.Address == m.Address; m.State == Locked && !awaited {
 					holders[m.Address] = t
 				}
 			}
@@ -33,6 +33,8 @@ func (d *Dump) Relate() {
 			continue
 		case w.Kind == Parked:
 			w.Owner = byObject[w.ownerObject]
+		case w.Kind == ClassInit:
+			w.Owner = byRecord[uint64(w.initializer)]
 		case holders[w.Address] != nil:
 			w.Owner = holders[w.Address]
 		case byRecord[w.Monitor.Owner] != t:
@@ -41,7 +43,7 @@ func (d *Dump) Relate() {
 			w.Owner = byRecord[w.Monitor.Owner]
 		}
 		if w.Owner != nil {
-			w.OwnerName = w.Owner.Name
+			w.OwnerName, w.OwnerID = w.Owner.Label(), w.Owner.ID
 		}
 	}
 	d.findCycles(threads)
@@ -82,11 +84,12 @@ func (d *Dump) findCycles(threads []*Thread) {
 			chain, seen[t] = append(chain, t), true
 		}
 		if i := slices.Index(chain, t); i >= 0 {
-			var names []string
+			var names, ids []string
 			for _, member := range chain[i:] {
-				names = append(names, member.Name)
+				names, ids = append(names, member.Label()), append(ids, member.idText())
 			}
-			d.Deadlocks, d.DeadlockNames = append(d.Deadlocks, chain[i:]), append(d.DeadlockNames, names)
+			d.Deadlocks = append(d.Deadlocks, chain[i:])
+			d.DeadlockNames, d.DeadlockIDs = append(d.DeadlockNames, names), append(d.DeadlockIDs, ids)
 		}
 	}
 }

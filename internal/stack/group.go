@@ -9,8 +9,10 @@ import (
 
 // Group is threads in one state, with the same frames and the same kinds of locks.
 type Group struct {
-	Count int      `json:"count"`
+	Count int `json:"count"`
+	// Names holds each thread's Label.
 	Names []string `json:"threads"`
+	IDs   []string `json:"ids"`
 	// Sample is a copy of the first thread. A lock that is not the same object in all has Varies set.
 	Sample *Thread `json:"-"`
 }
@@ -26,7 +28,7 @@ func (d *Dump) fold() {
 			d.Groups = append(d.Groups, Group{Sample: t.withOwnLocks()})
 		}
 		g := &d.Groups[i]
-		g.Count, g.Names = g.Count+1, append(g.Names, t.Name)
+		g.Count, g.Names, g.IDs = g.Count+1, append(g.Names, t.Label()), append(g.IDs, t.idText())
 		theirs := t.locks()
 		for n, lock := range g.Sample.locks() {
 			lock.Varies = lock.Varies || lock.Address != theirs[n].Address

@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -22,15 +21,6 @@ type Native struct {
 	LeftOut int `json:"left_out,omitempty"`
 }
 
-// VMThread is a thread that Java does not know: one of the JVM's own, or of a native library.
-type VMThread struct {
-	Name     string   `json:"name"`
-	NativeID int      `json:"native_id"`
-	Frames   []*Frame `json:"frames"`
-
-	unwound []native.Frame
-}
-
 // nativeQuery is what is prepared before the stop, for native frames or for a crash.
 type nativeQuery struct {
 	libraries *native.Libraries
@@ -44,13 +34,11 @@ func (q *Query) prepareNative(jvm *attach.JVM, v *attach.View) (err error) {
 	return err
 }
 
-// readNative unwinds, and leaves the naming for after the release. It winds the state and the
+// readNative lists the threads that Java does not know. It unwinds where that is asked for,
+// and leaves the naming for after the release. It winds the state and the
 // registers of a thread that has crashed back to the crash, from where its Java frames can be walked.
 func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, registers []*target.Registers) error {
 	libraries := q.native.libraries
-	if libraries == nil {
-		return nil
-	}
 	kernel, err := r.VM.Target.Threads()
 	if err != nil {
 		return err
@@ -66,18 +54,20 @@ func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, register
 	d.unwound = map[target.Address][]native.Frame{}
 	for _, k := range kernel {
 		crashed := q.native.signal != nil && q.native.signal.Thread == k.ID
-		if k.Registers == nil || !q.Mixed && !crashed {
+		if k.Registers == nil {
 			continue
 		}
 		var frames []native.Frame
 		i, isJava := bySP[k.Registers.SP]
-		if isJava {
+		if unwinds := q.Mixed || crashed; isJava && unwinds {
 			// The walk of the Java frames meets the same error, and reports it.
 			frames, _ = libraries.Mixed(mem, r.unwinder, threads[i], k.Registers)
 			d.unwound[threads[i].Address] = frames
-		} else {
+		} else if unwinds {
 			frames, _ = libraries.Unwind(nil, mem, k.Registers, nil)
-			d.VMThreads = append(d.VMThreads, &VMThread{NativeID: k.ID, unwound: frames})
+		}
+		if !isJava {
+			d.VMThreads = append(d.VMThreads, &VMThread{NativeID: k.ID, sp: k.Registers.SP, unwound: frames})
 		}
 		if !crashed {
 			continue
@@ -96,15 +86,10 @@ func (q Query) nameNative(jvm *attach.JVM, d *Dump) error {
 	if libraries == nil {
 		return nil
 	}
-	for _, t := range d.VMThreads {
-		t.Frames = interleave(libraries, t.unwound, nil, 0)
-		t.Name = cmp.Or(kernelName(jvm, t.NativeID), entryOf(t.Frames), "native thread")
-	}
 	if d.Crash != nil {
 		d.Crash.name(libraries, d)
 	}
 	if !q.Mixed {
-		d.VMThreads = nil
 		return nil
 	}
 	for _, t := range d.Threads {
@@ -161,28 +146,4 @@ func nativeFrame(libraries *native.Libraries, f native.Frame) *Frame {
 		frame.Native.Signal = signalName(f.Signal.Number)
 	}
 	return frame
-}
-
-// kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
-func kernelName(jvm *attach.JVM, id int) string {
-	sampler, err := jvm.Sampler()
-	if err != nil {
-		return ""
-	}
-	return sampler.Name(id)
-}
-
-// starters are the functions of libc and the JVM through which every thread of its kind begins.
-var starters = []string{
-	"", "_start", "main", "__libc_start_main", "__libc_start_call_main", "clone", "clone3", "__clone", "__clone3", "thread_start", "start_thread",
-	"java_start", "thread_native_entry", "Thread::call_run", "ConcurrentGCThread::run",
-}
-
-func entryOf(frames []*Frame) string {
-	for _, f := range slices.Backward(frames) {
-		if !slices.Contains(starters, f.Method) {
-			return f.Method
-		}
-	}
-	return ""
 }

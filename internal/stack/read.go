@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/heap"
@@ -19,7 +20,10 @@ type reader struct {
 	unwinder *hotspot.Unwinder
 	modules  map[*hotspot.Class]string
 	shared   map[site]*Frame
-	calls    []hotspot.Activation
+	// longNames is by the address of the String, which any number of threads may share.
+	longNames       map[target.Address]string
+	initializations func() ([]hotspot.Initialization, error)
+	calls           []hotspot.Activation
 	// virtualStates maps VirtualThread.state to threadStatus.
 	virtualStates map[int64]int64
 	failures      int
@@ -43,7 +47,8 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if err != nil {
 		return Dump{}, err
 	}
-	r := &reader{View: v, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}}
+	r := &reader{View: v, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
+	r.initializations = sync.OnceValues(v.VM.Initializations)
 	if r.unwinder, err = v.VM.Unwinder(); err != nil {
 		return Dump{}, err
 	}
@@ -98,7 +103,7 @@ func (r *reader) platform(t *Thread, registers *target.Registers) error {
 	activity, err := r.VM.Activity(t.VM)
 	t.Status = activity.Status
 	o := r.threadObject(t)
-	err = errors.Join(err, describe(t, o))
+	err = errors.Join(err, r.describe(t, o))
 	current := r.Heap.InSlot(activity.Current)
 	if !current.Class.Extends(virtualThreadClass) {
 		current = heap.Object{}
@@ -153,8 +158,9 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 	}
 	var nameErr error
 	if carrierFrom >= 0 && !virtual.IsNull() {
-		t.Mounted, nameErr = newVirtual(virtual)
-		t.Mounted.State, t.Mounted.Detail, t.Mounted.Carrier = t.State, t.Detail, t.Name
+		t.Mounted, nameErr = r.newVirtual(virtual)
+		t.Mounted.State, t.Mounted.Detail, t.Mounted.Status = t.State, t.Detail, t.Status
+		t.Mounted.Carrier, t.Mounted.CarrierID = t.Label(), t.ID
 		t.Mounted.Frames, t.Frames = frames[:carrierFrom:carrierFrom], frames[carrierFrom:]
 	}
 	return errors.Join(err, frozenErr, framesErr, nameErr)

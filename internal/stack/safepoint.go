@@ -34,7 +34,7 @@ func (r *reader) pendingSafepoint(state target.Address, threads []*Thread) *Safe
 	pending := &Safepoint{}
 	for _, t := range threads {
 		if t.VM.State == hotspot.ThreadInJava || t.VM.State == hotspot.ThreadInVM {
-			pending.HeldUpBy = append(pending.HeldUpBy, t.Name)
+			pending.HeldUpBy = append(pending.HeldUpBy, t.Label())
 		}
 	}
 	if len(pending.HeldUpBy) == 0 {

@@ -2,6 +2,8 @@
 package stack
 
 import (
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/hotspot"
@@ -19,11 +21,14 @@ type Dump struct {
 	WithVirtual bool `json:"-"`
 	WithLocks   bool `json:"-"`
 
-	Threads []*Thread `json:"threads"`
+	Threads []*Thread `json:"threads" render:"stream"`
+	// Virtual counts the virtual threads, if there are any and they were not asked for.
+	Virtual VirtualCount `json:"virtual_threads,omitzero"`
 	// Deadlocks holds each cycle of threads that wait for one another, in the order of waiting.
 	Deadlocks [][]*Thread `json:"-"`
-	// DeadlockNames is Deadlocks by name.
+	// DeadlockNames is Deadlocks by Label, and DeadlockIDs by ID.
 	DeadlockNames [][]string `json:"deadlocks"`
+	DeadlockIDs   [][]string `json:"deadlock_ids"`
 	// Safepoint is nil unless one is known to be pending.
 	Safepoint *Safepoint     `json:"pending_safepoint,omitempty"`
 	Groups    []Group        `json:"groups,omitzero"`
@@ -31,7 +36,7 @@ type Dump struct {
 	// Usage is by NativeID.
 	Usage map[int]Usage `json:"usage,omitempty"`
 
-	// VMThreads is there with native frames, and Crash for a core that a signal caused.
+	// VMThreads is the JVM's own and, with native frames, those of libraries. Crash is there for a core that a signal caused.
 	VMThreads []*VMThread `json:"vm_threads,omitzero"`
 	Crash     *Crash      `json:"crash,omitempty"`
 	// unwound holds the mixed stacks, by JavaThread, until they are named.
@@ -53,16 +58,17 @@ type Thread struct {
 	NativeID int      `json:"native_id,omitempty"`
 	Daemon   bool     `json:"daemon"`
 	Priority int      `json:"priority"`
-	Frames   []*Frame `json:"frames"`
+	Frames   []*Frame `json:"frames" render:"stream"`
 	// Unreadable says why the frames end early, or why the thread has no name.
 	Unreadable string `json:"unreadable,omitempty"`
 	// Awaits is the lock that the thread is blocked, waiting or parked on.
 	Awaits *Wait `json:"awaits,omitempty"`
 	// Synchronizers is the java.util.concurrent locks that the thread owns, where they were searched for.
 	Synchronizers []Lock `json:"synchronizers,omitempty"`
-	// Mounted is the virtual thread that this one carries, and Carrier the name of the thread that carries this one.
-	Mounted *Thread `json:"mounted,omitempty"`
-	Carrier string  `json:"carrier,omitempty"`
+	// Mounted is the virtual thread that this one carries, and Carrier the Label of the thread that carries this one.
+	Mounted   *Thread `json:"mounted,omitempty"`
+	Carrier   string  `json:"carrier,omitempty"`
+	CarrierID int64   `json:"carrier_id,omitempty,string"`
 
 	// Status is what the JVM last noted that the thread does, as in "waiting on condition".
 	Status string `json:"-"`
@@ -70,6 +76,17 @@ type Thread struct {
 	VM     hotspot.Thread `json:"-"`
 	Object target.Address `json:"-"`
 }
+
+// Label is how other records refer to a thread: by its name or, if it has none, as "#ID".
+func (t *Thread) Label() string {
+	if t.Name == "" {
+		return fmt.Sprintf("#%d", t.ID)
+	}
+	return t.Name
+}
+
+// idText is the ID as JSON has it.
+func (t *Thread) idText() string { return strconv.FormatInt(t.ID, 10) }
 
 // Frame is one call. Threads share those that have no Monitors, so only a copy of one may be changed.
 type Frame struct {
@@ -79,7 +96,7 @@ type Frame struct {
 	Line   int    `json:"line"`
 	File   string `json:"file,omitempty"`
 	Module string `json:"module,omitempty"`
-	// Kind is "interpreted", "compiled" or "inlined"; or "native" or "stub", with Native set.
+	// Kind is "interpreted", "compiled" or "inlined"; or "native", "stub" or "cut", with Native set.
 	Kind   string  `json:"kind"`
 	Native *Native `json:"native,omitempty"`
 	// Uncertain is set on the top frame of a thread that was stopped in running Java code.
@@ -122,21 +139,26 @@ type Wait struct {
 	Kind WaitKind `json:"kind"`
 	// Reentering is set for a thread that wait has woken, and that needs its monitor back.
 	Reentering bool `json:"reentering,omitempty"`
-	// OwnerName is the name of Owner, who holds the lock, if anyone is known to.
+	// HoldsReadLock is set for a thread that waits to write while it holds the read lock. It is then its own Owner.
+	HoldsReadLock bool `json:"holds_read_lock,omitempty"`
+	// OwnerName is the Label of Owner, who holds the lock, if anyone is known to.
 	OwnerName string  `json:"owner,omitempty"`
+	OwnerID   int64   `json:"owner_id,omitempty,string"`
 	Owner     *Thread `json:"-"`
 
-	// Monitor is the inflated lock, and ownerObject the thread that owns a synchronizer.
-	Monitor     hotspot.Monitor `json:"-"`
-	ownerObject target.Address
+	// Monitor is the inflated lock, ownerObject the thread that owns a synchronizer, and initializer the JavaThread that initializes a class.
+	Monitor                  hotspot.Monitor `json:"-"`
+	ownerObject, initializer target.Address
 }
 
 // WaitKind says how a thread waits.
 type WaitKind string
 
-// Only the first and the last can be part of a deadlock.
+// All but InWait can be part of a deadlock.
 const (
 	OnMonitor WaitKind = "monitor"
 	InWait    WaitKind = "wait"
 	Parked    WaitKind = "park"
+	// ClassInit is a wait for another thread to initialize the class whose mirror is the Lock.
+	ClassInit WaitKind = "class_init"
 )

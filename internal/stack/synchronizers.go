@@ -13,12 +13,15 @@ const ownerField = "exclusiveOwnerThread"
 
 var listSynchronizers = heap.CensusOptions{List: func(c *hotspot.Class) bool { return c.Extends(ownableSynchronizer) }}
 
-// takeWithLocks searches the heap, as a thread does not know which synchronizers it owns.
-func (q Query) takeWithLocks(ctx context.Context, jvm *attach.JVM) (Dump, error) {
+// readWithLocks searches the heap, as a thread does not know which synchronizers it owns. It gives up if check fails.
+func (q Query) readWithLocks(ctx context.Context, jvm *attach.JVM, check func(*attach.View) error) (Dump, error) {
 	if !heap.Walkable(jvm.Collector()) {
-		return q.traceLocks(ctx, jvm)
+		return q.readCopy(ctx, jvm)
 	}
 	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (Dump, error) {
+		if err := check(v); err != nil {
+			return Dump{}, err
+		}
 		census, err := v.Census(listSynchronizers)
 		if err != nil {
 			return Dump{}, err
@@ -45,39 +48,31 @@ func (q Query) takeWithLocks(ctx context.Context, jvm *attach.JVM) (Dump, error)
 	})
 }
 
-func (q Query) traceLocks(ctx context.Context, jvm *attach.JVM) (Dump, error) {
-	var dump Dump
-	var owner hotspot.Field
-	return attach.Capture(ctx, jvm, attach.CaptureJob[Dump]{
-		Weak: true,
-		Gather: func(v *attach.View) error {
-			classes, err := bootClasses(v, ownableSynchronizer)
-			if class := classes[ownableSynchronizer]; class != nil {
-				owner, err = v.VM.FindField(class, ownerField)
-			}
-			if err == nil {
-				dump, err = q.Read(v)
-			}
-			return err
-		},
-		Analyse: func(v *attach.View, graph *heap.Graph) (Dump, error) {
-			reachable, err := v.Trace(graph)
-			if err != nil {
-				return Dump{}, err
-			}
-			owners := dump.byObject()
-			for _, extent := range reachable.Census(listSynchronizers).Listed {
-				n, found := reachable.Node(extent.Address)
-				if !found || owner.Offset+v.VM.Format.Oops.Size > target.Size(len(n.Data)) {
-					continue
-				}
-				if t := owners[reachable.Reference(n.Data[owner.Offset:])]; t != nil {
-					t.Synchronizers = append(t.Synchronizers, Lock{Address: n.Address, Class: n.Class().Name})
-				}
-			}
-			return dump, nil
-		},
-	})
+// traceSynchronizers finds in a capture those that each thread owns.
+func (d *Dump) traceSynchronizers(v *attach.View, graph *heap.Graph) error {
+	classes, err := bootClasses(v, ownableSynchronizer)
+	if err != nil || classes[ownableSynchronizer] == nil {
+		return err
+	}
+	owner, err := v.VM.FindField(classes[ownableSynchronizer], ownerField)
+	if err != nil {
+		return err
+	}
+	reachable, err := v.Trace(graph)
+	if err != nil {
+		return err
+	}
+	owners := d.byObject()
+	for _, extent := range reachable.Census(listSynchronizers).Listed {
+		n, found := reachable.Node(extent.Address)
+		if !found || owner.Offset+v.VM.Format.Oops.Size > target.Size(len(n.Data)) {
+			continue
+		}
+		if t := owners[reachable.Reference(n.Data[owner.Offset:])]; t != nil {
+			t.Synchronizers = append(t.Synchronizers, Lock{Address: n.Address, Class: n.Class().Name})
+		}
+	}
+	return nil
 }
 
 // bootClasses finds those of the named classes that the boot loader has loaded.

@@ -3,9 +3,11 @@ package stack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/capture"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -16,13 +18,15 @@ type Query struct {
 	Virtual, Locks bool
 	// Group folds the threads that have the same stack.
 	Group bool
-	// Mixed adds native frames, and the threads that have no others.
+	// Mixed adds native frames, and the threads of native libraries.
 	Mixed bool
 
 	native nativeQuery
 
 	// safepointState is the address of the JVM's variable, or 0.
 	safepointState target.Address
+	// running is the JVM while it is not stopped.
+	running target.Memory
 }
 
 // Take stops the JVM and dumps its threads.
@@ -32,7 +36,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 	}
 	var jni *JNIReferences
 	title, err := attach.Peek(jvm, func(v *attach.View) (string, error) {
-		q.safepointState = findSafepointState(v.VM)
+		q.safepointState, q.running = findSafepointState(v.VM), v.VM.Target
 		// Analysers take the line with these counts for the end of a dump. It is not worth a longer pause.
 		if strong, weak, err := v.VM.JNIReferences(); err == nil {
 			jni = &JNIReferences{strong, weak}
@@ -42,14 +46,18 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 	if err != nil {
 		return Dump{}, err
 	}
-	if q.Locks {
-		dump, err = q.takeWithLocks(ctx, jvm)
-	} else {
-		dump, err = attach.Hold(ctx, jvm, attach.Stacks, q.Read)
-	}
-	if err != nil {
+	virtual := CountVirtual(jvm)
+	if dump, err = q.stopAndRead(ctx, jvm, virtual.Count); err != nil {
 		return Dump{}, err
 	}
+	_, _ = attach.Peek(jvm, func(v *attach.View) (none struct{}, err error) {
+		if dump.identifyVMThreads(v); !q.Virtual && virtual != (VirtualCount{}) {
+			dump.Virtual = virtual
+			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: --virtual lists all", virtual))
+		}
+		return none, nil
+	})
+	q.nameVMThreads(jvm, &dump)
 	if err := q.nameNative(jvm, &dump); err != nil {
 		return Dump{}, err
 	}
@@ -61,6 +69,40 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 		dump.fold()
 	}
 	return dump, nil
+}
+
+// stopAndRead decodes the threads in the stop, unless a copy makes the pause shorter and there is room for it.
+func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (Dump, error) {
+	if !q.Virtual {
+		virtual = 0
+	}
+	mayCopy := jvm.IsLive()
+	check := func(v *attach.View) error {
+		if !mayCopy {
+			return nil
+		}
+		return preferCopy(v, virtual)
+	}
+	inStop := func() (Dump, error) {
+		if q.Locks {
+			return q.readWithLocks(ctx, jvm, check)
+		}
+		return attach.Hold(ctx, jvm, attach.Stacks, func(v *attach.View) (Dump, error) {
+			if err := check(v); err != nil {
+				return Dump{}, err
+			}
+			return q.Read(v)
+		})
+	}
+	dump, err := inStop()
+	if !errors.Is(err, errBetterCopied) {
+		return dump, err
+	}
+	if dump, err = q.readCopy(ctx, jvm); !errors.Is(err, capture.ErrNoRoom) {
+		return dump, err
+	}
+	mayCopy = false
+	return inStop()
 }
 
 // titleOf names the JVM as the first line of its own thread dump does.

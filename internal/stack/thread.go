@@ -22,7 +22,6 @@ var statuses = map[int64]struct{ state, detail string }{
 
 const (
 	onMonitor, parking  = "on object monitor", "parking"
-	maxName             = 4096
 	threadClass         = "java.lang.Thread"
 	ownableSynchronizer = "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 )
@@ -41,24 +40,28 @@ func (r *reader) threadObject(t *Thread) heap.Object {
 	return as(r.Heap.InSlot(t.VM.Object), threadClass)
 }
 
-func identify(t *Thread, o heap.Object) (err error) {
+func (r *reader) identify(t *Thread, o heap.Object) (err error) {
 	if t.ID, err = o.Int("tid"); err != nil {
 		return err
 	}
-	if name := o.Ref("name"); !name.IsNull() {
-		t.Name, _, err = name.Text(maxName)
+	const long = 256
+	name := o.Ref("name")
+	if t.Name = r.longNames[name.Address]; t.Name == "" && !name.IsNull() {
+		if t.Name, err = name.Name(); len(t.Name) > long {
+			r.longNames[name.Address] = t.Name
+		}
 	}
 	return err
 }
 
-func describe(t *Thread, o heap.Object) error {
+func (r *reader) describe(t *Thread, o heap.Object) error {
 	t.Object, t.State = o.Address, "UNKNOWN"
 	if o.IsNull() {
 		// A thread that is attaching has no object yet.
 		t.Name, t.State = "<no-name - thread is attaching>", "NEW"
 		return nil
 	}
-	errs := [4]error{identify(t, o)}
+	errs := [4]error{r.identify(t, o)}
 	if o.Has("holder") {
 		if o = o.Ref("holder"); o.IsNull() {
 			t.State = "NEW"
@@ -91,6 +94,8 @@ func (r *reader) readWait(t *Thread, record hotspot.Thread, o heap.Object) error
 		wait = &Wait{Kind: InWait, Monitor: waiting}
 	case t.Detail == parking:
 		return r.readBlocker(t, o)
+	case mayAwaitClass(t, record) && t.Status == hotspot.StatusOnCondition:
+		return r.readNotedClass(t, record)
 	default:
 		return nil
 	}
@@ -99,6 +104,8 @@ func (r *reader) readWait(t *Thread, record hotspot.Thread, o heap.Object) error
 	}
 	if t.Awaits = wait; wait.Kind == OnMonitor {
 		markEntering(t, waiting.Address != 0)
+	} else if wait.Class == "[I" && mayAwaitClass(t, record) {
+		err = r.readInitLock(t)
 	}
 	return err
 }
@@ -112,6 +119,11 @@ func (r *reader) readBlocker(t *Thread, o heap.Object) error {
 	if t.Awaits = (&Wait{Lock: lock, Kind: Parked}); blocker.Class.Extends(ownableSynchronizer) {
 		owner := as(blocker, ownableSynchronizer).Ref(ownerField)
 		t.Awaits.ownerObject, err = owner.Address, owner.Err()
+	}
+	if err == nil && t.Awaits.ownerObject == 0 && blocker.Class.Extends(readWriteSync) && wantsWriteLock(t) {
+		if t.Awaits.HoldsReadLock, err = r.holdsReadLock(o, blocker); t.Awaits.HoldsReadLock {
+			t.Awaits.ownerObject = o.Address
+		}
 	}
 	return err
 }

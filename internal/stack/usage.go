@@ -13,9 +13,15 @@ func (d *Dump) readUsage(pid procfs.PID) {
 	// The stacks stand without it, should the JVM have exited since.
 	all, _ := procfs.ThreadUsage(pid)
 	d.Usage = map[int]Usage{}
-	for _, t := range d.Threads {
-		if u, found := all[t.NativeID]; found {
-			d.Usage[t.NativeID] = Usage{float64(u.CPU.Microseconds()) / 1000, float64(u.Age.Milliseconds()) / 1000, u.Nice}
+	add := func(id int) {
+		if u, found := all[id]; found {
+			d.Usage[id] = Usage{float64(u.CPU.Microseconds()) / 1000, float64(u.Age.Milliseconds()) / 1000, u.Nice}
 		}
+	}
+	for _, t := range d.Threads {
+		add(t.NativeID)
+	}
+	for _, t := range d.VMThreads {
+		add(t.NativeID)
 	}
 }

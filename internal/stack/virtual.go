@@ -20,15 +20,15 @@ var virtualStatuses = map[string]int64{
 }
 
 // newVirtual starts the record of a virtual thread, which is always a daemon of normal priority.
-func newVirtual(o heap.Object) (*Thread, error) {
+func (r *reader) newVirtual(o heap.Object) (*Thread, error) {
 	const normalPriority = 5
 	t := &Thread{Virtual: true, Daemon: true, Priority: normalPriority, Object: o.Address, State: "UNKNOWN"}
-	return t, identify(t, as(o, threadClass))
+	return t, r.identify(t, as(o, threadClass))
 }
 
 // unmounted reads a virtual thread whose frames all lie in the heap.
 func (r *reader) unmounted(o heap.Object) (*Thread, error) {
-	t, err := newVirtual(o)
+	t, err := r.newVirtual(o)
 	status, statusErr := r.virtualStatus(o)
 	t.State, t.Detail = statuses[status].state, statuses[status].detail
 	var walkErr, framesErr, waitErr error
