@@ -26,6 +26,8 @@ var groups = []group{
 	{"retained", benchRetained},
 	{"snapshot", benchSnapshot},
 	{"stack", benchStack},
+	{"virtual", benchVirtual},
+	{"deep", benchDeep},
 	{"startup", benchStartup},
 	{"classes", benchClasses},
 	{"profile", benchProfile},

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/capture"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -15,20 +16,32 @@ import (
 const (
 	virtualThreadCost = 48 << 10
 	stackByteCost     = 32
-	// captureCost is for the classes and roots that a capture reads beside the heap.
+	// captureCost is for the classes that are read beside the heap, and a second stop.
 	captureCost = 64 << 20
 )
 
-// deepStack is the default size of a stack. What fits in that is decoded faster than the JVM's roots are.
+// deepStack is the default size of a stack. What fits in that is decoded in the stop.
 const deepStack = 1 << 20
 
-// memoryPerByte is what threads and frames take for each byte of a heap that holds nothing else.
-const memoryPerByte = 0.75
+const pageSize = 4096
 
-var errBetterCopied = errors.New("the threads take longer to decode than the heap to copy")
+// The memory that decoding takes, with the slack of Go's collector.
+const virtualThreadMemory, stackByteMemory = 2 << 10, 8
 
-// preferCopy ends a stop at once if there is so much to decode that copying all of it makes for a shorter one.
-func preferCopy(v *attach.View, virtual int) error {
+// workload is what there is to decode, beyond the ordinary threads. As an error, it says that it is better copied.
+type workload struct {
+	virtual          int
+	deepStacks, heap target.Size
+}
+
+func (workload) Error() string { return "the threads take longer to decode than the heap to copy" }
+
+func (w workload) memory() target.Size {
+	return target.Size(w.virtual)*virtualThreadMemory + w.deepStacks*stackByteMemory
+}
+
+// weigh ends a stop at once: with a workload if copying that makes for a shorter one, or if there is no memory to decode it.
+func weigh(v *attach.View, virtual int, mayCopy bool) error {
 	threads, err := v.VM.Threads()
 	if err != nil {
 		return err
@@ -37,98 +50,105 @@ func preferCopy(v *attach.View, virtual int) error {
 	if err != nil {
 		return err
 	}
-	cost := target.Size(virtual) * virtualThreadCost
+	w := workload{virtual: virtual}
 	for i, t := range threads {
-		if regs := registers[i]; regs != nil && t.Stack.Contains(regs.SP) && t.Stack.End.Sub(regs.SP) > deepStack {
-			cost += t.Stack.End.Sub(regs.SP) * stackByteCost
+		if size := usedStack(t, registers[i]).Size(); size > deepStack {
+			w.deepStacks += size
 		}
 	}
-	if cost <= captureCost {
-		return nil
-	}
+	cost := target.Size(virtual)*virtualThreadCost + w.deepStacks*stackByteCost
 	// Inside a collection the spaces may make no sense. The stacks still do.
-	if used, err := v.Heap.Used(); err == nil && !v.Collecting && cost > captureCost+target.TotalSize(used) {
-		return errBetterCopied
+	if mayCopy && cost > captureCost && !v.Collecting {
+		used, err := v.Heap.Used()
+		if w.heap = target.TotalSize(used); err == nil && cost > captureCost+w.heap {
+			return w
+		}
 	}
-	return nil
+	return capture.Afford(w.memory())
+}
+
+// usedStack is in whole pages, and takes in the red zone below the stack pointer.
+func usedStack(t hotspot.Thread, registers *target.Registers) target.Range {
+	const redZone = 128
+	sp := t.Anchor.SP
+	if registers != nil && t.Stack.Contains(registers.SP) {
+		sp = registers.SP
+	}
+	if !t.Stack.Contains(sp) {
+		return target.Range{}
+	}
+	return t.Stack.Intersect(target.Range{Start: (sp - redZone) &^ (pageSize - 1), End: t.Stack.End})
 }
 
 // readCopy stops the JVM only to copy its heap and stacks, and decodes the threads after the release.
-func (q Query) readCopy(ctx context.Context, jvm *attach.JVM) (Dump, error) {
-	var stacks []target.Range
-	return attach.Capture(ctx, jvm, attach.CaptureJob[Dump]{
-		Weak:          q.Locks,
-		MemoryPerByte: memoryPerByte,
-		Gather: func(v *attach.View) (err error) {
-			stacks, err = q.retain(v)
-			return err
-		},
-		Analyse: func(v *attach.View, graph *heap.Graph) (Dump, error) {
-			changing := target.Merge(append(stacks, v.Heap.Bounds()))
-			v.VM = v.VM.On(withCode{v.VM.Target, q.running, changing})
-			v.Heap = heap.New(v.VM)
-			dump, err := q.Read(v)
-			if err == nil && q.Locks {
-				err = dump.traceSynchronizers(v, graph)
+func (q Query) readCopy(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
+	var stacks retained
+	return attach.Copy(ctx, jvm, attach.CopyJob[Dump]{
+		Size: w.heap + w.deepStacks, Memory: w.memory(),
+		Gather: func(v *attach.View) (used []target.Range, err error) {
+			if stacks, err = q.retain(v); err == nil {
+				used, err = v.Heap.Retain()
 			}
-			return dump, err
+			return target.Merge(append(used, stacks.used...)), err
 		},
+		Analyse: func(v *attach.View) (Dump, error) { return q.readRetained(v, stacks) },
 	})
 }
 
-// retain reads, so that the capture has it, all that Read needs and that changes while the JVM runs. It returns the stacks' ranges.
-func (q Query) retain(v *attach.View) (stacks []target.Range, err error) {
+// retained is the threads' stacks: all that is reserved for them, and the parts in use.
+type retained struct{ whole, used []target.Range }
+
+// retain reads, so that a capture has it, all that Read needs and that changes while the JVM runs, but for the heap and the Java threads' stacks.
+func (q Query) retain(v *attach.View) (stacks retained, err error) {
 	threads, err := v.VM.Threads()
 	if err != nil {
-		return nil, err
+		return stacks, err
 	}
 	registers, err := v.VM.Registers(threads)
 	if err != nil {
-		return nil, err
-	}
-	kernel, err := v.VM.Target.Threads()
-	if err != nil {
-		return nil, err
+		return stacks, err
 	}
 	recordSize, err := v.VM.ThreadRecordSize()
 	if err != nil {
-		return nil, err
+		return stacks, err
 	}
 	// What is damaged here is just as damaged when Read comes to it, and is reported then.
-	touch := func(r target.Range) { v.VM.Reader().Bytes(r.Start, r.Size()) }
-	touchSlot := func(slot hotspot.OopSlot) { v.VM.Reader().PointerAt(target.Address(slot)) }
+	touch := func(slots ...hotspot.OopSlot) {
+		for _, slot := range slots {
+			if slot != 0 {
+				v.VM.Reader().PointerAt(target.Address(slot))
+			}
+		}
+	}
 	for i, t := range threads {
+		v.VM.Reader().Bytes(t.Address, recordSize)
 		activity, _ := v.VM.Activity(t)
 		entering, waiting, _ := v.VM.Monitors(t)
-		touch(target.Range{Start: t.Address, End: t.Address.Add(recordSize)})
-		for _, slot := range []hotspot.OopSlot{t.Object, activity.Current, entering.Object, waiting.Object} {
-			touchSlot(slot)
-		}
-		// The capture has the Java frames. Those above them are native.
-		if regs := registers[i]; regs != nil && t.Stack.Contains(regs.SP) {
-			end := t.Stack.End
-			if t.Stack.Contains(t.Anchor.SP) {
-				end = max(t.Anchor.SP, regs.SP)
-			}
-			touch(target.Range{Start: regs.SP, End: min(end, regs.SP.Add(deepStack))})
-		}
-		stacks = append(stacks, t.Stack)
-	}
-	for _, k := range kernel {
-		if q.Mixed && k.Registers != nil && !slices.Contains(registers, k.Registers) {
-			_, _ = q.native.libraries.Unwind(nil, v.VM.Target, k.Registers, nil)
-		}
+		touch(t.Object, activity.Current, entering.Object, waiting.Object)
+		stacks.whole, stacks.used = append(stacks.whole, t.Stack), append(stacks.used, usedStack(t, registers[i]))
 	}
 	if q.safepointState != 0 {
 		v.VM.Reader().PointerAt(q.safepointState)
 	}
-	classes, err := v.VM.Classes()
+	kernel, threadsErr := v.VM.Target.Threads()
+	for _, k := range kernel {
+		if q.Mixed && k.Registers != nil && !slices.Contains(registers, k.Registers) {
+			q.native.libraries.Unwind(nil, v.VM.Target, k.Registers, nil)
+		}
+	}
+	classes, classesErr := v.VM.Classes()
 	for _, c := range classes {
-		touchSlot(c.Mirror)
-		touchSlot(c.Loader)
+		touch(c.Mirror, c.Loader)
 	}
 	_, initErr := v.VM.Initializations()
-	return stacks, errors.Join(err, initErr)
+	return stacks, errors.Join(threadsErr, classesErr, initErr)
+}
+
+// readRetained is Read on a capture, after the release.
+func (q Query) readRetained(v *attach.View, stacks retained) (Dump, error) {
+	v.VM = v.VM.On(withCode{v.VM.Target, q.running, target.Merge(append(stacks.whole, v.Heap.Bounds()))})
+	v.Heap = heap.New(v.VM)
+	return q.Read(v)
 }
 
 // withCode is a capture that takes methods and compiled code from the running JVM. They do not change while a frame
@@ -144,7 +164,6 @@ type withCode struct {
 func (c withCode) View(r target.Range) []byte { return c.Target.(target.Viewer).View(r) }
 
 func (c withCode) Read(p []byte, a target.Address) error {
-	const pageSize = 4096
 	if _, changing := slices.BinarySearchFunc(c.changing, a, target.Range.Compare); changing {
 		return c.Target.Read(p, a)
 	}

@@ -13,11 +13,8 @@ const ownerField = "exclusiveOwnerThread"
 
 var listSynchronizers = heap.CensusOptions{List: func(c *hotspot.Class) bool { return c.Extends(ownableSynchronizer) }}
 
-// readWithLocks searches the heap, as a thread does not know which synchronizers it owns. It gives up if check fails.
-func (q Query) readWithLocks(ctx context.Context, jvm *attach.JVM, check func(*attach.View) error) (Dump, error) {
-	if !heap.Walkable(jvm.Collector()) {
-		return q.readCopy(ctx, jvm)
-	}
+// walkLocks searches the heap, as a thread does not know which synchronizers it owns. It gives up if check fails.
+func (q Query) walkLocks(ctx context.Context, jvm *attach.JVM, check func(*attach.View) error) (Dump, error) {
 	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (Dump, error) {
 		if err := check(v); err != nil {
 			return Dump{}, err
@@ -46,6 +43,36 @@ func (q Query) readWithLocks(ctx context.Context, jvm *attach.JVM, check func(*a
 		}
 		return dump, nil
 	})
+}
+
+// traceLocks is walkLocks on a capture, where the threads too are decoded after the release.
+func (q Query) traceLocks(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
+	var stacks retained
+	job := attach.CaptureJob[Dump]{
+		Weak: true,
+		Gather: func(v *attach.View) (err error) {
+			stacks, err = q.retain(v)
+			// A capture keeps what was read. Of its own accord it has only the Java frames.
+			const step = 1 << 20
+			for _, used := range stacks.used {
+				for a := used.Start; a < used.End; a += step {
+					v.VM.Reader().Bytes(a, min(step, used.End.Sub(a)))
+				}
+			}
+			return err
+		},
+		Analyse: func(v *attach.View, graph *heap.Graph) (Dump, error) {
+			dump, err := q.readRetained(v, stacks)
+			if err == nil {
+				err = dump.traceSynchronizers(v, graph)
+			}
+			return dump, err
+		},
+	}
+	if w.heap > 0 {
+		job.MemoryPerByte = float64(w.memory()) / float64(w.heap)
+	}
+	return attach.Capture(ctx, jvm, job)
 }
 
 // traceSynchronizers finds in a capture those that each thread owns.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/capture"
+	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -76,16 +77,15 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (D
 	if !q.Virtual {
 		virtual = 0
 	}
-	mayCopy := jvm.IsLive()
-	check := func(v *attach.View) error {
-		if !mayCopy {
-			return nil
-		}
-		return preferCopy(v, virtual)
+	if q.Locks && !heap.Walkable(jvm.Collector()) {
+		used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.Heap.Used() })
+		return q.traceLocks(ctx, jvm, workload{virtual: virtual, heap: target.TotalSize(used)})
 	}
+	mayCopy := jvm.IsLive()
+	check := func(v *attach.View) error { return weigh(v, virtual, mayCopy) }
 	inStop := func() (Dump, error) {
 		if q.Locks {
-			return q.readWithLocks(ctx, jvm, check)
+			return q.walkLocks(ctx, jvm, check)
 		}
 		return attach.Hold(ctx, jvm, attach.Stacks, func(v *attach.View) (Dump, error) {
 			if err := check(v); err != nil {
@@ -95,10 +95,16 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (D
 		})
 	}
 	dump, err := inStop()
-	if !errors.Is(err, errBetterCopied) {
+	w, betterCopied := errors.AsType[workload](err)
+	switch {
+	case !betterCopied:
 		return dump, err
+	case q.Locks:
+		dump, err = q.traceLocks(ctx, jvm, w)
+	default:
+		dump, err = q.readCopy(ctx, jvm, w)
 	}
-	if dump, err = q.readCopy(ctx, jvm); !errors.Is(err, capture.ErrNoRoom) {
+	if !errors.Is(err, capture.ErrNoRoom) {
 		return dump, err
 	}
 	mayCopy = false

@@ -59,12 +59,18 @@ func (q Query) nameVMThreads(jvm *attach.JVM, d *Dump) {
 }
 
 // kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
+// The kernel may have cut a name of its greatest length.
 func kernelName(jvm *attach.JVM, id int) string {
 	sampler, err := jvm.Sampler()
 	if err != nil {
 		return ""
 	}
-	return sampler.Name(id)
+	const kernelLimit, logWriter = 15, "AsyncLog Thread"
+	name := sampler.Name(id)
+	if len(name) == kernelLimit && name != logWriter {
+		name += "…"
+	}
+	return name
 }
 
 // starters are the functions of libc and the JVM through which every thread of its kind begins.

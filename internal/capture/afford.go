@@ -1,0 +1,19 @@
+package capture
+
+import (
+	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// Afford fails with ErrNoRoom unless work that needs no copy can safely take so much memory.
+func Afford(memory target.Size) error {
+	if memory <= overhead {
+		return nil
+	}
+	free, err := procfs.FreeMemory()
+	if err != nil || overhead+memory <= clearRoom(free) {
+		return err
+	}
+	return target.Errorf(ErrNoRoom, "the analysis needs %d MB of memory, and only %d MB can safely be taken here: free some, run jsa outside the JVM's container, or raise its memory limit",
+		(overhead+memory)>>20, clearRoom(free)>>20)
+}
