@@ -49,7 +49,14 @@ func readAnswers(t *testing.T, target ...string) answers {
 	t.Helper()
 	all := answers{}
 	for _, c := range readingCommands {
-		answer := jvmtest.JSON[map[string]any](t, append(strings.Fields(c.line), target...)...)
+		r := jvmtest.Run(t, slices.Concat(strings.Fields(c.line), target, []string{"--json"})...)
+		answer := jvmtest.Decode[map[string]any](t, r)
+		// Without performance counters a core has no clock.
+		if warnings, _ := answer["warnings"].([]any); c.line == "info" && r.Exit == 6 && len(warnings) == 1 && strings.Contains(r.Stderr, "when it was written") {
+			answer["complete"], answer["warnings"] = true, []any{}
+		} else if r.Exit != 0 {
+			t.Fatal(r)
+		}
 		for _, key := range append([]string{"pause_ms", "pid"}, c.varying...) {
 			delete(answer, key)
 		}

@@ -19,7 +19,7 @@ func countersCommand(a *app) *cobra.Command {
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pattern, name := splitPattern(args)
-		return answer(a, name, peek(func(v *attach.View) (readout.Counters, error) { return readout.ReadCounters(v.VM, pattern) }), render.Counters)
+		return answer(a, name, peek(func(v *attach.View) (readout.Counters, error) { return readout.ReadCounters(v, pattern) }), render.Counters)
 	}
 	return cmd
 }

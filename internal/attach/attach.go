@@ -124,21 +124,32 @@ func (j *JVM) PID() procfs.PID {
 // IsLive reports whether the target is a process and not a file.
 func (j *JVM) IsLive() bool { return j.process != nil }
 
-// Host returns the name of the machine on which a snapshot was taken, or else of this one.
-func (j *JVM) Host() string {
-	if j.image != nil && j.image.Origin != nil {
-		return j.image.Origin.Host
+// RanOn returns the name of the JVM's machine. A core does not tell it.
+func (j *JVM) RanOn() (host string) {
+	if j.image == nil {
+		host, _ = os.Hostname()
+	} else if j.image.Origin != nil {
+		host = j.image.Origin.Host
 	}
-	host, _ := os.Hostname()
 	return host
 }
 
-// Time returns the moment that the target shows: now, when a snapshot was taken, or when a core was last written.
+// Host returns the name of the JVM's machine, or else of this one.
+func (j *JVM) Host() string {
+	host, _ := os.Hostname()
+	return cmp.Or(j.RanOn(), host)
+}
+
+// Time returns the moment that the target shows. A core has no time of its own, and that of its file changes
+// with each copy, so there it is the last that the JVM noted, or else zero.
 func (j *JVM) Time() time.Time {
-	if j.image != nil {
-		return j.image.Time()
+	switch {
+	case j.image == nil:
+		return time.Now()
+	case j.image.Origin != nil:
+		return j.image.Origin.Time
 	}
-	return time.Now()
+	return j.vm.On(j.image).LastTick()
 }
 
 // source is the target while it is not held.

@@ -25,6 +25,7 @@ func OpenFile(name string, options Options) (*JVM, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	image.ProveWith(vm.ArchiveProof())
 	var defects []string
 	if image.CutOff > 0 {
 		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
@@ -35,10 +36,9 @@ func OpenFile(name string, options Options) (*JVM, error) {
 // fileReport adds what has come to light while the file was read. A decoder may have taken a damaged block for a gap.
 func (j *JVM) fileReport() Report {
 	report := j.report
-	report.Warnings = slices.Concat(report.Warnings, j.image.Warnings())
 	if j.image.Damaged() {
 		report.Complete = false
-		report.Warnings = append(report.Warnings, "the file is damaged: what does not match its checksums is left out")
+		report.Warnings = append(slices.Clip(report.Warnings), "the file is damaged: what does not match its checksums is left out")
 	}
 	return report
 }

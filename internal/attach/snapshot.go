@@ -79,11 +79,9 @@ func (s *snapshotter) makePlan(v *View, used []target.Range) error {
 		return err
 	}
 	// The copy would skip a class archive that a core has to get from a file, and not say which.
-	for _, r := range s.plan.Copy {
-		if archive.Contains(r.Start) {
-			if err := s.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
-				return err
-			}
+	for _, r := range s.plan.Archived {
+		if err := s.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -128,7 +126,7 @@ func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
 	}
 	j := s.jvm
 	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), s.threads, int(j.PID())
-	image.Origin = &corefile.Origin{Host: j.Host(), Time: s.taken}
+	image.Origin = &corefile.Origin{Host: j.RanOn(), Time: s.taken}
 	if j.image != nil {
 		image.Command, image.Auxv, image.Signal, image.Origin.Time = j.image.Command, j.image.Auxv, j.image.Signal, j.Time()
 	} else {

@@ -68,7 +68,7 @@ func parse(t testing.TB, data []byte) *Image {
 func checkFrozen(t *testing.T, im *Image) {
 	t.Helper()
 	if im.Machine != target.AMD64 || im.PID != 4242 || im.Command != "java App" || im.CutOff != 0 ||
-		im.Origin.Host != "web-1" || !im.Time().Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
+		im.Origin.Host != "web-1" || !im.Origin.Time.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
 		t.Errorf("%+v from %+v", im, im.Origin)
 	}
 	if len(im.Tasks) != 1 || im.Tasks[0].ID != 4243 || im.Tasks[0].Registers.PC != 0x20004 || im.Tasks[0].Registers.SP != 0x10008 {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -35,7 +34,6 @@ type Image struct {
 	files *originals
 	// checksums is nil for a file that has none.
 	checksums *checksums
-	modified  time.Time
 	closer    func() error
 }
 
@@ -156,22 +154,6 @@ func (im *Image) missing(a target.Address) error {
 		return target.Errorf(target.ErrUnreadable, "%v is not in the file, which is cut short by %d bytes", a, im.CutOff)
 	}
 	return target.Errorf(target.ErrUnreadable, "%v is not in the file", a)
-}
-
-// Time returns when a snapshot was taken, or when a plain core's file was last written.
-func (im *Image) Time() time.Time {
-	if im.Origin != nil {
-		return im.Origin.Time
-	}
-	return im.modified
-}
-
-// Warnings names the files that were read although they could not be checked.
-func (im *Image) Warnings() []string {
-	if im.files == nil {
-		return nil
-	}
-	return im.files.warnings()
 }
 
 // Close frees the file. No bytes from View may be used afterwards.

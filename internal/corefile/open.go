@@ -53,9 +53,6 @@ func Open(name string, options Options) (*Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if info, err := file.Stat(); err == nil {
-		im.modified = info.ModTime()
-	}
 	return im, nil
 }
 

@@ -25,9 +25,10 @@ type originals struct {
 	// cut is the memory that the core meant to hold and has lost, so may differ from the files.
 	cut []target.Range
 
-	mu        sync.Mutex
-	opened    map[string]func() (*os.File, error)
-	unchecked []string
+	proof func(io.ReaderAt, target.Mapping) bool
+
+	mu     sync.Mutex
+	opened map[string]func() (*os.File, error)
 }
 
 func (o *originals) read(p []byte, a target.Address) (int, error) {
@@ -98,63 +99,37 @@ func openRegular(name string) (*os.File, error) {
 	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 }
 
+// check accepts only a file that is proved to hold what the process saw. Any other may have changed since.
 func (o *originals) check(path string, file *os.File) error {
-	for _, m := range o.image.Maps {
-		if m.Path != path || m.Offset != 0 || m.Writable {
-			continue
-		}
-		if held := o.image.View(target.Range{Start: m.Start, End: m.Start + pageSize}); len(held) > 0 {
-			start := make([]byte, len(held))
-			if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) || !bytes.Equal(start, held) {
-				return fmt.Errorf("%s is another build", file.Name())
-			}
-			return nil
-		}
-	}
-	if o.contradicts(path, file) {
-		return fmt.Errorf("%s is another build", file.Name())
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.unchecked = append(o.unchecked, file.Name())
-	return nil
-}
-
-// contradicts judges a data file, such as a class archive, whose first page is not in the core. A core
-// holds all of a mapping once a page of it has been written, so some of its pages must still be the file's.
-func (o *originals) contradicts(path string, file *os.File) bool {
-	const enoughPages = 64
-	stored, zeros := make([]byte, pageSize), make([]byte, pageSize)
-	// The loader rewrites every page of a library's tables.
-	if _, err := file.ReadAt(stored, 0); err == nil && bytes.HasPrefix(stored, []byte(elf.ELFMAG)) {
-		return false
-	}
-	differing := 0
+	lacking, proved := false, o.proof != nil
 	for _, m := range o.image.Maps {
 		if m.Path != path {
 			continue
 		}
-		at := int64(m.Offset)
-		for page := range slices.Chunk(o.image.View(m.Range), pageSize) {
-			if !bytes.Equal(page, zeros) {
-				if _, err := file.ReadAt(stored, at); err == nil && bytes.Equal(page, stored) {
-					return false
-				}
-				differing++
+		held := o.image.View(m.Range)
+		if m.Offset == 0 && !m.Writable && len(held) >= pageSize && bytes.HasPrefix(held, []byte(elf.ELFMAG)) {
+			start := make([]byte, pageSize)
+			if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) || !bytes.Equal(start, held[:pageSize]) {
+				return fmt.Errorf("%s is another build", file.Name())
 			}
-			at += pageSize
+			return nil
+		}
+		if m.Readable && target.Size(len(held)) < m.Size() {
+			lacking, proved = true, proved && o.proof(file, m)
 		}
 	}
-	return differing >= enoughPages
+	if !lacking || !proved {
+		return fmt.Errorf("%s is another build, or the core holds nothing to prove it the same", file.Name())
+	}
+	return nil
 }
 
-func (o *originals) warnings() (warnings []string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.unchecked))) {
-		warnings = append(warnings, name+" was read, but the core holds nothing that shows it to be the same build")
+// ProveWith sets the test for files that are not ELF: whether a file holds what a mapping did. Without
+// one, no such file is read. It must be set before any is needed, and must need none itself.
+func (im *Image) ProveWith(proof func(io.ReaderAt, target.Mapping) bool) {
+	if im.files != nil {
+		im.files.proof = proof
 	}
-	return warnings
 }
 
 func (o *originals) close() {

@@ -29,8 +29,9 @@ const (
 
 // Origin says where and how a snapshot was taken.
 type Origin struct {
+	// Either is zero if the snapshot was made from a core that does not tell it.
 	Host string    `json:"host"`
-	Time time.Time `json:"time"`
+	Time time.Time `json:"time,omitzero"`
 }
 
 type originNote struct {

@@ -1,14 +1,32 @@
 package readout
 
-import "github.com/jsa-tools/jsa/internal/hotspot"
+import (
+	"errors"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
+)
 
 // Counters is the result of `jsa counters`.
 type Counters struct {
 	Counters map[string]Scalar `json:"counters"`
 }
 
+// The counters lie in a shared mapping, which a core of JDK 8 leaves out by default. Their file has gone on changing.
+const countersMissing = "the file does not hold the performance counters"
+
 // ReadCounters reads the performance counters whose names fit.
-func ReadCounters(vm *hotspot.VM, p Pattern) (Counters, error) {
+func ReadCounters(v *attach.View, p Pattern) (Counters, error) {
+	counters, err := pickCounters(v.VM, p)
+	if errors.Is(err, target.ErrUnreadable) {
+		v.Incomplete(countersMissing)
+		return Counters{map[string]Scalar{}}, nil
+	}
+	return counters, err
+}
+
+func pickCounters(vm *hotspot.VM, p Pattern) (Counters, error) {
 	counters, err := vm.Counters()
 	if err != nil {
 		return Counters{}, err

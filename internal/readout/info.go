@@ -2,6 +2,7 @@ package readout
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"strconv"
 	"time"
@@ -46,7 +47,7 @@ var versionInBuild = regexp.MustCompile(`JRE \(([0-9._]+)`)
 // ReadProduct asks the performance counters, then the system properties, then libjvm's build string.
 // The JVM may be running, or inside a collection.
 func ReadProduct(v *attach.View) Product {
-	counters, _ := ReadCounters(v.VM, "")
+	counters, _ := pickCounters(v.VM, "")
 	property := func(name string) string { return counters.Counters["java.property."+name].Text }
 	if property("java.version") == "" {
 		all, _, _ := systemProperties(v.Heap)
@@ -59,7 +60,8 @@ func ReadProduct(v *attach.View) Product {
 	return Product{JavaVersion: cmp.Or(property("java.version"), built), Vendor: property("java.vm.vendor"), VMName: property("java.vm.name")}
 }
 
-// ReadInfo describes a JVM, which may be running, as of the moment now. What cannot be read is left out, with a warning.
+// ReadInfo describes a JVM, which may be running, as of the moment now, which is zero if it is not known.
+// What cannot be read is left out, with a warning.
 func ReadInfo(v *attach.View, now time.Time) (info Info, err error) {
 	vm := v.VM
 	info = Info{VMVersion: vm.Version.Release, Collector: vm.Collector}
@@ -79,9 +81,16 @@ func ReadInfo(v *attach.View, now time.Time) (info Info, err error) {
 	if info.Product = ReadProduct(v); info.Vendor == "" {
 		v.Warn("the vendor is left out: neither the performance counters nor the system properties could be read")
 	}
-	if started, err := vm.StartTime(); err != nil {
+	if _, err := vm.Counters(); errors.Is(err, target.ErrUnreadable) {
+		v.Incomplete("the metaspace is left out: " + countersMissing)
+	}
+	switch started, err := vm.StartTime(); {
+	case err != nil:
 		v.Warn("the uptime is left out: " + err.Error())
-	} else {
+	case now.IsZero():
+		info.Started = started.UTC()
+		v.Incomplete("the uptime is left out: the core does not tell when it was written")
+	default:
 		info.Started, info.UptimeMS = started.UTC(), max(0, now.Sub(started).Milliseconds())
 	}
 	if info.CodeCache, err = codeCache(vm); err != nil {
@@ -105,7 +114,7 @@ func codeCache(vm *hotspot.VM) (Space, error) {
 
 // metaspace is in no table. The JVM sets its counters at each collection, and before the first they are stale or 0.
 func metaspace(vm *hotspot.VM) Space {
-	counters, _ := ReadCounters(vm, "sun.gc.")
+	counters, _ := pickCounters(vm, "sun.gc.")
 	value := func(name string) target.Size {
 		n, _ := strconv.ParseUint(counters.Counters["sun.gc."+name].Text, 10, 64)
 		return target.Size(n)

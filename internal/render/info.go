@@ -20,7 +20,9 @@ func Info(p *Page, info readout.Info) {
 	fact("Collector", string(info.Collector))
 	fact("Command", info.Command)
 	fact("Arguments", strings.Join(info.Arguments, " "))
-	if !info.Started.IsZero() {
+	if !info.Started.IsZero() && info.UptimeMS == 0 {
+		fact("Started", info.Started.Format(time.RFC3339))
+	} else if !info.Started.IsZero() {
 		fact("Uptime", (time.Duration(info.UptimeMS)*time.Millisecond).Round(time.Second).String()+", since "+info.Started.Format(time.RFC3339))
 	}
 	rows := [][]string{{"SPACE", "USED", "COMMITTED", "MAX"}}

@@ -44,7 +44,7 @@ type Report struct {
 
 // Take captures the heap once, and runs every analysis on that copy.
 func Take(ctx context.Context, jvm *attach.JVM, progress holders.Progress) (Report, error) {
-	r := Report{Host: jvm.Host(), PID: jvm.PID()}
+	r := Report{Host: jvm.RanOn(), PID: jvm.PID()}
 	var err error
 	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
 		r.Encoding = refs.Describe(v.VM)

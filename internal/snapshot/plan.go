@@ -47,7 +47,7 @@ func ChooseFiles(t target.Target, libjvm target.Mapping) (*Files, error) {
 	// The libraries that were loaded first, which every stack runs through, lie highest.
 	for _, m := range slices.Backward(mappings) {
 		_, chosen := f.kept[m.Path]
-		switch extension := path.Ext(m.Path); {
+		switch {
 		case chosen || !path.IsAbs(m.Path) || m.Shared:
 			continue
 		case m.Start == libjvm.Start, m.Offset == 0 && isCode[m.Path] && m.Path != libjvm.Path && sizes[m.Path] <= budget:
@@ -56,12 +56,17 @@ func ChooseFiles(t target.Target, libjvm target.Mapping) (*Files, error) {
 			}
 			// Without them only native frames lose their names, and `stack --mixed` then says so.
 			f.symbols[m.Start], _ = vmstructs.Symbols(t, m)
-		case extension != ".jsa" && extension != ".aot":
+		case !namedAsArchive(m):
 			continue
 		}
 		f.kept[m.Path] = openIfSame(t, m)
 	}
 	return f, nil
+}
+
+func namedAsArchive(m target.Mapping) bool {
+	extension := path.Ext(m.Path)
+	return extension == ".jsa" || extension == ".aot"
 }
 
 func openIfSame(t target.Target, m target.Mapping) *os.File {
@@ -94,6 +99,8 @@ func (f *Files) Close() {
 type Plan struct {
 	// Copy has to be read in the stop. It is sorted.
 	Copy []target.Range
+	// Archived is the mappings of class archives.
+	Archived []target.Range
 
 	heap      target.Range
 	mappings  []target.Mapping
@@ -144,8 +151,10 @@ func (f *Files) Plan(t target.Target, pager target.Pager, layout Layout) (*Plan,
 
 func (p *Plan) add(m target.Mapping, pager target.Pager, layout Layout) (err error) {
 	file, kept := p.files.kept[m.Path]
-	kept = kept || m.Intersect(layout.Archive).Size() > 0
 	anonymous := !path.IsAbs(m.Path)
+	if !anonymous && (namedAsArchive(m) || m.Intersect(layout.Archive).Size() > 0) {
+		kept, p.Archived = true, append(p.Archived, m.Range)
+	}
 	switch {
 	case m.Path == "[vdso]", strings.Contains(m.Path, "/hsperfdata_"), kept && !anonymous && (file == nil || pager == nil):
 		p.Copy = append(p.Copy, m.Range)
