@@ -32,7 +32,9 @@ type threadDump struct {
 // for goes on lines of its own, which start with neither "at" nor "-", so that parsers skip them.
 func Stack(p *Page, dump stack.Dump) {
 	d := threadDump{p, dump}
-	p.Linef("%s", d.Time.Format(time.DateTime))
+	if !d.Time.IsZero() {
+		p.Linef("%s", d.Time.Format(time.DateTime))
+	}
 	p.Linef("Full thread dump %s:", d.VM)
 	p.Linef("")
 	d.crash()

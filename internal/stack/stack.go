@@ -13,7 +13,8 @@ import (
 
 // Dump is all threads at one moment.
 type Dump struct {
-	Time time.Time `json:"time"`
+	// Time is zero for a core that does not tell it.
+	Time time.Time `json:"time,omitzero"`
 	// VM is the JVM's name, version and mode.
 	VM      string `json:"vm"`
 	Release int    `json:"-"`
