@@ -23,6 +23,11 @@ type machine struct{ available, limit, used int }
 // run runs jsa in the JVM's user namespace, with mounts of its own that show it the machine.
 func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) (_ jvmtest.Result, peakKB int64) {
 	t.Helper()
+	return m.runOn(t, vm, vm.Target(), args...)
+}
+
+func (m machine) runOn(t *testing.T, vm *jvmtest.Process, target string, args ...string) (_ jvmtest.Result, peakKB int64) {
+	t.Helper()
 	dir := t.TempDir()
 	if err := os.MkdirAll(filepath.Join(dir, "cgroup/memory"), 0o755); err != nil {
 		t.Fatal(err)
@@ -39,7 +44,7 @@ func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) (_ jvmte
 	}
 	const script = `mount --bind "$0/meminfo" /proc/meminfo && mount --bind "$0/cgroup" /sys/fs/cgroup && exec "$@"`
 	enter := []string{"-t", vm.Target(), "-U", "--preserve-credentials", "unshare", "-m", "sh", "-c", script, dir, jvmtest.Binary(t)}
-	args = append(args, "--json", vm.Target())
+	args = append(args, "--json", target)
 	cmd := exec.CommandContext(t.Context(), "nsenter", append(enter, args...)...)
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr

@@ -16,6 +16,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/internal/memlimit"
 	"github.com/jsa-tools/jsa/internal/render"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -44,13 +45,25 @@ type app struct {
 }
 
 func main() {
+	if ran, code, err := memlimit.Supervise(); err != nil {
+		abort(err)
+	} else if ran {
+		os.Exit(code)
+	}
 	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
 	// default: the process dies at once, and the kernel releases the JVM.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	invoker.VolunteerForOOMKill()
 	// jsa is short-lived, and its own collections would fall into the JVM's pause.
 	debug.SetGCPercent(400)
+	go memlimit.Watch(abort)
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// abort reports a failure from outside the command, and exits. The kernel then releases the JVM.
+func abort(err error) {
+	a := &app{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args, "--json"), jsonLines: slices.Contains(os.Args, "trace")}
+	os.Exit(int(a.finish(err)))
 }
 
 func run(args []string, stdout, stderr io.Writer) int {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/named"
+	"github.com/jsa-tools/jsa/internal/progress"
 	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -92,7 +93,7 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 		return 0, err
 	}
 	options := []string{"--", self}
-	attended := term.IsTerminal(syscall.Stdin) || term.IsTerminal(syscall.Stderr)
+	attended := term.IsTerminal(syscall.Stdin) || progress.IsTerminal(a.stderr)
 	if !attended {
 		options = slices.Insert(options, 0, "-n")
 	}

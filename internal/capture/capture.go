@@ -55,6 +55,7 @@ var errOutgrown = target.Errorf(ErrNoRoom, "the capture has outgrown the room th
 func (c *Capture) Outgrown() (Plan, bool) {
 	plan := c.store.plan
 	plan.Copy = max(plan.Copy, c.copied)
+	plan.Most = max(plan.Most, plan.withGrowth())
 	// Reading ended at the refusal, so more is to come. The guess alone must not lead to a refusal.
 	spare := c.store.room - min(c.store.room, plan.besides(plan.Copy, c.recorded))
 	plan.Recorded = max(plan.Recorded, c.recorded+min(c.recorded, spare/recordedCost)/2)

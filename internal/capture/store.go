@@ -57,6 +57,9 @@ func (p Plan) besides(copied, recorded target.Size) target.Size {
 	return overhead + recordedCost*recorded + target.Size(float64(copied)*p.AnalysisPerByte)
 }
 
+// withGrowth allows for a heap that grows a little before the stop. If it grows more, room is reserved anew.
+func (p Plan) withGrowth() target.Size { return p.Copy + p.Copy/4 + overhead }
+
 // fits reports whether a capture of these sizes stays within the store's room.
 func (s *Store) fits(copied, recorded target.Size) bool {
 	memory := s.plan.besides(copied, recorded)
@@ -73,7 +76,32 @@ func Reserve(plan Plan) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reserve(plan, clearRoom(free))
+	own, err := procfs.OwnFootprint()
+	if err != nil {
+		return nil, err
+	}
+	if own.MappableLeft() == procfs.Unlimited {
+		return reserve(plan, clearRoom(free))
+	}
+	return reserveWithin(plan, clearRoom(free), own)
+}
+
+// reserveWithin is reserve under ulimit -v or -d, where even pages that are never touched count.
+func reserveWithin(plan Plan, room target.Size, own procfs.Footprint) (*Store, error) {
+	// Go takes addresses for its heap in steps of this size.
+	const goArena = 64 << 20
+	addresses, besides := own.AddressesLeft-min(own.AddressesLeft, goArena), plan.besides(plan.Copy, plan.Recorded)
+	// A copy in a file takes addresses too, but is no data.
+	if plan.Copy+besides > addresses || besides > own.DataLeft {
+		return nil, target.Errorf(ErrNoRoom, "a copy of the heap and its analysis need %d MB, and ulimit -v or ulimit -d leaves %d MB: raise that limit",
+			(plan.Copy+besides)>>20, min(addresses, own.DataLeft)>>20)
+	}
+	spare := addresses - plan.Copy - besides
+	if plan.Copy+besides <= own.DataLeft {
+		spare = min(spare, own.DataLeft-plan.Copy-besides)
+	}
+	plan.Most = min(plan.Most, plan.withGrowth(), plan.Copy+spare/4)
+	return reserve(plan, min(room, addresses, own.DataLeft))
 }
 
 func reserve(plan Plan, room target.Size) (*Store, error) {
@@ -112,7 +140,11 @@ func reserve(plan Plan, room target.Size) (*Store, error) {
 func inMemory(plan Plan, room target.Size) (*Store, error) {
 	expected, capacity := plan.Copy, min(max(plan.Copy, plan.Most), room)
 	data, err := unix.Mmap(-1, 0, int(capacity+pageSize), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
-	if err != nil {
+	if errors.Is(err, unix.ENOMEM) && plan.Most > plan.withGrowth() {
+		// With vm.overcommit_memory=2, pages that are never touched count too.
+		plan.Most = plan.withGrowth()
+		return inMemory(plan, room)
+	} else if err != nil {
 		return nil, target.Errorf(ErrNoRoom, "cannot map %d MB for a copy of the heap: %w", capacity>>20, err)
 	}
 	// Both are only advice. The second keeps the JVM's secrets out of a core of jsa.

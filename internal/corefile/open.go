@@ -72,7 +72,9 @@ func open(file *os.File, options Options) (*Image, error) {
 		return nil, fmt.Errorf("%w: it is empty", ErrNotCore)
 	}
 	data, err := unix.Mmap(int(plain.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
-	if err != nil {
+	if errors.Is(err, unix.ENOMEM) {
+		return nil, fmt.Errorf("cannot map its %d MB: raise ulimit -v", info.Size()>>20)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot map it: %w", err)
 	}
 	im, err := Parse(data, options)
