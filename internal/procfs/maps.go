@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
@@ -101,7 +103,7 @@ func parseMapping(line string) (target.Mapping, bool) {
 	m.End = target.Address(numeric(" ", 16))
 	perms := field(" ")
 	m.Offset = target.Size(numeric(" ", 16))
-	field(" ")
+	m.Device = unix.Mkdev(uint32(numeric(":", 16)), uint32(numeric(" ", 16)))
 	m.Inode = numeric(" ", 10)
 	if !ok || len(perms) != len("rwxp") {
 		return target.Mapping{}, false

@@ -16,9 +16,9 @@ func TestParseMaps(t *testing.T) {
 	for line, want := range map[string]target.Mapping{
 		"1000-3000 ---p 00000000 00:00 0 ":                     {Range: span},
 		"1000-3000 rw-p 00000000 00:00 0      [stack]":         {Range: span, Readable: true, Writable: true, Path: "[stack]"},
-		"1000-3000 r-xp 0000a000 103:02 77    /my jdk/a  b.so": {Range: span, Readable: true, Executable: true, Offset: 0xa000, Inode: 77, Path: "/my jdk/a  b.so"},
-		"1000-3000 ---s 00000000 00:01 5 /memfd:x y (deleted)": {Range: span, Shared: true, Inode: 5, Path: "/memfd:x y", Deleted: true},
-		"1000-3000 ---p 00000000 00:01 5      /a\\012b \r":     {Range: span, Inode: 5, Path: "/a\nb \r"},
+		"1000-3000 r-xp 0000a000 103:02 77    /my jdk/a  b.so": {Range: span, Readable: true, Executable: true, Offset: 0xa000, Device: 0x10302, Inode: 77, Path: "/my jdk/a  b.so"},
+		"1000-3000 ---s 00000000 00:01 5 /memfd:x y (deleted)": {Range: span, Shared: true, Device: 1, Inode: 5, Path: "/memfd:x y", Deleted: true},
+		"1000-3000 ---p 00000000 00:01 5      /a\\012b \r":     {Range: span, Device: 1, Inode: 5, Path: "/a\nb \r"},
 		"ffffffffff600000-ffffffffff601000 --xp 0 00:00 0":     {Range: target.Range{Start: 0xffffffffff600000, End: 0xffffffffff601000}, Executable: true},
 	} {
 		var got []target.Mapping

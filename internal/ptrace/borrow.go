@@ -3,27 +3,20 @@ package ptrace
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // borrowShared opens a memfd of another user's process. CAP_SYS_PTRACE does not open
 // /proc/PID/fd, but from Linux 5.14 it opens fdinfo, and pidfd_getfd copies a descriptor.
 func (p *Process) borrowShared(name string) (*SharedFile, error) {
-	mappings, err := p.Mappings()
+	m, err := p.mappingOf(name, 0)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(mappings, func(m target.Mapping) bool { return m.Shared && m.Deleted && strings.Contains(m.Path, name) })
-	if i < 0 {
-		return nil, fmt.Errorf("process %d maps no file named %s", p.pid, name)
-	}
-	theirs, err := p.findMemfd(mappings[i].Inode)
+	theirs, err := p.findMemfd(m.Inode)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +35,14 @@ func (p *Process) borrowShared(name string) (*SharedFile, error) {
 	// The copy is writable and shares its offset with the process, so it is not kept.
 	defer func() { _ = unix.Close(copied) }()
 	var stat unix.Stat_t
-	if err := unix.Fstat(copied, &stat); err != nil || stat.Ino != mappings[i].Inode {
+	if err := unix.Fstat(copied, &stat); err != nil || stat.Ino != m.Inode {
 		return nil, fmt.Errorf("process %d has closed its file named %s", p.pid, name)
 	}
-	file, err := reopenRegular(copied, mappings[i].Path)
+	file, err := reopenRegular(copied, m.Path)
 	if err != nil {
 		return nil, err
 	}
-	return &SharedFile{file, stat.Ino}, nil
+	return &SharedFile{file, m.Device, m.Inode}, nil
 }
 
 // findMemfd returns the process's descriptor of a memfd. A socket may have the same inode number

@@ -10,14 +10,16 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // SharedFile is a file in memory that a process has open and mapped. Reading its pages through
 // the mappings would add them to the process's RSS; reading the file does not.
 type SharedFile struct {
-	file  *os.File
-	inode uint64
+	file *os.File
+	// device is as the mappings give it. On btrfs and overlayfs, stat gives another.
+	device, inode uint64
 }
 
 // OpenShared opens the unlinked regular file that the process holds under a name with this part in it.
@@ -41,11 +43,23 @@ func (p *Process) OpenShared(name string) (*SharedFile, error) {
 		}
 		var stat syscall.Stat_t
 		if err := syscall.Fstat(int(file.Fd()), &stat); err == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG {
-			return &SharedFile{file, stat.Ino}, nil
+			if m, err := p.mappingOf(name, stat.Ino); err == nil {
+				return &SharedFile{file, m.Device, m.Inode}, nil
+			}
 		}
 		_ = file.Close()
 	}
 	return nil, fmt.Errorf("process %d has no open file named %s", p.PID(), name)
+}
+
+// mappingOf finds a shared mapping of an unlinked file. An inode of 0 stands for any.
+func (p *Process) mappingOf(name string, inode uint64) (target.Mapping, error) {
+	for m, err := range procfs.EachMapping(p.witness.Load().tid) {
+		if err != nil || m.Shared && m.Deleted && strings.Contains(m.Path, name) && (inode == 0 || m.Inode == inode) {
+			return m, p.explain(err)
+		}
+	}
+	return target.Mapping{}, fmt.Errorf("process %d maps no file named %s", p.pid, name)
 }
 
 // Close closes the file.
@@ -72,7 +86,7 @@ func (s *sharedTarget) Read(p []byte, a target.Address) error {
 	}
 	for len(p) > 0 {
 		i, found := slices.BinarySearchFunc(mappings, a, target.Mapping.Compare)
-		if !found || !mappings[i].Shared || mappings[i].Inode != s.inode {
+		if !found || !mappings[i].Shared || mappings[i].Inode != s.inode || mappings[i].Device != s.device {
 			return s.Target.Read(p, a)
 		}
 		m := mappings[i]

@@ -78,8 +78,8 @@ type Mapping struct {
 	Path string
 	// Deleted is set when Path no longer names the file that is mapped.
 	Deleted bool
-	// Inode is 0 where it is not known.
-	Inode uint64
+	// Device and Inode together tell a file from all others. They are 0 where they are not known.
+	Device, Inode uint64
 }
 
 // Thread is one kernel thread.
