@@ -65,7 +65,7 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 		return result, err
 	}
 	// A file is a copy already.
-	err = j.attempts(ctx, WholeHeap, nil, func(v *View, _ func()) error {
+	err = j.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
 		if _, err := work.gather(v); err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 		}
 		return err
 	}
-	return j.attempts(ctx, WholeHeap, prepare, func(v *View, release func()) error {
+	return j.attempts(ctx, WholeHeap, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.through(copied)
 		v.earlierTries, tries = tries, tries+1
@@ -124,7 +124,9 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 		if err == nil {
 			err = copied.Seal(ranges)
 		}
-		release()
+		if err := release(); err != nil {
+			return err
+		}
 		if larger, short := copied.Outgrown(); short {
 			plan, outgrown = larger, true
 			return target.Errorf(heap.ErrUnsettled, "%d MB of heap and %d MB of the JVM's tables outgrew the room that was reserved for their copy", plan.Copy>>20, plan.Recorded>>20)

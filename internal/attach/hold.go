@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
@@ -30,7 +32,7 @@ const (
 // again, so it must have no side effects. Sort, format and print after Hold has returned.
 func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, error)) (T, error) {
 	var result T
-	err := j.attempts(ctx, need, nil, func(v *View, _ func()) (err error) {
+	err := j.attempts(ctx, need, nil, func(v *View, _ func() error) (err error) {
 		result, err = read(v)
 		return err
 	})
@@ -38,7 +40,8 @@ func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, er
 }
 
 // job reads a stopped JVM. It may call release early, if it can go on without the JVM.
-type job func(v *View, release func()) error
+// If release fails, what was read is void.
+type job func(v *View, release func() error) error
 
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
 // prepare, if set, runs before each stop, with the size that the used heap had before the first.
@@ -55,7 +58,7 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		if err != nil {
 			return err
 		}
-		return j.runJob(j.image, gc, need, true, run, func() {})
+		return j.runJob(j.image, gc, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
 	plan := newRetryPlan(j.options.MaxPause)
 	if need == Stacks {
@@ -69,12 +72,14 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 			return err
 		}
 	}
+	care := j.newCare()
 	for {
 		if prepare != nil {
 			if err := prepare(used); err != nil {
 				return err
 			}
 		}
+		care.study()
 		// A JVM that is suspended will look the same at every stop.
 		last := plan.isLast() || j.suspended()
 		if need != Metadata && !last {
@@ -84,7 +89,12 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 			last = plan.isLast()
 		}
 		before := j.process.Paused()
-		err := j.attempt(ctx, plan.left, gc, need, last, run)
+		care.LastTry = last
+		err := j.attempt(ctx, plan.left, gc, need, care, run)
+		care.reportCuts()
+		if errors.Is(err, ptrace.ErrWoke) {
+			err = errWoke
+		}
 		rest, again := plan.record(err, j.process.Paused()-before)
 		switch {
 		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
@@ -100,21 +110,31 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 
 var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")
 
-func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, last bool, run job) error {
-	stop, err := j.process.Stop(ctx, limit)
+var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a stop would have harmed its system call")
+
+func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, care *care, run job) error {
+	stop, err := j.process.Stop(ctx, limit, &care.Care)
 	if err != nil {
 		return err
 	}
 	defer stop.Release()
 	j.report.Stops++
-	whole := func(v *View, release func()) error {
+	return j.runJob(stop, gc, need, care.LastTry, func(v *View) error {
+		release := sync.OnceValue(func() error {
+			loose := stop.Loose()
+			if len(loose) > 0 && !v.LastTry {
+				return errWoke
+			} else if len(loose) > 0 {
+				v.Incomplete(j.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: frames and objects that changed meanwhile may be wrong or missing")
+			}
+			return nil
+		})
 		err := run(v, release)
-		return cmp.Or(stop.CutShort(), err)
-	}
-	return j.runJob(stop, gc, need, last, whole, func() { stop.Release() })
+		return cmp.Or(stop.CutShort(), release(), err)
+	})
 }
 
-func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run job, release func()) error {
+func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run func(*View) error) error {
 	collecting, err := gc.collecting()
 	if err != nil {
 		return err
@@ -132,7 +152,7 @@ func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run 
 	if need == WholeHeap && j.IsLive() && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
 		v.Warn("ZGC's heap file could not be opened, so the heap was read through the JVM's mappings, which can raise its RSS")
 	}
-	if err := run(v, release); err != nil {
+	if err := run(v); err != nil {
 		return err
 	}
 	j.accept(v)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/ptrace"
-	"github.com/jsa-tools/jsa/internal/target"
 )
 
 // ErrNotLive means that a job needs a JVM that runs, and was given a file.
@@ -15,6 +15,7 @@ var ErrNotLive = errors.New("a core or snapshot holds only one moment")
 // Sampler looks at a running JVM one thread at a time. Threads go by hotspot.Thread's ID.
 type Sampler struct {
 	jvm     *JVM
+	care    *care
 	threads *ptrace.Sampler
 }
 
@@ -23,7 +24,8 @@ func (j *JVM) Sampler() (*Sampler, error) {
 	if j.process == nil {
 		return nil, ErrNotLive
 	}
-	return &Sampler{j, j.process.Sampler()}, nil
+	care := j.newCare()
+	return &Sampler{j, care, j.process.Sampler(&care.Care)}, nil
 }
 
 // Status returns what the kernel says of a thread, without stopping it.
@@ -38,10 +40,19 @@ func (s *Sampler) Name(id int) string {
 	return thread.Name
 }
 
-// Each stops the threads one after another while visit copies from them. MaxPause bounds each stop.
-func (s *Sampler) Each(ctx context.Context, ids []int, visit ptrace.Visit) error {
-	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, registers *target.Registers, mem target.Memory) {
-		s.jvm.report.Stops++
-		visit(i, registers, mem)
+// Each stops the threads one after another while visit copies from them, but for those that a stop could harm.
+// MaxPause bounds each stop.
+func (s *Sampler) Each(ctx context.Context, threads []hotspot.Thread, visit ptrace.Visit) error {
+	defer s.care.reportCuts()
+	s.care.calls.Follow(threads)
+	ids := make([]int, len(threads))
+	for i, t := range threads {
+		ids[i] = t.ID
+	}
+	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, look ptrace.Look) error {
+		if look.Stopped {
+			s.jvm.report.Stops++
+		}
+		return visit(i, look)
 	})
 }

@@ -153,7 +153,7 @@ func stopDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) tar
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = process.Close() })
-	stop, err := process.Stop(t.Context(), time.Hour)
+	stop, err := process.Stop(t.Context(), time.Hour, &ptrace.Care{})
 	if err != nil {
 		t.Fatal(err)
 	}

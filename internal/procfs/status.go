@@ -26,6 +26,9 @@ func (s State) String() string { return string(rune(s)) }
 // Exited reports whether the thread will never run again.
 func (s State) Exited() bool { return s == Zombie || s == Dead }
 
+// Asleep reports whether the thread waits in the kernel for something other than a CPU, a signal to go on or a tracer.
+func (s State) Asleep() bool { return s == Sleeping || s == Uninterruptible }
+
 // ProcessStatus is what /proc/PID/status says about a process or one of its threads.
 type ProcessStatus struct {
 	// Name is the thread's short name, at first that of the executable.
@@ -46,6 +49,8 @@ type ProcessStatus struct {
 	// HasMemory is false for a kernel thread, and for any thread from early in its exit.
 	HasMemory    bool
 	KernelThread bool
+	// Sleeps and Preemptions count the times that the thread has left a CPU.
+	Sleeps, Preemptions int
 }
 
 // kthreadd is the parent of all other kernel threads.
@@ -95,6 +100,10 @@ func parseStatus(text string) ProcessStatus {
 			}
 		case "VmSize":
 			s.HasMemory = true
+		case "voluntary_ctxt_switches":
+			s.Sleeps = number(value)
+		case "nonvoluntary_ctxt_switches":
+			s.Preemptions = number(value)
 		case "Kthread":
 			saysKthread, s.KernelThread = true, value == "1"
 		}

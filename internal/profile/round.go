@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/native"
 	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
@@ -120,7 +119,6 @@ func (s *sampler) counts(t hotspot.Thread) bool {
 func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hotspot.Thread) ([]hotspot.StackCopy, error) {
 	copies := make([]hotspot.StackCopy, 0, len(threads))
 	var toStop []hotspot.Thread
-	var ids []int
 	for _, t := range threads {
 		if s.spares(t) {
 			if c, err := vm.CopyStack(vm.Target, t, nil); err == nil && c.Thread.State == t.State {
@@ -128,17 +126,18 @@ func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 				continue
 			}
 		}
-		toStop, ids = append(toStop, t), append(ids, t.ID)
+		toStop = append(toStop, t)
 	}
-	failures := slices.Repeat([]error{errNoStop}, len(ids))
-	err := s.threads.Each(ctx, ids, func(i int, registers *target.Registers, mem target.Memory) {
-		if failures[i] = nil; !s.Wall && wasAsleep(vm.Target.Arch(), registers) {
-			return
+	failures := slices.Repeat([]error{errNoStop}, len(toStop))
+	err := s.threads.Each(ctx, toStop, func(i int, look ptrace.Look) error {
+		if failures[i] = nil; !s.Wall && look.Asleep {
+			return nil
 		}
 		var c hotspot.StackCopy
-		if c, failures[i] = vm.CopyStack(mem, toStop[i], registers); failures[i] == nil {
+		if c, failures[i] = vm.CopyStack(look.Memory, toStop[i], look.Registers); failures[i] == nil {
 			copies = append(copies, c)
 		}
+		return failures[i]
 	})
 	for i, failure := range failures {
 		if failure == nil || err != nil {
@@ -147,22 +146,11 @@ func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 		if errors.Is(failure, target.ErrTimeLimit) {
 			failure = errors.New("the pause reached --max-pause")
 		}
-		if _, gone := s.threads.Status(ids[i]); gone == nil {
+		if _, gone := s.threads.Status(toStop[i].ID); gone == nil {
 			s.lose(failure)
 		}
 	}
 	return copies, err
-}
-
-// wasAsleep reports whether the stop broke into a system call: the thread had gone to sleep since
-// its state was read. On arm64 the kernel has rewound the call by then, and left no sign.
-func wasAsleep(arch target.Arch, registers *target.Registers) bool {
-	const result, call, firstRestart, lastRestart = 10, 15, 512, 516
-	if arch != target.AMD64 || int64(registers.Words[call]) < 0 {
-		return false
-	}
-	errno := -registers.Words[result]
-	return errno == uint64(syscall.EINTR) || firstRestart <= errno && errno <= lastRestart
 }
 
 func (s *sampler) decode(vm *hotspot.VM, copies []hotspot.StackCopy) error {
@@ -193,12 +181,7 @@ func (s *sampler) nameOf(vm *hotspot.VM, t hotspot.Thread) string {
 	if name, known := s.names[key]; known {
 		return name
 	}
-	o := heap.New(vm).InSlot(t.Object)
-	// A subclass may have a field of the same name.
-	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
-		o.Class = o.Class.Super
-	}
-	name, err := o.Ref("name").Name()
+	name, err := attach.ThreadName(vm, t)
 	if err != nil {
 		return fmt.Sprintf("thread %d", t.ID)
 	}

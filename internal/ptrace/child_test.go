@@ -92,7 +92,7 @@ func prepare(role string) {
 	case "stop parent":
 		p, err := Open(procfs.PID(os.Getppid()))
 		must(err)
-		s, err := p.Stop(context.Background(), forever)
+		s, err := p.Stop(context.Background(), forever, &Care{})
 		must(err)
 		s.Release()
 	}
@@ -225,7 +225,7 @@ func (c *child) expectUntraced(t testing.TB) {
 
 func stop(t testing.TB, p *Process) *Stop {
 	t.Helper()
-	s, err := p.Stop(context.Background(), forever)
+	s, err := p.Stop(context.Background(), forever, &Care{})
 	check(t, err)
 	t.Cleanup(func() { s.Release() })
 	return s

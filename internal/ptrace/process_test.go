@@ -45,7 +45,7 @@ func TestExitedProcessIsNotFound(t *testing.T) {
 		expectError(t, err, target.ErrNotFound, "exited")
 		_, err = p.Threads()
 		expectError(t, err, target.ErrNotFound, "exited")
-		_, err = p.Stop(context.Background(), forever)
+		_, err = p.Stop(context.Background(), forever, &Care{})
 		expectError(t, err, target.ErrNotFound, "exited")
 	}
 	check(t, c.Process.Kill())
@@ -65,7 +65,7 @@ func TestReusedPidIsLeftAlone(t *testing.T) {
 	p.witness.Store(newTask(heir.pid))
 
 	expectError(t, p.Read(make([]byte, 8), heir.counter), target.ErrNotFound, "exited")
-	_, err := p.Stop(context.Background(), forever)
+	_, err := p.Stop(context.Background(), forever, &Care{})
 	expectError(t, err, target.ErrNotFound, "exited")
 	if p.Paused() != 0 {
 		t.Errorf("the heir was paused for %v", p.Paused())

@@ -31,6 +31,9 @@ func (r *registerSet) fetch(tid procfs.PID) unix.Errno {
 	return errno
 }
 
+// word is for a 64-bit thread.
+func (r *registerSet) word(i int) uint64 { return binary.LittleEndian.Uint64(r.bytes[8*i:]) }
+
 // decode returns nil for a set that was never fetched.
 func (r *registerSet) decode(arch target.Arch) *target.Registers {
 	width := int(arch.PointerSize())

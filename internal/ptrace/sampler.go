@@ -22,12 +22,19 @@ const (
 // Sampler looks at single threads, by the ids that the process itself knows. It is not safe for concurrent use.
 type Sampler struct {
 	process *Process
+	care    *Care
+	// studied is the threads that were watched for writes that block.
+	studied map[procfs.PID]bool
 	// outer maps those ids to ours, if they differ.
 	outer map[int]procfs.PID
 }
 
 // Sampler returns a new sampler.
-func (p *Process) Sampler() *Sampler { return &Sampler{process: p} }
+func (p *Process) Sampler(care *Care) *Sampler {
+	care.ids = map[procfs.PID]int{}
+
+	return &Sampler{process: p, care: care, studied: map[procfs.PID]bool{}}
+}
 
 // tid returns 0 for a thread that is gone.
 func (s *Sampler) tid(id int) procfs.PID {
@@ -59,9 +66,21 @@ func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) {
 	return procfs.Status(tid)
 }
 
-// Visit is called while one thread is stopped, with its place in the list. It should only copy:
-// mem fails once the pause has reached its limit.
-type Visit func(i int, registers *target.Registers, mem target.Memory)
+// Look is one thread at one moment.
+type Look struct {
+	// Stopped is false for a thread in a system call that a stop could harm.
+	Stopped bool
+	// Asleep is set if the thread is known to have been asleep in a system call.
+	Asleep bool
+	// Registers is nil for a thread that is running on, and may be for one that is left asleep.
+	Registers *target.Registers
+	// Memory fails once the pause has reached its limit, or a thread that is left asleep has woken.
+	Memory target.Memory
+}
+
+// Visit is called with a thread's place in the list, and should only copy. If it fails on a thread that
+// is not stopped, it may be called again.
+type Visit func(i int, look Look) error
 
 // Each stops the threads one after another, each for at most limit, and waits for other tracers as
 // [Process.Stop] does. It passes over a thread that has exited or does not stop in time.
@@ -77,13 +96,14 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 				if disarm(); tid == 0 {
 					continue
 				}
+				s.care.ids[tid] = ids[next]
 				if guard := s.process.guard; guard != nil {
 					if disarm, err = guard(limit); err != nil {
 						disarm = func() {}
 						return
 					}
 				}
-				if free, err = s.one(ctx, limit, tid, func(r *target.Registers, mem target.Memory) { visit(next, r, mem) }); err != nil {
+				if free, err = s.one(ctx, limit, tid, func(look Look) error { return visit(next, look) }); err != nil {
 					return
 				}
 				queue = tracerQueue{process: s.process, since: time.Now()}
@@ -116,15 +136,26 @@ func wakePromptly() {
 }
 
 // one samples a thread. Unless free is true, only the tracer's exit can release it.
-func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, visit func(*target.Registers, target.Memory)) (free bool, err error) {
+func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, visit func(Look) error) (free bool, err error) {
 	p := s.process
-	t := tracer{process: p, onFirstSeize: func() {}}
-	if err := t.seize(tid); err != nil || len(t.held) == 0 {
+	if s.spare(tid, visit) {
+		return true, nil
+	}
+	t := tracer{process: p, care: s.care, onFirstSeize: func() {}}
+	held, err := t.seize(tid)
+	if held == nil {
 		return err == nil, err
 	}
+	// The seize has taken long enough for the thread to begin a write.
+	if s.spare(tid, visit) {
+		return false, nil
+	}
+	if err := t.interrupt(held); err != nil {
+		return false, err
+	}
 	// A thread that waits for a CPU has lost nothing yet. Its pause counts from when it was last seen not to have stopped.
-	held, notYet, nextLook := &t.held[0], t.began, blockedPatience
-	for now := time.Now(); !held.settled(); now = time.Now() {
+	notYet, nextLook := time.Now(), blockedPatience
+	for now := time.Now(); !t.settled(held); now = time.Now() {
 		notYet = now
 		waited := now.Sub(t.began)
 		if ctx.Err() != nil {
@@ -140,11 +171,48 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, 
 		return false, nil
 	}
 	if registers := held.registers.decode(p.arch); registers != nil {
-		visit(registers, heldMemory{p, tid, t.began.Add(limit)})
+		_ = visit(Look{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{threadMemory{p, tid}, t.began.Add(limit)}})
 	}
 	free, at := detach(tid)
 	p.paused.Add(int64(at.Sub(notYet)))
 	return free, nil
+}
+
+// spare looks at a thread without stopping it. It is false if the thread may be interrupted at this instant.
+func (s *Sampler) spare(tid procfs.PID, visit func(Look) error) bool {
+	const tries = 8
+	mem := threadMemory{s.process, tid}
+	for range tries {
+		var err error
+		switch verdict, asleep := s.care.judge(s.process, tid, false); verdict {
+		case interrupt:
+			return false
+		case leaveAsleep:
+			err = visit(Look{Asleep: true, Registers: asleep.registers(s.process.arch), Memory: sleeperMemory{mem, asleep}})
+		case lookAgain:
+			if err = s.inWrite(mem, visit); !s.studied[tid] {
+				s.studied[tid] = true
+				s.care.study(s.process, []procfs.PID{tid})
+			}
+		}
+		if err == nil {
+			break
+		}
+	}
+	return true
+}
+
+// inWrite looks at a thread that runs in a write. If that ends too soon it waits for the next, since
+// to take what the thread does instead would make short writes seem cheaper than they are.
+func (s *Sampler) inWrite(mem threadMemory, visit func(Look) error) error {
+	const patience = time.Millisecond
+	err := visit(Look{Memory: mem})
+	for began := time.Now(); err != nil && time.Since(began) < patience; {
+		if s.care.advise(s.process, mem.tid) != Harmless {
+			err = visit(Look{Memory: mem})
+		}
+	}
+	return err
 }
 
 // childStatus is siginfo_t as waitid fills it on 64-bit Linux.
@@ -157,18 +225,34 @@ type childStatus struct {
 // One that stopped to take a signal is left to the tracer's exit, which delivers it.
 // The thread may take this one's CPU the moment that it is free, so the time is taken just before.
 func detach(tid procfs.PID) (free bool, at time.Time) {
-	const eventShift, eventMask = 8, 0xff
-	var info unix.Siginfo
-	err := unix.Waitid(unix.P_PID, int(tid), &info, unix.WSTOPPED|unix.WALL|unix.WNOHANG|unix.WNOWAIT, nil)
-	event := (*childStatus)(unsafe.Pointer(&info)).status >> eventShift & eventMask
+	event, _ := stopReason(tid)
 	at = time.Now()
-	return err == nil && event == unix.PTRACE_EVENT_STOP && unix.PtraceDetach(int(tid)) == nil, at
+	return event == unix.PTRACE_EVENT_STOP && unix.PtraceDetach(int(tid)) == nil, at
+}
+
+// stopReason gives zeros for a thread that is not stopped.
+func stopReason(tid procfs.PID) (event int, signal unix.Signal) {
+	const eventShift, mask = 8, 0xff
+	var info unix.Siginfo
+	_ = unix.Waitid(unix.P_PID, int(tid), &info, unix.WSTOPPED|unix.WALL|unix.WNOHANG|unix.WNOWAIT, nil)
+	status := (*childStatus)(unsafe.Pointer(&info)).status
+	return int(status >> eventShift & mask), unix.Signal(status & mask)
+}
+
+// threadMemory reads through a thread that is seized, or was the process's an instant ago.
+type threadMemory struct {
+	process *Process
+	tid     procfs.PID
+}
+
+func (m threadMemory) Read(buf []byte, a target.Address) error {
+	n, errno := readMemory(m.tid, buf, a)
+	return m.process.readError(errno, a, n)
 }
 
 // heldMemory reads through a stopped thread, whose id cannot be reused.
 type heldMemory struct {
-	process  *Process
-	tid      procfs.PID
+	threadMemory
 	deadline time.Time
 }
 
@@ -176,6 +260,5 @@ func (m heldMemory) Read(buf []byte, a target.Address) error {
 	if time.Now().After(m.deadline) {
 		return errReleased
 	}
-	n, errno := readMemory(m.tid, buf, a)
-	return m.process.readError(errno, a, n)
+	return m.threadMemory.Read(buf, a)
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
-// Stop is a process while none of its threads can run user code.
+// Stop is a process while none of its threads runs user code: each is stopped, or is left asleep in a
+// system call that an interrupt would harm. What is read counts only if [Stop.Loose] is empty afterwards.
 // Its methods are safe for concurrent use.
 type Stop struct {
 	process *Process
+	care    *Care
 	held    []heldThread
 	// witness is a held thread, whose id cannot be reused before the release.
 	witness procfs.PID
@@ -26,9 +28,10 @@ type Stop struct {
 	release context.CancelCauseFunc
 	// refused is set once a caller has been given that error.
 	refused atomic.Bool
-	// free is closed when the threads run again and pause is final.
+	// free is closed when the threads run again and pause and loose are final.
 	free  chan struct{}
 	pause time.Duration
+	loose []int
 }
 
 var _ target.Target = (*Stop)(nil)
@@ -48,11 +51,12 @@ var errReleased = target.Errorf(target.ErrTimeLimit, "the process has been relea
 // If another jsa holds the process, Stop waits its turn; that wait is not a pause and does not
 // count against limit. Any other tracer makes it fail with [ErrTraced]. If limit or ctx ends it
 // early, the error matches [target.ErrTimeLimit], and the error of ctx as well.
-func (p *Process) Stop(ctx context.Context, limit time.Duration) (*Stop, error) {
+// If a thread that care will not stop is found running, this or a later read fails with [ErrWoke].
+func (p *Process) Stop(ctx context.Context, limit time.Duration, care *Care) (*Stop, error) {
 	var spent time.Duration
 	queue := tracerQueue{process: p, since: time.Now()}
 	for {
-		s, err := p.attempt(ctx, limit, spent)
+		s, err := p.attempt(ctx, limit, spent, care)
 		if err == nil {
 			return s, nil
 		}
@@ -70,8 +74,8 @@ func (p *Process) Stop(ctx context.Context, limit time.Duration) (*Stop, error) 
 
 // attempt tries once to stop the process. If it fails, it holds nothing, and the Stop that it
 // returns serves only to give the pause so far.
-func (p *Process) attempt(ctx context.Context, limit, spent time.Duration) (*Stop, error) {
-	s := &Stop{process: p, free: make(chan struct{}), pause: spent}
+func (p *Process) attempt(ctx context.Context, limit, spent time.Duration, care *Care) (*Stop, error) {
+	s := &Stop{process: p, care: care, free: make(chan struct{}), pause: spent}
 	s.threads = sync.OnceValues(s.nameThreads)
 	overrun := target.Errorf(target.ErrTimeLimit, "process %d was released at the pause limit of %v", p.pid, limit)
 	if spent >= limit {
@@ -87,7 +91,7 @@ func (p *Process) attempt(ctx context.Context, limit, spent time.Duration) (*Sto
 	ctx, s.release = context.WithCancelCause(ctx)
 	outcome := make(chan error, 1)
 	go func() {
-		t := tracer{process: p}
+		t := tracer{process: p, care: care}
 		var timer *time.Timer
 		t.onFirstSeize = func() { timer = time.AfterFunc(limit-spent, func() { s.release(overrun) }) }
 		onDisposableThread(func() {
@@ -97,11 +101,14 @@ func (p *Process) attempt(ctx context.Context, limit, spent time.Duration) (*Sto
 			}
 			outcome <- err
 			if err == nil {
-				<-ctx.Done()
-				err = p.interrupted(ctx)
+				err = t.watch(ctx)
 			}
 			s.ended.Store(&err)
+			t.checkSleepers()
 		})
+		if s.loose = t.loose; len(t.loose) > 0 {
+			care.spoiled++
+		}
 		if timer != nil {
 			timer.Stop()
 			pause := time.Since(t.began)
@@ -133,6 +140,12 @@ func (s *Stop) Release() time.Duration {
 	s.release(errReleased)
 	<-s.free
 	return s.pause
+}
+
+// Loose releases the process, and returns the ids of the threads that may have run while it was held.
+func (s *Stop) Loose() []int {
+	s.Release()
+	return s.loose
 }
 
 // err is nil for as long as the process is held.
@@ -167,7 +180,7 @@ func (s *Stop) Read(buf []byte, a target.Address) error {
 }
 
 // Threads lists the threads with the registers that they had when stopped. A thread that is
-// stuck in the kernel has none. Call it before the release.
+// stuck in the kernel has none, and one that is left asleep at most two. Call it before the release.
 func (s *Stop) Threads() ([]target.Thread, error) { return s.threads() }
 
 func (s *Stop) nameThreads() ([]target.Thread, error) {
@@ -179,10 +192,14 @@ func (s *Stop) nameThreads() ([]target.Thread, error) {
 			continue
 		}
 		var id int
-		if id, err = p.ownID(held.tid); err != nil {
+		if id, err = s.care.ownID(p, held.tid); err != nil {
 			break
 		}
-		threads = append(threads, target.Thread{ID: id, Registers: held.registers.decode(p.arch)})
+		registers := held.registers.decode(p.arch)
+		if held.sleeper != nil {
+			registers = held.sleeper.registers(p.arch)
+		}
+		threads = append(threads, target.Thread{ID: id, Registers: registers})
 	}
 	if ended := s.err(); ended != nil {
 		return nil, ended

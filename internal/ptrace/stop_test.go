@@ -73,7 +73,7 @@ func TestLimitReleases(t *testing.T) {
 	c := start(t, "count")
 	p := c.open(t)
 	const limit = 50 * time.Millisecond
-	s, err := p.Stop(context.Background(), limit)
+	s, err := p.Stop(context.Background(), limit, &Care{})
 	if err == nil { // on a busy machine the limit can come first
 		first := make([]byte, 8)
 		err = s.Read(first, c.counter)
@@ -93,7 +93,7 @@ func TestContextReleases(t *testing.T) {
 	p := c.open(t)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	s, err := p.Stop(ctx, forever)
+	s, err := p.Stop(ctx, forever, &Care{})
 	check(t, err)
 	cancel()
 	c.expectRunning(t, p)
@@ -106,7 +106,7 @@ func TestContextReleases(t *testing.T) {
 	expectError(t, err, context.Canceled, "canceled")
 
 	pause := s.Release()
-	_, err = p.Stop(ctx, forever)
+	_, err = p.Stop(ctx, forever, &Care{})
 	expectError(t, err, context.Canceled, "canceled")
 	if p.Paused() != pause {
 		t.Error("a stop began although its context had ended")
@@ -199,7 +199,7 @@ func TestTwoAtOnceTakeTurns(t *testing.T) {
 		p := c.open(t)
 		both.Go(func() {
 			for range 50 {
-				s, err := p.Stop(context.Background(), forever)
+				s, err := p.Stop(context.Background(), forever, &Care{})
 				if err != nil {
 					t.Error(err)
 					return
@@ -221,7 +221,7 @@ func TestWaitingForAnotherJsaIsNoPause(t *testing.T) {
 	first, second := stop(t, c.open(t)), c.open(t)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*strangerPatience)
 	defer cancel()
-	_, err := second.Stop(ctx, time.Millisecond)
+	_, err := second.Stop(ctx, time.Millisecond, &Care{})
 	expectError(t, err, context.DeadlineExceeded, "gave up")
 	if second.Paused() != 0 {
 		t.Errorf("waiting counted as a pause of %v", second.Paused())
@@ -248,7 +248,7 @@ func TestAnotherTracerIsNamed(t *testing.T) {
 	})
 	check(t, <-seized)
 
-	_, err = p.Stop(context.Background(), forever)
+	_, err = p.Stop(context.Background(), forever, &Care{})
 	expectError(t, err, ErrTraced, fmt.Sprintf("(pid %d)", os.Getpid()))
 	expectError(t, err, target.ErrAccess, "traced")
 	if n, _ := c.census(t, func(s procfs.ProcessStatus) bool { return s.Tracer != 0 }); n != 1 || p.Paused() == 0 {
@@ -280,7 +280,7 @@ func BenchmarkStop(b *testing.B) {
 			var stopping time.Duration
 			for b.Loop() {
 				began := time.Now()
-				s, err := p.Stop(context.Background(), forever)
+				s, err := p.Stop(context.Background(), forever, &Care{})
 				check(b, err)
 				stopping += time.Since(began)
 				s.Release()

@@ -39,17 +39,24 @@ type heldThread struct {
 	tid       procfs.PID
 	exited    bool
 	registers registerSet
+	// interrupted is set once the thread has been asked to stop, and sleeper if it is left asleep instead.
+	interrupted bool
+	sleeper     *sleeper
 }
 
 // tracer stops the threads of a process. The kernel ties tracees to one thread, so all its
 // methods must run on the same one.
 type tracer struct {
 	process      *Process
+	care         *Care
 	onFirstSeize func()
 
 	began time.Time
 	held  []heldThread
 	seen  map[procfs.PID]bool
+	// asleep is the threads that are left in their calls. loose is the ids of those that are neither stopped nor known to sleep.
+	asleep []*sleeper
+	loose  []int
 }
 
 // stopAll repeats until no thread is left over, since a thread can start another until it stops.
@@ -75,12 +82,15 @@ func (t *tracer) stopAll(ctx context.Context) error {
 				return t.process.interrupted(ctx)
 			}
 			t.seen[tid], quiet = true, 0
-			if err := t.seize(tid); err != nil {
+			if err := t.take(tid); err != nil {
 				return err
 			}
 		}
-		if err := t.await(ctx, t.held[first:]); err != nil {
+		if err := t.settle(ctx, t.held[first:]); err != nil {
 			return err
+		}
+		if t.spoiled() {
+			return errWoke
 		}
 		if t.holdsAll() {
 			break
@@ -90,6 +100,34 @@ func (t *tracer) stopAll(ctx context.Context) error {
 		return t.process.exited()
 	}
 	return nil
+}
+
+// take seizes a thread, and interrupts it unless that could do harm.
+func (t *tracer) take(tid procfs.PID) error {
+	h, err := t.seize(tid)
+	if h == nil {
+		return err
+	}
+	if verdict, _ := t.care.judge(t.process, tid, false); verdict == interrupt {
+		return t.interrupt(h)
+	}
+	return nil
+}
+
+// settle turns to the spared threads last. By then no other thread of the process can wake them.
+func (t *tracer) settle(ctx context.Context, threads []heldThread) error {
+	var asked, spared []*heldThread
+	for i := range threads {
+		if h := &threads[i]; h.interrupted {
+			asked = append(asked, h)
+		} else {
+			spared = append(spared, h)
+		}
+	}
+	if err := t.await(ctx, asked); err != nil {
+		return err
+	}
+	return t.settleSpared(ctx, spared)
 }
 
 // holdsAll saves a second listing: the link count of the task directory counts the threads.
@@ -109,45 +147,46 @@ func (t *tracer) witness() procfs.PID {
 	return 0
 }
 
-// seize asks one thread to stop. PTRACE_ATTACH would send a SIGSTOP that outlives a tracer that
-// is killed, and the option PTRACE_O_EXITKILL would take the process down with it.
-func (t *tracer) seize(tid procfs.PID) error {
+// seize takes hold of a thread without waking it, and returns nil if it is gone. PTRACE_ATTACH would send a SIGSTOP that
+// outlives a tracer that is killed, and the option PTRACE_O_EXITKILL would take the process down with it.
+func (t *tracer) seize(tid procfs.PID) (*heldThread, error) {
 	now := time.Now()
 	switch err := unix.PtraceSeize(int(tid)); {
 	case errors.Is(err, unix.ESRCH):
-		return nil
+		return nil, nil
 	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES):
 		if hasExited(tid) { // a zombie gives EPERM too
-			return nil
+			return nil, nil
 		}
-		return &seizeDenied{tid: tid, cause: err}
+		return nil, &seizeDenied{tid: tid, cause: err}
 	case err != nil:
-		return fmt.Errorf("cannot trace thread %d of process %d: %w", tid, t.process.pid, err)
+		return nil, fmt.Errorf("cannot trace thread %d of process %d: %w", tid, t.process.pid, err)
 	}
 	if t.began.IsZero() {
 		t.began = now
 		t.onFirstSeize()
 	}
 	if !t.process.owns(newTask(tid)) {
-		return errStrayThread
+		return nil, errStrayThread
 	}
 	t.held = append(t.held, heldThread{tid: tid})
-	if err := unix.PtraceInterrupt(int(tid)); err != nil && !errors.Is(err, unix.ESRCH) {
-		return fmt.Errorf("cannot stop thread %d of process %d: %w", tid, t.process.pid, err)
+	return &t.held[len(t.held)-1], nil
+}
+
+func (t *tracer) interrupt(h *heldThread) error {
+	h.interrupted = true
+	if err := unix.PtraceInterrupt(int(h.tid)); err != nil && !errors.Is(err, unix.ESRCH) {
+		return fmt.Errorf("cannot stop thread %d of process %d: %w", h.tid, t.process.pid, err)
 	}
 	return nil
 }
 
 // await returns when each thread has stopped, has exited or has been given up on.
-func (t *tracer) await(ctx context.Context, threads []heldThread) error {
-	pending := make([]*heldThread, len(threads))
-	for i := range threads {
-		pending[i] = &threads[i]
-	}
+func (t *tracer) await(ctx context.Context, pending []*heldThread) error {
 	since, nextLook := time.Now(), blockedPatience
 	for {
 		waited := time.Since(since)
-		pending = slices.DeleteFunc(pending, (*heldThread).settled)
+		pending = slices.DeleteFunc(pending, t.settled)
 		if waited >= nextLook {
 			pending = slices.DeleteFunc(pending, (*heldThread).willNotStop)
 			nextLook = time.Since(since) + blockedPatience
@@ -160,6 +199,15 @@ func (t *tracer) await(ctx context.Context, threads []heldThread) error {
 		}
 		nap(waited)
 	}
+}
+
+// settled is [heldThread.settled], and takes note if the stop has cut a write.
+func (t *tracer) settled(h *heldThread) bool {
+	if !h.settled() {
+		return false
+	}
+	t.care.noteCut(t.process, h)
+	return true
 }
 
 // settled reports whether the thread has stopped or exited. Getting its registers proves the first.

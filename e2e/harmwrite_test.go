@@ -1,0 +1,218 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvmtest"
+	"github.com/jsa-tools/jsa/internal/procfs"
+)
+
+var (
+	writers = jvmtest.Fixture{Class: "Writers", Flags: []string{"-Xmx64m", "-XX:MaxDirectMemorySize=128m"}}
+	// fragileCalls are those of testdata/sleepin.c that never return by themselves.
+	fragileCalls = []string{"epoll_wait", "sigtimedwait", "timed_recv", "recv_all", "send"}
+)
+
+// startWriters puts a shell between, since a process cannot stop a child that it waits for.
+func startWriters(t *testing.T, jdk jvmtest.JDK) (vm *jvmtest.JVM, pid string) {
+	t.Helper()
+	shell := jvmtest.Spawn(t, "sh", slices.Concat([]string{"-c", `"$@"; exit`, "sh", jdk.Tool("java")}, writers.Flags, []string{"-cp", writers.Compile(t), writers.Class})...)
+	shell.Await(t, "READY")
+	vm = &jvmtest.JVM{Process: shell}
+	vm.Truth = vm.Send(t, "count")
+	return vm, vm.Truth.Get(t, "pid")
+}
+
+// awaitSleepers waits until so many threads sleep in calls other than those of an idle JVM.
+func awaitSleepers(t *testing.T, vm *jvmtest.JVM, want int) {
+	t.Helper()
+	pid := procfs.PID(vm.Truth.Int(t, "pid"))
+	pollUntil(t, "the threads to sleep", func() bool {
+		tids, _ := procfs.Threads(pid)
+		return want == len(slices.DeleteFunc(tids, func(tid procfs.PID) bool {
+			call, waits, _ := procfs.Task{Process: pid, Thread: tid}.Call()
+			return !waits || call.Number < 0 || call.Number == unix.SYS_FUTEX || call.Number == unix.SYS_READ
+		}))
+	})
+}
+
+func checkNoCallHarmed(t *testing.T, vm *jvmtest.JVM, after ...string) {
+	t.Helper()
+	truth := vm.Send(t, "count")
+	if short, returns := truth.Int(t, "short_writes"), truth.Int(t, "native_returns"); short+returns > 0 {
+		t.Fatalf("after %v, %d writes were short and %d native calls have returned", after, short, returns)
+	}
+}
+
+// stoppingCommands has one for each way in which a command stops a JVM.
+func stoppingCommands(t *testing.T) [][]string {
+	t.Helper()
+	return [][]string{
+		{"layout", "Writers"}, {"inspect", "Writers.writes"}, {"classes"}, {"stack"}, {"stack", "--mixed"}, {"histo"}, {"histo", "--live"}, {"retained"},
+		{"dump", "--force", "-o", filepath.Join(t.TempDir(), "dump")}, {"snapshot", "--force", "-o", filepath.Join(t.TempDir(), "snapshot")},
+		{"profile", "--wall", "--mixed", "--duration=50ms", "--force", "-o", filepath.Join(t.TempDir(), "wall.folded")},
+	}
+}
+
+func TestHarmSleepingCallsAreLeftAsleep(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"8", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm, pid := startWriters(t, jdk)
+		vm.Send(t, "block")
+		library := jdk.CompileC(t, "sleepin.c", "-shared", "-fPIC", "-fno-omit-frame-pointer")
+		for _, call := range fragileCalls {
+			vm.Send(t, "native "+library+" "+call)
+		}
+		awaitSleepers(t, vm, 3+len(fragileCalls))
+
+		for _, command := range stoppingCommands(t) {
+			for range soakRuns(t, 1) {
+				jvmtest.Text(t, append(command, pid)...)
+			}
+			checkNoCallHarmed(t, vm, command...)
+		}
+		if report := holdOften(t, vm, 1000); !report.Complete || len(report.Warnings) > 0 || report.Stops != 1000 {
+			t.Errorf("1000 stops gave %+v", report)
+		}
+		checkNoCallHarmed(t, vm, "1000 stops")
+
+		for _, target := range []string{pid, takeSnapshot(t, pid).File} {
+			checkHeld(t, 3, "histo", "--live", target)
+		}
+
+		// One thread that keeps waking must cost neither the answer nor the sleep of the others.
+		vm.Send(t, "native "+library+" event_loop")
+		checkHeld(t, 3, "histo", "--live", pid)
+		if done := vm.Send(t, "drain").Int(t, "writes"); done != 3 {
+			t.Errorf("%d of 3 writes have ended", done)
+		}
+		checkNoCallHarmed(t, vm, "the writes were read")
+	})
+}
+
+func holdOften(t *testing.T, vm *jvmtest.JVM, times int) attach.Report {
+	t.Helper()
+	jvm, err := attach.OpenPID(procfs.PID(vm.Truth.Int(t, "pid")), attach.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer jvm.Close()
+	for i := range times {
+		if _, err := attach.Hold(t.Context(), jvm, attach.Metadata, func(*attach.View) (bool, error) { return true, nil }); err != nil {
+			t.Fatalf("stop %d: %v", i, err)
+		}
+	}
+	return jvm.Report()
+}
+
+func checkHeld(t *testing.T, want int64, command ...string) {
+	t.Helper()
+	if got := jvmtest.JSON[histoResult](t, command...).rows().ByName()["Writers$Held"].Instances; got != want {
+		t.Errorf("%v counts %d objects in the frames of the writers, want %d", command, got, want)
+	}
+}
+
+// flood has the JVM write without rest to this process, which rests after each 64 KB.
+func flood(t *testing.T, vm *jvmtest.JVM, way string, size int, rest time.Duration) {
+	t.Helper()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	vm.Send(t, fmt.Sprintf("flood %s %s %d", way, port, size))
+	conn, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	go func() {
+		for buffer := make([]byte, 64<<10); ; time.Sleep(rest) {
+			if _, err := io.ReadFull(conn, buffer); err != nil {
+				return
+			}
+		}
+	}()
+}
+
+// The writer wakes every few milliseconds, inside a call that lasts for a second.
+func TestHarmWriterWithSlowReader(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm, pid := startWriters(t, jdk)
+		flood(t, vm, "channel", 64<<20, time.Millisecond)
+		awaitSleepers(t, vm, 1)
+		for _, command := range append(stoppingCommands(t), []string{"profile", "--duration=200ms", "-o", filepath.Join(t.TempDir(), "cpu.folded")}) {
+			jvmtest.Text(t, append(command, pid)...)
+			checkNoCallHarmed(t, vm, command...)
+		}
+	})
+}
+
+// A Socket's stream goes on after a short count, so its thread can be stopped however often it wakes.
+func TestHarmBusySocketStreamIsStopped(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm, pid := startWriters(t, jdk)
+		flood(t, vm, "stream", 64<<10, 20*time.Microsecond)
+		for _, command := range []string{"stack", "histo", "retained"} {
+			if warnings := jvmtest.JSON[jvmtest.Outcome](t, command, pid).Warnings; len(warnings) > 0 {
+				t.Errorf("%s warns %q", command, warnings)
+			}
+		}
+	})
+}
+
+// A thread can begin a write in the microsecond before an interrupt arrives. That must be rare, and never silent.
+func TestBusyWriterThatNeverRests(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		size int
+		rest time.Duration
+	}{{16 << 20, 0}, {1 << 20, 0}, {8 << 10, 0}, {1 << 20, time.Millisecond}, {8 << 10, time.Millisecond}} {
+		t.Run(fmt.Sprintf("%dKB-%v", c.size>>10, c.rest), func(t *testing.T) {
+			vm, _ := startWriters(t, jvmtest.Any(t))
+			flood(t, vm, "channel", c.size, c.rest)
+			pollUntil(t, "the first write", func() bool { return vm.Send(t, "count").Int(t, "writes") > 0 })
+			runs, stops, partial, named := soakRuns(t, 10), 0, 0, int64(0)
+			for range runs {
+				report := holdOften(t, vm, 1)
+				if stops += report.Stops; !report.Complete {
+					partial++
+				}
+				named += int64(strings.Count(strings.Join(report.Warnings, "\n"), `("flood"): it returned`))
+			}
+			before := vm.Send(t, "count").Int(t, "writes")
+			pollUntil(t, "the next write", func() bool { return vm.Send(t, "count").Int(t, "writes") > before })
+			short := vm.Send(t, "count").Int(t, "short_writes")
+			t.Logf("soak: %s: %d runs, %d stops, %d partial, %d short writes", t.Name(), runs, stops, partial, short)
+			if short != named || short > int64(1+runs/20) {
+				t.Errorf("%d writes were short, and %d warnings name the thread", short, named)
+			}
+		})
+	}
+}
+
+// soakRuns is how often to repeat a command, which `make soak` raises.
+func soakRuns(t *testing.T, usual int) int {
+	t.Helper()
+	runs, err := strconv.Atoi(cmp.Or(os.Getenv("JSA_BUSY_RUNS"), strconv.Itoa(usual)))
+	if err != nil || runs < 1 {
+		t.Fatal("JSA_BUSY_RUNS must be a positive number")
+	}
+	return runs
+}

@@ -1,0 +1,99 @@
+package attach
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// care tells the tracer what the JVM knows of its threads, so that no stop harms a system call.
+type care struct {
+	ptrace.Care
+	jvm   *JVM
+	calls *hotspot.NativeCalls
+}
+
+var activities = [...]ptrace.Activity{
+	hotspot.ForeignCall:  ptrace.Unknown,
+	hotspot.PatientCall:  ptrace.Harmless,
+	hotspot.StreamWrite:  ptrace.Resuming,
+	hotspot.ChannelWrite: ptrace.Writing,
+}
+
+func (j *JVM) newCare() *care {
+	c := &care{jvm: j, calls: j.vm.NativeCalls()}
+	c.Advice = func(mem target.Memory, id int) ptrace.Activity { return activities[c.calls.Now(mem, id)] }
+	return c
+}
+
+// runningThreads may miss some: the JVM frees its list whenever a thread starts or ends.
+func (j *JVM) runningThreads() (vm *hotspot.VM, threads []hotspot.Thread) {
+	const tries = 5
+	for range tries {
+		var err error
+		vm = j.view(j.process).VM
+		if threads, err = vm.Threads(); err == nil {
+			return vm, threads
+		}
+	}
+	return vm, nil
+}
+
+// study runs before each stop. Of a thread that it misses, the tracer has only the kernel's word.
+func (c *care) study() {
+	_, threads := c.jvm.runningThreads()
+	c.calls.Follow(threads)
+	var suspects []int
+	for _, t := range threads {
+		if t.State == hotspot.ThreadInNative && t.Anchor.SP != 0 {
+			suspects = append(suspects, t.ID)
+		}
+	}
+	c.Study(c.jvm.process, suspects)
+}
+
+// reportCuts warns whether or not the stop was of any use.
+func (c *care) reportCuts() {
+	for _, cut := range c.TakeCuts() {
+		c.jvm.report.Warnings = append(c.jvm.report.Warnings, fmt.Sprintf(
+			"the stop cut short a write of %s: it returned %d of %d bytes, and the rest is lost unless the program checks the count",
+			c.jvm.nameThreads([]int{cut.Thread}), cut.Written, cut.Asked))
+	}
+}
+
+// nameThreads is for a message, after the release.
+func (j *JVM) nameThreads(ids []int) string {
+	const most = 3
+	vm, threads := j.runningThreads()
+	var names []string
+	for _, id := range ids[:min(len(ids), most)] {
+		label := fmt.Sprintf("thread %d", id)
+		for _, t := range threads {
+			if t.ID != id {
+				continue
+			}
+			if name, err := ThreadName(vm, t); err == nil {
+				label += fmt.Sprintf(" (%q)", name)
+			}
+		}
+		names = append(names, label)
+	}
+	if len(ids) > most {
+		names = append(names, fmt.Sprintf("%d more", len(ids)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// ThreadName reads a thread's name from a JVM that may be running, so a collection can make it fail.
+func ThreadName(vm *hotspot.VM, t hotspot.Thread) (string, error) {
+	o := heap.New(vm).InSlot(t.Object)
+	// A subclass may have a field of the same name.
+	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
+		o.Class = o.Class.Super
+	}
+	return o.Ref("name").Name()
+}
