@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/jsa-tools/jsa/internal/jvmtest"
@@ -87,6 +88,19 @@ func TestStackOfGreatDepth(t *testing.T) {
 			t.Errorf("%d calls of descend, want %d", n, depth)
 		}
 	})
+}
+
+func TestStackStaysInsideItsRoom(t *testing.T) {
+	t.Parallel()
+	vm, disk := startInNamespace(t, jvmtest.Any(t), jvmtest.Fixture{Class: "Abyss", Flags: []string{"-Xmx32m", "-Xint"}, Args: []string{"200000"}})
+	const small, ample = 64, 320
+	run, _ := machine{available: small, limit: small}.run(t, vm, "stack", "--tmpdir", disk)
+	if run.Exit == 0 || strings.Count(run.Stderr, "\n") != 1 || !strings.Contains(run.Stderr, "can safely be taken") {
+		t.Errorf("want a refusal in one line, got exit %d: %s", run.Exit, run.Stderr)
+	}
+	if run, _ = (machine{available: ample, limit: ample}).run(t, vm, "stack", "--tmpdir", disk); run.Exit != 0 {
+		t.Errorf("exit %d: %s", run.Exit, run.Stderr)
+	}
 }
 
 func TestCoreOfNativeStackOverflow(t *testing.T) {

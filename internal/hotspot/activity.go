@@ -8,10 +8,13 @@ type Activity struct {
 	Status string
 	// Current refers to the virtual thread that is mounted, or else to the thread's own object. It is 0 before JDK 19.
 	Current OopSlot
+	// ID is as a Thread's.
+	ID int
 }
 
 type activityEntries struct {
 	OSThread vmstructs.Field `vm:"JavaThread::_osthread"`
+	ID       vmstructs.Field `vm:"OSThread::_thread_id"`
 	State    vmstructs.Field `vm:"OSThread::_state,optional"`
 	// JDK 8 does not export the state, which is the int before this one.
 	AfterState vmstructs.Field `vm:"OSThread::_interrupted|OSThread::_state"`
@@ -34,6 +37,7 @@ func (vm *VM) Activity(t Thread) (Activity, error) {
 	const intSize = 4
 	r, a := vm.Reader(), Activity{Status: "unknown state"}
 	if os := r.Pointer(t.Address, e.OSThread); os != 0 {
+		a.ID = int(r.IntAt(e.ID.In(os), intSize))
 		at := e.AfterState.In(os) - intSize
 		if e.State.Exists() {
 			at = e.State.In(os)

@@ -51,6 +51,7 @@ var corruptionJobs = []struct {
 	{"walk", walk},
 	{"trace", trace},
 	{"stack", readStacks},
+	{"own threads", readOwnThreads},
 	{"read-outs", readOut},
 }
 
@@ -94,6 +95,19 @@ func readStacks(v *attach.View) error {
 	dump, err := stack.Query{Virtual: true}.Read(v)
 	dump.Relate()
 	return err
+}
+
+func readOwnThreads(v *attach.View) error {
+	threads, err := v.VM.Target.Threads()
+	var stackPointers []target.Address
+	for _, t := range threads {
+		if t.Registers != nil {
+			stackPointers = append(stackPointers, t.Registers.SP)
+		}
+	}
+	_, ownErr := v.VM.OwnThreads(stackPointers)
+	_, initErr := v.VM.Initializations()
+	return errors.Join(err, ownErr, initErr)
 }
 
 func walk(v *attach.View) error {

@@ -52,7 +52,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 		return Dump{}, err
 	}
 	_, _ = attach.Peek(jvm, func(v *attach.View) (none struct{}, err error) {
-		if dump.identifyVMThreads(v); !q.Virtual && virtual != (VirtualCount{}) {
+		if dump.identifyVMThreads(v, jvm.IsLive()); !q.Virtual && virtual != (VirtualCount{}) {
 			dump.Virtual = virtual
 			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: --virtual lists all", virtual))
 		}

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -20,26 +21,56 @@ type VMThread struct {
 	Status string         `json:"-"`
 
 	sp      target.Address
+	crashed bool
 	unwound []native.Frame
 }
 
 // identifyVMThreads runs after the release. It gives the JVM's own threads their names, and puts them
 // between the VM thread and the periodic one, which analysers take for the last of a dump.
-func (d *Dump) identifyVMThreads(v *attach.View) {
+func (d *Dump) identifyVMThreads(v *attach.View, live bool) {
 	stackPointers := make([]target.Address, len(d.VMThreads))
 	for i, t := range d.VMThreads {
-		stackPointers[i] = t.sp
+		stackPointers[i], t.crashed = t.sp, d.Crash != nil && d.Crash.NativeID == t.NativeID
 	}
-	own, err := v.VM.OwnThreads(stackPointers)
+	vm := v.VM
+	if !live {
+		mappings, _ := vm.Target.Mappings()
+		vm = vm.On(withoutFiles{vm.Target, mappings})
+	}
+	own, err := vm.OwnThreads(stackPointers)
 	if err != nil {
 		v.Warn("the JVM's own threads cannot be told from those of libraries: " + err.Error())
 	}
 	for i, o := range own {
-		d.VMThreads[i].Record, d.VMThreads[i].Name, d.VMThreads[i].Status = o.Address, o.Name, o.Status
+		// A core that was taken from outside a container has other ids than the JVM.
+		if activity, err := vm.Activity(o.Thread); o.Address != 0 && err == nil {
+			t := d.VMThreads[i]
+			t.Record, t.Name, t.Status, t.NativeID = o.Address, o.Name, o.Status, activity.ID
+		}
 	}
 	rank := map[string]int{hotspot.VMThreadName: -1, hotspot.WatcherThreadName: 1}
-	slices.SortStableFunc(d.VMThreads, func(a, b *VMThread) int { return cmp.Compare(rank[a.Name], rank[b.Name]) })
+	slices.SortFunc(d.VMThreads, func(a, b *VMThread) int {
+		return cmp.Or(cmp.Compare(rank[a.Name], rank[b.Name]), cmp.Compare(a.NativeID, b.NativeID))
+	})
 }
+
+// withoutFiles keeps a search through words of unknown meaning from opening the files that a core leaves out.
+type withoutFiles struct {
+	target.Target
+	mappings []target.Mapping
+}
+
+func (w withoutFiles) Read(p []byte, a target.Address) error {
+	for _, at := range []target.Address{a, a.Add(target.Size(len(p))) - 1} {
+		if i, found := slices.BinarySearchFunc(w.mappings, at, target.Mapping.Compare); found && path.IsAbs(w.mappings[i].Path) {
+			return target.Errorf(target.ErrUnreadable, "%v lies in a file", at)
+		}
+	}
+	return w.Target.Read(p, a)
+}
+
+// View implements target.Viewer, so that no cache reads ahead.
+func (withoutFiles) View(target.Range) []byte { return nil }
 
 // nameVMThreads names those for which the JVM has no name. A library's threads are kept only with native frames.
 func (q Query) nameVMThreads(jvm *attach.JVM, d *Dump) {
@@ -48,8 +79,8 @@ func (q Query) nameVMThreads(jvm *attach.JVM, d *Dump) {
 		if t.Name == "" {
 			t.Name = cmp.Or(kernelName(jvm, t.NativeID), entryOf(frames), "native thread")
 		}
-		if d.Crash != nil && d.Crash.NativeID == t.NativeID {
-			d.Crash.Thread = t.Name
+		if t.crashed {
+			d.Crash.Thread, d.Crash.NativeID = t.Name, t.NativeID
 		}
 		if q.Mixed {
 			t.Frames = frames
