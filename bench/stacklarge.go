@@ -65,11 +65,16 @@ func benchDeep(b *bench) {
 	results := b.compare(
 		b.withPause(vm, b.counting(frames, "Abyss.descend", "stack", vm.Target())),
 		b.withPause(vm, b.jsa("snapshot", "-o", os.DevNull, vm.Target())),
+		b.withPause(vm, b.jsa("dump", "-o", os.DevNull, vm.Target())),
+		b.withPause(vm, b.jsa("histo", "--live", vm.Target())),
 	)
-	stack, snapshot := results[0], results[1]
+	stack, snapshot, dump, histo := results[0], results[1], results[2], results[3]
 	heading("deep: a stack of %d frames", frames)
 	show("jsa stack", stack)
 	show("jsa snapshot", snapshot)
+	show("jsa dump", dump)
+	show("jsa histo --live", histo)
 	atMost("pause, stack / snapshot", stack.pause/snapshot.pause, 3)
+	atMost("pause, dump / histo --live", dump.pause/histo.pause, 1.5)
 	figure("peak RSS of stack, MB", stack.rssMB)
 }

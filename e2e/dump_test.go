@@ -170,9 +170,7 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	_, err = hprof.Write(t.Context(), jvm, &file, hprof.Options{
 		SegmentLimit: limit,
 		Expect:       func(size target.Size) error { expected = size; return nil },
-		Stacks: func(*attach.View) (func(*heap.Reachable) map[target.Address][]hprof.Frame, error) {
-			return madeUpStacks, nil
-		},
+		Stacks:       func(*attach.JVM, *attach.View) (hprof.Traces, error) { return madeUpStacks, nil },
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -208,19 +206,19 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 }
 
 // madeUpStacks gives each thread two frames, of which the outer holds all its roots.
-func madeUpStacks(set *heap.Reachable) map[target.Address][]hprof.Frame {
-	main := set.Classes()[slices.IndexFunc(set.Classes(), func(c *hotspot.Class) bool { return c.Name == "Dumped" })]
-	held, stacks := map[target.Address][]target.Address{}, map[target.Address][]hprof.Frame{}
+func madeUpStacks(set *heap.Reachable) (map[target.Address][]*hprof.Frame, error) {
+	main := set.Classes()[slices.IndexFunc(set.Classes(), func(c *hotspot.Class) bool { return c.Name == "Dumped" })].Address
+	held, stacks := map[target.Address][]target.Address{}, map[target.Address][]*hprof.Frame{}
 	for _, root := range set.Roots() {
 		held[root.Thread] = append(held[root.Thread], root.Address)
 	}
 	for _, root := range set.Roots() {
 		if root.Kind == hotspot.RootThread {
-			stacks[root.Address] = []hprof.Frame{
+			stacks[root.Address] = []*hprof.Frame{
 				{Class: main, Method: "inner", Signature: "()V", SourceFile: "Dumped.java", Line: hprof.LineNative},
 				{Class: main, Method: "outer", Signature: "()V", SourceFile: "Dumped.java", Line: 7, Holds: held[root.Thread]},
 			}
 		}
 	}
-	return stacks
+	return stacks, nil
 }

@@ -52,7 +52,9 @@ func (d *dump) prepare(ctx context.Context) error {
 			n.Class().SourceName(), n.Address, d.length(n), n.Length()))
 	}
 	d.describeClasses()
-	d.describeRoots(found)
+	if err := d.describeRoots(found); err != nil {
+		return err
+	}
 	d.tables.close()
 	d.objects, d.size = found.objects, target.Size(len(d.head)+len(d.tables.buffer)+found.bytes+recordHeader)
 	return nil

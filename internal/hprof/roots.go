@@ -18,16 +18,23 @@ type thread struct {
 // rootWriter adds the roots, the threads and their stack traces.
 type rootWriter struct {
 	*dump
-	frames map[target.Address][]Frame
+	frames map[target.Address][]*Frame
+	// classSerials is keyed by the Klass.
+	classSerials map[target.Address]uint32
 	// threads is keyed by the Thread object.
 	threads  map[target.Address]*thread
-	frameIDs uint64
+	frameIDs map[*Frame]uint64
 }
 
-func (d *dump) describeRoots(found findings) {
-	w := &rootWriter{dump: d, threads: map[target.Address]*thread{}}
+func (d *dump) describeRoots(found findings) (err error) {
+	w := &rootWriter{dump: d, classSerials: map[target.Address]uint32{}, threads: map[target.Address]*thread{}, frameIDs: map[*Frame]uint64{}}
 	if d.stacks != nil {
-		w.frames = d.stacks(d.set)
+		if w.frames, err = d.stacks(d.set); err != nil {
+			return err
+		}
+	}
+	for _, c := range d.classes {
+		w.classSerials[c.Address] = c.serial
 	}
 	w.trace(noTrace, 0, nil)
 	roots, byJavaThread := d.set.Roots(), map[target.Address]*thread{}
@@ -58,6 +65,7 @@ func (d *dump) describeRoots(found findings) {
 			d.tables.add(buffer{tagRootClass}.id(c.id))
 		}
 	}
+	return nil
 }
 
 // local adds a root that a thread holds. Without a thread it is of no known kind.
@@ -80,7 +88,7 @@ func (w *rootWriter) thread(object target.Address) *thread {
 	}
 	t := &thread{serial: uint32(len(w.threads) + 1), frameOf: map[target.Address]uint32{}}
 	w.threads[object] = t
-	frames := slices.DeleteFunc(slices.Clone(w.frames[object]), func(f Frame) bool { return w.byClass[f.Class] == nil })
+	frames := slices.DeleteFunc(w.frames[object], func(f *Frame) bool { return w.classSerials[f.Class] == 0 })
 	for i, f := range slices.Backward(frames) {
 		for _, a := range f.Holds {
 			t.frameOf[a] = uint32(i)
@@ -91,15 +99,23 @@ func (w *rootWriter) thread(object target.Address) *thread {
 	return t
 }
 
-func (w *rootWriter) trace(serial, thread uint32, frames []Frame) {
+func (w *rootWriter) trace(serial, thread uint32, frames []*Frame) {
 	body := buffer{}.u4(serial).u4(thread).u4(uint32(len(frames)))
 	for _, f := range frames {
-		w.frameIDs++
-		frame := buffer{}.u8(w.frameIDs).u8(w.text(f.Method)).u8(w.text(f.Signature)).u8(w.text(f.SourceFile)).
-			u4(w.byClass[f.Class].serial).u4(uint32(f.Line))
-		w.head, body = append(w.head.record(tagFrame, len(frame)), frame...), body.u8(w.frameIDs)
+		body = body.u8(w.frame(f))
 	}
 	w.head = append(w.head.record(tagTrace, len(body)), body...)
+}
+
+// frame returns the id of a frame, and adds its record on first use.
+func (w *rootWriter) frame(f *Frame) uint64 {
+	id := w.frameIDs[f]
+	if id == 0 {
+		id = uint64(len(w.frameIDs) + 1)
+		body := buffer{}.u8(id).u8(w.text(f.Method)).u8(w.text(f.Signature)).u8(w.text(f.SourceFile)).u4(w.classSerials[f.Class]).u4(uint32(f.Line))
+		w.frameIDs[f], w.head = id, append(w.head.record(tagFrame, len(body)), body...)
+	}
+	return id
 }
 
 // chunks adds what the frames in stack chunks hold. HPROF has no place for those in the chunk

@@ -19,17 +19,20 @@ type Options struct {
 	// Expect, if set, may refuse a size. It is told an estimate before the stop, and then,
 	// before the first byte is written, the size without the headers of segments.
 	Expect func(target.Size) error
-	// Stacks, if set, runs in the stop. The function that it returns runs after the release, and gives
-	// the threads' frames by the address of their Thread objects. Other threads get empty traces.
-	Stacks func(*attach.View) (func(*heap.Reachable) map[target.Address][]Frame, error)
+	// Stacks, if set, runs in the stop, and what it returns after the release.
+	Stacks func(*attach.JVM, *attach.View) (Traces, error)
 	// SegmentLimit lowers the size of a segment, and so of an array, from the format's 4 GB.
 	// It must leave room for the largest class and instance.
 	SegmentLimit int
 }
 
-// Frame is a Java frame. A stack lists the innermost first.
+// Traces gives the threads' frames by the address of their Thread objects. Other threads get empty traces.
+type Traces func(*heap.Reachable) (map[target.Address][]*Frame, error)
+
+// Frame is a Java frame. A stack lists the innermost first. One that stacks list many times is written once.
 type Frame struct {
-	Class                         *hotspot.Class
+	// Class is the address of the Klass.
+	Class                         target.Address
 	Method, Signature, SourceFile string
 	// Line is 0 if it is not known, and LineNative in a native method.
 	Line int
@@ -45,10 +48,10 @@ type gathered struct {
 	taken    time.Time
 	fields   map[*hotspot.Class][]hotspot.Field
 	resolved map[*hotspot.Class]hotspot.OopSlot
-	stacks   func(*heap.Reachable) map[target.Address][]Frame
+	stacks   Traces
 }
 
-func gather(v *attach.View, options Options) (g gathered, err error) {
+func gather(jvm *attach.JVM, v *attach.View, options Options) (g gathered, err error) {
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return g, err
@@ -65,7 +68,7 @@ func gather(v *attach.View, options Options) (g gathered, err error) {
 		}
 	}
 	if options.Stacks != nil {
-		g.stacks, err = options.Stacks(v)
+		g.stacks, err = options.Stacks(jvm, v)
 	}
 	return g, err
 }
@@ -87,7 +90,7 @@ func Write(ctx context.Context, jvm *attach.JVM, w io.Writer, options Options) (
 	return attach.Capture(ctx, jvm, attach.CaptureJob[int64]{
 		Garbage: options.All,
 		Gather: func(v *attach.View) (err error) {
-			g, err = gather(v, options)
+			g, err = gather(jvm, v, options)
 			g.taken = jvm.Time()
 			return err
 		},
