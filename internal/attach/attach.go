@@ -70,7 +70,7 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	if err != nil {
 		return nil, err
 	}
-	vm, err := hotspot.Open(process)
+	vm, err := openVM(process)
 	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
 		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, on which only compressed-refs and flags work: jsa decodes the objects and stacks of 64-bit JVMs alone")
 	}

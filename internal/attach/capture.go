@@ -43,11 +43,16 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 	work := copyJob{
 		memoryPerByte: job.MemoryPerByte,
 		gather: func(v *View) (used []target.Range, err error) {
-			if graph, err = v.Heap.ReadGraph(job.Weak || job.Garbage && !heap.Walkable(v.VM.Collector)); err == nil && job.Gather != nil {
-				err = job.Gather(v)
-			}
-			if err != nil {
+			if graph, err = v.Heap.ReadGraph(job.Weak || job.Garbage && !heap.Walkable(v.VM.Collector)); err != nil {
 				return nil, err
+			}
+			if graph.Roots.Unsettled != nil && !v.LastTry {
+				return nil, graph.Roots.Unsettled
+			}
+			if job.Gather != nil {
+				if err := job.Gather(v); err != nil {
+					return nil, err
+				}
 			}
 			if used, err = v.Heap.Used(); job.Garbage {
 				used = append(used, graph.MarkBits()...)
@@ -110,6 +115,7 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 			}
 		}
 		j.vm.Storages()
+		j.vm.Native.Prepare()
 		plan.Copy, outgrown = max(plan.Copy, used), false
 		if store, err = capture.Reserve(plan); err != nil && j.report.Stops == stops {
 			return fmt.Errorf("the JVM was not stopped: %w", err)
@@ -176,7 +182,7 @@ func (v *View) judge(graph *heap.Graph, reachable *heap.Reachable) (*heap.Reacha
 	if reachable.Missing > 0 {
 		v.Incomplete(fmt.Sprintf("%d bytes of the heap could not be read, and are left out", reachable.Missing))
 	}
-	for _, gap := range graph.Gaps {
+	for _, gap := range graph.Roots.Gaps {
 		v.Incomplete(gap + ": what only they reach is left out")
 	}
 	return reachable, nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
@@ -15,7 +14,7 @@ func OpenFile(name string, options Options) (*JVM, error) {
 	if err != nil {
 		return nil, err
 	}
-	vm, err := hotspot.Open(image)
+	vm, err := openVM(image)
 	if err != nil {
 		_ = image.Close()
 		if image.Damaged() {

@@ -26,8 +26,8 @@ const (
 // retryPlan decides whether and when to stop the JVM again.
 type retryPlan struct {
 	// left is what remains of the pause limit, and cost what a whole attempt is thought to take of it.
-	left, cost time.Duration
-	giveUpAt   time.Time
+	left, cost      time.Duration
+	began, giveUpAt time.Time
 
 	failure      string
 	failingSince time.Time
@@ -36,7 +36,7 @@ type retryPlan struct {
 }
 
 func newRetryPlan(limit time.Duration) *retryPlan {
-	return &retryPlan{left: limit, giveUpAt: time.Now().Add(patience)}
+	return &retryPlan{left: limit, began: time.Now(), giveUpAt: time.Now().Add(patience)}
 }
 
 // expect takes the least time that the job can need, and refuses one that cannot fit.
@@ -69,6 +69,10 @@ func (p *retryPlan) record(err error, pause time.Duration) (rest time.Duration, 
 	case errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound):
 		return 0, false
 	case errors.Is(err, heap.ErrUnsettled):
+		// Brief patience is for a collection that does not end. A thread that is between frames may only lack a processor.
+		if soonest := p.began.Add(sameFailurePatience); p.giveUpAt.Before(soonest) {
+			p.giveUpAt = soonest
+		}
 	case errors.Is(err, vmstructs.ErrCorrupt), errors.Is(err, target.ErrUnreadable):
 		p.badMetadata++
 	default:

@@ -92,7 +92,13 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 	copied := v.VM.Target.(*capture.Capture)
 	if !v.LastTry {
 		// Most stops that will not do show it here, before the long copy.
-		if err := heap.New(v.VM.On(copied.Source())).CheckFresh(); err != nil {
+		still := v.VM.On(copied.Source())
+		if err := heap.New(still).CheckFresh(); err != nil {
+			return nil, err
+		}
+		// Among many busy threads some one is always between frames. Then the commands that need its stack will say so.
+		const frameTries = 20
+		if err := still.Unsettled(); errors.Is(err, heap.ErrUnsettled) && v.earlierTries < frameTries {
 			return nil, err
 		}
 	}

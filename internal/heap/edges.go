@@ -145,7 +145,7 @@ func (r *Reachable) Roots() (roots []Root) {
 	var found []target.Address
 	// listedBy keeps an object from being listed twice for one set.
 	listedBy := map[target.Address]int{}
-	for i, set := range r.graph.roots {
+	for i, set := range r.graph.Roots.Sets {
 		for _, word := range set.Words {
 			if set.Exact {
 				found = append(found[:0], r.graph.resolve(word))

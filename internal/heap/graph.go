@@ -12,8 +12,8 @@ import (
 // Graph is all that it takes, beside the bytes of the used heap, to follow references at large:
 // classes, roots and forwarding. It is read while the JVM is stopped, and used afterwards on a copy.
 type Graph struct {
-	// Gaps names the roots that could not be read. With any, a trace is partial.
-	Gaps []string
+	// Roots says which could not be read. With any such, a trace is partial.
+	Roots *hotspot.Roots
 
 	heap      *Heap
 	collector collector
@@ -25,7 +25,6 @@ type Graph struct {
 	spans   []span
 	shapes  shapes
 	classes []*hotspot.Class
-	roots   []hotspot.RootSet
 	stale   staleThreads
 	weak    bool
 
@@ -52,7 +51,7 @@ func (h *Heap) ReadGraph(weak bool) (*Graph, error) {
 	if g.rules, err = h.sizes(); err != nil {
 		return nil, err
 	}
-	if g.roots, g.Gaps, err = vm.Roots(weak); err != nil {
+	if g.Roots, err = vm.Roots(weak); err != nil {
 		return nil, err
 	}
 	if g.archive, err = vm.Archive(); err != nil {
@@ -80,7 +79,7 @@ func (h *Heap) ReadGraph(weak bool) (*Graph, error) {
 		z.retain(r)
 	}
 	if z, ok := g.collector.(*generationalZGC); ok {
-		g.stale = z.staleThreads(g.roots)
+		g.stale = z.staleThreads(g.Roots.Sets)
 	}
 	return g, r.Err()
 }
@@ -96,7 +95,42 @@ func (g *Graph) open() error {
 	}
 	used, err := g.heap.Used()
 	g.image = newImage(viewer, used)
+	if err == nil {
+		err = g.Roots.Finish()
+	}
+	for i, set := range g.Roots.Sets {
+		if set.Remounting {
+			g.Roots.Sets[i].Words = append(set.Words, g.chunkWords(set)...)
+		}
+	}
 	return err
+}
+
+// chunkWords returns all words of the stack chunks that a set of roots names, or whose continuations it names.
+func (g *Graph) chunkWords(set hotspot.RootSet) (words []uint64) {
+	seen := map[target.Address]bool{}
+	visit := func(a target.Address) (n node) {
+		if in := g.image.locate(a); in != nil {
+			n = g.nodeAt(in, a)
+		}
+		if n.shape != nil && n.role == chunkRole && !seen[a] {
+			seen[a] = true
+			for stack := n.data[n.sizing.fixed:]; len(stack) >= int(wordSize); stack = stack[wordSize:] {
+				words = append(words, binary.LittleEndian.Uint64(stack))
+			}
+		}
+		return n
+	}
+	for _, word := range set.Words {
+		for _, a := range g.rootGuesses(set, word, nil) {
+			if n := visit(a); n.shape != nil && n.class.Extends(hotspot.ContinuationClass) {
+				for _, at := range n.references {
+					visit(g.reference(n.data[at:]))
+				}
+			}
+		}
+	}
+	return words
 }
 
 // node is an object in the image.

@@ -3,7 +3,6 @@
 package heap
 
 import (
-	"errors"
 	"sync"
 
 	"github.com/jsa-tools/jsa/internal/hotspot"
@@ -11,9 +10,9 @@ import (
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
-// ErrUnsettled means that the JVM was stopped in the middle of an allocation or a collection.
+// ErrUnsettled means that the JVM was stopped in the middle of an allocation, a collection or a change of frames.
 // A later stop may find it in order.
-var ErrUnsettled = errors.New("the heap is not in a readable state")
+var ErrUnsettled = hotspot.ErrUnsettled
 
 // Heap is one look at the Java heap. Like the VM that it reads through, it must not outlive its stop.
 type Heap struct {

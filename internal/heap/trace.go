@@ -106,7 +106,7 @@ func (t *tracer) traceWeak() {
 }
 
 func (t *tracer) addRoots(wanted func(hotspot.RootSet) bool) {
-	for _, set := range t.roots {
+	for _, set := range t.Graph.Roots.Sets {
 		if !wanted(set) {
 			continue
 		}

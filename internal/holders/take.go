@@ -42,7 +42,7 @@ type silent struct{}
 func (silent) Add(int64) {}
 func (silent) Clear()    {}
 
-// Gather reads, in the stop, the names of fields and of the methods on the stacks.
+// Gather reads, in the stop, the names of fields.
 func Gather(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	if err != nil {
@@ -53,14 +53,7 @@ func Gather(v *attach.View) error {
 			return err
 		}
 	}
-	roots, _, err := v.VM.Roots(false)
-	for _, set := range roots {
-		if set.Method != 0 {
-			// A frame whose method cannot be read is named by its thread alone.
-			_, _ = v.VM.MethodAt(set.Method)
-		}
-	}
-	return err
+	return nil
 }
 
 // Query says what to ask about.

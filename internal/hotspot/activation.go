@@ -115,20 +115,25 @@ func (u *Unwinder) monitorAt(r *vmstructs.Reader, f Frame, place monitorPlace) F
 
 // Walk appends the calls from a frame down to the end of the stack, or to a FrameBarrier.
 // It returns the frame at which it stopped; after an error, the last good one.
-func (u *Unwinder) Walk(calls []Activation, f Frame, stack target.Range) ([]Activation, Frame, error) {
-	for f.Kind != FrameEnd && f.Kind != FrameBarrier {
-		if !stack.Contains(f.SP) {
-			return calls, f, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
-		}
-		more, err := u.Activations(calls, f)
-		if err != nil {
-			return calls, f, err
-		}
-		caller, err := u.Caller(f)
-		if calls = more; err != nil {
-			return calls, f, err
-		}
-		f = caller
+func (u *Unwinder) Walk(calls []Activation, f Frame, stack target.Range) (_ []Activation, _ Frame, err error) {
+	for err == nil && f.Kind != FrameEnd && f.Kind != FrameBarrier {
+		calls, f, err = u.step(calls, f, stack)
 	}
-	return calls, f, nil
+	return calls, f, err
+}
+
+// step appends the calls of one frame and returns its caller or, after an error, the frame itself.
+func (u *Unwinder) step(calls []Activation, f Frame, stack target.Range) ([]Activation, Frame, error) {
+	if !stack.Contains(f.SP) {
+		return calls, f, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
+	}
+	more, err := u.Activations(calls, f)
+	if err != nil {
+		return calls, f, err
+	}
+	caller, err := u.Caller(f)
+	if err != nil {
+		return more, f, err
+	}
+	return more, caller, nil
 }

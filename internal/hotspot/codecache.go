@@ -88,6 +88,17 @@ func (c *CodeCache) heapOf(a target.Address) int {
 // Contains reports whether an address lies in the code cache.
 func (c *CodeCache) Contains(a target.Address) bool { return c.heapOf(a) >= 0 }
 
+// bounds covers all the heaps, and any gaps between them.
+func (c *CodeCache) bounds() (all target.Range) {
+	for i, heap := range c.heaps {
+		if i == 0 {
+			all = heap.Range
+		}
+		all = target.Range{Start: min(all.Start, heap.Start), End: max(all.End, heap.End)}
+	}
+	return all
+}
+
 // BlobAt returns the blob that holds an address, or an ErrNoSuch.
 func (c *CodeCache) BlobAt(a target.Address) (Blob, error) {
 	r := c.vm.Reader()

@@ -5,11 +5,12 @@ import (
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
-const continuationClass = "jdk.internal.vm.Continuation"
+// ContinuationClass has the chunks of a virtual thread's stack.
+const ContinuationClass = "jdk.internal.vm.Continuation"
 
 // EntersContinuation reports whether this is the call that lies between a carrier's frames and a virtual thread's.
 func (a Activation) EntersContinuation() bool {
-	return a.Method.Name == "enterSpecial" && a.Method.Class.Name == continuationClass
+	return a.Method.Name == "enterSpecial" && a.Method.Class.Name == ContinuationClass
 }
 
 // Carrier returns the frame of Continuation.run above a FrameBarrier. Between the two lie stack
@@ -27,7 +28,7 @@ func (u *Unwinder) Carrier(barrier Frame) (Frame, error) {
 			continue
 		}
 		calls, err := u.Activations(nil, f)
-		if err == nil && len(calls) > 0 && calls[0].Method.Name == "run" && calls[0].Method.Class.Name == continuationClass {
+		if err == nil && len(calls) > 0 && calls[0].Method.Name == "run" && calls[0].Method.Class.Name == ContinuationClass {
 			return f, nil
 		}
 	}

@@ -1,8 +1,6 @@
 package hotspot
 
 import (
-	"strings"
-
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
@@ -19,7 +17,7 @@ const (
 	FrameCompiled
 	// FrameStub is the JVM's generated code between a method and its runtime.
 	FrameStub
-	// FrameEntry is where native code has called Java.
+	// FrameEntry is where native code has called Java: through the JVM, or as a foreign function's upcall.
 	FrameEntry
 	// FrameBarrier is where the frames of a mounted virtual thread go on in the heap.
 	FrameBarrier
@@ -33,7 +31,7 @@ type Frame struct {
 	SP, FP, PC target.Address
 	// Method is the address of the Method of an interpreted or compiled frame.
 	Method target.Address
-	// Blob holds the code of a compiled or stub frame.
+	// Blob holds the code of a compiled, stub or upcall frame.
 	Blob Blob
 	// Interrupted is set for a frame that was stopped anywhere, not in a call.
 	Interrupted bool
@@ -76,6 +74,9 @@ type frameEntries struct {
 	DeoptHandle vmstructs.Field `vm:"nmethod::_deopt_mh_handler_begin|nmethod::_deoptimize_mh_offset|nmethod::_deopt_mh_handler_offset,optional"`
 	OriginalPC  vmstructs.Field `vm:"nmethod::_orig_pc_offset"`
 	Method      vmstructs.Field `vm:"nmethod::_method"`
+	EntryBCI    vmstructs.Field `vm:"nmethod::_entry_bci"`
+	LoopEntry   vmstructs.Field `vm:"nmethod::_osr_entry_point"`
+	BlobHeader  target.Size     `vm:"CodeBlob"`
 }
 
 // arm64CallWrapperSlot is in words from an entry frame's frame pointer. Only x86 exports its own.
@@ -159,8 +160,10 @@ func (u *Unwinder) frame(r *vmstructs.Reader, sp, fp, pc target.Address) Frame {
 		f.Kind, f.Method = FrameInterpreted, r.PointerAt(wordAt(fp, u.slots.method))
 	default:
 		if f.Kind, f.Blob = FrameStub, u.blobAt(r, pc); !f.Blob.IsMethod() {
-			if strings.Contains(f.Blob.Name, "continuation") {
+			if f.Blob.thaws() {
 				f.Kind = FrameBarrier
+			} else if f.Blob.isUpcall() {
+				f.Kind = FrameEntry
 			}
 			break
 		}
@@ -205,8 +208,7 @@ func (u *Unwinder) Caller(f Frame) (caller Frame, err error) {
 	case FrameBarrier:
 		r.Corruptf("the frames above %v belong to a continuation", f.SP)
 	case FrameEntry:
-		wrapper := r.PointerAt(wordAt(f.FP, int(u.e.CallWrapperSlot.Value)))
-		caller, err = u.Anchored(u.thread.anchor(r, u.e.WrapperAnchor.In(wrapper)))
+		caller, err = u.Anchored(u.outerAnchor(r, f))
 		r.Fail(err)
 	case FrameInterpreted:
 		caller = u.frame(r, inFrame(r, f.FP, u.slots.callerSP), r.PointerAt(f.FP), r.PointerAt(wordAt(f.FP, 1)))

@@ -1,7 +1,9 @@
 package hotspot
 
 import (
+	"slices"
 	"sort"
+	"strings"
 
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
@@ -71,39 +73,40 @@ func (u *Unwinder) frameScanner() (*frameScanner, error) {
 	return s, r.Err()
 }
 
-// scan returns a set for each frame with references, and the parts of the stack of which it cannot tell.
-func (s *frameScanner) scan(t Thread, registers *target.Registers) (sets []RootSet, unknown []target.Range) {
-	f, err := s.Top(t, registers)
-	// Arguments that are on their way to a call belong to neither frame, so that of the caller is unknown too.
-	rough, start := 0, t.Anchor.SP
-	if f.Interrupted || err != nil && t.State.running() {
-		rough, start = 2, t.Stack.Start
-	} else if f.Kind == FrameStub && t.State.running() {
-		rough = 1
-	}
-	rest := start
-	for callee := (Frame{}); err == nil && (f.Kind == FrameEnd || t.Stack.Contains(f.SP)); f, err = s.Caller(f) {
-		r, set := s.vm.Reader(), RootSet{Kind: RootStack, Thread: t.Address, Method: f.Method}
+// scan returns a set for each method whose frames hold references, and the parts of the used stack of which it cannot tell.
+func (s *frameScanner) scan(t Thread, top Frame, used target.Range) (sets []RootSet, unknown []target.Range) {
+	rough, rest := roughFrames(t, top), used.Start
+	byMethod := map[target.Address]int{}
+	var err error
+	for f, callee := top, (Frame{}); err == nil && (f.Kind == FrameEnd || t.Stack.Contains(f.SP)); f, err = s.Caller(f) {
 		if f.Kind == FrameEnd && rough >= 0 && callee.Kind != FrameEnd {
 			break
 		} else if f.Kind == FrameEnd {
 			return sets, unknown
 		}
+		r := s.vm.Reader()
 		if rough == 0 && callee.Kind != FrameEnd {
-			unknown = append(unknown, target.Range{Start: start, End: s.pastArguments(r, f, callee)})
+			unknown = append(unknown, target.Range{Start: used.Start, End: s.pastArguments(r, f, callee)})
 		}
+		var words []uint64
 		switch rough--; {
 		case rough >= 0:
 		case f.Kind == FrameInterpreted:
-			set.Words = s.interpreted(r, f, callee)
+			words = s.interpreted(r, f, callee)
 		case f.Kind == FrameCompiled:
-			set.Words = s.compiled(r, f, callee)
+			words = s.compiled(r, f, callee)
 		}
 		if r.Err() != nil {
 			break
 		}
-		if len(set.Words) > 0 {
-			sets = append(sets, set)
+		if words = slices.DeleteFunc(words, func(word uint64) bool { return word == 0 }); len(words) > 0 {
+			if _, known := byMethod[f.Method]; !known {
+				// A capture must hold the method's name too.
+				_, _ = s.vm.MethodAt(f.Method)
+				byMethod[f.Method], sets = len(sets), append(sets, RootSet{Kind: RootStack, Thread: t.Address, Method: f.Method})
+			}
+			set := &sets[byMethod[f.Method]]
+			set.Words = append(set.Words, words...)
 		}
 		if rough < 0 {
 			// The callee's frame may hold this one's registers.
@@ -111,7 +114,45 @@ func (s *frameScanner) scan(t Thread, registers *target.Registers) (sets []RootS
 		}
 		callee = f
 	}
-	return sets, append(unknown, target.Range{Start: rest, End: t.Stack.End})
+	return sets, append(unknown, target.Range{Start: rest, End: used.End})
+}
+
+// roughFrames returns of how many frames at the top of a stack every word may be a reference.
+func roughFrames(t Thread, top Frame) int {
+	switch {
+	case top.Interrupted, top.Kind == FrameStub && top.Blob.findsCallee():
+		// Arguments that are on their way to a call belong to neither frame, so that of the caller is unknown too.
+		return 2
+	case top.Kind == FrameStub && (t.State.running() || !top.Blob.waitsLong()):
+		// A stub saves the value that is being returned, or the exception that is being thrown.
+		return 1
+	}
+	return 0
+}
+
+// findsCallee reports whether a stub stands in for a method that a call is not yet bound to.
+func (b Blob) findsCallee() bool {
+	return strings.Contains(b.Name, "resolve_") || strings.Contains(b.Name, "wrong_method") || strings.Contains(b.Name, "ic_miss")
+}
+
+// waitsLong reports whether a stub enters a monitor or calls a foreign function. Its frame then holds no
+// reference of its own, and its stale words would keep garbage for as long as the thread waits.
+func (b Blob) waitsLong() bool {
+	return strings.Contains(b.Name, "monitor") || strings.Contains(b.Name, "invoker")
+}
+
+// retain reads what the scan of such a frame will need beside the stack, so that a capture holds it. The scanner may be nil.
+func (s *frameScanner) retain(f Frame) {
+	if s == nil {
+		return
+	}
+	r := s.vm.Reader()
+	if method, err := s.vm.MethodAt(f.Method); err == nil && f.Kind == FrameInterpreted {
+		r.Bytes(method.code.Start, method.code.Size())
+	}
+	if f.Kind == FrameCompiled || f.Kind == FrameStub {
+		s.oopMap(r, f)
+	}
 }
 
 // pastArguments returns where the part of a frame starts that its callee has no share in.

@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"golang.org/x/arch/x86/x86asm"
 
@@ -43,6 +44,53 @@ func (u *Unwinder) partialFrame(method Blob, pc target.Address) (depth target.Si
 		}
 	}
 	return 0, false
+}
+
+// calledBefore returns the target of the x86-64 call that returns to pc, or 0 if it has no fixed one.
+func (u *Unwinder) calledBefore(pc target.Address) target.Address {
+	// A far call is "mov r10, imm64; call r10".
+	const near, nearSize, loadFar, callFar, farSize = 0xe8, 5, "\x49\xba", "\x41\xff\xd2", 13
+	switch code := u.vm.Reader().Bytes(pc-farSize, farSize); {
+	case bytes.HasPrefix(code, []byte(loadFar)) && bytes.HasSuffix(code, []byte(callFar)):
+		return target.Address(binary.LittleEndian.Uint64(code[len(loadFar):]))
+	case code != nil && code[farSize-nearSize] == near:
+		return pc + target.Address(int32(binary.LittleEndian.Uint32(code[farSize-nearSize+1:])))
+	}
+	return 0
+}
+
+// followsCall reports whether the instruction before pc calls a fixed address or, on arm64, any.
+func (u *Unwinder) followsCall(pc target.Address) bool {
+	if !u.isAMD64() {
+		return isCallARM64(u.vm.Reader().Bytes(pc-arm64InstructionSize, arm64InstructionSize))
+	}
+	return u.calledBefore(pc) != 0
+}
+
+// beforeFirstCall reports whether the code of a method that starts at entry has made no call when it reaches pc.
+func (u *Unwinder) beforeFirstCall(method Blob, entry, pc target.Address) bool {
+	const longest = 1 << 14
+	if pc < entry || pc.Sub(entry) > longest {
+		return false
+	}
+	// A prologue may call the collector's entry barrier.
+	r := u.vm.Reader()
+	complete := inBlob(r, method, u.e.CodeBegin) + target.Address(r.Int(method.Address, u.e.FrameComplete))
+	for at, code := entry, r.Bytes(entry, pc.Sub(entry)); len(code) > 0; {
+		isCall, size := isCallARM64(code), min(arm64InstructionSize, len(code))
+		if u.isAMD64() {
+			in := decodeX86(code)
+			isCall, size = in.Op == x86asm.CALL, in.Len
+		}
+		if at, code = at.Add(target.Size(size)), code[size:]; isCall && at > complete && !u.callsStub(at) {
+			return false
+		}
+	}
+	return true
+}
+
+func (u *Unwinder) callsStub(returnAddress target.Address) bool {
+	return u.isAMD64() && u.Code.Contains(u.calledBefore(returnAddress))
 }
 
 // decodeX86 always advances. x86asm gives a wrong length, and no error, for these two instructions.

@@ -6,15 +6,22 @@ import (
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
+const arm64InstructionSize = 4
+
+func isCallARM64(code []byte) bool {
+	in, _ := arm64asm.Decode(code)
+	return in.Op == arm64asm.BL || in.Op == arm64asm.BLR
+}
+
 // partialFrameARM64 is partialFrame for arm64. While a frame is built or removed, the return address is
 // in the link register, and depth is how far above the stack pointer the caller's lies.
 func (u *Unwinder) partialFrameARM64(method Blob, pc target.Address) (depth target.Size, partial bool) {
-	const instructionSize, maxPrologue, maxEpilogue = 4, 64, 8
+	const maxPrologue, maxEpilogue = 64, 8
 	r := u.vm.Reader()
 	size := target.Size(8 * r.Int(method.Address, u.e.FrameWords))
 	complete := inBlob(r, method, u.e.CodeBegin) + target.Address(r.Int(method.Address, u.e.FrameComplete))
 	at := func(i int) arm64asm.Inst {
-		in, _ := arm64asm.Decode(r.Bytes(pc+target.Address(i*instructionSize), instructionSize))
+		in, _ := arm64asm.Decode(r.Bytes(pc+target.Address(i*arm64InstructionSize), arm64InstructionSize))
 		return in
 	}
 	setsSP := func(in arm64asm.Inst, op arm64asm.Op) bool {
@@ -22,7 +29,7 @@ func (u *Unwinder) partialFrameARM64(method Blob, pc target.Address) (depth targ
 	}
 
 	if pc < complete {
-		for i := range min(maxPrologue, int(complete.Sub(pc)/instructionSize)) {
+		for i := range min(maxPrologue, int(complete.Sub(pc)/arm64InstructionSize)) {
 			if in := at(i); setsSP(in, arm64asm.SUB) {
 				// A large frame starts by pushing the two registers.
 				if pushed, ok := at(i - 1).Args[2].(arm64asm.MemImmediate); ok && i == 0 && pushed.Mode == arm64asm.AddrPreIndex {

@@ -35,7 +35,7 @@ type RootSet struct {
 	Name string
 	// Thread is the address of the JavaThread that holds the set, if one does.
 	Thread target.Address
-	// Method is the address of the Method whose frame holds the set, if that is known.
+	// Method is the address of the Method whose frames hold the set, if that is known.
 	Method target.Address
 	// Exact is set when each word is null or a reference. Otherwise a word may be anything.
 	Exact bool
@@ -43,27 +43,52 @@ type RootSet struct {
 	Raw bool
 	// Fleeting is set for the raw words of a running thread, which will be others at the next stop.
 	Fleeting bool
-	Words    []uint64
+	// Remounting is set for the raw words of a thread that is moving a virtual thread's frames. Any word of the
+	// stack chunks that they name, or whose continuations they name, may then be a reference.
+	Remounting bool
+	Words      []uint64
 }
 
-// Roots reads the roots of a stopped JVM, apart from those of classes: see Loaders.
-// Gaps names what could not be read, so that a trace from these roots is partial.
-func (vm *VM) Roots(withWeak bool) (sets []RootSet, gaps []string, err error) {
-	r := vm.Reader()
+// Roots is the references into the heap, apart from those of classes: see Loaders.
+type Roots struct {
+	// Sets lacks those of deep stacks until Finish is called.
+	Sets []RootSet
+	// Gaps names what could not be read, so that a trace from these roots is partial.
+	Gaps []string
+	// Unsettled, an ErrUnsettled, is set if another stop may have fewer gaps.
+	Unsettled error
+
+	vm       *VM
+	deferred []func(*vmstructs.Reader)
+}
+
+// Roots reads the roots of a stopped JVM.
+func (vm *VM) Roots(withWeak bool) (*Roots, error) {
+	r, roots := vm.Reader(), &Roots{vm: vm}
 	e := bind[rootEntries](vm, r)
 	if vm.Tables.TypeOf("JNIHandles::_global_handles") == "JNIHandleBlock*" {
-		sets = append(sets, RootSet{Kind: RootJNIGlobal, Words: e.Block.handles(r, r.StaticPointer(e.Global))})
+		roots.Sets = []RootSet{{Kind: RootJNIGlobal, Words: e.Block.handles(r, r.StaticPointer(e.Global))}}
 	} else {
-		sets = vm.storageRoots(r, e, withWeak)
+		roots.Sets = vm.storageRoots(r, e, withWeak)
 	}
 	if statics := vm.staticRoots(r); len(statics) > 0 {
-		sets = append(sets, RootSet{Kind: RootVM, Words: statics})
+		roots.Sets = append(roots.Sets, RootSet{Kind: RootVM, Words: statics})
 	}
-	if !slices.ContainsFunc(sets, func(s RootSet) bool { return s.Kind == RootVM }) {
-		gaps = append(gaps, "the JVM's internal roots were not found")
+	if !slices.ContainsFunc(roots.Sets, func(s RootSet) bool { return s.Kind == RootVM }) {
+		roots.Gaps = append(roots.Gaps, "the JVM's internal roots were not found")
 	}
-	threadSets, threadGaps := vm.threadRoots(r, e)
-	return append(sets, threadSets...), append(gaps, threadGaps...), r.Err()
+	roots.readThreads(vm, r, e)
+	return roots, r.Err()
+}
+
+// Finish decodes the deep stacks. It reads only what Roots has, so it can follow the release of a captured JVM.
+func (roots *Roots) Finish() error {
+	r := roots.vm.Reader()
+	for _, decode := range roots.deferred {
+		decode(r)
+	}
+	roots.deferred = nil
+	return r.Err()
 }
 
 type rootEntries struct {
@@ -74,7 +99,7 @@ type rootEntries struct {
 	// These hold an object while it passes between the JVM and Java code.
 	Pending   vmstructs.Field `vm:"ThreadShadow::_pending_exception,optional"`
 	Exception vmstructs.Field `vm:"JavaThread::_exception_oop,optional"`
-	Result    vmstructs.Field `vm:"JavaThread::_vm_result,optional"`
+	Result    vmstructs.Field `vm:"JavaThread::_vm_result|JavaThread::_vm_result_oop,optional"`
 }
 
 // staticRoots reads the references that JDK 8 to 11 keep in C++ statics. Only some of those of

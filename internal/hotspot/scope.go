@@ -85,20 +85,43 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	if f.Blob.Name != "nmethod" {
 		return []scope{{method: outermost}}, true, nil
 	}
-	const maxDescs, maxInlining = 1 << 20, 1 << 10
+	const maxDescs = 1 << 20
 	r := u.vm.Reader()
 	tables, offset := e.tables(r, f.Blob), int64(f.PC-inBlob(r, f.Blob, u.e.CodeBegin))
 	count := r.Limit("debug entries", int64(tables.descs.Size()/e.DescSize), maxDescs)
 	desc := func(i int) target.Address { return tables.descs.Start.Add(target.Size(i) * e.DescSize) }
-	i := sort.Search(count, func(i int) bool { return r.Int(desc(i), e.DescPC) >= offset })
-	for i < count && r.Int(desc(i), e.DescScope) == 0 && r.Err() == nil {
-		i++
+	hasScope := func(i int) bool { return r.Int(desc(i), e.DescScope) != 0 || r.Err() != nil }
+	next := sort.Search(count, func(i int) bool { return r.Int(desc(i), e.DescPC) >= offset })
+	last := next - 1
+	for next < count && !hasScope(next) {
+		next++
 	}
-	if i == count {
+	if next == count {
 		return []scope{{method: outermost}}, false, r.Err()
 	}
-	exact = r.Int(desc(i), e.DescPC) == offset
-	for next := uint32(r.Uint(desc(i), e.DescScope)); next != 0 && r.Err() == nil; {
+	scopes, exact = u.scopesOf(r, e, tables, desc(next)), r.Int(desc(next), e.DescPC) == offset
+	if !exact && u.followsCall(f.PC) {
+		// The call of a stub has no entry, and may be all that is left of an inlined method. So it can
+		// be placed only in the calls that hold the code on both sides of it.
+		for last >= 0 && !hasScope(last) {
+			last--
+		}
+		before := []scope{{method: outermost, bci: -1}}
+		if last >= 0 {
+			before = u.scopesOf(r, e, tables, desc(last))
+		}
+		scopes = sharedScopes(before, scopes)
+	}
+	if r.Err() == nil && exact {
+		u.scopes[f.PC] = scopes
+	}
+	return scopes, exact, r.Err()
+}
+
+// scopesOf decodes one entry of the debug tables.
+func (u *Unwinder) scopesOf(r *vmstructs.Reader, e *scopeEntries, tables debugTables, desc target.Address) (scopes []scope) {
+	const maxInlining = 1 << 10
+	for next := uint32(r.Uint(desc, e.DescScope)); next != 0 && r.Err() == nil; {
 		record := u.debugStream(r, tables, next, 32)
 		next = record.next()
 		method, err := u.vm.MethodAt(r.Element(tables.methods, int(record.next())-1))
@@ -113,10 +136,16 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 		scopes = append(scopes, s)
 		r.Limit("inlined methods", int64(len(scopes)), maxInlining)
 	}
-	if r.Err() == nil && exact {
-		u.scopes[f.PC] = scopes
+	return scopes
+}
+
+// sharedScopes returns the outer scopes of b that are the same calls as in a.
+func sharedScopes(a, b []scope) []scope {
+	i, j := len(a)-1, len(b)-1
+	for i > 0 && j > 0 && a[i].bci == b[j].bci && a[i-1].method == b[j-1].method {
+		i, j = i-1, j-1
 	}
-	return scopes, exact, r.Err()
+	return b[max(j, 0):]
 }
 
 func (u *Unwinder) debugStream(r *vmstructs.Reader, tables debugTables, offset uint32, size target.Size) varints {
@@ -138,8 +167,8 @@ func (u *Unwinder) fpRegister() uint32 {
 // raw byte that says whether the compiler did away with the locking.
 func decodeMonitors(stream varints, oops target.Address, narrowType, fpRegister uint32) (places []monitorPlace) {
 	const (
-		// How an object is given. The number for one that was never allocated has changed.
-		byLocation, byConstant, byOldID, byID = 0, 2, 6, 7
+		// How an object is given. One that was never allocated has an id, and is described elsewhere.
+		byLocation, byConstant, byID = 0, 2, 6
 		// A location is a type, a bit for "in a register", and an offset in 4-byte units.
 		typeMask, registerBit, offsetShift = 0xF, 0x10, 5
 	)
@@ -155,7 +184,7 @@ func decodeMonitors(stream varints, oops target.Address, narrowType, fpRegister 
 			}
 		case byConstant:
 			place = monitorPlace{constant: wordAt(oops, int(value)-1), lost: value == 0}
-		case byOldID, byID:
+		case byID:
 			place.lost = true
 		default:
 			// An object that is described in full, field by field, was never allocated. What follows it cannot be found.

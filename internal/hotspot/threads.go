@@ -69,11 +69,10 @@ func (vm *VM) Threads() ([]Thread, error) {
 	r := vm.Reader()
 	var threads []Thread
 	for _, at := range e.javaThreads(r) {
-		base := r.Pointer(at, e.StackBase)
 		t := Thread{
 			Address: at, State: ThreadState(r.Int(at, e.State)),
 			Object: slot(r, e.Object.In(at), vm.threadIsHandle),
-			Stack:  target.Range{Start: base - r.Pointer(at, e.StackSize), End: base},
+			Stack:  e.stack(r, at),
 			Anchor: e.anchor(r, e.Anchor.In(at)),
 		}
 		if os := r.Pointer(at, e.OSThread); os != 0 {
@@ -103,6 +102,11 @@ func (vm *VM) Registers(threads []Thread) ([]*target.Registers, error) {
 		}
 	}
 	return registers, err
+}
+
+func (e *threadEntries) stack(r *vmstructs.Reader, thread target.Address) target.Range {
+	base := r.Pointer(thread, e.StackBase)
+	return target.Range{Start: base - r.Pointer(thread, e.StackSize), End: base}
 }
 
 func (e *threadEntries) anchor(r *vmstructs.Reader, at target.Address) Anchor {

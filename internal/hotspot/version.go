@@ -21,6 +21,8 @@ const (
 	sinceMirrorInFrame = 9
 	// A full collection no longer turns the bytecode pointers of frames into indexes while it runs.
 	sinceFixedBytecodePointer = 9
+	// The description of a stub has no index before its addresses.
+	sinceStubsWithoutIndex = 9
 	// An ObjectMonitor refers to its object through a handle.
 	sinceMonitorHandle = 16
 	// The flag kind "notproduct" is gone, and "develop" has its bit.

@@ -28,6 +28,8 @@ type VM struct {
 
 	// Target is what this look reads.
 	Target target.Target
+	// Native, if it is set, proves where the Java frames of a thread begin that runs C or C++ code.
+	Native NativeUnwinder
 
 	*fixed
 	mem     target.Memory
@@ -50,6 +52,9 @@ type fixed struct {
 
 	storagesOnce sync.Once
 	storages     []target.Address
+	stubsOnce    sync.Once
+	stubs        []Stub
+	handleArea   handleArea
 
 	mirrorIsHandle, loaderIsHandle, threadIsHandle bool
 }

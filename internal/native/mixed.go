@@ -1,6 +1,8 @@
 package native
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/hotspot"
@@ -14,6 +16,15 @@ import (
 func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.Thread, regs *target.Registers) ([]Frame, error) {
 	frames, t, regs := l.AboveJava(mem, java, t, regs)
 	f, err := java.Top(t, regs)
+	unproved := errors.Is(err, hotspot.ErrUnsettled) && f.Kind != hotspot.FrameEnd
+	if regs != nil && f.Interrupted {
+		if stub := java.StubAt(regs.PC); stub != "" {
+			frames = append(frames, Frame{PC: regs.PC, Stub: stub, Interrupted: true})
+		}
+	}
+	if unproved {
+		frames, err = append(frames, Frame{Stub: Unproved, Interrupted: true, Uncertain: true}), nil
+	}
 	for err == nil && f.Kind != hotspot.FrameEnd {
 		if !t.Stack.Contains(f.SP) {
 			return frames, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
@@ -24,9 +35,9 @@ func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.T
 			f, err = java.Carrier(f)
 			continue
 		case hotspot.FrameStub:
-			frames = append(frames, Frame{PC: f.PC, Stub: f.Blob.Name})
+			frames = append(frames, Frame{PC: f.PC, Stub: java.StubAt(f.PC)})
 		case hotspot.FrameEntry:
-			frames = append(frames, Frame{PC: f.PC, Stub: "call_stub"})
+			frames = append(frames, Frame{PC: f.PC, Stub: cmp.Or(f.Blob.Name, "call_stub")})
 			if r := vmstructs.NewReader(mem, wordSize); r.PointerAt(f.FP+wordSize) != 0 {
 				frames, _ = l.unwind(frames, mem, l.machine.linked(r, f.FP), false, java.Code.Contains)
 			}
@@ -60,6 +71,15 @@ func (l *Libraries) AboveJava(mem target.Memory, java *hotspot.Unwinder, t hotsp
 	}
 	return frames, t, inJava
 }
+
+// Leave is Unwind for a hotspot.NativeUnwinder.
+func (l *Libraries) Leave(mem target.Memory, regs *target.Registers, generated func(target.Address) bool) (*target.Registers, bool) {
+	frames, in := l.Unwind(nil, mem, regs, generated)
+	return in, !slices.ContainsFunc(frames, func(f Frame) bool { return f.Signal == nil && l.rowAt(f.instruction()) == nil })
+}
+
+// Unproved is the Stub above the frames that were found of a thread that was stopped between frames. Calls may be missing there.
+const Unproved = "[between frames]"
 
 // Frozen is the Stub in place of a virtual thread's frames that lie in the heap.
 const Frozen = "[frames in the heap]"

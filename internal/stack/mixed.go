@@ -28,7 +28,9 @@ type nativeQuery struct {
 }
 
 func (q *Query) prepareNative(jvm *attach.JVM, v *attach.View) (err error) {
+	v.VM.Native.Prepare()
 	if q.native.signal = jvm.Signal(); q.Mixed || q.native.signal != nil {
+		v.VM.Stubs()
 		q.native.libraries, err = native.Load(v.VM.Target)
 	}
 	return err

@@ -80,6 +80,8 @@ func (r *reader) tolerate(what string, err error) error {
 	switch {
 	case err == nil, errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound), errors.Is(err, vmstructs.ErrUnsupported):
 		return err
+	case !r.LastTry && errors.Is(err, hotspot.ErrUnsettled):
+		return target.Errorf(hotspot.ErrUnsettled, "%s: %v", what, err)
 	case !r.LastTry:
 		return target.Errorf(vmstructs.ErrCorrupt, "%s: %v", what, err)
 	}
@@ -117,10 +119,11 @@ func (r *reader) platform(t *Thread, registers *target.Registers) error {
 
 // walk reads a thread's frames. Those above the entry of a continuation belong to the virtual thread, if there is one.
 func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Object) error {
-	top, err := r.unwinder.Top(t.VM, registers)
-	if err != nil {
-		return err
+	top, doubt := r.unwinder.Top(t.VM, registers)
+	if doubt != nil && (!r.LastTry || !errors.Is(doubt, hotspot.ErrUnsettled)) {
+		return doubt
 	}
+	var err error
 	carrierFrom, frozenErr := -1, error(nil)
 	var last hotspot.Frame
 	r.calls, last, err = r.unwinder.Walk(r.calls[:0], top, t.VM.Stack)
@@ -163,5 +166,5 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 		t.Mounted.Carrier, t.Mounted.CarrierID = t.Label(), t.ID
 		t.Mounted.Frames, t.Frames = frames[:carrierFrom:carrierFrom], frames[carrierFrom:]
 	}
-	return errors.Join(err, frozenErr, framesErr, nameErr)
+	return errors.Join(doubt, err, frozenErr, framesErr, nameErr)
 }
