@@ -25,7 +25,7 @@ func takeBothCores(t *testing.T) {
 
 // busyFlags make each collector work all the time on a small heap.
 func busyFlags(jdk jvmtest.JDK, gc jvmtest.Collector) []string {
-	flags := []string{"-Xms48m", "-Xmx48m", "-XX:+UnlockDiagnosticVMOptions"}
+	flags := append([]string{"-Xms48m", "-Xmx48m"}, jvmtest.DefaultCompilation...)
 	switch gc {
 	case jvmtest.Epsilon:
 		return append(flags, "-Xmx2g")
@@ -104,13 +104,19 @@ func checkBusy(t *testing.T, vm *jvmtest.JVM, phase string) {
 	}
 }
 
-// repeatHisto wants an exact and complete histogram in every run, and logs the figures for `make soak`.
-func repeatHisto(t *testing.T, vm *jvmtest.JVM, phase string) {
+func busyRuns(t *testing.T) int {
 	t.Helper()
 	runs, err := strconv.Atoi(cmp.Or(os.Getenv("JSA_BUSY_RUNS"), "20"))
 	if err != nil || runs < 1 {
 		t.Fatal("JSA_BUSY_RUNS must be a positive number")
 	}
+	return runs
+}
+
+// repeatHisto wants an exact and complete histogram in every run, and logs the figures for `make soak`.
+func repeatHisto(t *testing.T, vm *jvmtest.JVM, phase string) {
+	t.Helper()
+	runs := busyRuns(t)
 	var stops []int
 	var pauses []float64
 	exact := 0

@@ -18,6 +18,9 @@ var defaultFlags = []string{
 	"-XX:+UnlockDiagnosticVMOptions",
 }
 
+// DefaultCompilation undoes the limit that defaultFlags put on the compilers.
+var DefaultCompilation = []string{"-XX:TieredStopAtLevel=4"}
+
 // A JVM is a running fixture.
 type JVM struct {
 	*Process
@@ -43,10 +46,16 @@ func (j JDK) Launch(t T, f Fixture) *JVM {
 // Send gives the fixture one command, waits until it is ready again, and returns what it said meanwhile.
 func (vm *JVM) Send(t T, command string) Truth {
 	t.Helper()
+	vm.Tell(t, command)
+	return parseTruth(vm.Await(t, "READY"))
+}
+
+// Tell gives the fixture one command, and does not wait for it.
+func (vm *JVM) Tell(t T, command string) {
+	t.Helper()
 	if _, err := fmt.Fprintln(vm.stdin, command); err != nil {
 		t.Fatalf("send %q: %v\n%s", command, err, vm.Output())
 	}
-	return parseTruth(vm.Await(t, "READY"))
 }
 
 // Jcmd runs a diagnostic command in the JVM and returns its output.
