@@ -1,6 +1,9 @@
 package jsa
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 )
@@ -21,6 +24,16 @@ func (c Class) Name() string {
 
 // Extends reports whether the class, or one of its superclasses, has this name.
 func (c Class) Extends(name string) bool { return c.inner.Extends(name) }
+
+// Subtypes lists the other loaded classes that extend or implement this one, directly or not, in order of name.
+func (c Class) Subtypes() (subtypes []Class, _ error) {
+	found, err := reading(c.view, func() (map[*hotspot.Class]bool, error) { return c.view.inner.VM.Subtypes([]*hotspot.Class{c.inner}) })
+	for subtype := range found {
+		subtypes = append(subtypes, Class{c.view, subtype})
+	}
+	slices.SortFunc(subtypes, func(a, b Class) int { return strings.Compare(a.Name(), b.Name()) })
+	return subtypes, err
+}
 
 // InstanceSize returns the size of an instance, or 0 for an array class.
 func (c Class) InstanceSize() Size {

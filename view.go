@@ -136,11 +136,22 @@ func (v *View) Histogram() (tallies []Tally, _ error) {
 }
 
 // Objects walks the same objects as Histogram, and yields those of the given classes, or all if none
-// is given, in order of address. It takes 16 bytes for each.
+// is given, in order of address. An interface or abstract class stands for its subtypes; for those of
+// another class, add [Class.Subtypes]. It takes 24 bytes for each object.
 func (v *View) Objects(classes ...Class) (iter.Seq[Object], error) {
 	wanted := map[*hotspot.Class]bool{}
 	for _, c := range classes {
 		wanted[c.inner] = true
+		if c.inner == nil || !c.inner.IsAbstract() {
+			continue
+		}
+		subtypes, err := c.Subtypes()
+		if err != nil {
+			return func(func(Object) bool) {}, err
+		}
+		for _, subtype := range subtypes {
+			wanted[subtype.inner] = true
+		}
 	}
 	census, err := v.census(heap.CensusOptions{List: func(c *hotspot.Class) bool { return len(wanted) == 0 && !c.Dormant || wanted[c] }})
 	return func(yield func(Object) bool) {

@@ -15,7 +15,8 @@ func instancesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "instances CLASS TARGET",
 		Short: "List the objects of a class",
-		Long: `List the objects of a class, not of its subclasses, in order of address.
+		Long: `List the objects of a class, in order of address, and say how many more its subclasses have.
+An interface or abstract class stands for all its subtypes.
 An address holds until the collector next moves the object.`,
 		Example: `  jsa instances java.lang.Thread 4242
   jsa instances 'byte[]' --top 100 4242`,

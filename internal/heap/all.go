@@ -57,7 +57,7 @@ func (g *Graph) All(archived *hotspot.VM) (*Reachable, error) {
 			}
 		}
 	}
-	return w.set, nil
+	return w.set.unlessEmpty()
 }
 
 // walk reports whether it got to the end of the span.

@@ -32,10 +32,11 @@ type Tally struct {
 	Bytes     target.Size
 }
 
-// Extent is where an object lies.
+// Extent is an object and where it lies.
 type Extent struct {
-	Address target.Address `json:"address"`
-	Size    target.Size    `json:"size"`
+	Address target.Address
+	Size    target.Size
+	Class   *hotspot.Class
 }
 
 // CensusOptions adjusts a census.
@@ -72,7 +73,19 @@ func (h *Heap) Census(options CensusOptions) (Census, error) {
 	if err != nil {
 		return Census{}, err
 	}
-	return census, h.dropUnloaded(&census, options.Salvage)
+	if err = h.dropUnloaded(&census, options.Salvage); err == nil && len(census.Classes) == 0 {
+		return Census{}, noObjects(census.Damage)
+	}
+	return census, err
+}
+
+// noObjects is the error for a heap that seems empty. Every JVM has threads and classes there. The cause may be nil.
+func noObjects(cause error) error {
+	message := "no object was found in the heap"
+	if cause != nil {
+		message += ": " + cause.Error()
+	}
+	return target.Errorf(vmstructs.ErrCorrupt, "%s", message)
 }
 
 // CheckFresh walks only where threads allocate, which is where a stop is likely to have found the

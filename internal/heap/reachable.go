@@ -12,6 +12,13 @@ func (r *Reachable) total() (sum Tally) {
 	return sum
 }
 
+func (r *Reachable) unlessEmpty() (*Reachable, error) {
+	if r.total().Instances == 0 {
+		return nil, noObjects(r.Damage())
+	}
+	return r, nil
+}
+
 // Damage says why objects may be missing from the result, or is nil.
 func (r *Reachable) Damage() error {
 	if r.unwalked > 0 {
@@ -41,7 +48,7 @@ func (r *Reachable) Census(options CensusOptions) Census {
 			break
 		}
 		if listed[n.ClassNumber()] {
-			census.Listed = append(census.Listed, Extent{n.Address, target.Size(len(n.Data))})
+			census.Listed = append(census.Listed, Extent{n.Address, target.Size(len(n.Data)), n.Class()})
 		}
 	}
 	return census

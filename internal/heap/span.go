@@ -36,6 +36,9 @@ func (h *Heap) readSpans() ([]span, error) {
 	r := h.VM.Reader()
 	spans := slices.DeleteFunc(c.spans(r), func(s span) bool { return s.Start == s.End })
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
+	if len(spans) == 0 {
+		r.Corruptf("no part of the heap is in use, which cannot be")
+	}
 	bounds := h.Bounds()
 	end := bounds.Start
 	for _, s := range spans {

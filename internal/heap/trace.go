@@ -89,7 +89,7 @@ func (g *Graph) Trace() (*Reachable, error) {
 	if g.weak {
 		t.traceWeak()
 	}
-	return reachable, nil
+	return reachable.unlessEmpty()
 }
 
 func (t *tracer) traceWeak() {

@@ -85,7 +85,7 @@ func (w *walker) step(c *cursor) error {
 	o.Instances++
 	o.Bytes += o.size
 	if o.watched {
-		w.listed.add(Extent{o.address, o.size}, w.ListLimit)
+		w.listed.add(Extent{o.address, o.size, o.Class}, w.ListLimit)
 	}
 	return nil
 }

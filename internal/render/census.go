@@ -32,13 +32,40 @@ func Histogram(p *Page, h census.Histogram) {
 // Instances writes a list of objects.
 func Instances(p *Page, list census.Instances) {
 	p.Linef("%s: %s instances, %s", list.Class, Thousands(list.Count), Bytes(list.Bytes))
+	subtypes(p, list.Subtypes)
 	if len(list.Instances) == 0 {
 		return
 	}
-	rows := [][]string{{"ADDRESS", "SIZE"}}
-	for _, instance := range list.Instances {
-		rows = append(rows, []string{instance.Address.String(), Thousands(instance.Size)})
+	rows := [][]string{{"ADDRESS", "SIZE", ""}}
+	if list.Included {
+		p.Linef("")
+		rows[0][2] = "CLASS"
 	}
-	p.Table([]Align{Left, Right}, rows)
+	for _, instance := range list.Instances {
+		rows = append(rows, []string{instance.Address.String(), Thousands(instance.Size), instance.Class})
+	}
+	p.Table([]Align{Left, Right, Left}, rows)
 	p.LeftOut(int(list.Count)-len(list.Instances), "instances")
+}
+
+// subtypes follows the count of a class's instances.
+func subtypes(p *Page, s census.Subtypes) {
+	if s.SubtypeInstances == 0 {
+		return
+	}
+	if !s.Included {
+		most := s.Classes[0]
+		if most.Instances == s.SubtypeInstances {
+			p.Linef("Its subclass %s has %s more", most.SourceName, Thousands(most.Instances))
+		} else {
+			p.Linef("Its subclasses have %s more, %s of them in %s", Thousands(s.SubtypeInstances), Thousands(most.Instances), most.SourceName)
+		}
+		return
+	}
+	rows := [][]string{{"INSTANCES", "BYTES", "SUBTYPE"}}
+	for _, c := range s.Classes {
+		rows = append(rows, []string{Thousands(c.Instances), Bytes(c.Bytes), c.SourceName})
+	}
+	p.Table([]Align{Right, Right, Left}, rows)
+	p.LeftOut(s.ClassesLeftOut, "subtypes")
 }
