@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -52,7 +53,7 @@ func (h *hold) allowWalk() error {
 func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
 		return attach.Capture(ctx, j.inner, attach.CaptureJob[T]{
-			Gather: readFieldTables,
+			Gather: readClassTables,
 			Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
 				reachable, err := v.Trace(graph)
 				if err != nil {
@@ -64,12 +65,16 @@ func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T
 	})
 }
 
-func readFieldTables(v *attach.View) error {
+// readClassTables reads all that a View may ask about a class, so that a capture holds it.
+func readClassTables(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	for i := 0; err == nil && i < len(classes); i++ {
 		_, err = v.VM.Fields(classes[i])
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return errors.Join(v.VM.TouchSupertypes(classes), collections.Gather(v.VM, classes))
 }
 
 // call gives no result with an error, and none once ctx has ended.

@@ -20,6 +20,8 @@ const (
 	Set   Kind = "set"
 	Queue Kind = "queue"
 	Map   Kind = "map"
+	// Values is what a map's values() returns.
+	Values Kind = "collection"
 )
 
 // Entry is an element or a map's entry. An address of 0 is null, and only maps have a Key.
@@ -52,26 +54,30 @@ type Reader struct {
 	// allowance is the work that is left, in array slots.
 	allowance int
 	// absent is ImmutableCollections.EMPTY, once it has been looked up.
-	absent *target.Address
+	absent  *target.Address
+	classes map[*hotspot.Class]recognition
+	// nearest is nearestKnown, which the recipes cannot name, since it names them.
+	nearest func(*hotspot.Class) (*hotspot.Class, recipe)
 }
 
 // NewReader returns a Reader that follows at most maxNodes linked nodes in all, or does as
 // much work in scanning tables.
 func NewReader(h *heap.Heap, maxNodes int) *Reader {
-	return &Reader{heap: h, allowance: maxNodes * slotsPerNode}
+	return &Reader{heap: h, allowance: maxNodes * slotsPerNode, classes: map[*hotspot.Class]recognition{}, nearest: nearestKnown}
 }
 
 // Read returns the size of o and up to n entries from the index first on. It returns nil if o is
-// no known collection, or wraps one that is not. With n = 0 it walks only what records no size.
+// no known collection, or wraps one that is not, or if only Java code could tell its elements.
+// With n = 0 it walks only what records no size.
 func (r *Reader) Read(o heap.Object, first, n int) (*Collection, error) {
 	if o.Err() != nil || o.IsNull() {
 		return nil, o.Err()
 	}
-	base, how := recognise(o.Class)
-	if base == nil {
-		return nil, nil
+	how, err := r.recognise(o.Class)
+	if how.base == nil {
+		return nil, err
 	}
-	w := &walk{Reader: r, first: first, want: n, Collection: Collection{Kind: how.kind, Base: base}}
+	w := &walk{Reader: r, first: first, want: n, Collection: Collection{Kind: how.kind, Base: how.base}}
 	w.read(o)
 	switch {
 	case errors.Is(w.err, hotspot.ErrNoSuch):

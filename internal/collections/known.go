@@ -1,12 +1,10 @@
 package collections
 
-import "github.com/jsa-tools/jsa/internal/hotspot"
-
 // recipe says how to read a class: by a function, or as the collection in one of its fields.
 type recipe struct {
 	kind Kind
 	read func(*walk, object)
-	// inner names that field. A set takes the keys of an inner map.
+	// inner names that field. A set takes the keys of an inner map, and the kind Values its values.
 	inner string
 }
 
@@ -15,6 +13,8 @@ const (
 	concurrent = "java.util.concurrent."
 	wrappers   = "java.util.Collections$"
 	immutable  = "java.util.ImmutableCollections$"
+	// outer is the field in which an inner class has the object that made it.
+	outer = "this$0"
 )
 
 var recipes = map[string]recipe{
@@ -82,15 +82,41 @@ var recipes = map[string]recipe{
 	immutable + "Set1":  {kind: Set, read: inFields("e0")},
 	immutable + "Set2":  {kind: Set, read: inFields("e0", "e1")},
 	immutable + "Map0":  {kind: Map, read: inFields()},
-}
 
-// recognise returns the nearest class, from c upward, that has a recipe. Only the JDK can
-// define classes in java.*, so the name is proof enough.
-func recognise(c *hotspot.Class) (*hotspot.Class, recipe) {
-	for ; c != nil; c = c.Super {
-		if how, known := recipes[c.Name]; known {
-			return c, how
-		}
-	}
-	return nil, recipe{}
+	wrappers + "CopiesList":  {kind: List, read: (*walk).copies},
+	wrappers + "AsLIFOQueue": {kind: Queue, inner: "q"},
+
+	util + "SubList":                               {kind: List, read: (*walk).subList},
+	util + "AbstractList$SubList":                  {kind: List, read: (*walk).subList},
+	util + "ArrayList$SubList":                     {kind: List, read: (*walk).subList},
+	immutable + "SubList":                          {kind: List, read: (*walk).subList},
+	concurrent + "CopyOnWriteArrayList$COWSubList": {kind: List, read: (*walk).subList},
+
+	util + "ReverseOrderListView":                    {kind: List, read: reverseOf("base")},
+	util + "ReverseOrderDequeView":                   {kind: Queue, read: reverseOf("base")},
+	util + "LinkedList$ReverseOrderLinkedListView":   {kind: List, read: reverseOf("list")},
+	util + "LinkedHashMap$ReversedLinkedHashMapView": {kind: Map, read: reverseOf("base")},
+	util + "LinkedHashSet$1ReverseLinkedHashSetView": {kind: Set, read: reverseOf(outer)},
+	concurrent + "CopyOnWriteArrayList$Reversed":     {kind: List, read: reverseOf("base")},
+	util + "TreeMap$AscendingSubMap":                 {kind: Map, read: treeRange(false)},
+	util + "TreeMap$DescendingSubMap":                {kind: Map, read: treeRange(true)},
+	concurrent + "ConcurrentSkipListMap$SubMap":      {kind: Map, read: (*walk).skipListRange},
+
+	util + "HashMap$KeySet":                     {kind: Set, inner: outer},
+	util + "HashMap$Values":                     {kind: Values, inner: outer},
+	util + "LinkedHashMap$LinkedKeySet":         {kind: Set, read: (*walk).linkedView},
+	util + "LinkedHashMap$LinkedValues":         {kind: Values, read: (*walk).linkedView},
+	util + "TreeMap$KeySet":                     {kind: Set, inner: "m"},
+	util + "TreeMap$Values":                     {kind: Values, inner: outer},
+	util + "Hashtable$KeySet":                   {kind: Set, inner: outer},
+	util + "Hashtable$ValueCollection":          {kind: Values, inner: outer},
+	util + "IdentityHashMap$KeySet":             {kind: Set, inner: outer},
+	util + "IdentityHashMap$Values":             {kind: Values, inner: outer},
+	util + "WeakHashMap$KeySet":                 {kind: Set, inner: outer},
+	util + "WeakHashMap$Values":                 {kind: Values, inner: outer},
+	util + "EnumMap$KeySet":                     {kind: Set, inner: outer},
+	util + "EnumMap$Values":                     {kind: Values, inner: outer},
+	concurrent + "ConcurrentHashMap$ValuesView": {kind: Values, inner: "map"},
+	concurrent + "ConcurrentSkipListMap$KeySet": {kind: Set, inner: "m"},
+	concurrent + "ConcurrentSkipListMap$Values": {kind: Values, inner: "m"},
 }

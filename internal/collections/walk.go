@@ -26,6 +26,9 @@ type walk struct {
 	*Reader
 	Collection
 	first, want int
+	// depth counts the wrappers and views that have been passed, and values is set if one is of a map's values.
+	depth  int
+	values bool
 
 	// found counts the entries met so far, and visited holds the nodes.
 	found   int
@@ -37,16 +40,17 @@ type walk struct {
 
 // read unwraps o and applies its recipe.
 func (w *walk) read(o object) {
-	for range maxWrappers {
-		base, how := recognise(o.Class)
-		if base == nil {
+	for ; w.depth < maxWrappers && w.err == nil; w.depth++ {
+		how, err := w.recognise(o.Class)
+		if w.fail(err); how.base == nil {
 			break
 		}
 		// A subclass may have fields of the same names.
-		o.Class = base
+		o.Class = how.base
 		if w.Kind == "" {
 			w.Kind = how.kind
 		}
+		w.values = w.values || how.kind == Values
 		if how.inner == "" || how.read != nil && !o.Has(how.inner) {
 			how.read(w, o)
 			return
@@ -126,9 +130,12 @@ func (w *walk) add(e Entry) {
 func (w *walk) element(a target.Address) { w.add(Entry{Value: a}) }
 
 func (w *walk) entry(key, value target.Address) {
-	if w.Kind == Map {
+	switch {
+	case w.Kind == Map:
 		w.add(Entry{key, value})
-	} else {
+	case w.values:
+		w.element(value)
+	default:
 		w.element(key)
 	}
 }

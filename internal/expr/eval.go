@@ -10,8 +10,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
-// maxListWalk bounds the walk to an element of a linked list.
-const maxListWalk = 1 << 20
+// These bound the walk to an element of a linked list: for the pause, and where there is none for the memory that it takes.
+const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
 
 // Result is what an expression names: a class, a primitive, an object or null.
 type Result struct {
@@ -134,7 +134,11 @@ func (p *place) index(i int) error {
 		}
 		return p.moveTo(hotspot.Descriptor(o.Class.Name[1:]), values[0])
 	}
-	list, err := collections.NewReader(p.heap, maxListWalk).Read(o, i, 1)
+	links := maxListWalk
+	if _, isCopy := p.heap.VM.Target.(target.Viewer); isCopy {
+		links = maxListWalkInCopy
+	}
+	list, err := collections.NewReader(p.heap, links).Read(o, i, 1)
 	switch {
 	case err != nil:
 		return err
@@ -143,7 +147,7 @@ func (p *place) index(i int) error {
 	case list.Doubt != "":
 		return target.Errorf(heap.ErrUnsettled, "the %s is being changed or is damaged: %s", o.Class.Name, list.Doubt)
 	case list.Exhausted:
-		return target.Errorf(target.ErrTimeLimit, "an index cannot follow more than %d links", maxListWalk)
+		return target.Errorf(target.ErrTimeLimit, "an index cannot follow more than %d links", links)
 	case len(list.Entries) == 0:
 		return noSuch("the %s has only %d elements", o.Class.Name, list.Length)
 	}

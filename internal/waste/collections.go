@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -92,6 +93,9 @@ func (s *search) planCollection(c *hotspot.Class) (plan collectionPlan, err erro
 	}
 	for ; f.base != nil; f.base = f.base.Super {
 		if r, known := recipes[f.base.Name]; known {
+			if keeps, err := collections.KeepsElementsIn(s.vm, c, f.base); !keeps {
+				return plan, err
+			}
 			plan = collectionPlan{
 				known: true, subclass: f.base != c, needs: r.needs,
 				array: f.offset(r.array, hotspot.Reference), cells: f.offset(r.cells, hotspot.Reference), inner: f.offset(r.inner, hotspot.Reference),

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -45,7 +46,7 @@ func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
 	})
 }
 
-// Gather reads, in the stop of a capture, the field tables that Of needs.
+// Gather reads, in the stop of a capture, the fields and methods that Of needs.
 func Gather(v *attach.View) error {
 	classes, err := v.VM.Classes()
 	for i := 0; err == nil && i < len(classes); i++ {
@@ -54,7 +55,10 @@ func Gather(v *attach.View) error {
 			_, err = v.VM.InstanceFields(classes[i])
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return collections.Gather(v.VM, classes)
 }
 
 // Of finds the waste in a set of objects. top is as for Take.
