@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -130,7 +131,7 @@ func TestInspectAsPeopleUseIt(t *testing.T) {
 	vm := jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.Serial)})
 	for name, check := range map[string]func(*testing.T, *jvmtest.JVM){
 		"steps": checkInspectSteps, "cuts": checkInspectCuts, "text": checkInspectText,
-		"refusals": checkInspectRefusals, "damage": checkInspectDamage,
+		"refusals": checkInspectRefusals, "file": checkInspectGivesAllOfAFile, "damage": checkInspectDamage,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, vm) })
 	}
@@ -186,6 +187,18 @@ func checkInspectCuts(t *testing.T, vm *jvmtest.JVM) {
 	run := jvmtest.Run(t, "inspect", "Values.HUGE", vm.Target(), "--top", "0", "--json")
 	if got := jvmtest.Decode[struct{ Result inspected }](t, run).Result; run.Exit != 6 || got.Cut != "budget" {
 		t.Errorf("past the budget: exit %d, cut %q", run.Exit, got.Cut)
+	}
+}
+
+func checkInspectGivesAllOfAFile(t *testing.T, vm *jvmtest.JVM) {
+	file := filepath.Join(t.TempDir(), "values.snap")
+	jvmtest.Text(t, "snapshot", "-o", file, vm.Target())
+	if text := jvmtest.Text(t, "inspect", "Values.HUGE", "--top", "0", file); !strings.Contains(text, "["+strings.Repeat("0, ", 1_000_000-1)+"0]") {
+		t.Errorf("a million zeros are shown as %d bytes: %.200s", len(text), text)
+	}
+	got := jvmtest.JSON[struct{ Result inspected }](t, "inspect", "Values.MANY", "--top", "0", file).Result
+	if got.Cut != "" || got.Length != 120_000 || len(got.Elements) != 120_000 {
+		t.Errorf("a long list: cut %q, %d of %d elements", got.Cut, len(got.Elements), got.Length)
 	}
 }
 

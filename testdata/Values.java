@@ -49,6 +49,7 @@ public class Values extends ValuesBase {
     static final Sample SAMPLE = new Sample();
     static final Tagged TAGGED = new Tagged();
     static final int[] HUGE = new int[1_000_000];
+    static final List<Object> MANY = Collections.nCopies(120_000, null);
     static final String LONG = new String(new char[100_000]).replace('\0', 'x');
     static final List<String> LINKED = new LinkedList<>(Arrays.asList("p", "q", "r"));
     static final Map<String, String> DAMAGED = new HashMap<>(Collections.singletonMap("k", "v"));

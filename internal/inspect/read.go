@@ -18,10 +18,10 @@ type reader struct {
 	heap        *heap.Heap
 	collections *collections.Reader
 
-	tree             tree
-	queue            []*pending
-	values, textLeft int
-	err              error
+	tree  tree
+	queue []*pending
+	left  budget
+	err   error
 }
 
 // pending is an object whose content is still to be read.
@@ -33,10 +33,10 @@ type pending struct {
 }
 
 // read reads the tree under the result of an expression.
-func read(h *heap.Heap, top expr.Result, limits Limits) (tree, error) {
+func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) {
 	limits.Depth = min(limits.Depth, MaxDepth)
-	limits.Elements, limits.Text = cmp.Or(limits.Elements, maxValues), cmp.Or(limits.Text, maxText)
-	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, maxLinks), values: maxValues, textLeft: maxText}
+	limits.Elements, limits.Text = cmp.Or(limits.Elements, all), cmp.Or(limits.Text, all)
+	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), left: b}
 	switch {
 	case top.Class != nil:
 		r.tree.root = r.statics(top.Class, top.Object)
@@ -68,12 +68,12 @@ func (r *reader) value(parent *pending, declared hotspot.Descriptor, v heap.Valu
 	if v.Type == hotspot.Reference {
 		return r.reference(parent, declared, r.heap.At(v.Address()))
 	}
-	r.values--
+	r.left.values--
 	return &Value{Kind: Primitive, Type: v.Type.String(), Scalar: v}
 }
 
 func (r *reader) reference(parent *pending, declared hotspot.Descriptor, o heap.Object) *Value {
-	r.values--
+	r.left.values--
 	if r.fail(o.Err()); o.IsNull() || r.err != nil {
 		return &Value{Kind: Null, Type: className(declared)}
 	}
@@ -107,14 +107,17 @@ func (r *reader) obstacle(p *pending) Cut {
 	switch {
 	case p.depth >= r.Depth:
 		return CutDepth
-	case r.values <= 0:
+	case r.left.values <= 0:
 		return CutBudget
 	}
 	return ""
 }
 
 func (r *reader) open(p *pending) {
-	cut, n := r.obstacle(p), min(r.Elements, r.values)
+	cut, n := r.obstacle(p), min(r.Elements, r.left.values)
+	if p.Kind == Array && p.object.Class.Element != hotspot.Reference {
+		n = min(r.Elements, r.left.values*r.left.scalarsPerValue)
+	}
 	if cut != "" {
 		n = 0
 	}
@@ -150,7 +153,7 @@ func (r *reader) cutShort(v *Value, shown int, obstacle Cut) {
 	case shown >= v.Length && !v.AtLeast:
 	case obstacle != "":
 		r.cut(v, obstacle)
-	case shown == r.Elements && r.Elements != maxValues:
+	case shown == r.Elements:
 		v.Cut = CutLength
 	case v.Doubt == "":
 		r.overBudget(v)
@@ -158,13 +161,22 @@ func (r *reader) cutShort(v *Value, shown int, obstacle Cut) {
 }
 
 func (r *reader) array(p *pending, n int, obstacle Cut) {
-	values, err := p.object.Elements(0, n)
-	r.fail(err)
-	if obstacle == "" || p.Length == 0 {
-		p.Elements = make([]*Value, len(values))
+	const perRead = 1 << 20
+	n = max(min(n, p.Length), 0)
+	values := make([]heap.Value, 0, n)
+	for len(values) < n && r.err == nil {
+		more, err := p.object.Elements(len(values), min(n-len(values), perRead))
+		r.fail(err)
+		values = append(values, more...)
 	}
-	for i, v := range values {
-		p.Elements[i] = r.value(p, hotspot.Descriptor(p.Type[1:]), v)
+	if len(values) > 0 && p.object.Class.Element != hotspot.Reference {
+		p.Scalars = values
+		r.left.values -= 1 + (len(values)-1)/r.left.scalarsPerValue
+	} else if obstacle == "" || p.Length == 0 {
+		p.Elements = make([]*Value, len(values))
+		for i, v := range values {
+			p.Elements[i] = r.value(p, hotspot.Descriptor(p.Type[1:]), v)
+		}
 	}
 	r.cutShort(p.Value, len(values), obstacle)
 }
@@ -176,7 +188,7 @@ func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut)
 	}
 	if c.Kind == collections.Map {
 		// An entry takes two values of the budget.
-		c.Entries = c.Entries[:min(len(c.Entries), max(r.values, 0)/2)]
+		c.Entries = c.Entries[:min(len(c.Entries), max(r.left.values, 0)/2)]
 	}
 	r.cutShort(p.Value, len(c.Entries), obstacle)
 	if obstacle == "" || p.Cut == "" {

@@ -37,13 +37,13 @@ func (r *reader) text(v *Value, o heap.Object) (err error) {
 	if o.Ref("value").IsNull() {
 		return nil
 	}
-	limit := min(r.Text, r.textLeft)
+	limit := min(r.Text, r.left.text, maxString)
 	v.Kind = String
 	v.Text, v.Length, err = o.Text(limit)
-	r.textLeft -= min(limit, v.Length)
+	r.left.text -= min(limit, v.Length)
 	switch {
 	case v.Length <= limit:
-	case limit < r.Text || limit == maxText:
+	case limit < r.Text:
 		r.overBudget(v)
 	default:
 		v.Cut = CutLength
@@ -52,14 +52,13 @@ func (r *reader) text(v *Value, o heap.Object) (err error) {
 }
 
 func enumName(v *Value, o heap.Object) (err error) {
-	const maxName = 1024
 	// An enum often has a field of its own that is called name.
 	for o.Class.Name != "java.lang.Enum" {
 		o.Class = o.Class.Super
 	}
 	if name := o.Ref("name"); !name.IsNull() {
 		v.Kind = Enum
-		v.Text, _, err = name.Text(maxName)
+		v.Text, err = name.Name()
 	}
 	return err
 }

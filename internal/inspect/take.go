@@ -30,7 +30,8 @@ func (q Query) Read(v *attach.View) (*Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := read(v.Heap, top, q.Limits)
+	b := budgetFor(v.VM.Target)
+	tree, err := read(v.Heap, top, q.Limits, b)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +42,11 @@ func (q Query) Read(v *attach.View) (*Value, error) {
 	for _, doubt := range tree.doubts[:min(len(tree.doubts), maxWarnings)] {
 		v.Incomplete(doubt)
 	}
+	if more := len(tree.doubts) - maxWarnings; more > 0 {
+		v.Incomplete(fmt.Sprintf("%d more collections are being changed or are damaged", more))
+	}
 	if tree.overBudget {
-		v.Incomplete(fmt.Sprintf("the value was cut to keep the pause short (at about %d values or %d characters): lower --depth or --top, or inspect a part of it", maxValues, maxText))
+		v.Incomplete(b.explanation())
 	}
 	return tree.root, nil
 }

@@ -65,6 +65,8 @@ type Value struct {
 	// A collection has the Fields that a subclass adds.
 	Fields, Elements []*Value
 	Entries          []Entry
+	// Scalars stands for Elements in an array of primitives that has any.
+	Scalars []heap.Value
 
 	Cut Cut
 	// Doubt says how a collection contradicts itself.
@@ -94,10 +96,5 @@ type Limits struct {
 	Raw bool
 }
 
-// The budget of a whole tree, which keeps the pause short.
-const (
-	maxValues = 100_000
-	MaxDepth  = 200
-	maxText   = 1 << 21
-	maxLinks  = 3 * maxValues
-)
+// MaxDepth bounds Limits.Depth.
+const MaxDepth = 200

@@ -13,7 +13,7 @@ const inspectIndent = "  "
 
 // Inspect writes a value as an indented tree.
 func Inspect(p *Page, i Inspection) {
-	v := i.Result.root
+	v := i.root
 	if v.Mark == nil {
 		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
 		return
@@ -50,10 +50,8 @@ func valueContent(p *Page, indent string, v *inspect.Value) {
 		}
 		valueLine(p, indent, label+" = ", f)
 	}
-	if !hasPrimitiveElements(v) {
-		for i, e := range v.Elements {
-			valueLine(p, indent, fmt.Sprintf("[%d] = ", i), e)
-		}
+	for i, e := range v.Elements {
+		valueLine(p, indent, fmt.Sprintf("[%d] = ", i), e)
 	}
 	for _, e := range v.Entries {
 		if key := e.Key; len(key.Fields)+len(key.Elements)+len(key.Entries) == 0 {
@@ -63,17 +61,13 @@ func valueContent(p *Page, indent string, v *inspect.Value) {
 			valueLine(p, indent, "=> ", e.Value)
 		}
 	}
-	if (v.Elements != nil || v.Entries != nil) && v.Cut != "" && !hasPrimitiveElements(v) {
+	if (v.Elements != nil || v.Entries != nil) && v.Cut != "" {
 		p.Linef("%s%s", indent, remainder(v))
 	}
 }
 
-func hasPrimitiveElements(v *inspect.Value) bool {
-	return len(v.Elements) > 0 && v.Elements[0].Kind == inspect.Primitive
-}
-
 func remainder(v *inspect.Value) string {
-	text := fmt.Sprintf("... %d more", v.Length-len(v.Elements)-len(v.Entries))
+	text := fmt.Sprintf("... %d more", v.Length-len(v.Elements)-len(v.Entries)-len(v.Scalars))
 	if v.AtLeast {
 		text += " at least"
 	}
@@ -128,7 +122,7 @@ func valueSummary(v *inspect.Value) string {
 		}
 		text = fmt.Sprintf("%s @%v, %s %d", v.Type, v.Address, relation, v.Length)
 	}
-	if v.Cut != "" && v.Elements == nil && v.Entries == nil {
+	if v.Cut != "" && v.Elements == nil && v.Entries == nil && v.Scalars == nil {
 		text += " ..." + cutNotes[v.Cut]
 	}
 	if v.Doubt != "" {
@@ -138,15 +132,17 @@ func valueSummary(v *inspect.Value) string {
 }
 
 func primitiveElements(v *inspect.Value) string {
-	if !hasPrimitiveElements(v) {
+	if v.Scalars == nil {
 		return ""
 	}
-	parts := make([]string, len(v.Elements))
-	for i, e := range v.Elements {
-		parts[i] = scalarText(e.Scalar)
+	var text strings.Builder
+	separator := " ["
+	for _, e := range v.Scalars {
+		text.WriteString(separator + scalarText(e))
+		separator = ", "
 	}
 	if v.Cut != "" {
-		parts = append(parts, remainder(v))
+		text.WriteString(separator + remainder(v))
 	}
-	return " [" + strings.Join(parts, ", ") + "]"
+	return text.String() + "]"
 }

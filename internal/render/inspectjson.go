@@ -1,9 +1,12 @@
 package render
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -14,18 +17,84 @@ import (
 )
 
 // Inspection is the result of `jsa inspect`.
-type Inspection struct {
-	Result inspectedJSON `json:"result"`
-}
-
-// inspectedJSON writes a whole tree.
-type inspectedJSON struct{ root *inspect.Value }
+type Inspection struct{ root *inspect.Value }
 
 // NewInspection wraps a value for JSON and for Inspect.
-func NewInspection(v *inspect.Value) Inspection { return Inspection{inspectedJSON{v}} }
+func NewInspection(v *inspect.Value) Inspection { return Inspection{v} }
 
-func (i inspectedJSON) MarshalJSON() ([]byte, error) { return json.Marshal(valueToJSON(i.root)) }
+// writeMembers writes the tree value by value, as there may be millions.
+func (i Inspection) writeMembers(out *bufio.Writer) error {
+	w := valueWriter{out: out}
+	w.key(jsonIndent, "result")
+	w.value(i.root, jsonIndent)
+	return w.err
+}
 
+// valueWriter keeps its first error in encoding. Those in writing are kept by out.
+type valueWriter struct {
+	out *bufio.Writer
+	err error
+}
+
+func (w *valueWriter) write(texts ...string) {
+	for _, text := range texts {
+		_, _ = w.out.WriteString(text)
+	}
+}
+
+func (w *valueWriter) key(indent, name string) { w.write("\n", indent, `"`, name, `": `) }
+
+func (w *valueWriter) value(v *inspect.Value, indent string) {
+	head, _, err := encodeWithoutLists(reflect.ValueOf(new(valueToJSON(v))), indent)
+	w.err = cmp.Or(w.err, err)
+	w.write(strings.TrimSuffix(string(head), "\n"+indent+"}"))
+	inner := indent + jsonIndent
+	if v.Fields != nil {
+		w.list(inner, "fields", len(v.Fields), func(i int, indent string) { w.value(v.Fields[i], indent) })
+	}
+	if v.Elements != nil {
+		w.list(inner, "elements", len(v.Elements), func(i int, indent string) { w.value(v.Elements[i], indent) })
+	}
+	if v.Scalars != nil {
+		w.list(inner, "elements", len(v.Scalars), func(i int, _ string) {
+			w.write(`{"type": "`, v.Scalars[i].Type.String(), `", "kind": "`, string(inspect.Primitive), `", "value": `, string(scalarToJSON(v.Scalars[i])), "}")
+		})
+	}
+	if v.Entries != nil {
+		w.list(inner, "entries", len(v.Entries), func(i int, indent string) { w.entry(v.Entries[i], indent) })
+	}
+	w.write("\n", indent, "}")
+}
+
+func (w *valueWriter) entry(e inspect.Entry, indent string) {
+	inner := indent + jsonIndent
+	w.write("{")
+	w.key(inner, "key")
+	w.value(e.Key, inner)
+	w.write(",")
+	w.key(inner, "value")
+	w.value(e.Value, inner)
+	w.write("\n", indent, "}")
+}
+
+// list adds a member to an object that has some already.
+func (w *valueWriter) list(indent, name string, n int, item func(i int, indent string)) {
+	w.write(",")
+	w.key(indent, name)
+	w.write("[")
+	inner, separator := indent+jsonIndent, "\n"
+	for i := range n {
+		w.write(separator, inner)
+		item(i, inner)
+		separator = ",\n"
+	}
+	if n > 0 {
+		w.write("\n", indent)
+	}
+	w.write("]")
+}
+
+// valueJSON is a value without its fields, elements and entries.
 type valueJSON struct {
 	Name       string       `json:"name,omitzero"`
 	DeclaredIn string       `json:"declared_in,omitzero"`
@@ -33,22 +102,14 @@ type valueJSON struct {
 	Type       string       `json:"type"`
 	Kind       inspect.Kind `json:"kind"`
 	// Value is the address, for an object that has no simpler value.
-	Value    any            `json:"value"`
-	Address  target.Address `json:"address,omitzero"`
-	Size     target.Size    `json:"size,omitzero"`
-	Mark     *markJSON      `json:"mark,omitzero"`
-	Length   *int           `json:"length,omitzero"`
-	AtLeast  bool           `json:"length_is_lower_bound,omitzero"`
-	Cut      inspect.Cut    `json:"cut,omitzero"`
-	Doubt    string         `json:"doubt,omitzero"`
-	Fields   []valueJSON    `json:"fields,omitzero"`
-	Elements []valueJSON    `json:"elements,omitzero"`
-	Entries  []entryJSON    `json:"entries,omitzero"`
-}
-
-type entryJSON struct {
-	Key   valueJSON `json:"key"`
-	Value valueJSON `json:"value"`
+	Value   any            `json:"value"`
+	Address target.Address `json:"address,omitzero"`
+	Size    target.Size    `json:"size,omitzero"`
+	Mark    *markJSON      `json:"mark,omitzero"`
+	Length  *int           `json:"length,omitzero"`
+	AtLeast bool           `json:"length_is_lower_bound,omitzero"`
+	Cut     inspect.Cut    `json:"cut,omitzero"`
+	Doubt   string         `json:"doubt,omitzero"`
 }
 
 type markJSON struct {
@@ -62,7 +123,6 @@ func valueToJSON(v *inspect.Value) valueJSON {
 	j := valueJSON{
 		Name: v.Name, DeclaredIn: v.DeclaredIn, Injected: v.Injected, Type: v.Type, Kind: v.Kind,
 		Address: v.Address, Size: v.Size, AtLeast: v.AtLeast, Cut: v.Cut, Doubt: v.Doubt,
-		Fields: valuesToJSON(v.Fields), Elements: valuesToJSON(v.Elements),
 	}
 	switch v.Kind {
 	case inspect.Null:
@@ -80,24 +140,7 @@ func valueToJSON(v *inspect.Value) valueJSON {
 	if m := v.Mark; m != nil {
 		j.Mark = &markJSON{markWordText(m), m.Lock, m.Age, m.Hash}
 	}
-	if v.Entries != nil {
-		j.Entries = make([]entryJSON, len(v.Entries))
-	}
-	for i, e := range v.Entries {
-		j.Entries[i] = entryJSON{valueToJSON(e.Key), valueToJSON(e.Value)}
-	}
 	return j
-}
-
-func valuesToJSON(values []*inspect.Value) []valueJSON {
-	if values == nil {
-		return nil
-	}
-	list := make([]valueJSON, len(values))
-	for i, v := range values {
-		list[i] = valueToJSON(v)
-	}
-	return list
 }
 
 func markWordText(m *hotspot.Mark) string { return fmt.Sprintf("0x%016x", m.Word) }

@@ -34,11 +34,22 @@ type streamedList struct {
 	items reflect.Value
 }
 
+// memberWriter is a result that writes its own members, each on a new line.
+type memberWriter interface{ writeMembers(*bufio.Writer) error }
+
 // writeMerged writes the members of several structs, given by pointer, as one object.
 func writeMerged(w io.Writer, parts ...any) error {
 	s := jsonStream{bufio.NewWriterSize(w, 64<<10), map[sharedItem][]byte{}}
 	opening := "{"
 	for _, part := range parts {
+		if own, writesItself := part.(memberWriter); writesItself {
+			_, _ = s.out.WriteString(opening)
+			if err := own.writeMembers(s.out); err != nil {
+				return err
+			}
+			opening = ","
+			continue
+		}
 		text, lists, err := encodeWithoutLists(reflect.ValueOf(part), "")
 		if err != nil {
 			return err
