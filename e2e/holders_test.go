@@ -165,7 +165,7 @@ func TestHoldersThatAreNotStrong(t *testing.T) {
 	}
 	// The whole list has holders of every kind, and each must have been given a path.
 	all := jvmtest.JSON[heldTree](t, "retained", "--depth", "3", vm.Target()).Holders
-	if doomed := rowAt(t, all, "waiting for finalization"); doomed.Class != "Holders$Doomed" {
+	if doomed := rowAt(t, all, "garbage that is not queued yet"); doomed.Class != "Holders$Doomed" {
 		t.Errorf("the finalizer holds %+v", doomed)
 	}
 	for _, args := range [][]string{

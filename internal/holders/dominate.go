@@ -25,6 +25,8 @@ type retention struct {
 	// borrowed is the settled objects that a stack leads to.
 	borrowed bitset
 	before   [gates]bitset
+	// softly is the referents of the soft references that have been seen.
+	softly []vertex
 }
 
 const (
@@ -80,6 +82,9 @@ func (r *retention) Expand(v vertex, successors []vertex) ([]vertex, target.Size
 		if gate == stackGate || gate == finalizerGate {
 			r.open, r.settled = gateStrength[gate], r.before[gate]
 		}
+		if gate == finalizerGate && slices.ContainsFunc(r.virtual(r.finalizers.unqueued).holds, func(v vertex) bool { return !r.settled.has(int32(v)) }) {
+			r.settleSoft()
+		}
 		successors = append(successors, r.extra[gate]...)
 	}
 	if r.settled == nil {
@@ -104,11 +109,12 @@ func (r *retention) follow(n heap.Node, successors []vertex) []vertex {
 	r.edges.Each(n, func(e heap.Edge) {
 		switch to := r.end(n, e); {
 		case to == none:
+		case e.Kind == heap.EdgeSoft:
+			r.softly = append(r.softly, to)
 		case edgeStrength[e.Kind] <= r.open:
 			successors = append(successors, to)
 		case e.Kind == heap.EdgeFinal:
-			queue := r.virtual(r.finalizing)
-			queue.holds = append(queue.holds, to)
+			r.awaitFinalizer(n, to)
 		}
 	})
 	// The search needs no stack for a list if it takes each node's link last.

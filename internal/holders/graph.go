@@ -23,8 +23,8 @@ const (
 	byJVM
 	byVirtualThread
 	byStack
-	byFinalizer
 	bySoft
+	byFinalizer
 	byWeak
 	strengths
 )
@@ -53,12 +53,13 @@ type graph struct {
 	edges   *heap.EdgeReader
 	objects vertex
 	// virtuals starts with the loaders' data, in the order of Reachable.Loaders.
-	virtuals []virtual
-	// finalizing is the group of roots to which a dominator search adds the referents of finalizers.
-	finalizing vertex
+	virtuals   []virtual
+	finalizers finalizers
 	// classes and lasting are indexed by class number. A lasting class is never unloaded.
 	classes []*hotspot.Class
 	lasting []bool
+	// lastingData is keyed by the address of a loader's data.
+	lastingData map[target.Address]bool
 	// namesakes counts the loaded classes of each name.
 	namesakes map[string]int
 	loaded    map[target.Address]*hotspot.Class
@@ -76,6 +77,7 @@ func newGraph(v *attach.View, set *heap.Reachable) (*graph, error) {
 		g.namesakes[class.Name]++
 	}
 	g.addLoaders()
+	g.addFinalizers()
 	g.addRoots()
 	// Each virtual vertex may get one more above it in the dominator graph.
 	if int(g.objects)+2*len(g.virtuals)+gates > maxVertices {

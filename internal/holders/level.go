@@ -37,10 +37,7 @@ const (
 	wrapperRole
 )
 
-var (
-	partNames    = regexp.MustCompile(`^(\[L)?(java\.util\..*\$\w*(Node|Entry|TreeBin|Index)|java\.lang\.ThreadLocal\$ThreadLocalMap(\$Entry)?);?$`)
-	wrapperNames = regexp.MustCompile(`\$(Unmodifiable|Synchronized|Checked|SetFromMap|KeySetView)|\.(\w+Set|Properties|DelayQueue)$`)
-)
+var partNames = regexp.MustCompile(`^(\[L)?(java\.util\..*\$\w*(Node|Entry|TreeBin|Index)|java\.lang\.ThreadLocal\$ThreadLocalMap(\$Entry)?);?$`)
 
 func newLevels(g *graph, d dominators) *levels {
 	l := &levels{graph: g, dominators: d, first: make([]place, len(d.Vertices)), next: make([]place, len(d.Vertices)), roles: make([]role, len(g.classes))}
@@ -50,6 +47,7 @@ func newLevels(g *graph, d dominators) *levels {
 	return l
 }
 
+// roleOf goes by the class alone: what a wrapper holds differs from one object to the next.
 func (l *levels) roleOf(n heap.Node) role {
 	known := &l.roles[n.ClassNumber()]
 	if *known != unknownRole {
@@ -65,9 +63,9 @@ func (l *levels) roleOf(n heap.Node) role {
 	case class.Element == hotspot.Reference:
 		*known = arrayRole
 	default:
-		if c := l.collection(n); c == nil {
+		if collection, wrapper := collections.NewReader(l.view.Heap, 0).Classify(class); !collection {
 			*known = plainRole
-		} else if wrapperNames.MatchString(c.Base.Name) {
+		} else if wrapper {
 			*known = wrapperRole
 		} else {
 			*known = collectionRole
@@ -113,10 +111,26 @@ const (
 	fewHolders = 4
 )
 
+// sumKey is what the small holders of one row have in common.
+type sumKey struct {
+	class               int
+	finalizable, queued bool
+}
+
+// holdsAny reports whether a group retains more than its members.
+func (l *levels) holdsAny(g group) bool {
+	for p := g.members; p != 0; p = l.next[p] {
+		if l.first[p] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // below returns the holders under a group, biggest first. The root is the group whose biggest is 0. It can be asked once for each.
 func (l *levels) below(above group) (groups []group) {
-	small, links := map[int]*group{}, group{}
-	var lastClass *hotspot.Class
+	small, links := map[sumKey]*group{}, group{}
+	var lastKey sumKey
 	var last *group
 	top, chain := above.biggest == 0, l.chainClass(above.biggest)
 	// The places to look under are the members, and those that are looked through, which join their list.
@@ -144,10 +158,14 @@ func (l *levels) below(above group) (groups []group) {
 				top && parentRole == mirrorRole && l.Retained[child] >= ownRowStatic:
 				groups = append(groups, l.single(child))
 			default:
-				if n.Class() != lastClass {
-					if lastClass, last = n.Class(), small[n.ClassNumber()]; last == nil {
+				key := sumKey{class: n.ClassNumber()}
+				if top && l.gateOf(l.Vertices[child]) == finalizerGate {
+					key.finalizable, key.queued = true, l.Vertices[p] == l.finalizers.queued
+				}
+				if last == nil || key != lastKey {
+					if lastKey, last = key, small[key]; last == nil {
 						last = &group{}
-						small[n.ClassNumber()] = last
+						small[key] = last
 					}
 				}
 				l.add(last, child, l.Retained[child])

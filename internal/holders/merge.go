@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -51,24 +52,33 @@ type merger struct {
 	forks   map[fork]*route
 	byLabel map[string]*route
 	above   []vertex
+	kin     kin
 }
 
 const tooMany = 1
 
-func (s *search) merge(classes []*hotspot.Class, top int) Paths {
+func (s *search) merge(family census.Family, top int) Paths {
 	m := &merger{search: s, routes: []*route{nil, {number: tooMany}}, routeOf: make([]int32, s.len()), forks: map[fork]*route{}, byLabel: map[string]*route{}}
-	wanted := make([]bool, len(s.classes))
+	m.kin = kin{s.lastingData, map[*hotspot.Class]*hotspot.Class{}, map[string]*hotspot.Class{}}
+	wanted, related, tallies := make([]bool, len(s.classes)), make([]bool, len(s.classes)), make([]heap.Tally, len(s.classes))
 	for i, class := range s.classes {
-		wanted[i] = slices.Contains(classes, class)
+		wanted[i], tallies[i].Class = family.Means(class), class
+		related[i] = wanted[i] || family.HasSubtype(class)
 	}
-	result, v := Paths{Path: Path{Reachability: Unreachable}, Class: classes[0].Name, SourceClass: classes[0].SourceName()}, none
+	result, v := Paths{Path: Path{Reachability: Unreachable}, Class: family.Name().Name, SourceClass: family.Name().SourceName()}, none
 	for n := range s.set.Nodes(s.set.Whole()) {
-		if v++; wanted[n.ClassNumber()] && s.reach(v) {
+		if v++; !related[n.ClassNumber()] || !s.reach(v) {
+			continue
+		}
+		tally, size := &tallies[n.ClassNumber()], target.Size(len(n.Data))
+		tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+size
+		if wanted[n.ClassNumber()] {
 			r := m.routeTo(v)
-			r.instances, r.bytes, r.example = r.instances+1, r.bytes+target.Size(len(n.Data)), cmp.Or(r.example, n.Address)
+			r.instances, r.bytes, r.example = r.instances+1, r.bytes+size, cmp.Or(r.example, n.Address)
 			result.Count++
 		}
 	}
+	result.Subtypes = new(family.Count(tallies, top))
 	ends := slices.DeleteFunc(m.routes[tooMany+1:], func(r *route) bool { return r.instances == 0 })
 	slices.SortStableFunc(ends, func(a, b *route) int { return cmp.Compare(b.instances, a.instances) })
 	if top > 0 && len(ends) > top {
@@ -133,11 +143,13 @@ func (m *merger) follow(at *route, from, to vertex) *route {
 	if m.isObject(to) {
 		end := m.node(to)
 		// The static fields of two classes are different roots.
-		t.to, t.klass = end.Class(), end.Mirrors()
+		if t.to, t.klass = m.kinOf(end), end.Mirrors(); t.klass != 0 && m.mirrored(end) != nil {
+			t.klass = m.kin.of(m.mirrored(end)).Address
+		}
 	}
 	if m.isObject(from) {
 		n = m.node(from)
-		if t.from = n.Class(); !t.from.IsArray() {
+		if t.from = m.kinOf(n); !t.from.IsArray() {
 			e := m.edge(n, to)
 			if t.kind = e.Kind; e.Kind != heap.EdgeConservative {
 				t.offset = e.Offset
@@ -171,6 +183,14 @@ func (m *merger) follow(at *route, from, to vertex) *route {
 	}
 	m.forks[fork{at, t}] = next
 	return next
+}
+
+// kinOf spares most objects the look-up.
+func (m *merger) kinOf(n heap.Node) *hotspot.Class {
+	if m.lasting[n.ClassNumber()] {
+		return n.Class()
+	}
+	return m.kin.of(n.Class())
 }
 
 // loop returns the earlier route that a turn comes back to, if it repeats a link.

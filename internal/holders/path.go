@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/census"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/expr"
 	"github.com/jsa-tools/jsa/internal/heap"
@@ -76,6 +77,8 @@ type Paths struct {
 	Class       string `json:"class,omitempty"`
 	SourceClass string `json:"-"`
 	Count       int64  `json:"count"`
+	// Subtypes is set with Class.
+	*census.Subtypes
 	// Merged has the most common path first. Unlisted counts the instances whose paths are left out.
 	Merged   []Path `json:"paths,omitempty"`
 	LeftOut  int    `json:"left_out"`
@@ -105,7 +108,7 @@ func ParseSubject(typed string) (s Subject, err error) {
 // FindPaths finds the shortest path to an object, or the merged paths to a class's instances,
 // of which it keeps the top ones, or all if top is 0. The query's Object is not used.
 func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, top int) (Paths, error) {
-	q.Object = subject.object
+	q.Object, q.class = subject.object, subject.class
 	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Paths, error) {
 		object, classes, err := subject.resolve(v, set, q)
 		if err != nil {
@@ -120,7 +123,11 @@ func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, t
 		defer meter.Clear()
 		s := newSearch(g, meter)
 		if classes != nil {
-			return s.merge(classes, top), nil
+			family, err := census.FamilyOf(v.VM, classes)
+			if err != nil {
+				return Paths{}, err
+			}
+			return s.merge(family, top), nil
 		}
 		return s.pathTo(object), nil
 	})

@@ -51,7 +51,7 @@ func (g *graph) addLoaders() {
 	}
 	// Of two statics that hold one object, the application's makes the better name, and its classes come later.
 	slices.Reverse(statics.holds)
-	g.virtuals = append(g.virtuals, statics)
+	g.virtuals, g.lastingData = append(g.virtuals, statics), lasting
 	for _, tally := range tallies {
 		g.classes, g.lasting = append(g.classes, tally.Class), append(g.lasting, lasting[tally.Class.LoaderData])
 	}
@@ -65,8 +65,6 @@ func (g *graph) addRoots() {
 			threads[root.Thread], stacks[root.Thread] = g.threadName(root.Address), len(stacks)+1
 		}
 	}
-	g.finalizing = g.objects + vertex(len(g.virtuals))
-	g.virtuals = append(g.virtuals, virtual{kind: hotspot.RootVM, label: "waiting for finalization", strength: byFinalizer})
 	groups := map[heap.Root]int{}
 	// Backwards, so that an object is named for the outermost frame that has it, not for those it was passed to.
 	for _, root := range slices.Backward(roots) {

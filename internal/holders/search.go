@@ -17,6 +17,8 @@ type search struct {
 	// skip, if set, holds the vertices that belong to other searches.
 	skip bitset
 	open strength
+	// fillsFinalizers is set unless a dominator search has already found what waits for the finalizer.
+	fillsFinalizers bool
 	// waiting holds the vertices that have edges of a strength that is not open yet.
 	waiting [strengths][]vertex
 	// starts holds the length of the queue when each strength opened.
@@ -28,7 +30,7 @@ type search struct {
 
 // newSearch starts from all roots.
 func newSearch(g *graph, meter Meter) *search {
-	s := &search{graph: g, parents: make([]vertex, g.len()), queue: make([]vertex, 0, g.len()), meter: meter}
+	s := &search{graph: g, parents: make([]vertex, g.len()), queue: make([]vertex, 0, g.len()), fillsFinalizers: true, meter: meter}
 	s.start(byName, byWeak)
 	return s
 }
@@ -102,6 +104,8 @@ func (s *search) expand(from vertex) {
 		case to == none || s.parents[to] != 0:
 		case needs <= s.open:
 			s.visit(from, to)
+		case needs == byFinalizer && s.fillsFinalizers:
+			s.awaitFinalizer(n, to)
 		case len(s.waiting[needs]) == 0 || s.waiting[needs][len(s.waiting[needs])-1] != from:
 			s.waiting[needs] = append(s.waiting[needs], from)
 		}

@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/classname"
+	"github.com/jsa-tools/jsa/internal/collections"
 	"github.com/jsa-tools/jsa/internal/expr"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -48,6 +50,9 @@ func Gather(v *attach.View) error {
 	if err != nil {
 		return err
 	}
+	if err := collections.Gather(v.VM, classes); err != nil {
+		return err
+	}
 	for _, class := range classes {
 		if _, err := v.VM.Fields(class); err != nil {
 			return err
@@ -63,13 +68,29 @@ type Query struct {
 	// Loader, unless empty, picks among classes of one name.
 	Loader   string
 	Progress Progress
+	// class is a name whose subtypes may be needed.
+	class *classname.Name
+}
+
+func (q Query) gather(v *attach.View) error {
+	if q.class != nil {
+		// The analysis reports a name that fits no class, unless it turns out to be an expression.
+		if classes, err := q.class.Lookup(v, ""); err == nil {
+			if _, err := v.VM.Subtypes(classes); err != nil {
+				return err
+			}
+		}
+	}
+	return Gather(v)
 }
 
 // analyse runs a function on the traced copy of a JVM's heap.
 func analyse[T any](ctx context.Context, jvm *attach.JVM, q Query, weak bool, run func(*attach.View, *heap.Reachable) (T, error)) (T, error) {
 	return attach.Capture(ctx, jvm, attach.CaptureJob[T]{
-		// It takes a walk to tell garbage from an address at which there is no object.
-		Weak: weak, Garbage: q.Object != nil && q.Object.HasAddress, MemoryPerByte: MemoryPerByte, Gather: Gather,
+		// It takes a walk to tell garbage from an address at which there is no object. Where there can be none,
+		// asking for garbage would put what is weakly held in the set.
+		Weak: weak, Garbage: q.Object != nil && q.Object.HasAddress && heap.Walkable(jvm.Collector()),
+		MemoryPerByte: MemoryPerByte, Gather: q.gather,
 		Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
 			set, err := v.Trace(graph)
 			if err != nil {

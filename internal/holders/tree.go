@@ -22,6 +22,10 @@ type Holder struct {
 	EntriesAtLeast bool `json:"entries_at_least,omitempty"`
 	// AlsoOnStack is set if a thread's stack refers to some of it too, so that it would not all be freed yet.
 	AlsoOnStack bool `json:"also_on_stack,omitempty"`
+	// Finalizable is set for garbage that waits for the finalizer.
+	Finalizable bool `json:"waits_for_finalizer,omitempty"`
+	// Unopened is set if the next level is left out because the holder is small.
+	Unopened bool `json:"unopened,omitempty"`
 	// Holders is the next level. What they do not add up to is the holder itself, its plumbing, and those left out.
 	Holders []Holder `json:"holders,omitempty"`
 	LeftOut int      `json:"left_out,omitempty"`
@@ -29,9 +33,12 @@ type Holder struct {
 
 // Tree is the holders of a heap, or of what one object retains.
 type Tree struct {
-	// Total is all that is strongly held. NotStrong is the rest of the traced set: what soft references keep.
+	// Total is all that the holders keep, Finalizable included. NotStrong is the rest of the traced set: what soft references keep.
 	Total     target.Size `json:"total_bytes"`
 	NotStrong target.Size `json:"soft_bytes"`
+	// Finalizable is garbage that waits for the finalizer, and Queued the part that a collection has put in its queue.
+	Finalizable target.Size `json:"finalizer_bytes"`
+	Queued      target.Size `json:"finalizer_queued_bytes"`
 	// Under is the object whose holders these are, if one was asked for.
 	Under *Holder `json:"under,omitempty"`
 	// Holders has the biggest first.
@@ -71,6 +78,7 @@ func build(v *attach.View, set *heap.Reachable, under target.Address, limits Lim
 		tree.NotStrong += tally.Bytes
 	}
 	tree.NotStrong -= tree.Total
+	tree.Finalizable, tree.Queued = g.waiting(d)
 	if under != 0 {
 		p := d.placeOf(vertex(g.numbers.Of(under)))
 		if p < 0 {
@@ -104,6 +112,8 @@ func (b builder) open(above group, depth int) (holders []Holder, leftOut int) {
 		h := b.describe(g)
 		if depth > 1 && g.members != 0 && g.bytes >= b.least {
 			h.Holders, h.LeftOut = b.open(g, depth-1)
+		} else if depth > 1 && g.members != 0 {
+			h.Unopened = b.holdsAny(g)
 		}
 		holders = append(holders, h)
 	}
@@ -118,7 +128,7 @@ func (b builder) describe(g group) Holder {
 	paths.reach(v)
 	h := Holder{
 		Name: paths.name(v), Address: n.Address, Class: n.Class().Name, SourceClass: n.Class().SourceName(),
-		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed,
+		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.gateOf(v) == finalizerGate,
 	}
 	if g.count > 1 {
 		return h

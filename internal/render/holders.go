@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/holders"
@@ -15,15 +16,27 @@ func Retained(p *Page, tree holders.Tree) {
 		whole = under.Retained
 		p.Linef("%s (%s) retains %s of %s", under.Path, holderKind(*under), Bytes(whole), Bytes(tree.Total))
 	} else if tree.NotStrong > 0 {
-		p.Linef("%s strongly held, and %s more by soft references", Bytes(whole), Bytes(tree.NotStrong))
+		p.Linef("%s strongly held, and %s more by soft references", Bytes(whole-tree.Finalizable), Bytes(tree.NotStrong))
 	} else {
-		p.Linef("%s strongly held", Bytes(whole))
+		p.Linef("%s strongly held", Bytes(whole-tree.Finalizable))
+	}
+	if tree.Under == nil && tree.Finalizable > 0 {
+		p.Linef("%s waits for the finalizer, %s of it in its queue", Bytes(tree.Finalizable), Bytes(tree.Queued))
 	}
 	if len(tree.Holders) == 0 {
 		return
 	}
 	p.Table([]Align{Right, Right, Left}, holderRows([][]string{{"RETAINED", "SHARE", "HOLDER"}}, tree.Holders, whole, ""))
 	p.LeftOut(tree.LeftOut, "holders")
+	if anyUnopened(tree.Holders) {
+		p.Linef("A holder with … is too small to be opened here (--under opens it)")
+	}
+}
+
+const waitsForFinalizer = " (waits for the finalizer)"
+
+func anyUnopened(level []holders.Holder) bool {
+	return slices.ContainsFunc(level, func(h holders.Holder) bool { return h.Unopened || anyUnopened(h.Holders) })
 }
 
 // holderRows keeps the path out of a column of its own, since one long path would push all others off the screen.
@@ -35,6 +48,12 @@ func holderRows(rows [][]string, level []holders.Holder, whole target.Size, inde
 		}
 		if h.Expr != h.Path {
 			text += " at " + h.Address.String()
+		}
+		if h.Finalizable && indent == "" {
+			text += waitsForFinalizer
+		}
+		if h.Unopened {
+			text += " …"
 		}
 		if h.Conservative {
 			text += " (conservative)"
@@ -94,6 +113,7 @@ func Paths(p *Page, result holders.Paths) {
 		return
 	}
 	p.Linef("%s: %s", result.SourceClass, counted(result.Count, "reachable instance", "reachable instances"))
+	subtypes(p, *result.Subtypes)
 	for _, path := range result.Merged {
 		p.Linef("")
 		rootPath(p, fmt.Sprintf("%s (%s) from", Thousands(path.Instances), Bytes(path.Bytes)), path)
@@ -106,7 +126,7 @@ func Paths(p *Page, result holders.Paths) {
 }
 
 var weakerPaths = map[holders.Reachability]string{
-	holders.Finalizer: "only the finalizer holds it",
+	holders.Finalizer: "it waits for the finalizer",
 	holders.Soft:      "only soft references reach it",
 	holders.Weak:      "only weak or phantom references reach it",
 }
