@@ -24,7 +24,7 @@ func writeReport(t *testing.T, args ...string) (file, page string) {
 func TestReportWorksInABrowser(t *testing.T) {
 	t.Parallel()
 	vm := startWasteful(t, jvmtest.Any(t), jvmtest.G1)
-	file, _ := writeReport(t, vm.Target())
+	file, _ := writeReport(t, "--values", vm.Target())
 	b := openInBrowser(t, file)
 	check := func(what, condition string) {
 		t.Helper()
@@ -59,20 +59,39 @@ func TestReportWorksInABrowser(t *testing.T) {
 	})()`)
 }
 
-func TestReportRedacts(t *testing.T) {
+func TestReportKeepsSecrets(t *testing.T) {
 	t.Parallel()
-	vm := startWasteful(t, jvmtest.Need(t, "21"), jvmtest.GenZGC)
-	_, plain := writeReport(t, vm.Target())
+	vm := startWasteful(t, jvmtest.Need(t, "21"), jvmtest.GenZGC, "-XX:OnError=echo SECRET")
+	host, err := os.Hostname()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, full := writeReport(t, "--values", vm.Target())
+	_, usual := writeReport(t, vm.Target())
 	_, redacted := writeReport(t, "--redact", vm.Target())
-	for _, secret := range []string{"SECRET thread", "SECRET loader", "-Dpassword=SECRET", "Wasteful SECRET", "SECRET&#34;", "424242424242", "123456789", "世界"} {
-		if !strings.Contains(plain, secret) {
-			t.Errorf("the plain page lacks %q", secret)
-		}
-		if strings.Contains(redacted, secret) {
-			t.Errorf("the redacted page holds %q", secret)
+	// Each page holds all that the one before it does.
+	pages := []struct {
+		name, text string
+		adds       []string
+	}{
+		{"redacted", redacted, []string{"Wasteful.SESSIONS", "-Xmx256m", "-XX:OnError="}},
+		{"usual", usual, []string{"SECRET thread", "SECRET loader", " on " + host + " "}},
+		{"full", full, []string{`id="values"`, "-Dpassword", "echo SECRET", "Wasteful SECRET", "SECRET&#34;", "424242424242", "123456789", "世界", "shared!"}},
+	}
+	for i, page := range pages {
+		for j, other := range pages {
+			for _, text := range other.adds {
+				if got := strings.Contains(page.text, text); got != (j <= i) {
+					t.Errorf("the %s page holds %q: %v", page.name, text, got)
+				}
+			}
 		}
 	}
-	if strings.Contains(redacted, "SECRET") || !strings.Contains(redacted, "Wasteful.SESSIONS") || strings.Contains(redacted, `id="partial"`) {
-		t.Error("the redacted page should be complete, with the names of fields and no secret")
+	if strings.Contains(redacted, "SECRET") || strings.Contains(redacted, `id="partial"`) {
+		t.Error("the redacted page should be complete, and hold no secret")
 	}
+	if rest := strings.NewReplacer("SECRET thread", "", "SECRET loader", "").Replace(usual); strings.Contains(rest, "SECRET") {
+		t.Error("the usual page holds a secret outside the names of threads and loaders")
+	}
+	jvmtest.Fails(t, 2, "report", "--values", "--redact", "-o", filepath.Join(t.TempDir(), "heap.html"), vm.Target())
 }

@@ -18,21 +18,28 @@ func reportCommand(a *app) *cobra.Command {
 		Short: "Write one page about the heap, to attach to a ticket",
 		Long: `Write one self-contained page: a treemap of holders, the histogram, waste, estimates, and the JVM's
 encoding. The JVM is stopped only while its heap is copied, once for all of them.
-Without --redact the page holds the command line and some of the heap's strings, which may be secret.`,
+Without --values the page holds no value from the heap, and no argument but the JVM's -X options.`,
 		Example: `  jsa report 4242 -o heap.html
   jsa report --redact app.snap -o heap.html`,
 		Args: arguments("TARGET"),
 	}
 	out := a.addOutput(cmd)
-	redact := cmd.Flags().Bool("redact", false, "leave out the heap's values, the names of threads and loaders, the command line and the host")
+	values := cmd.Flags().Bool("values", false, "put in the command line and the most duplicated values, which may be secret")
+	redact := cmd.Flags().Bool("redact", false, "also leave out the names of threads, loaders and the host")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		disclosure := report.Usual
+		switch {
+		case *values && *redact:
+			return usagef("--values and --redact exclude each other")
+		case *values:
+			disclosure = report.WithValues
+		case *redact:
+			disclosure = report.Redacted
+		}
 		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (render.Written, error) {
-			r, err := report.Take(ctx, jvm, func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) })
+			r, err := report.Take(ctx, jvm, disclosure, func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) })
 			if err != nil {
 				return render.Written{}, err
-			}
-			if *redact {
-				r.Redact()
 			}
 			if err := render.ReportHTML(out, r); err != nil {
 				return render.Written{}, err

@@ -35,7 +35,7 @@ func ReportHTML(w io.Writer, r report.Report) error {
 		"negate": func(n int64) int64 { return -n },
 		"uptime": func(ms int64) time.Duration { return (time.Duration(ms) * time.Millisecond).Round(time.Second) },
 		"value": func(g waste.Group) string {
-			if !r.Redacted {
+			if r.Disclosure.HoldsValues() {
 				return Safe(duplicateValue(g))
 			} else if g.Length == 0 {
 				return Safe(g.SourceName)
@@ -64,7 +64,7 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	}{
 		Report: r, Style: template.CSS(reportStyle), Script: template.JS(reportScript), Best: best, LargestMode: largest,
 		Policy:     fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", policyHash(reportStyle), policyHash(reportScript)),
-		Tree:       tile{Label: allHolders, Path: allHolders, Kind: "strongly held", Bytes: r.Holders.Total, Size: Bytes(r.Holders.Total), Tiles: tilesOf(r.Holders.Holders, "", r.Holders.Total, "smaller holders")},
+		Tree:       tile{Label: allHolders, Path: allHolders, Kind: "held", Bytes: r.Holders.Total, Size: Bytes(r.Holders.Total), Tiles: tilesOf(r.Holders.Holders, "", r.Holders.Total, "smaller holders")},
 		Duplicates: []duplicateKind{{"strings", r.Waste.Strings}, {"primitive arrays", r.Waste.Arrays}, {"boxes", r.Waste.Boxes}},
 	})
 }
@@ -96,6 +96,9 @@ func tilesOf(level []holders.Holder, above string, whole target.Size, rest strin
 		}
 		if h.Expr != h.Path {
 			t.Path += " at " + h.Address.String()
+		}
+		if h.Finalizable {
+			t.Path += waitsForFinalizer
 		}
 		if h.Conservative {
 			t.Path += " (conservative)"

@@ -28,11 +28,11 @@ const (
 
 // Report is a JVM and its reachable objects.
 type Report struct {
-	Host     string
-	PID      procfs.PID
-	Taken    time.Time
-	Redacted bool
-	Outcome  attach.Report
+	Host       string
+	PID        procfs.PID
+	Taken      time.Time
+	Disclosure Disclosure
+	Outcome    attach.Report
 
 	Info      readout.Info
 	Encoding  refs.Summary
@@ -43,8 +43,8 @@ type Report struct {
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
-func Take(ctx context.Context, jvm *attach.JVM, progress holders.Progress) (Report, error) {
-	r := Report{Host: jvm.RanOn(), PID: jvm.PID()}
+func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress holders.Progress) (Report, error) {
+	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
 	var err error
 	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
 		r.Encoding = refs.Describe(v.VM)
@@ -61,6 +61,7 @@ func Take(ctx context.Context, jvm *attach.JVM, progress holders.Progress) (Repo
 		Analyse: func(v *attach.View, graph *heap.Graph) (Report, error) { return analyse(ctx, v, graph, r, progress) },
 	})
 	r.Outcome = jvm.Report()
+	r.conceal()
 	return r, err
 }
 
