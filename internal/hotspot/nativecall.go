@@ -53,7 +53,7 @@ func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
 	call := ForeignCall
 	for range looks {
 		state, anchor, ok := n.read(mem, n.records[id])
-		if !ok || state == ThreadInNative && anchor.SP == 0 {
+		if !ok || state < ThreadNew || state > ThreadBlocked+1 || state == ThreadInNative && anchor.SP == 0 {
 			return ForeignCall
 		} else if state != ThreadInNative {
 			return PatientCall

@@ -68,7 +68,7 @@ func (c *Care) noteCut(p *Process, h *heldThread) {
 	if !ok || result <= 0 {
 		return
 	}
-	task, kind := procfs.Task{Process: p.pid, Thread: h.tid}, kindOf(p.arch, call.Number)
+	kind := kindOf(p.arch, call.Number)
 	var asked uint64
 	switch {
 	case kind == writeCall, kind == sendCall && call.Args[3]&unix.MSG_DONTWAIT == 0:
@@ -76,15 +76,18 @@ func (c *Care) noteCut(p *Process, h *heldThread) {
 	case kind == writevCall:
 		asked = vectorSize(threadMemory{p, h.tid}, target.Address(call.Args[1]), call.Args[2])
 	}
-	if uint64(result) >= asked || task.NonBlocking(int(int32(call.Args[0]))) || kind.harm(task, call.Args) != cut {
+	if uint64(result) >= asked {
 		return
 	}
-	if activity := c.advise(p, h.tid); activity == Harmless || activity == Resuming || stoppedForJobControl(h.tid) {
+	s := c.subject(p, h.tid)
+	if s.NonBlocking(int(int32(call.Args[0]))) || kind.harm(s.Task, call.Args) != cut {
 		return
 	}
-	id, _ := c.ownID(p, h.tid)
-	c.habit(h.tid).blocks = true
-	c.cuts = append(c.cuts, Cut{Thread: id, Written: uint64(result), Asked: asked})
+	if activity := s.activity(); activity == Harmless || activity == Resuming || stoppedForJobControl(h.tid) {
+		return
+	}
+	s.habit().blocks = true
+	c.cuts = append(c.cuts, Cut{Thread: s.id, Written: uint64(result), Asked: asked})
 }
 
 func stoppedForJobControl(tid procfs.PID) bool {

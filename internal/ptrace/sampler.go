@@ -31,7 +31,6 @@ type Sampler struct {
 
 // Sampler returns a new sampler.
 func (p *Process) Sampler(care *Care) *Sampler {
-	care.ids = map[procfs.PID]int{}
 
 	return &Sampler{process: p, care: care, studied: map[procfs.PID]bool{}}
 }
@@ -96,14 +95,14 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 				if disarm(); tid == 0 {
 					continue
 				}
-				s.care.ids[tid] = ids[next]
 				if guard := s.process.guard; guard != nil {
 					if disarm, err = guard(limit); err != nil {
 						disarm = func() {}
 						return
 					}
 				}
-				if free, err = s.one(ctx, limit, tid, func(look Look) error { return visit(next, look) }); err != nil {
+				thread := subject{s.care, procfs.Task{Process: s.process.pid, Thread: tid}, ids[next], threadMemory{s.process, tid}}
+				if free, err = s.one(ctx, limit, thread, func(look Look) error { return visit(next, look) }); err != nil {
 					return
 				}
 				queue = tracerQueue{process: s.process, since: time.Now()}
@@ -136,9 +135,9 @@ func wakePromptly() {
 }
 
 // one samples a thread. Unless free is true, only the tracer's exit can release it.
-func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, visit func(Look) error) (free bool, err error) {
-	p := s.process
-	if s.spare(tid, visit) {
+func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, visit func(Look) error) (free bool, err error) {
+	p, tid := s.process, thread.Thread
+	if s.spare(thread, visit) {
 		return true, nil
 	}
 	t := tracer{process: p, care: s.care, onFirstSeize: func() {}}
@@ -147,7 +146,7 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, 
 		return err == nil, err
 	}
 	// The seize has taken long enough for the thread to begin a write.
-	if s.spare(tid, visit) {
+	if s.spare(thread, visit) {
 		return false, nil
 	}
 	if err := t.interrupt(held); err != nil {
@@ -171,7 +170,7 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, 
 		return false, nil
 	}
 	if registers := held.registers.decode(p.arch); registers != nil {
-		_ = visit(Look{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{threadMemory{p, tid}, t.began.Add(limit)}})
+		_ = visit(Look{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{thread.mem, t.began.Add(limit)}})
 	}
 	free, at := detach(tid)
 	p.paused.Add(int64(at.Sub(notYet)))
@@ -179,20 +178,19 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, tid procfs.PID, 
 }
 
 // spare looks at a thread without stopping it. It is false if the thread may be interrupted at this instant.
-func (s *Sampler) spare(tid procfs.PID, visit func(Look) error) bool {
+func (s *Sampler) spare(thread subject, visit func(Look) error) bool {
 	const tries = 8
-	mem := threadMemory{s.process, tid}
 	for range tries {
 		var err error
-		switch verdict, asleep := s.care.judge(s.process, tid, false); verdict {
-		case interrupt:
+		switch verdict, asleep := thread.judge(false); verdict {
+		case interrupt, stranger:
 			return false
 		case leaveAsleep:
-			err = visit(Look{Asleep: true, Registers: asleep.registers(s.process.arch), Memory: sleeperMemory{mem, asleep}})
+			err = visit(Look{Asleep: true, Registers: asleep.registers(s.process.arch), Memory: sleeperMemory{thread.mem, asleep}})
 		case lookAgain:
-			if err = s.inWrite(mem, visit); !s.studied[tid] {
-				s.studied[tid] = true
-				s.care.study(s.process, []procfs.PID{tid})
+			if err = thread.visitInWrite(visit); !s.studied[thread.Thread] {
+				s.studied[thread.Thread] = true
+				study(thread)
 			}
 		}
 		if err == nil {
@@ -202,14 +200,14 @@ func (s *Sampler) spare(tid procfs.PID, visit func(Look) error) bool {
 	return true
 }
 
-// inWrite looks at a thread that runs in a write. If that ends too soon it waits for the next, since
+// visitInWrite looks at a thread that runs in a write. If that ends too soon it waits for the next, since
 // to take what the thread does instead would make short writes seem cheaper than they are.
-func (s *Sampler) inWrite(mem threadMemory, visit func(Look) error) error {
+func (s subject) visitInWrite(visit func(Look) error) error {
 	const patience = time.Millisecond
-	err := visit(Look{Memory: mem})
+	err := visit(Look{Memory: s.mem})
 	for began := time.Now(); err != nil && time.Since(began) < patience; {
-		if s.care.advise(s.process, mem.tid) != Harmless {
-			err = visit(Look{Memory: mem})
+		if s.activity() != Harmless {
+			err = visit(Look{Memory: s.mem})
 		}
 	}
 	return err

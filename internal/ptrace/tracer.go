@@ -108,10 +108,14 @@ func (t *tracer) take(tid procfs.PID) error {
 	if h == nil {
 		return err
 	}
-	if verdict, _ := t.care.judge(t.process, tid, false); verdict == interrupt {
+	switch verdict, _ := t.care.subject(t.process, tid).judge(false); verdict {
+	case interrupt:
 		return t.interrupt(h)
+	case stranger:
+		return errStrayThread
+	default:
+		return nil
 	}
-	return nil
 }
 
 // settle turns to the spared threads last. By then no other thread of the process can wake them.
@@ -166,7 +170,8 @@ func (t *tracer) seize(tid procfs.PID) (*heldThread, error) {
 		t.began = now
 		t.onFirstSeize()
 	}
-	if !t.process.owns(newTask(tid)) {
+	// The first keeps the process's id from being reused. Judging the others finds each in its records, or under that id.
+	if len(t.held) == 0 && !t.process.owns(newTask(tid)) {
 		return nil, errStrayThread
 	}
 	t.held = append(t.held, heldThread{tid: tid})

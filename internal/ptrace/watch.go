@@ -24,9 +24,9 @@ func (t *tracer) settleSpared(ctx context.Context, spared []*heldThread) error {
 			if err != nil || t.settled(h) {
 				return true
 			}
-			verdict, s := t.care.judge(t.process, h.tid, true)
+			verdict, s := t.care.subject(t.process, h.tid).judge(true)
 			switch verdict {
-			case interrupt:
+			case interrupt, stranger:
 				late, err = append(late, h), t.interrupt(h)
 			case leaveAsleep:
 				h.sleeper, t.asleep = s, append(t.asleep, s)
