@@ -136,6 +136,26 @@ func wakePromptly() {
 
 // one samples a thread. Unless free is true, only the tracer's exit can release it.
 func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, visit func(Look) error) (free bool, err error) {
+	if thread.mayBeWriting() {
+		s.sampleWrite(thread, visit)
+		return true, nil
+	}
+	for try := 1; ; try++ {
+		missed := false
+		free, err = s.stop(ctx, limit, thread, func(look Look) error {
+			if missed = look.Stopped && try < sampleTries && thread.mayBeWriting(); missed {
+				return nil
+			}
+			return visit(look)
+		})
+		if !missed || !free {
+			return free, err
+		}
+		nap(betweenTries)
+	}
+}
+
+func (s *Sampler) stop(ctx context.Context, limit time.Duration, thread subject, visit func(Look) error) (free bool, err error) {
 	p, tid := s.process, thread.Thread
 	if s.spare(thread, visit) {
 		return true, nil
@@ -175,42 +195,6 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, 
 	free, at := detach(tid)
 	p.paused.Add(int64(at.Sub(notYet)))
 	return free, nil
-}
-
-// spare looks at a thread without stopping it. It is false if the thread may be interrupted at this instant.
-func (s *Sampler) spare(thread subject, visit func(Look) error) bool {
-	const tries = 8
-	for range tries {
-		var err error
-		switch verdict, asleep := thread.judge(false); verdict {
-		case interrupt, stranger:
-			return false
-		case leaveAsleep:
-			err = visit(Look{Asleep: true, Registers: asleep.registers(s.process.arch), Memory: sleeperMemory{thread.mem, asleep}})
-		case lookAgain:
-			if err = thread.visitInWrite(visit); !s.studied[thread.Thread] {
-				s.studied[thread.Thread] = true
-				study(thread)
-			}
-		}
-		if err == nil {
-			break
-		}
-	}
-	return true
-}
-
-// visitInWrite looks at a thread that runs in a write. If that ends too soon it waits for the next, since
-// to take what the thread does instead would make short writes seem cheaper than they are.
-func (s subject) visitInWrite(visit func(Look) error) error {
-	const patience = time.Millisecond
-	err := visit(Look{Memory: s.mem})
-	for began := time.Now(); err != nil && time.Since(began) < patience; {
-		if s.activity() != Harmless {
-			err = visit(Look{Memory: s.mem})
-		}
-	}
-	return err
 }
 
 // childStatus is siginfo_t as waitid fills it on 64-bit Linux.

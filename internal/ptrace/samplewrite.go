@@ -1,0 +1,62 @@
+package ptrace
+
+import "time"
+
+// A thread that is in a write is sampled as it runs. Each further look is another chance to find it
+// in one, which would make writes seem dearer than they are. So the first look alone decides whether
+// a sample is of a write, and the later steps are repeated until they agree with it.
+const (
+	sampleTries = 16
+	// A nap for betweenTries takes an eighth of that, and lets the thread get to some other place.
+	betweenTries = 400 * time.Microsecond
+)
+
+func (s subject) mayBeWriting() bool {
+	activity := s.activity()
+	return activity == Writing || activity == Unknown && s.blocks()
+}
+
+// sampleWrite looks at a thread that was just seen in a write, without stopping it.
+func (s *Sampler) sampleWrite(thread subject, visit func(Look) error) {
+	const patience = time.Millisecond
+	for began := time.Now(); ; {
+		look := Look{Memory: thread.mem}
+		if verdict, asleep := thread.examine(Writing); verdict == leaveAsleep {
+			look = thread.asleep(asleep)
+		} else {
+			look.Asleep = asleep != nil
+		}
+		if visit(look) == nil || time.Since(began) > patience {
+			break
+		}
+		for !thread.mayBeWriting() && time.Since(began) < patience {
+			nap(0)
+		}
+	}
+	if !s.studied[thread.Thread] {
+		s.studied[thread.Thread] = true
+		study(thread)
+	}
+}
+
+// spare is false if the thread may be interrupted at this instant. Otherwise it has looked at it without a stop.
+func (s *Sampler) spare(thread subject, visit func(Look) error) bool {
+	for range sampleTries {
+		switch verdict, asleep := thread.judge(false); verdict {
+		case interrupt, stranger:
+			return false
+		case leaveAsleep:
+			if visit(thread.asleep(asleep)) == nil {
+				return true
+			}
+		case lookAgain:
+			nap(betweenTries)
+		}
+	}
+	s.sampleWrite(thread, visit)
+	return true
+}
+
+func (s subject) asleep(asleep *sleeper) Look {
+	return Look{Asleep: true, Registers: asleep.registers(s.mem.process.arch), Memory: sleeperMemory{s.mem, asleep}}
+}
