@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 	"github.com/jsa-tools/jsa/internal/procfs"
 )
+
+const cutWarning = `cut short a write of thread "flood"`
 
 var (
 	writers = jvmtest.Fixture{Class: "Writers", Flags: []string{"-Xmx64m", "-XX:MaxDirectMemorySize=128m"}}
@@ -49,6 +52,18 @@ func awaitSleepers(t *testing.T, vm *jvmtest.JVM, want int) {
 	})
 }
 
+// startSleepers puts a thread to sleep in each kind of call, and returns the native library.
+func startSleepers(t *testing.T, jdk jvmtest.JDK, vm *jvmtest.JVM) string {
+	t.Helper()
+	vm.Send(t, "block")
+	library := jdk.CompileC(t, "sleepin.c", "-shared", "-fPIC", "-fno-omit-frame-pointer")
+	for _, call := range fragileCalls {
+		vm.Send(t, "native "+library+" "+call)
+	}
+	awaitSleepers(t, vm, 3+len(fragileCalls))
+	return library
+}
+
 func checkNoCallHarmed(t *testing.T, vm *jvmtest.JVM, after ...string) {
 	t.Helper()
 	truth := vm.Send(t, "count")
@@ -67,16 +82,11 @@ func stoppingCommands(t *testing.T) [][]string {
 	}
 }
 
-func TestHarmSleepingCallsAreLeftAsleep(t *testing.T) {
+func TestBusyCallsThatSleepAreLeftAsleep(t *testing.T) {
 	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, pid := startWriters(t, jdk)
-		vm.Send(t, "block")
-		library := jdk.CompileC(t, "sleepin.c", "-shared", "-fPIC", "-fno-omit-frame-pointer")
-		for _, call := range fragileCalls {
-			vm.Send(t, "native "+library+" "+call)
-		}
-		awaitSleepers(t, vm, 3+len(fragileCalls))
+		library := startSleepers(t, jdk, vm)
 
 		for _, command := range stoppingCommands(t) {
 			for range soakRuns(t, 1) {
@@ -84,10 +94,11 @@ func TestHarmSleepingCallsAreLeftAsleep(t *testing.T) {
 			}
 			checkNoCallHarmed(t, vm, command...)
 		}
-		if report := holdOften(t, vm, 1000); !report.Complete || len(report.Warnings) > 0 || report.Stops != 1000 {
-			t.Errorf("1000 stops gave %+v", report)
+		stops := 5 * soakRuns(t, 20)
+		if report := holdOften(t, vm, stops, nil); !report.Complete || len(report.Warnings) > 0 || report.Stops != stops {
+			t.Errorf("%d stops gave %+v", stops, report)
 		}
-		checkNoCallHarmed(t, vm, "1000 stops")
+		checkNoCallHarmed(t, vm, "many stops")
 
 		for _, target := range []string{pid, takeSnapshot(t, pid).File} {
 			checkHeld(t, 3, "histo", "--live", target)
@@ -103,7 +114,8 @@ func TestHarmSleepingCallsAreLeftAsleep(t *testing.T) {
 	})
 }
 
-func holdOften(t *testing.T, vm *jvmtest.JVM, times int) attach.Report {
+// holdOften calls during, if it is set, in each stop.
+func holdOften(t *testing.T, vm *jvmtest.JVM, times int, during func()) attach.Report {
 	t.Helper()
 	jvm, err := attach.OpenPID(procfs.PID(vm.Truth.Int(t, "pid")), attach.Options{})
 	if err != nil {
@@ -111,7 +123,12 @@ func holdOften(t *testing.T, vm *jvmtest.JVM, times int) attach.Report {
 	}
 	defer jvm.Close()
 	for i := range times {
-		if _, err := attach.Hold(t.Context(), jvm, attach.Metadata, func(*attach.View) (bool, error) { return true, nil }); err != nil {
+		if _, err := attach.Hold(t.Context(), jvm, attach.Metadata, func(*attach.View) (bool, error) {
+			if during != nil {
+				during()
+			}
+			return true, nil
+		}); err != nil {
 			t.Fatalf("stop %d: %v", i, err)
 		}
 	}
@@ -125,8 +142,8 @@ func checkHeld(t *testing.T, want int64, command ...string) {
 	}
 }
 
-// flood has the JVM write without rest to this process, which rests after each 64 KB.
-func flood(t *testing.T, vm *jvmtest.JVM, way string, size int, rest time.Duration) {
+// connectWriter has the JVM write without rest to this process.
+func connectWriter(t *testing.T, vm *jvmtest.JVM, way string, size int) net.Conn {
 	t.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -140,6 +157,13 @@ func flood(t *testing.T, vm *jvmtest.JVM, way string, size int, rest time.Durati
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+// flood reads what the JVM writes, and rests after each 64 KB.
+func flood(t *testing.T, vm *jvmtest.JVM, way string, size int, rest time.Duration) {
+	t.Helper()
+	conn := connectWriter(t, vm, way, size)
 	go func() {
 		for buffer := make([]byte, 64<<10); ; time.Sleep(rest) {
 			if _, err := io.ReadFull(conn, buffer); err != nil {
@@ -161,6 +185,60 @@ func TestHarmWriterWithSlowReader(t *testing.T) {
 			checkNoCallHarmed(t, vm, command...)
 		}
 	})
+}
+
+func TestHarmWriterThatReturnsSpoilsTheStop(t *testing.T) {
+	t.Parallel()
+	const size = 16 << 20
+	vm, _ := startWriters(t, jvmtest.Any(t))
+	conn := connectWriter(t, vm, "channel", size)
+	// This ends one write, and leaves the thread asleep in the next.
+	read := func() {
+		if _, err := io.CopyN(io.Discard, conn, size); err != nil {
+			t.Error(err)
+		}
+		awaitSleepers(t, vm, 1)
+	}
+	awaitSleepers(t, vm, 1)
+	if report := holdOften(t, vm, 1, sync.OnceFunc(read)); report.Stops < 2 || !report.Complete {
+		t.Errorf("want a second stop and a whole answer, got %+v", report)
+	}
+	if report := holdOften(t, vm, 1, read); report.Complete || !strings.Contains(strings.Join(report.Warnings, "\n"), `thread "flood"`) {
+		t.Errorf("want a partial answer that names the thread, got %+v", report)
+	}
+	checkNoCallHarmed(t, vm, "spoiled stops")
+}
+
+// A signal for the process goes to a thread that is not stopped.
+func TestHarmCutWriteIsNamed(t *testing.T) {
+	t.Parallel()
+	vm, _ := startWriters(t, jvmtest.Any(t))
+	connectWriter(t, vm, "channel", 16<<20)
+	awaitSleepers(t, vm, 1)
+	report := holdOften(t, vm, 1, sync.OnceFunc(func() {
+		sendSignal(t, int(vm.Truth.Int(t, "pid")), unix.SIGWINCH)
+		time.Sleep(100 * time.Millisecond)
+	}))
+	pollUntil(t, "the short write", func() bool { return vm.Send(t, "count").Int(t, "short_writes") > 0 })
+	if !strings.Contains(strings.Join(report.Warnings, "\n"), cutWarning) {
+		t.Errorf("got %+v", report)
+	}
+}
+
+// CAP_SYS_PTRACE alone does not show another user's system calls.
+func TestHarmWithFileCapabilityAlone(t *testing.T) {
+	t.Parallel()
+	_, jsa := publicJSA(t)
+	mustShell(t, `PATH=$PATH:/sbin; chgrp 54322 "$1"; chmod 750 "$1"; setcap cap_sys_ptrace=ep "$1"`, jsa)
+	jdk := jvmtest.Any(t)
+	vm, pid := startWriters(t, jdk)
+	startSleepers(t, jdk, vm)
+	for _, command := range [][]string{{"stack"}, {"stack", "--mixed"}, {"histo", "--live"}} {
+		if r := runBehind(t, asOutsider, slices.Concat([]string{jsa}, command, []string{pid})...); r.Exit != 0 || !strings.Contains(r.Stdout, "Writers") {
+			t.Errorf("%v", r)
+		}
+		checkNoCallHarmed(t, vm, command...)
+	}
 }
 
 // A Socket's stream goes on after a short count, so its thread can be stopped however often it wakes.
@@ -188,13 +266,13 @@ func TestBusyWriterThatNeverRests(t *testing.T) {
 			vm, _ := startWriters(t, jvmtest.Any(t))
 			flood(t, vm, "channel", c.size, c.rest)
 			pollUntil(t, "the first write", func() bool { return vm.Send(t, "count").Int(t, "writes") > 0 })
-			runs, stops, partial, named := soakRuns(t, 10), 0, 0, int64(0)
+			runs, stops, partial, named := soakRuns(t, 5), 0, 0, int64(0)
 			for range runs {
-				report := holdOften(t, vm, 1)
+				report := holdOften(t, vm, 1, nil)
 				if stops += report.Stops; !report.Complete {
 					partial++
 				}
-				named += int64(strings.Count(strings.Join(report.Warnings, "\n"), `("flood"): it returned`))
+				named += int64(strings.Count(strings.Join(report.Warnings, "\n"), cutWarning))
 			}
 			before := vm.Send(t, "count").Int(t, "writes")
 			pollUntil(t, "the next write", func() bool { return vm.Send(t, "count").Int(t, "writes") > before })

@@ -77,7 +77,7 @@ func (j *JVM) nameThreads(ids []int) string {
 				continue
 			}
 			if name, err := ThreadName(vm, t); err == nil {
-				label += fmt.Sprintf(" (%q)", name)
+				label = fmt.Sprintf("thread %q (id %d)", name, id)
 			}
 		}
 		names = append(names, label)
