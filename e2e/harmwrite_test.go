@@ -102,6 +102,11 @@ func TestBusyCallsThatSleepAreLeftAsleep(t *testing.T) {
 
 		for _, target := range []string{pid, takeSnapshot(t, pid).File} {
 			checkHeld(t, 3, "histo", "--live", target)
+			threads := jvmtest.JSON[mixedDump](t, "stack", "--mixed", target).Threads
+			checkCalls(t, threads, "^socket$", `Java_sun_nio_ch_\w+_write0\n\S+write0`, "Writers.checked", "java.lang.Thread.run")
+			for _, call := range fragileCalls {
+				checkCalls(t, threads, "^"+call+"$", `sleep_in\nJava_Writers_sleepIn\nWriters.sleepIn`, "java.lang.Thread.run")
+			}
 		}
 
 		// One thread that keeps waking must cost neither the answer nor the sleep of the others.

@@ -34,16 +34,16 @@ func readFrameIndex(r *vmstructs.Reader, at target.Address) frameIndex {
 	return frameIndex{at, r.Limit("unwind entries", r.IntAt(at+indexCount, indexWord), maxFunctions)}
 }
 
-// entryFor returns the address of the last entry that starts at or before pc, or 0.
-func (x frameIndex) entryFor(r *vmstructs.Reader, pc target.Address) target.Address {
+// entryFor returns the last function that starts at or before pc and the address of its entry, or zeros.
+func (x frameIndex) entryFor(r *vmstructs.Reader, pc target.Address) (function, entry target.Address) {
 	word := func(pair int, offset target.Address) target.Address {
 		return x.base + target.Address(r.IntAt(x.base+indexTable+target.Address(pair*indexPair)+offset, indexWord))
 	}
 	above := sort.Search(x.count, func(i int) bool { return word(i, 0) > pc })
 	if above == 0 {
-		return 0
+		return 0, 0
 	}
-	return word(above-1, indexWord)
+	return word(above-1, 0), word(above-1, indexWord)
 }
 
 // row says how to get from one instruction to the caller's registers.
@@ -63,7 +63,7 @@ func (l *Libraries) decodeRow(lib *library, pc target.Address) *row {
 	// Delve's parser panics on damaged tables.
 	defer func() { _ = recover() }()
 	r := l.reader()
-	at := lib.index.entryFor(r, pc)
+	_, at := lib.index.entryFor(r, pc)
 	if at == 0 {
 		return nil
 	}

@@ -66,6 +66,7 @@ func (l *Libraries) unwind(frames []Frame, mem target.Memory, regs *target.Regis
 			caller, f.Signal = l.machine.beforeSignal(r, regs)
 			next.Interrupted = true
 		} else if rules := l.rowAt(f.instruction()); rules != nil {
+			regs, next.Uncertain = l.withFramePointer(mem, regs, rules, f.instruction(), isJava)
 			caller = l.machine.follow(rules, r, regs)
 		} else {
 			caller, next.Uncertain = l.machine.guess(r, regs, f.Interrupted && l.at(f.PC) == nil), true
