@@ -47,7 +47,8 @@ func awaitSleepers(t *testing.T, vm *jvmtest.JVM, want int) {
 		tids, _ := procfs.Threads(pid)
 		return want == len(slices.DeleteFunc(tids, func(tid procfs.PID) bool {
 			call, waits, _ := procfs.Task{Process: pid, Thread: tid}.Call()
-			return !waits || call.Number < 0 || call.Number == unix.SYS_FUTEX || call.Number == unix.SYS_READ
+			status, _ := procfs.Status(tid)
+			return !waits || status.State != procfs.Sleeping || call.Number < 0 || call.Number == unix.SYS_FUTEX || call.Number == unix.SYS_READ || call.Number == unix.SYS_RESTART_SYSCALL
 		}))
 	})
 }

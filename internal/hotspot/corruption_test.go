@@ -52,6 +52,7 @@ var corruptionJobs = []struct {
 	{"trace", trace},
 	{"stack", readStacks},
 	{"own threads", readOwnThreads},
+	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
 }
 
@@ -94,6 +95,16 @@ func readOut(v *attach.View) error {
 func readStacks(v *attach.View) error {
 	dump, err := stack.Query{Virtual: true}.Read(v)
 	dump.Relate()
+	return err
+}
+
+func readNativeCalls(v *attach.View) error {
+	threads, err := v.VM.Threads()
+	calls := v.VM.NativeCalls()
+	calls.Follow(threads)
+	for _, t := range threads {
+		calls.Now(v.VM.Target, t.ID)
+	}
 	return err
 }
 
