@@ -19,6 +19,8 @@ const (
 	burstAllowance = time.Second
 	// maxOpenCalls bounds the calls of one thread whose return has not been seen.
 	maxOpenCalls = 1 << 16
+	// maxCallers bounds the threads that have such calls.
+	maxCallers = 1 << 20
 )
 
 // Methods traces and times the calls of a class's methods.
@@ -27,7 +29,8 @@ type Methods struct {
 	// maxOverhead is in percent of one core, or 0 for no limit.
 	maxOverhead float64
 	methods     map[string]*methodTimes
-	threads     map[int]*openCalls
+	threads     map[caller]*openCalls
+	callers     callers
 }
 
 type methodTimes struct {
@@ -40,7 +43,7 @@ type methodTimes struct {
 // NewMethods takes CLASS[.METHOD] as it is typed.
 func NewMethods(typed string, maxOverhead float64) (*Methods, error) {
 	choices, err := parseMethods(typed)
-	return &Methods{choices, maxOverhead, map[string]*methodTimes{}, map[int]*openCalls{}}, err
+	return &Methods{choices: choices, maxOverhead: maxOverhead, methods: map[string]*methodTimes{}, threads: map[caller]*openCalls{}}, err
 }
 
 // Start implements Kind.
@@ -52,6 +55,9 @@ func (k *Methods) Start(s *Session) error {
 	points := append(probes[0].Points(), probes[1].Points()...)
 	if slices.ContainsFunc(points, func(p uprobe.Point) bool { return !hasValues(p, callMethodLength+1) }) {
 		return errors.New("the method probes of this libjvm pass their arguments in a form that jsa cannot read")
+	}
+	if k.callers, err = watchCallers(s, probes); err != nil {
+		return err
 	}
 	traps, err := s.Tracer.NewCounter()
 	if err != nil {
@@ -95,11 +101,15 @@ func (k *Methods) handle(s *Session, h Hit) {
 	if k.methods[name] == nil && len(k.methods) >= maxNames {
 		name = otherNames
 	}
-	times, open := k.methods[name], k.threads[h.Thread]
+	thread, known := k.callers.at(h)
+	times, open := k.methods[name], k.threads[thread]
 	if open == nil {
-		open = &openCalls{}
+		open, known = &openCalls{}, known && len(k.threads) < maxCallers
 	}
 	fields := []Field{{"class", class}, {"method", method}, {"signature", signature}}
+	if thread.virtual != 0 {
+		fields = append(fields, thread.virtual.field())
+	}
 	if h.Probe.Name == "method-entry" {
 		if times == nil {
 			times = &methodTimes{}
@@ -110,8 +120,8 @@ func (k *Methods) handle(s *Session, h Hit) {
 	} else if took, seen := open.leave(times, h.Time); seen {
 		s.Emit("return", h.Event, append(fields, Field{"depth", len(open.calls)}, Field{"duration", took})...)
 	}
-	if k.threads[h.Thread] = open; len(open.calls) == 0 {
-		delete(k.threads, h.Thread)
+	if k.threads[thread] = open; len(open.calls) == 0 || !known {
+		delete(k.threads, thread)
 	}
 }
 
@@ -171,7 +181,7 @@ func (k *Methods) Summary(s *Session) (Summary, error) {
 			{"p50", m.timed.Percentile(50)}, {"p90", m.timed.Percentile(90)}, {"p99", m.timed.Percentile(99)}, {"max", m.timed.Max}, {"name", name}})
 	}
 	if untimed > 0 {
-		s.Warn(fmt.Sprintf("%d calls are counted but not timed: they had not returned, or an exception left them in inlined code", untimed))
+		s.Warn(fmt.Sprintf("%d calls are counted but not timed: they had not returned, an exception left them in inlined code, or their virtual thread could not be told", untimed))
 	}
 	return Summary{[]Field{{"count", calls}}, []Table{table}}, nil
 }

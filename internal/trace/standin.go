@@ -21,10 +21,12 @@ type standIn struct {
 
 var contendedEnter = []string{"_ZN13ObjectMonitor6EnterIE", "_ZN13ObjectMonitor14enter_internalE"}
 
+var virtualEnter = []string{"_ZN13ObjectMonitor21vthread_monitor_enterE", "_ZN13ObjectMonitor19VThreadMonitorEnterE"}
+
 // safeReturns is the functions whose return can be probed. HotSpot finds a thread's last Java frame by
 // a return address, so a probe on a function that generated code calls crashes the next collection.
 // Add one only after a run with many collections, on each release.
-var safeReturns = slices.Concat(contendedEnter, []string{"_ZN12VM_Operation8evaluateE"})
+var safeReturns = slices.Concat(contendedEnter, virtualEnter, []string{"_ZN12VM_Operation8evaluateE"})
 
 // standIns also has a few names that are no probes of HotSpot's, and that only kinds ask for.
 var standIns = map[string]standIn{
@@ -57,6 +59,17 @@ var standIns = map[string]standIn{
 	"monitor-wait": {functions: []string{"_ZN13ObjectMonitor4waitE"}, arguments: func(s *Session, at *site, f uprobe.Symbol) {
 		monitorArguments(s, at, f)
 		at.add(parameter{"timeout_ms", long}, uprobe.Argument(1))
+	}},
+
+	unmountsToWait: {functions: []string{"_ZN13ObjectMonitor12vthread_waitE", "_ZN13ObjectMonitor11VThreadWaitE"}, arguments: mountedArgument},
+	mountsEntered:  {functions: []string{"_ZN13ObjectMonitor14vthread_epilogE", "_ZN13ObjectMonitor13VThreadEpilogE"}, arguments: mountedArgument},
+	unmountsToEnter: {functions: virtualEnter, arguments: func(s *Session, at *site, f uprobe.Symbol) {
+		monitorArguments(s, at, f)
+		mountedArgument(s, at, f)
+		at.add(parameter{"waiter", address}, uprobe.Argument(2))
+	}},
+	triedToEnter: {functions: virtualEnter, atReturn: true, arguments: func(_ *Session, at *site, _ uprobe.Symbol) {
+		at.add(parameter{"entered", boolean}, uprobe.Register("rax").As(1, false))
 	}},
 
 	"thread-start": {functions: []string{"_ZN10JavaThread3runE"}},
@@ -158,6 +171,13 @@ func monitorArguments(s *Session, at *site, _ uprobe.Symbol) {
 		object = object.Load(0, pointerSize)
 	}
 	at.add(parameter{"class", objectHeader}, object.Load(vm.Format.ClassWordPlace().Offset, pointerSize))
+}
+
+// mountedArgument reads the id of the virtual thread on the JavaThread in the second argument.
+func mountedArgument(s *Session, at *site, _ uprobe.Symbol) {
+	if e, err := s.mountEntries(); err == nil {
+		at.add(parameter{"virtual_thread_id", long}, uprobe.Argument(1).Load(e.MountedID.Offset, e.MountedID.Width))
+	}
 }
 
 // heapSummaryArguments reads a GCHeapSummary, which HotSpot does not describe: a vtable, then these four words.

@@ -80,6 +80,9 @@ func (o Operand) Plus(offset target.Size) Operand {
 	return o.As(wordSize, false)
 }
 
+// Below is the address at an offset before where o points.
+func (o Operand) Below(offset target.Size) Operand { return o.Plus(-offset) }
+
 // As is the low 1, 2, 4 or 8 bytes of o.
 func (o Operand) As(size target.Size, signed bool) Operand {
 	o.size, o.signed = size, signed
