@@ -19,6 +19,7 @@ type workLine struct {
 	EndedBy                string `json:"ended_by"`
 	Exact                  bool
 	Samples, Depth         int
+	Counted                int64 `json:"counted_bytes"`
 	Frames                 []workFrame
 	Classes, Sites, Stacks []workRow
 	Methods                []workRow

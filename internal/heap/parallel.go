@@ -26,10 +26,14 @@ func bindParallel(vm *hotspot.VM) (collector, error) {
 	return &parallel{parallelEntries: e}, err
 }
 
+func (p *parallel) eden(r *vmstructs.Reader) span {
+	return span{Range: contiguousSpace{p.Bottom, p.Top}.used(r, r.Pointer(r.StaticPointer(p.Young), p.Eden)), fresh: true}
+}
+
 func (p *parallel) spans(r *vmstructs.Reader) []span {
 	space, young := contiguousSpace{p.Bottom, p.Top}, r.StaticPointer(p.Young)
 	return []span{
-		{Range: space.used(r, r.Pointer(young, p.Eden)), fresh: true},
+		p.eden(r),
 		{Range: space.used(r, r.Pointer(young, p.From))},
 		{Range: space.used(r, r.Pointer(young, p.To))},
 		{Range: space.used(r, r.Pointer(r.StaticPointer(p.Old), p.OldSpace))},

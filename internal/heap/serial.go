@@ -48,11 +48,16 @@ func bindGenerations(vm *hotspot.VM) (collector, error) {
 	return g, nil
 }
 
+func (g *generations) eden(r *vmstructs.Reader) span {
+	young := r.Pointer(r.StaticPointer(g.Heap.Instance), g.Young)
+	return span{Range: g.Space.used(r, r.Pointer(young, g.Eden)), fresh: true}
+}
+
 func (g *generations) spans(r *vmstructs.Reader) []span {
 	heap := r.StaticPointer(g.Heap.Instance)
 	young := r.Pointer(heap, g.Young)
 	return append([]span{
-		{Range: g.Space.used(r, r.Pointer(young, g.Eden)), fresh: true},
+		g.eden(r),
 		{Range: g.Space.used(r, r.Pointer(young, g.From))},
 		{Range: g.Space.used(r, r.Pointer(young, g.To))},
 	}, g.old(r, r.Pointer(heap, g.Old))...)

@@ -17,6 +17,23 @@ type tlabEntries struct {
 	Prefetch    vmstructs.Static `vm:"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch"`
 }
 
+// TLABReserve returns the room that a TLAB has past its _end, for a filler object and for prefetching.
+func (vm *VM) TLABReserve() (target.Size, error) {
+	threads, err := vm.thread()
+	if err != nil {
+		return 0, err
+	}
+	filler := vm.Format.ArrayBase(Int)
+	if vm.Version.Feature >= sinceObjectFiller {
+		if filler = vm.Format.HeaderSize; filler <= vm.Format.Alignment {
+			filler = 0
+		}
+	}
+	r := vm.Reader()
+	prefetch := target.Size(r.StaticInt(threads.TLAB.Prefetch)) * vm.Format.AddressSize
+	return max(filler, prefetch).AlignUp(vm.Format.Alignment), r.Err()
+}
+
 // TLABs lists the allocation buffers in use. One that its thread is just setting up or giving back is left out.
 func (vm *VM) TLABs() ([]TLAB, error) {
 	threads, err := vm.thread()
@@ -24,15 +41,8 @@ func (vm *VM) TLABs() ([]TLAB, error) {
 		return nil, err
 	}
 	e, r, word := threads.TLAB, vm.Reader(), vm.Format.AddressSize
-
-	// Past its _end a TLAB has room for a filler object and for prefetching.
-	filler := vm.Format.ArrayBase(Int)
-	if vm.Version.Feature >= sinceObjectFiller {
-		if filler = vm.Format.HeaderSize; filler <= vm.Format.Alignment {
-			filler = 0
-		}
-	}
-	reserve := max(filler, target.Size(r.StaticInt(e.Prefetch))*word).AlignUp(vm.Format.Alignment)
+	reserve, err := vm.TLABReserve()
+	r.Fail(err)
 
 	// Allocation sampling lowers _end. Releases that have it keep the true end in the next word, unexported.
 	end := e.End

@@ -8,7 +8,6 @@ import (
 	"github.com/cilium/ebpf/asm"
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/uprobe"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
@@ -87,15 +86,12 @@ func (k *ExactAlloc) Start(s *Session) error {
 		asm.Instructions{uprobe.Label(allocLost)}, lost.Increment(), uprobe.Exit("alloc.end")))
 }
 
-// refillFlag, which JDK 8 has on, lets C1's stubs take a new buffer from eden. They fire no probe for its first object.
-const refillFlag = "FastTLABRefill"
-
 func (k *ExactAlloc) checkRefills(s *Session) {
 	if k.checked {
 		return
 	}
 	if vm, err := s.VM(); err == nil {
-		if k.checked = true; vm.BoolFlag(refillFlag) && vm.Collector != hotspot.G1 {
+		if k.checked = true; refillsUnseen(vm) {
 			s.Incomplete("this JVM fires no probe for up to one object in each allocation buffer: start it with -XX:-" + refillFlag)
 		}
 	}
