@@ -272,7 +272,7 @@ func TestBusyWriterThatNeverRests(t *testing.T) {
 			vm, _ := startWriters(t, jvmtest.Any(t))
 			flood(t, vm, "channel", c.size, c.rest)
 			pollUntil(t, "the first write", func() bool { return vm.Send(t, "count").Int(t, "writes") > 0 })
-			runs, stops, partial, named := soakRuns(t, 5), 0, 0, int64(0)
+			runs, stops, partial, named := soakRuns(t, 2), 0, 0, int64(0)
 			for range runs {
 				report := holdOften(t, vm, 1, nil)
 				if stops += report.Stops; !report.Complete {

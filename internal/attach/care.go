@@ -22,6 +22,7 @@ var activities = [...]ptrace.Activity{
 	hotspot.PatientCall:  ptrace.Harmless,
 	hotspot.StreamWrite:  ptrace.Resuming,
 	hotspot.ChannelWrite: ptrace.Writing,
+	hotspot.ChannelSend:  ptrace.Sending,
 }
 
 func (j *JVM) newCare() *care {

@@ -19,6 +19,8 @@ const (
 	StreamWrite
 	// ChannelWrite is a write of the JDK whose count goes back to the program, which may trust it to be whole.
 	ChannelWrite
+	// ChannelSend is a ChannelWrite to a socket, or a transfer, which may go to one.
+	ChannelSend
 )
 
 // NativeCalls tells what the threads of a running JVM are doing, mostly in one read. It is not safe for concurrent use.
@@ -138,34 +140,39 @@ func (n *NativeCalls) decode(anchor Anchor) NativeCall {
 	if n.known[site] = call; call != ChannelWrite {
 		return call
 	}
-	if site.sp = anchor.SP; u.calledBySocket(f) {
-		call = StreamWrite
-	}
+	site.sp, call = anchor.SP, u.kindOfWrite(f)
 	n.known[site] = call
 	return call
 }
 
-// calledBySocket reports whether a write is that of a java.net.Socket, which from JDK 13 on shares the channels' native code.
-func (u *Unwinder) calledBySocket(f Frame) bool {
+// kindOfWrite goes by the callers, since files, pipes, socket channels and, from JDK 13 on, java.net.Socket share native code.
+func (u *Unwinder) kindOfWrite(f Frame) NativeCall {
 	const depth = 2
+	kind := ChannelWrite
 	for range depth {
 		var err error
 		if f, err = u.Caller(f); err != nil {
-			return false
+			break
 		}
 		calls, _ := u.Activations(nil, f)
 		for _, call := range calls {
-			if call.Method != nil && call.Method.Class.Name == "sun.nio.ch.NioSocketImpl" {
-				return true
+			switch {
+			case call.Method == nil:
+			case call.Method.Class.Name == "sun.nio.ch.NioSocketImpl":
+				return StreamWrite
+			case call.Method.Class.Name == "sun.nio.ch.SocketDispatcher":
+				kind = ChannelSend
 			}
 		}
 	}
-	return false
+	return kind
 }
 
 func nativeCallOf(class, method string) NativeCall {
 	writes := strings.HasPrefix(method, "write") || strings.HasPrefix(method, "transfer") || method == "socketWrite0"
 	switch pkg := class[:max(strings.LastIndexByte(class, '.'), 0)]; {
+	case pkg == "sun.nio.ch" && strings.HasPrefix(method, "transferTo"):
+		return ChannelSend
 	case pkg == "sun.nio.ch" && writes:
 		return ChannelWrite
 	case (pkg == "java.io" || pkg == "java.net") && writes:

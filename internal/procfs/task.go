@@ -65,11 +65,12 @@ func (t Task) WaitChannel() string {
 	return name
 }
 
-// Writes counts the calls of write, writev and sendfile that have returned. It is false where that is not told.
-func (t Task) Writes() (int, bool) {
+// Writes counts the calls of write, writev and sendfile that have returned, and their bytes. It is false where that is not told.
+func (t Task) Writes() (calls, bytes int, known bool) {
 	text, _ := t.read("io")
 	count, found := valueOf(text, "syscw: ")
-	return number(count), found
+	size, _ := valueOf(text, "wchar: ")
+	return number(count), number(size), found
 }
 
 // FileType returns the S_IFMT bits of an open file, or 0. It does not wait for a file server.

@@ -21,7 +21,11 @@ const (
 	Resuming
 	// Writing code writes, and may lose data by a short count.
 	Writing
+	// Sending is like Writing, to a socket.
+	Sending
 )
+
+func (a Activity) minds() bool { return a == Writing || a == Sending }
 
 // Advice tells what a thread is doing at this instant. It is asked just before each interrupt, with
 // the id by which the process knows the thread. Unless mem holds a record of that thread, it must say Unknown.
@@ -52,8 +56,8 @@ type habit struct {
 	// gaps is how often it was seen between two writes.
 	gaps int
 	// It has not slept since awake, when it had these counts.
-	awake          time.Time
-	sleeps, writes int
+	awake                 time.Time
+	sleeps, writes, bytes int
 }
 
 // Study prepares a stop, so that the pause need not pay for it. It watches the suspects that are
@@ -82,7 +86,7 @@ func study(subjects ...subject) {
 				return s.care.habits[s.Thread] == nil || s.calm()
 			case Resuming:
 				return true
-			case Writing:
+			case Writing, Sending:
 				verdict, _ := s.examine(activity)
 				return verdict != lookAgain || s.blocks()
 			default:

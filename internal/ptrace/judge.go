@@ -86,7 +86,7 @@ func (s subject) examine(activity Activity) (verdict, *sleeper) {
 		return stranger, nil
 	case err != nil:
 		status, _ := procfs.Status(s.Thread)
-		if waits, effect = status.State != procfs.Running, cut; activity != Writing {
+		if waits, effect = status.State != procfs.Running, cut; !activity.minds() {
 			effect = harmIn(s.WaitChannel())
 		}
 	case waits:
@@ -132,16 +132,19 @@ func (s subject) restless(switches int) bool {
 // So many writes, and so long without a sleep, show that the writes go to a file or do not block.
 const sleeplessWrites, sleeplessTime = 3, 100 * time.Millisecond
 
-// running judges a thread that is on a CPU or waits for one. An interrupt cuts a write only if that goes on to sleep.
+// A large send fills its socket's buffer again and again, and mostly finds room before it sleeps. It is cut there all the same.
+const smallSend = 16 << 10
+
+// running judges a thread that is on a CPU or waits for one. An interrupt cuts a write only if that has to wait for room.
 func (s subject) running(activity Activity) verdict {
 	if s.blocks() && activity != Resuming {
 		return lookAgain
 	}
-	if activity != Writing {
+	if !activity.minds() {
 		return interrupt
 	}
 	h := s.habit()
-	writes, counted := s.Writes()
+	writes, bytes, counted := s.Writes()
 	if !counted {
 		writes = h.gaps
 	}
@@ -150,7 +153,10 @@ func (s subject) running(activity Activity) verdict {
 		return interrupt
 	}
 	if h.awake.IsZero() || status.Sleeps != h.sleeps {
-		h.awake, h.sleeps, h.writes = time.Now(), status.Sleeps, writes
+		h.awake, h.sleeps, h.writes, h.bytes = time.Now(), status.Sleeps, writes, bytes
+	}
+	if activity == Sending && bytes-h.bytes > smallSend*(writes-h.writes) {
+		return lookAgain
 	}
 	if writes-h.writes >= sleeplessWrites && time.Since(h.awake) >= sleeplessTime {
 		return interrupt

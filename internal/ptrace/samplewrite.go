@@ -13,7 +13,7 @@ const (
 
 func (s subject) mayBeWriting() bool {
 	activity := s.activity()
-	return activity == Writing || activity == Unknown && s.blocks()
+	return activity.minds() || activity == Unknown && s.blocks()
 }
 
 // sampleWrite looks at a thread that was just seen in a write, without stopping it.

@@ -26,7 +26,7 @@ type sleeper struct {
 func (s *sleeper) stamp(status procfs.ProcessStatus, kind callKind) bool {
 	s.switches = status.Sleeps + status.Preemptions
 	if kind.counted() {
-		s.writes, s.counted = s.task.Writes()
+		s.writes, _, s.counted = s.task.Writes()
 	}
 	return status.State.Asleep() && s.inSameCall()
 }
@@ -43,7 +43,7 @@ func (s *sleeper) inSameCall() bool {
 func (s *sleeper) stayed() bool {
 	if s.counted {
 		// A write wakes whenever its reader makes room, and that does not matter until it returns.
-		writes, known := s.task.Writes()
+		writes, _, known := s.task.Writes()
 		return known && writes == s.writes
 	}
 	// The kernel tells the call only once the thread is off its CPU, and so once its last switch is counted.
