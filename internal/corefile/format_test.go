@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,6 +120,14 @@ func rewritten(t *testing.T, im *Image) *Image {
 
 func TestWritingKeepsEverything(t *testing.T) {
 	checkFrozen(t, rewritten(t, parse(t, frozenSnapshot(1))))
+}
+
+func TestWritingKeepsVectorRegisters(t *testing.T) {
+	im, want := parse(t, frozenSnapshot(1)), []uint64{1 << 63, 0x7_0000_1238}
+	im.Tasks[0].Registers.Vectors = want
+	if got := rewritten(t, im).Tasks[0].Registers.Vectors; !slices.Equal(got, want) {
+		t.Errorf("got %x, want %x", got, want)
+	}
 }
 
 func TestMoreSegmentsThanTheHeaderCanCount(t *testing.T) {

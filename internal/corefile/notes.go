@@ -18,6 +18,9 @@ const (
 	noteFile    elf.NType = 0x46494c45
 )
 
+// noteExtendedState is NT_X86_XSTATE.
+const noteExtendedState = 0x202
+
 // threadStatus is the start of a 64-bit NT_PRSTATUS. The registers and one more word follow.
 type threadStatus struct {
 	_      [12]byte
@@ -70,7 +73,7 @@ func appendNotes(notes []note, block []byte) []note {
 		}
 		start := uint64(n) + padded(header.NameSize)
 		name, body := string(bytes.TrimRight(part(block, uint64(n), uint64(header.NameSize)), "\x00")), part(block, start, uint64(header.Size))
-		if name == "CORE" || name == ownNotes {
+		if name == "CORE" || name == ownNotes || name == "LINUX" && header.Type == noteExtendedState {
 			notes = append(notes, note{name, header.Type, body})
 		}
 		block = part(block, start+padded(header.Size), uint64(len(block)))
@@ -107,6 +110,11 @@ func (im *Image) readCoreNote(kind elf.NType, body []byte) {
 				thread.Registers = registers
 			}
 			im.Tasks = append(im.Tasks, thread)
+		}
+	case elf.NT_FPREGSET, noteExtendedState:
+		// They follow the status of their thread, and the second holds all that the first does.
+		if last := len(im.Tasks) - 1; last >= 0 && im.Tasks[last].Registers != nil {
+			im.Tasks[last].Registers.Vectors = target.VectorWords(body)
 		}
 	case elf.NT_PRPSINFO:
 		var info processInfo

@@ -23,6 +23,7 @@ const (
 	noteSymbols = 0x4a534102
 	// noteChecksums alone is not JSON: see checksumsHead.
 	noteChecksums = 0x4a534103
+	noteVectors   = 0x4a534104
 
 	maxNoteSize = 256 << 20
 )
@@ -58,7 +59,10 @@ type storedSymbol struct {
 
 type symbolsNote map[uint64][]storedSymbol
 
-func encodeNote[T originNote | symbolsNote](note T) ([]byte, error) {
+// vectorsNote has the words in vector registers, by the id of their thread.
+type vectorsNote map[int][]uint64
+
+func encodeNote[T originNote | symbolsNote | vectorsNote](note T) ([]byte, error) {
 	text, err := json.Marshal(note)
 	if err != nil {
 		return nil, err
@@ -70,7 +74,7 @@ func encodeNote[T originNote | symbolsNote](note T) ([]byte, error) {
 	return encoder.EncodeAll(text, binary.LittleEndian.AppendUint32(nil, FormatVersion)), nil
 }
 
-func decodeNote[T originNote | symbolsNote](body []byte) (note T, err error) {
+func decodeNote[T originNote | symbolsNote | vectorsNote](body []byte) (note T, err error) {
 	var version uint32
 	n, err := binary.Decode(body, binary.LittleEndian, &version)
 	if err == nil && version > FormatVersion {
@@ -105,6 +109,14 @@ func (im *Image) readOwnNote(kind uint32, body []byte) error {
 				Readable: m.Access[0] == 'r', Writable: m.Access[1] == 'w', Executable: m.Access[2] == 'x', Shared: m.Access[3] == 's',
 			})
 		}
+	case noteVectors:
+		note, err := decodeNote[vectorsNote](body)
+		for _, thread := range im.Tasks {
+			if thread.Registers != nil {
+				thread.Registers.Vectors = note[thread.ID]
+			}
+		}
+		return err
 	case noteSymbols:
 		// Few commands need them, and those say so if they are missing.
 		im.SymbolTables = sync.OnceValue(func() map[target.Address][]target.Symbol {

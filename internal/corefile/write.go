@@ -114,10 +114,14 @@ func (im *Image) notes() ([]byte, error) {
 	copy(info.Name[:len(info.Name)-1], path.Base(program))
 	copy(info.Command[:len(info.Command)-1], im.Command)
 	add("CORE", elf.NT_PRPSINFO, encode(info))
+	vectors := vectorsNote{}
 	for _, thread := range im.Tasks {
 		words := make([]uint64, registerCounts[im.Machine]+1)
 		if thread.Registers != nil {
 			copy(words[:len(words)-1], thread.Registers.Words)
+			if len(thread.Registers.Vectors) > 0 {
+				vectors[thread.ID] = thread.Registers.Vectors
+			}
 		}
 		add("CORE", elf.NT_PRSTATUS, append(encode(threadStatus{ID: int32(thread.ID)}), encode(words)...))
 		if s := im.Signal; s != nil && s.Thread == thread.ID {
@@ -135,6 +139,11 @@ func (im *Image) notes() ([]byte, error) {
 		return nil, err
 	}
 	add(ownNotes, noteOrigin, origin)
+	spilled, err := encodeNote(vectors)
+	if err != nil {
+		return nil, err
+	}
+	add(ownNotes, noteVectors, spilled)
 	symbols, err := im.encodeSymbols()
 	add(ownNotes, noteSymbols, symbols)
 	return block.Bytes(), err

@@ -95,6 +95,10 @@ func (s *threadScanner) read(r *vmstructs.Reader, t Thread, registers *target.Re
 			})
 			if part.Start == used.Start && t.State.running() && registers != nil {
 				raw.Words, raw.Fleeting = append(raw.Words, registers.Words...), true
+				// No vector register keeps its value across a call into the JVM.
+				if t.State == ThreadInJava {
+					raw.Words = append(raw.Words, registers.Vectors...)
+				}
 			}
 			s.roots.Sets = append(s.roots.Sets, raw)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -29,6 +30,11 @@ const (
 )
 
 var counter atomic.Uint64
+
+// The role "spill" keeps this word in a vector register, by multiplying it with one.
+const spilled = 0x4009_21fb_5444_2d18
+
+var one = 1.0
 
 func init() {
 	if os.Getenv(roleVariable) != "" {
@@ -85,6 +91,12 @@ func prepare(role string) {
 		for range n {
 			onNewThread(func() { select {} })
 		}
+	case "spill":
+		onNewThread(func() {
+			for x := math.Float64frombits(spilled); x != 0; {
+				x *= one
+			}
+		})
 	case "blocked":
 		onNewThread(blockInVfork)
 	case "undumpable":

@@ -11,24 +11,45 @@ import (
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
-// maxRegisterBytes is the size of the largest NT_PRSTATUS register set, arm64's.
-const maxRegisterBytes = 272
+// The sizes of NT_PRSTATUS register sets. The largest is arm64's.
+const amd64RegisterBytes, maxRegisterBytes = 216, 272
 
 // registerSet is a thread's registers as the kernel gives them, in the thread's own word size.
 type registerSet struct {
-	bytes [maxRegisterBytes]byte
-	size  int
+	bytes   [maxRegisterBytes]byte
+	size    int
+	vectors []uint64
 }
 
 // fetch fails with ESRCH unless the thread is in a ptrace stop.
 func (r *registerSet) fetch(tid procfs.PID) unix.Errno {
-	into := unix.Iovec{Base: &r.bytes[0], Len: maxRegisterBytes}
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETREGSET, uintptr(tid),
-		uintptr(elf.NT_PRSTATUS), uintptr(unsafe.Pointer(&into)), 0, 0)
-	if errno == 0 {
-		r.size = int(into.Len)
+	size, errno := fetchSet(tid, elf.NT_PRSTATUS, r.bytes[:])
+	if errno != 0 {
+		return errno
 	}
-	return errno
+	// x86-64 shows which threads are in a system call. Those are nearly all, and have nothing in vector registers.
+	if r.size = size; size == amd64RegisterBytes && int64(r.word(amd64Number)) < 0 {
+		r.fetchVectors(tid, unix.NT_X86_XSTATE)
+	} else if size == maxRegisterBytes {
+		r.fetchVectors(tid, elf.NT_FPREGSET)
+	}
+	return 0
+}
+
+func (r *registerSet) fetchVectors(tid procfs.PID, set elf.NType) {
+	// This holds the registers of AVX-512, and leaves out the tiles that follow.
+	var state [2688]byte
+	if size, errno := fetchSet(tid, set, state[:]); errno == 0 {
+		r.vectors = target.VectorWords(state[:size])
+	} else if set != elf.NT_FPREGSET {
+		r.fetchVectors(tid, elf.NT_FPREGSET)
+	}
+}
+
+func fetchSet(tid procfs.PID, set elf.NType, into []byte) (size int, errno unix.Errno) {
+	vector := unix.Iovec{Base: &into[0], Len: uint64(len(into))}
+	_, _, errno = unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETREGSET, uintptr(tid), uintptr(set), uintptr(unsafe.Pointer(&vector)), 0, 0)
+	return int(vector.Len), errno
 }
 
 // word is for a 64-bit thread.
@@ -43,5 +64,9 @@ func (r *registerSet) decode(arch target.Arch) *target.Registers {
 		copy(word[:width], r.bytes[i*width:])
 		words[i] = binary.LittleEndian.Uint64(word[:])
 	}
-	return target.NewRegisters(arch, words)
+	registers := target.NewRegisters(arch, words)
+	if registers != nil {
+		registers.Vectors = r.vectors
+	}
+	return registers
 }

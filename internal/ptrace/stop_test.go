@@ -52,6 +52,28 @@ func TestStopAndRelease(t *testing.T) {
 	c.expectRunning(t, p)
 }
 
+func TestRunningThreadGivesItsVectorRegisters(t *testing.T) {
+	c := start(t, "spill")
+	p := c.open(t)
+	c.expectRunning(t, p)
+	// Go's scheduler takes the thread out of its loop for a moment every 10 ms.
+	const stops = 20
+	seen := 0
+	for range stops {
+		s := stop(t, p)
+		threads, err := s.Threads()
+		check(t, err)
+		if slices.ContainsFunc(threads, func(t target.Thread) bool { return slices.Contains(t.Registers.Vectors, spilled) }) {
+			seen++
+		}
+		s.Release()
+		time.Sleep(time.Millisecond)
+	}
+	if seen == 0 {
+		t.Errorf("none of %d stops showed the word", stops)
+	}
+}
+
 func TestNoThreadEscapes(t *testing.T) {
 	c := start(t, "churn")
 	p := c.open(t)

@@ -95,6 +95,9 @@ type Registers struct {
 	PC, SP, FP Address
 	// Words is the whole set, in the order of an ELF NT_PRSTATUS note.
 	Words []uint64
+	// Vectors is the low words of the vector registers that are not 0, in no order. Compiled code spills to them.
+	// It may be empty for a thread in a system call.
+	Vectors []uint64
 }
 
 // NewRegisters names the registers in an NT_PRSTATUS register set. It returns nil if
