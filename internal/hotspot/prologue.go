@@ -3,6 +3,7 @@ package hotspot
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 
 	"golang.org/x/arch/x86/x86asm"
 
@@ -65,6 +66,22 @@ func (u *Unwinder) followsCall(pc target.Address) bool {
 		return isCallARM64(u.vm.Reader().Bytes(pc-arm64InstructionSize, arm64InstructionSize))
 	}
 	return u.calledBefore(pc) != 0
+}
+
+// branches yields the place and the target of each x86-64 conditional jump over a long distance in a range of code.
+// It does not know where instructions start, so now and then it yields other bytes, with a target that is far off.
+func (u *Unwinder) branches(code target.Range) iter.Seq2[target.Address, target.Address] {
+	const escape, jump, conditionBits, size, longest = 0x0f, 0x80, 0xf, 6, 1 << 14
+	return func(yield func(at, to target.Address) bool) {
+		if !u.isAMD64() || code.Size() > longest {
+			return
+		}
+		for at, rest := code.Start, u.vm.Reader().Bytes(code.Start, code.Size()); len(rest) >= size; at, rest = at+1, rest[1:] {
+			if rest[0] == escape && rest[1]&^conditionBits == jump && !yield(at, at+size+target.Address(int32(binary.LittleEndian.Uint32(rest[2:])))) {
+				return
+			}
+		}
+	}
 }
 
 // beforeFirstCall reports whether the code of a method that starts at entry has made no call when it reaches pc.

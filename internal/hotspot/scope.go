@@ -87,30 +87,16 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	}
 	const maxDescs = 1 << 20
 	r := u.vm.Reader()
-	tables, offset := e.tables(r, f.Blob), int64(f.PC-inBlob(r, f.Blob, u.e.CodeBegin))
-	count := r.Limit("debug entries", int64(tables.descs.Size()/e.DescSize), maxDescs)
-	desc := func(i int) target.Address { return tables.descs.Start.Add(target.Size(i) * e.DescSize) }
-	hasScope := func(i int) bool { return r.Int(desc(i), e.DescScope) != 0 || r.Err() != nil }
-	next := sort.Search(count, func(i int) bool { return r.Int(desc(i), e.DescPC) >= offset })
-	last := next - 1
-	for next < count && !hasScope(next) {
-		next++
-	}
-	if next == count {
+	d := debugEntries{u: u, r: r, e: e, debugTables: e.tables(r, f.Blob), code: inBlob(r, f.Blob, u.e.CodeBegin)}
+	d.count = r.Limit("debug entries", int64(d.descs.Size()/e.DescSize), maxDescs)
+	next := d.atOrAfter(f.PC)
+	if next == d.count {
 		return []scope{{method: outermost}}, false, r.Err()
 	}
-	scopes, exact = u.scopesOf(r, e, tables, desc(next)), r.Int(desc(next), e.DescPC) == offset
-	if !exact && u.followsCall(f.PC) {
-		// The call of a stub has no entry, and may be all that is left of an inlined method. So it can
-		// be placed only in the calls that hold the code on both sides of it.
-		for last >= 0 && !hasScope(last) {
-			last--
-		}
-		before := []scope{{method: outermost, bci: -1}}
-		if last >= 0 {
-			before = u.scopesOf(r, e, tables, desc(last))
-		}
-		scopes = sharedScopes(before, scopes)
+	if exact = d.pc(next) == f.PC; !exact && u.followsCall(f.PC) {
+		scopes = d.aroundCall(f.PC, outermost)
+	} else {
+		scopes = d.decode(next)
 	}
 	if r.Err() == nil && exact {
 		u.scopes[f.PC] = scopes
@@ -118,10 +104,67 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	return scopes, exact, r.Err()
 }
 
-// scopesOf decodes one entry of the debug tables.
-func (u *Unwinder) scopesOf(r *vmstructs.Reader, e *scopeEntries, tables debugTables, desc target.Address) (scopes []scope) {
+// debugEntries is the table of one compiled method that takes places in its code to scopes, in ascending order.
+type debugEntries struct {
+	debugTables
+	u     *Unwinder
+	r     *vmstructs.Reader
+	e     *scopeEntries
+	code  target.Address
+	count int
+}
+
+func (d debugEntries) entry(i int) target.Address {
+	return d.descs.Start.Add(target.Size(i) * d.e.DescSize)
+}
+
+func (d debugEntries) pc(i int) target.Address {
+	return d.code + target.Address(d.r.Int(d.entry(i), d.e.DescPC))
+}
+
+func (d debugEntries) isEmpty(i int) bool {
+	return d.r.Int(d.entry(i), d.e.DescScope) == 0 && d.r.Err() == nil
+}
+
+// atOrAfter returns count if no entry follows.
+func (d debugEntries) atOrAfter(pc target.Address) int {
+	i := sort.Search(d.count, func(i int) bool { return d.pc(i) >= pc })
+	for i < d.count && d.isEmpty(i) {
+		i++
+	}
+	return i
+}
+
+// aroundCall places the call of a stub, which has no entry and may be all that is left of an inlined method. The next
+// entry can be in any other. So it gives the calls that hold what runs just before and just after: the nearest entries,
+// or those of the slow paths to which nearer branches lead.
+func (d debugEntries) aroundCall(pc target.Address, outermost *Method) []scope {
+	const longestSlowPath = 128
+	after := d.atOrAfter(pc)
+	before := after - 1
+	for before >= 0 && d.isEmpty(before) {
+		before--
+	}
+	if before < 0 {
+		return []scope{{method: outermost}}
+	}
+	found := false
+	for at, to := range d.u.branches(target.Range{Start: d.pc(before), End: d.pc(after)}) {
+		if i := d.atOrAfter(to); found || to < d.code || i == d.count || d.pc(i).Sub(to) > longestSlowPath {
+			continue
+		} else if at < pc {
+			before = i
+		} else {
+			after, found = i, true
+		}
+	}
+	return sharedScopes(d.decode(before), d.decode(after))
+}
+
+func (d debugEntries) decode(i int) (scopes []scope) {
 	const maxInlining = 1 << 10
-	for next := uint32(r.Uint(desc, e.DescScope)); next != 0 && r.Err() == nil; {
+	u, r, e, tables := d.u, d.r, d.e, d.debugTables
+	for next := uint32(r.Uint(d.entry(i), e.DescScope)); next != 0 && r.Err() == nil; {
 		record := u.debugStream(r, tables, next, 32)
 		next = record.next()
 		method, err := u.vm.MethodAt(r.Element(tables.methods, int(record.next())-1))
