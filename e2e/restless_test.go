@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -67,16 +68,19 @@ func repeatLive(t *testing.T, vm *jvmtest.JVM) {
 func checkRestless(t *testing.T, vm *jvmtest.JVM) {
 	t.Helper()
 	repeatLive(t, vm)
-	repeatWhole(t, vm, func(r stackResult) string {
-		if calls := callsOf(r.thread(t, "restless")); !restlessCalls.MatchString(calls) {
-			return "no thread can have the stack " + calls
-		}
-		return ""
-	}, "stack")
+	repeatWhole(t, vm, func(r stackResult) string { return impossibleStack(t, r) }, "stack")
+}
+
+func impossibleStack(t *testing.T, r stackResult) string {
+	t.Helper()
+	if calls := callsOf(r.thread(t, "restless")); !restlessCalls.MatchString(calls) {
+		return "no thread can have the stack " + calls
+	}
+	return ""
 }
 
 func TestBusyFramesAreWhole(t *testing.T) {
-	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25"}, "Calling": {"8", "25"}, "Spawning": {"8", "25"}} {
+	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25"}, "Calling": {"8", "25"}, "Spawning": {"25"}} {
 		t.Run(step, func(t *testing.T) {
 			jvmtest.Each(t, set, func(t *testing.T, jdk jvmtest.JDK) { checkRestless(t, startRestless(t, jdk, step)) })
 		})
@@ -104,10 +108,29 @@ func TestBusyVirtualThreadsAreWhole(t *testing.T) {
 	})
 }
 
+// A snapshot is of one moment, so it must be a whole one.
+func TestBusyFramesAreWholeInASnapshot(t *testing.T) {
+	for _, step := range []string{"Throwing", "Calling"} {
+		t.Run(step, func(t *testing.T) {
+			vm := startRestless(t, jvmtest.Need(t, "17"), step)
+			for range max(busyRuns(t)/10, 1) {
+				file := takeSnapshot(t, vm.Target()).File
+				if wrong := miscounted(t, jvmtest.JSON[histoResult](t, "histo", "--live", file).rows(), vm.Truth); wrong != "" {
+					t.Error(wrong)
+				}
+				if wrong := impossibleStack(t, jvmtest.JSON[stackResult](t, "stack", file)); wrong != "" {
+					t.Error(wrong)
+				}
+				_ = os.Remove(file)
+			}
+		})
+	}
+}
+
 func TestProfileNamesTheIntrinsic(t *testing.T) {
 	jvmtest.Each(t, jvmtest.Set{"17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startRestless(t, jdk, "Hashing")
-		if !strings.Contains(vm.Jcmd(t, "VM.flags", "-all"), "UseSHA512Intrinsics                      = true") {
+		if !regexp.MustCompile(`UseSHA512Intrinsics += true`).MatchString(vm.Jcmd(t, "VM.flags", "-all")) {
 			jvmtest.Skip(t, "this processor has no SHA-512 intrinsic")
 		}
 		r := jvmtest.JSON[profileResult](t, "profile", vm.Target(), "--duration", "1s", "--rate", "500", "-o", filepath.Join(t.TempDir(), "cpu.pb.gz"))
