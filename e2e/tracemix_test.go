@@ -44,7 +44,7 @@ func TestTraceAllocOfMixtures(t *testing.T) {
 			megabytes = 4000
 		}
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Mixtures", Flags: append(jdk.Flags(gc, heap), jvmtest.DefaultCompilation...)})
-		for _, command := range []string{fmt.Sprint("large ", megabytes), fmt.Sprint("rhythm ", megabytes), fmt.Sprint("phases ", megabytes/2), "threads 40"} {
+		for _, command := range []string{fmt.Sprint("large ", megabytes), fmt.Sprint("rhythm ", megabytes), fmt.Sprint("phases ", megabytes), "threads 40"} {
 			truth, _, summary := traceWork(t, vm, command, "alloc")
 			checkShares(t, command, truth, summary)
 		}

@@ -16,7 +16,11 @@ type shape struct {
 	magnitude int
 }
 
-func shapeOf(class string, size target.Size) shape { return shape{class, bits.Len64(uint64(size)) / 3} }
+const magnitudes = 64/3 + 1
+
+func magnitude(size target.Size) int { return bits.Len64(uint64(size)) / 3 }
+
+func shapeOf(class string, size target.Size) shape { return shape{class, magnitude(size)} }
 
 func (s shape) compare(t shape) int {
 	return cmp.Or(cmp.Compare(s.class, t.class), cmp.Compare(s.magnitude, t.magnitude))
@@ -40,6 +44,15 @@ func (m mix) bytes() (sum float64) {
 		sum += a.bytes
 	}
 	return sum
+}
+
+// overlap returns the share of the bytes on which two mixes agree.
+func (m mix) overlap(other mix) (share float64) {
+	mine, theirs := m.bytes(), max(other.bytes(), 1)
+	for of, a := range m {
+		share += min(a.bytes/mine, other[of].bytes/theirs)
+	}
+	return share
 }
 
 func (m mix) add(more mix, factor float64) {
@@ -67,6 +80,8 @@ type stretchGroup struct {
 	waiting []stretch
 	// unread is the bytes that are not among the estimate's objects yet.
 	unread target.Size
+	// rest is how many of those may come before the next read.
+	rest target.Size
 	// sample is what the last reads have found, and earlier the sample before it.
 	sample, earlier mix
 	reads           int
@@ -77,6 +92,10 @@ const (
 	readsInSample = 8
 	// maxWaiting is how many stretches a group keeps for reading.
 	maxWaiting = 32
+	// After two samples with an overlap of steady, the bytes of restFactor samples go unread.
+	steady, restFactor = 0.98, 32
+	// readBeforeRest is so little that nothing is gained by leaving any of it out.
+	readBeforeRest = 64 << 20
 )
 
 func newEstimate() estimate {
@@ -98,7 +117,7 @@ func (e *estimate) expect(s stretch, next string) {
 		e.groups[key] = g
 	}
 	e.total, g.unread = e.total+s.size, g.unread+s.size
-	if s.start != 0 {
+	if s.start != 0 && g.unread > g.rest {
 		// Those from before a collection are gone. Of the others, any makes room.
 		g.waiting = slices.DeleteFunc(g.waiting, func(old stretch) bool { return old.collections < s.collections })
 		if len(g.waiting) == maxWaiting {
@@ -149,7 +168,11 @@ func (e *estimate) offer(from source) {
 	for g := range e.waiting {
 		if g.reads >= readsInSample {
 			e.objects.add(g.sample, float64(g.unread)/g.sample.bytes())
-			*g = stretchGroup{sample: mix{}, earlier: g.sample}
+			next := stretchGroup{sample: mix{}, earlier: g.sample}
+			if e.read > readBeforeRest && g.sample.overlap(g.earlier) >= steady {
+				next.rest = target.Size(g.sample.bytes()/float64(g.reads)) * readsInSample * restFactor
+			}
+			*g = next
 		}
 		if len(g.waiting) == 0 {
 			delete(e.waiting, g)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/heap"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
@@ -104,11 +105,25 @@ func (r *stretchReader) renew() error {
 }
 
 func (r *stretchReader) count(s stretch) (mix, error) {
-	found, before := mix{}, r.objects.Copied
+	// Each array comes by itself, and a class's name is slow to look up.
+	sums, before := map[*hotspot.Class]*[magnitudes]amount{}, r.objects.Copied
 	err := r.objects.Count(target.Range{Start: s.start, End: s.start.Add(s.size)}, func(t heap.Tally) {
-		of := shapeOf(t.Class.Name, t.Bytes/target.Size(t.Instances))
-		found[of] = found[of].plus(amount{float64(t.Instances), float64(t.Bytes)})
+		bySize := sums[t.Class]
+		if bySize == nil {
+			bySize = new([magnitudes]amount)
+			sums[t.Class] = bySize
+		}
+		sum := &bySize[magnitude(t.Bytes/target.Size(t.Instances))]
+		*sum = sum.plus(amount{float64(t.Instances), float64(t.Bytes)})
 	})
+	found := mix{}
+	for class, bySize := range sums {
+		for i, sum := range bySize {
+			if of := (shape{class.Name, i}); sum.count > 0 {
+				found[of] = found[of].plus(sum)
+			}
+		}
+	}
 	r.credit -= float64(r.objects.Copied - before + costOfRead)
 	if err == nil {
 		r.reads++
