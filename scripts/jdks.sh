@@ -1,12 +1,16 @@
 #!/bin/sh
 # Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
 # With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
-# or Debian's if there is none. It unpacks Debian's H2 database and VisualVM's heap library too. Root is never needed.
+# or Debian's if there is none. The newest releases come from Debian's unstable suite.
+# It unpacks Debian's H2 database and VisualVM's heap library too. Root is never needed.
 #
 # With --any it makes sure of just one JDK, and prints its home.
 set -eu
 
 releases="7 8 9 10 11 17 20 21 22 23 24 25"
+unstable_releases="26 27"
+# The next release is fetched only where JSA_JDKS names it, and then anew, since its build changes weekly.
+next_release=28
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/jsa
 jdks=$cache/jdks
 
@@ -62,6 +66,15 @@ from_debian() (
 	ln -sfn "$root"/usr/lib/jvm/java-"$release"-openjdk-* "$jdks/debian-$release"
 )
 
+# A release that the suite has dropped leaves a note, and the tests then list it as skipped, in CI too.
+from_unstable() {
+	mkdir -p "$jdks"
+	status=0
+	root=$("$(dirname "$0")/unstable.sh" "openjdk-$1" "openjdk-$1-jre-headless" "openjdk-$1-jdk-headless") || status=$?
+	[ "$status" != 3 ] || echo "Debian's unstable suite has dropped JDK $1" >"$jdks/$1.dropped"
+	[ "$status" = 0 ] && ln -sfn "$root"/usr/lib/jvm/java-"$1"-openjdk-* "$jdks/$1"
+}
+
 # The server that the tests put under load.
 h2_from_debian() (
 	have apt-get || return
@@ -104,6 +117,16 @@ if have micromamba; then
 	if wanted debian-17 && [ -e /etc/debian_version ] &&
 		! ls /usr/lib/jvm/java-17-openjdk-*/bin/javac >/dev/null 2>&1 && [ ! -x "$jdks/debian-17/bin/javac" ]; then
 		from_debian 17 || echo "Debian's JDK 17 could not be installed." >&2
+	fi
+fi
+if [ -e /etc/debian_version ]; then
+	for release in $unstable_releases; do
+		if wanted "$release"; then
+			from_unstable "$release" || echo "JDK $release could not be installed." >&2
+		fi
+	done
+	if [ -n "${JSA_JDKS:-}" ] && wanted "$next_release"; then
+		JSA_REFRESH=1 from_unstable "$next_release" || echo "JDK $next_release could not be installed." >&2
 	fi
 fi
 [ -e /usr/share/java/h2.jar ] || [ -e "$cache/h2/usr/share/java/h2.jar" ] || h2_from_debian || echo "H2 could not be installed." >&2

@@ -80,6 +80,9 @@ func Need(t testing.TB, name string) JDK {
 	}
 	jdk, ok := Find(name)
 	if !ok {
+		if note, err := os.ReadFile(filepath.Join(cacheDir(), "jdks", name+".dropped")); err == nil {
+			Skip(t, strings.TrimSpace(string(note)))
+		}
 		if os.Getenv("CI") == "true" {
 			t.Fatalf("JDK %s is missing; scripts/jdks.sh installs it", name)
 		}
