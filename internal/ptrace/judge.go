@@ -67,7 +67,12 @@ func (s subject) judge(wary bool) (verdict, *sleeper) {
 // calm reports whether a thread stays out of writes for a while. An interrupt takes about as long to
 // arrive as one look, and a thread that goes straight from one write to the next would be in the next by then.
 func (s subject) calm() bool {
-	const looks = 32
+	// Interpreted code takes about as long between two writes as the shorter watch.
+	const shortWatch, longWatch = 32, 256
+	looks := shortWatch
+	if s.blocks() {
+		looks = longWatch
+	}
 	for range looks {
 		if s.activity() != Harmless {
 			s.habit().gaps++
