@@ -2,40 +2,59 @@ package heap
 
 import (
 	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 type parallel struct {
 	plainReferences
 	parallelEntries
+	// youngAt and oldAt hold the pointers to the generations.
+	youngAt, oldAt target.Address
 }
 
 type parallelEntries struct {
-	Young    vmstructs.Static `vm:"ParallelScavengeHeap::_young_gen"`
-	Old      vmstructs.Static `vm:"ParallelScavengeHeap::_old_gen"`
-	Eden     vmstructs.Field  `vm:"PSYoungGen::_eden_space"`
-	From     vmstructs.Field  `vm:"PSYoungGen::_from_space"`
-	To       vmstructs.Field  `vm:"PSYoungGen::_to_space"`
-	OldSpace vmstructs.Field  `vm:"PSOldGen::_object_space"`
-	Bottom   vmstructs.Field  `vm:"MutableSpace::_bottom"`
-	Top      vmstructs.Field  `vm:"MutableSpace::_top"`
+	Eden     vmstructs.Field `vm:"PSYoungGen::_eden_space"`
+	From     vmstructs.Field `vm:"PSYoungGen::_from_space"`
+	To       vmstructs.Field `vm:"PSYoungGen::_to_space"`
+	OldSpace vmstructs.Field `vm:"PSOldGen::_object_space"`
+	Bottom   vmstructs.Field `vm:"MutableSpace::_bottom"`
+	Top      vmstructs.Field `vm:"MutableSpace::_top"`
 }
 
 func bindParallel(vm *hotspot.VM) (collector, error) {
 	e, err := vmstructs.Bind[parallelEntries](vm.Tables)
-	return &parallel{parallelEntries: e}, err
+	if err != nil {
+		return nil, err
+	}
+	// The generations are static up to JDK 26, and members of the heap after that.
+	if vm.Tables.Static("ParallelScavengeHeap::_young_gen").Exists() {
+		statics, err := vmstructs.Bind[struct {
+			Young vmstructs.Static `vm:"ParallelScavengeHeap::_young_gen"`
+			Old   vmstructs.Static `vm:"ParallelScavengeHeap::_old_gen"`
+		}](vm.Tables)
+		return &parallel{parallelEntries: e, youngAt: statics.Young.Address, oldAt: statics.Old.Address}, err
+	}
+	r := vm.Reader()
+	members := bind[struct {
+		Heap  collectedHeap
+		Young vmstructs.Field `vm:"ParallelScavengeHeap::_young_gen"`
+		Old   vmstructs.Field `vm:"ParallelScavengeHeap::_old_gen"`
+	}](vm.Tables, r)
+	heap := r.StaticPointer(members.Heap.Instance)
+	return &parallel{parallelEntries: e, youngAt: members.Young.In(heap), oldAt: members.Old.In(heap)}, r.Err()
 }
 
 func (p *parallel) eden(r *vmstructs.Reader) span {
-	return span{Range: contiguousSpace{p.Bottom, p.Top}.used(r, r.Pointer(r.StaticPointer(p.Young), p.Eden)), fresh: true}
+	return span{Range: contiguousSpace{p.Bottom, p.Top}.used(r, r.Pointer(r.PointerAt(p.youngAt), p.Eden)), fresh: true}
 }
 
 func (p *parallel) spans(r *vmstructs.Reader) []span {
-	space, young := contiguousSpace{p.Bottom, p.Top}, r.StaticPointer(p.Young)
+	space, young := contiguousSpace{p.Bottom, p.Top}, r.PointerAt(p.youngAt)
 	return []span{
 		p.eden(r),
 		{Range: space.used(r, r.Pointer(young, p.From))},
 		{Range: space.used(r, r.Pointer(young, p.To))},
-		{Range: space.used(r, r.Pointer(r.StaticPointer(p.Old), p.OldSpace))},
+		{Range: space.used(r, r.Pointer(r.PointerAt(p.oldAt), p.OldSpace))},
 	}
 }

@@ -100,7 +100,7 @@ func (p *parallel) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 		YoungMax vmstructs.Field `vm:"PSYoungGen::_max_gen_size"`
 		OldMax   vmstructs.Field `vm:"PSOldGen::_max_gen_size"`
 	}](vm.Tables, r)
-	space, young, tenured := boundedSpace{p.Bottom, p.Top, e.End}, r.StaticPointer(p.Young), r.StaticPointer(p.Old)
+	space, young, tenured := boundedSpace{p.Bottom, p.Top, e.End}, r.PointerAt(p.youngAt), r.PointerAt(p.oldAt)
 	eden, from, to := space.usage(r, "eden", r.Pointer(young, p.Eden)), space.usage(r, "from", r.Pointer(young, p.From)), space.usage(r, "to", r.Pointer(young, p.To))
 	old := space.usage(r, "old", r.Pointer(tenured, p.OldSpace))
 	// The borders within the young generation move. Like the JVM, this takes them as they are now.
@@ -160,13 +160,14 @@ func (g *g1) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 func (s *shenandoah) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
 		Committed vmstructs.Field `vm:"ShenandoahHeap::_committed"`
-		Used      vmstructs.Field `vm:"ShenandoahGeneration::_used|ShenandoahHeap::_used"`
-		Global    vmstructs.Field `vm:"ShenandoahHeap::_global_generation,optional"`
+		Used      vmstructs.Field `vm:"ShenandoahFreeSet::_total_global_used|ShenandoahGeneration::_used|ShenandoahHeap::_used"`
+		// The heap counts for itself up to JDK 23. Then its global generation does, and from 26 its free set.
+		Counter vmstructs.Field `vm:"ShenandoahHeap::_free_set|ShenandoahHeap::_global_generation,optional"`
 	}](vm.Tables, r)
 	heap := r.StaticPointer(s.Heap.Instance)
 	counted := heap
-	if e.Global.Exists() {
-		counted = r.Pointer(heap, e.Global)
+	if e.Counter.Exists() {
+		counted = r.Pointer(heap, e.Counter)
 	}
 	return []hotspot.Usage{{Name: "heap", Used: sizeIn(r, counted, e.Used), Committed: sizeIn(r, heap, e.Committed), Max: maxHeap(vm)}}
 }

@@ -193,7 +193,11 @@ func (z *zHeap) readForwarding(r *vmstructs.Reader, entry uint64) *forwarding {
 func (z *zHeap) unfinished(r *vmstructs.Reader, forwarding target.Address) bool {
 	users := z.ForwardingUsers.In(forwarding)
 	if z.vm.Collector == hotspot.GenerationalZGC {
-		return r.UintAt(users.Add(z.ForwardingUsers.Width), 1) == 0
+		done := r.UintAt(users.Add(z.ForwardingUsers.Width), 1)
+		if done > 1 {
+			r.Corruptf("ZGC's forwarding at %v is in no known state", forwarding)
+		}
+		return done == 0
 	}
 	return r.UintAt(users-target.Address(wordSize), wordSize) != 0
 }

@@ -56,6 +56,11 @@ func newZHeap(vm *hotspot.VM, r *vmstructs.Reader, e zEntries, view target.Range
 	if !e.PageTop.Exists() {
 		e.PageTop = vmstructs.Field{Offset: e.PageRange.Offset + 2*wordSize, Width: wordSize}
 	}
+	// JDK 27 does not export a forwarding's count of users. A lock of no fixed size precedes it, so it is found from the end.
+	if e.ForwardingSize != 0 && !e.ForwardingUsers.Exists() && vm.Collector == hotspot.GenerationalZGC {
+		const usersFromEnd, usersWidth = 48, 4
+		e.ForwardingUsers = vmstructs.Field{Offset: e.ForwardingSize - usersFromEnd, Width: usersWidth}
+	}
 	address := e.Inner.In(r.StaticPointer(e.Heap.Instance))
 	return zHeap{zEntries: e, vm: vm, view: view, address: address, pageMap: r.Pointer(e.PageTable.In(address), e.PageMap)}
 }

@@ -9,12 +9,13 @@ import (
 type TLAB struct{ Start, Top, End target.Address }
 
 type tlabEntries struct {
-	InThread    vmstructs.Field  `vm:"Thread::_tlab"`
-	Start       vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_start"`
-	Top         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_top"`
-	End         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_end"`
-	DesiredSize vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_desired_size"`
-	Prefetch    vmstructs.Static `vm:"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch"`
+	InThread    vmstructs.Field `vm:"Thread::_tlab"`
+	Start       vmstructs.Field `vm:"ThreadLocalAllocBuffer::_start"`
+	Top         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_top"`
+	End         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_end"`
+	DesiredSize vmstructs.Field `vm:"ThreadLocalAllocBuffer::_desired_size"`
+	// JDK 27 keeps no room for prefetching.
+	Prefetch vmstructs.Static `vm:"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch,optional"`
 }
 
 // TLABReserve returns the room that a TLAB has past its _end, for a filler object and for prefetching.
@@ -29,8 +30,10 @@ func (vm *VM) TLABReserve() (target.Size, error) {
 			filler = 0
 		}
 	}
-	r := vm.Reader()
-	prefetch := target.Size(r.StaticInt(threads.TLAB.Prefetch)) * vm.Format.AddressSize
+	r, prefetch := vm.Reader(), target.Size(0)
+	if threads.TLAB.Prefetch.Exists() {
+		prefetch = target.Size(r.StaticInt(threads.TLAB.Prefetch)) * vm.Format.AddressSize
+	}
 	return max(filler, prefetch).AlignUp(vm.Format.Alignment), r.Err()
 }
 
