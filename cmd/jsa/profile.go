@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,11 +43,9 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 			return usagef("--timeout %v leaves no time for a profile of %v: give a shorter --duration", a.timeout.value, length.value)
 		}
 		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (r render.Profiled, err error) {
-			sampling, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
-			defer stop()
+			sampling, done := untilInterrupt(ctx)
+			defer done()
 			out.file.OutliveInterrupt()
-			// A second Ctrl-C ends jsa at once.
-			context.AfterFunc(sampling, stop)
 			if r.Result, err = profile.Run(sampling, jvm, options); errors.Is(err, attach.ErrNotLive) {
 				return r, usagef("%w", err)
 			} else if err != nil {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -139,11 +137,9 @@ func (t *tracing) run(session *trace.Session, kind trace.Kind, live func() error
 	ctx := context.Background()
 	// A JVM that jsa has started gets the signals, and is traced to its end.
 	if t.command == nil {
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
-		defer stop()
-		// A second Ctrl-C ends jsa at once.
-		context.AfterFunc(ctx, stop)
+		var done func()
+		ctx, done = untilInterrupt(ctx)
+		defer done()
 	}
 	if limit := a.timeout.value; limit > 0 {
 		session.OnTick(func() error {

@@ -114,23 +114,11 @@ func becomeSupervised() bool {
 // runtimeStderr keeps descriptor 2 from being closed as garbage.
 var runtimeStderr *os.File //nolint:unused // it is only held
 
+// forward cannot tell a signal to this process from one to its group, which the child then gets twice.
 func forward(signals <-chan os.Signal, child *os.Process) {
 	for s := range signals {
-		// The terminal sends these to the child too, and a second Ctrl-C means more than the first.
-		if fromKeyboard := s == unix.SIGINT || s == unix.SIGQUIT; !fromKeyboard || !inForeground() {
-			_ = child.Signal(s)
-		}
+		_ = child.Signal(s) // it may have ended
 	}
-}
-
-func inForeground() bool {
-	terminal, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
-	}
-	defer func() { _ = terminal.Close() }()
-	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && group == unix.Getpgrp()
 }
 
 // dieOf returns a shell's code for the signal, in case it does not end this process.
