@@ -34,11 +34,34 @@ type archiveRegion struct {
 
 // ArchiveProof returns a test of whether a file holds, for a mapping, the very class archive that the JVM mapped there.
 func (vm *VM) ArchiveProof() func(io.ReaderAt, target.Mapping) bool {
-	regions := sync.OnceValue(func() []archiveRegion { return vm.On(vm.Target).archiveRegions() })
+	return archiveProof(sync.OnceValue(func() []archiveRegion { return vm.On(vm.Target).archiveRegions() }))
+}
+
+// maxRegionSums bounds how often a forged header can have one file read. A true one lists far fewer regions.
+const maxRegionSums = 64
+
+// regionSums holds the regions that have been tried on one file.
+type regionSums map[archiveRegion]bool
+
+func (s regionSums) match(r archiveRegion, file io.ReaderAt) bool {
+	if _, tried := s[r]; !tried && len(s) < maxRegionSums {
+		s[r] = r.isIn(file)
+	}
+	return s[r]
+}
+
+func archiveProof(regions func() []archiveRegion) func(io.ReaderAt, target.Mapping) bool {
+	var mu sync.Mutex
+	sums := map[io.ReaderAt]regionSums{}
 	return func(file io.ReaderAt, m target.Mapping) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		if sums[file] == nil {
+			sums[file] = regionSums{}
+		}
 		end := m.Offset + m.Size()
 		for at := m.Offset; at < end; {
-			if i := slices.IndexFunc(regions(), func(r archiveRegion) bool { return r.offset <= at && at-r.offset < r.used && r.isIn(file) }); i >= 0 {
+			if i := slices.IndexFunc(regions(), func(r archiveRegion) bool { return r.offset <= at && at-r.offset < r.used && sums[file].match(r, file) }); i >= 0 {
 				at = (regions()[i].offset + regions()[i].used).AlignUp(archivePage)
 				continue
 			}
