@@ -70,6 +70,9 @@ func TestUptimeOfACoreIsNotItsFilesAge(t *testing.T) {
 			case !ticking && (r.Exit != 6 || got.UptimeMS != nil):
 				t.Errorf("want no uptime and exit 6 from %v", r)
 			}
+			if r := jvmtest.Run(t, "report", file, "-o", "-"); r.Exit != 0 || strings.Contains(r.Stdout, "<dt>Uptime") != ticking || strings.Contains(r.Stdout, "uptime is left out") == ticking {
+				t.Errorf("want a whole report that has the uptime or says why not, and got exit %d: %s", r.Exit, r.Stderr)
+			}
 			if text := jvmtest.Run(t, "stack", file).Stdout; strings.Contains(text, later.Format(time.DateOnly)) || strings.Contains(text, "0001-01-01") {
 				t.Errorf("the thread dump has a date that the core does not give:\n%.200s", text)
 			}

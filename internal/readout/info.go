@@ -60,9 +60,30 @@ func ReadProduct(v *attach.View) Product {
 	return Product{JavaVersion: cmp.Or(property("java.version"), built), Vendor: property("java.vm.vendor"), VMName: property("java.vm.name")}
 }
 
+const noClock = "the uptime is left out: the core does not tell when it was written"
+
 // ReadInfo describes a JVM, which may be running, as of the moment now, which is zero if it is not known.
 // What cannot be read is left out, with a warning.
-func ReadInfo(v *attach.View, now time.Time) (info Info, err error) {
+func ReadInfo(v *attach.View, now time.Time) (Info, error) {
+	info, err := ReadOutline(v, now)
+	if err != nil {
+		return info, err
+	}
+	if now.IsZero() && !info.Started.IsZero() {
+		v.Incomplete(noClock)
+	}
+	if _, err := v.VM.Counters(); errors.Is(err, target.ErrUnreadable) {
+		v.Incomplete("the metaspace is left out: " + countersMissing)
+	}
+	if info.CodeCache, err = codeCache(v.VM); err != nil {
+		v.Warn("the code cache is left out: " + err.Error())
+	}
+	info.Metaspace = metaspace(v.VM)
+	return info, nil
+}
+
+// ReadOutline is ReadInfo for an answer about the heap. It reads no other space, and is whole without the uptime.
+func ReadOutline(v *attach.View, now time.Time) (info Info, err error) {
 	vm := v.VM
 	info = Info{VMVersion: vm.Version.Release, Collector: vm.Collector}
 	if info.Command, info.Arguments, err = vm.Arguments(); err != nil {
@@ -81,22 +102,15 @@ func ReadInfo(v *attach.View, now time.Time) (info Info, err error) {
 	if info.Product = ReadProduct(v); info.Vendor == "" {
 		v.Warn("the vendor is left out: neither the performance counters nor the system properties could be read")
 	}
-	if _, err := vm.Counters(); errors.Is(err, target.ErrUnreadable) {
-		v.Incomplete("the metaspace is left out: " + countersMissing)
-	}
 	switch started, err := vm.StartTime(); {
 	case err != nil:
 		v.Warn("the uptime is left out: " + err.Error())
 	case now.IsZero():
 		info.Started = started.UTC()
-		v.Incomplete("the uptime is left out: the core does not tell when it was written")
+		v.Warn(noClock)
 	default:
 		info.Started, info.UptimeMS = started.UTC(), max(0, now.Sub(started).Milliseconds())
 	}
-	if info.CodeCache, err = codeCache(vm); err != nil {
-		v.Warn("the code cache is left out: " + err.Error())
-	}
-	info.Metaspace = metaspace(vm)
 	return info, nil
 }
 

@@ -48,7 +48,7 @@ func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress 
 	var err error
 	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
 		r.Encoding = refs.Describe(v.VM)
-		return readout.ReadInfo(v, jvm.Time())
+		return readout.ReadOutline(v, jvm.Time())
 	}); err != nil {
 		return r, err
 	}
