@@ -5,7 +5,7 @@ import "github.com/jsa-tools/jsa/internal/vmstructs"
 // The releases that jsa is tested on.
 const (
 	OldestRelease = 7
-	NewestRelease = 25
+	NewestRelease = 27
 )
 
 // The rules that no table entry reveals, each with the first release that follows it.
