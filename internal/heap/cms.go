@@ -16,9 +16,9 @@ type freeListSpace struct {
 }
 
 type freeListEntries struct {
-	Space     vmstructs.Field    `vm:"ConcurrentMarkSweepGeneration::_cmsSpace"`
-	Bottom    vmstructs.Field    `vm:"Space::_bottom"`
-	End       vmstructs.Field    `vm:"Space::_end"`
+	Space     vmstructs.Field    `vm:"ConcurrentMarkSweepGeneration::_cmsSpace" kind:"pointer"`
+	Bottom    vmstructs.Field    `vm:"Space::_bottom" kind:"pointer"`
+	End       vmstructs.Field    `vm:"Space::_end" kind:"pointer"`
 	ChunkSize target.Size        `vm:"FreeChunk"`
 	FreeShift vmstructs.Constant `vm:"markOopDesc::cms_shift"`
 	SizeShift vmstructs.Constant `vm:"markOopDesc::size_shift"`

@@ -12,7 +12,7 @@ type epsilon struct {
 
 type epsilonEntries struct {
 	Heap     collectedHeap
-	TheSpace vmstructs.Field `vm:"EpsilonHeap::_space"`
+	TheSpace vmstructs.Field `vm:"EpsilonHeap::_space" kind:"pointer"`
 	Space    contiguousSpace
 }
 

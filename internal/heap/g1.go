@@ -19,17 +19,17 @@ type g1 struct {
 type g1Entries struct {
 	Heap        collectedHeap
 	HeapSize    target.Size      `vm:"G1CollectedHeap"`
-	Manager     vmstructs.Field  `vm:"G1CollectedHeap::_hrm"`
-	Table       vmstructs.Field  `vm:"G1HeapRegionManager::_regions|HeapRegionManager::_regions"`
-	TableBase   vmstructs.Field  `vm:"G1HeapRegionTable::_base"`
-	TableLength vmstructs.Field  `vm:"G1HeapRegionTable::_length"`
-	Grain       vmstructs.Static `vm:"G1HeapRegion::GrainBytes|HeapRegion::GrainBytes"`
+	Manager     vmstructs.Field  `vm:"G1CollectedHeap::_hrm" kind:"struct|pointer"`
+	Table       vmstructs.Field  `vm:"G1HeapRegionManager::_regions|HeapRegionManager::_regions" kind:"struct"`
+	TableBase   vmstructs.Field  `vm:"G1HeapRegionTable::_base" kind:"pointer"`
+	TableLength vmstructs.Field  `vm:"G1HeapRegionTable::_length" kind:"integer"`
+	Grain       vmstructs.Static `vm:"G1HeapRegion::GrainBytes|HeapRegion::GrainBytes" kind:"integer"`
 	RegionSize  target.Size      `vm:"G1HeapRegion|HeapRegion"`
-	Bottom      vmstructs.Field  `vm:"G1HeapRegion::_bottom|HeapRegion::_bottom"`
-	End         vmstructs.Field  `vm:"G1HeapRegion::_end|HeapRegion::_end"`
-	Top         vmstructs.Field  `vm:"G1HeapRegion::_top|HeapRegion::_top"`
+	Bottom      vmstructs.Field  `vm:"G1HeapRegion::_bottom|HeapRegion::_bottom" kind:"pointer"`
+	End         vmstructs.Field  `vm:"G1HeapRegion::_end|HeapRegion::_end" kind:"pointer"`
+	Top         vmstructs.Field  `vm:"G1HeapRegion::_top|HeapRegion::_top" kind:"pointer"`
 	// JDK 8 and 9 export no region types.
-	Type      vmstructs.Field    `vm:"G1HeapRegion::_type|HeapRegion::_type,optional"`
+	Type      vmstructs.Field    `vm:"G1HeapRegion::_type|HeapRegion::_type,optional" kind:"struct"`
 	Eden      vmstructs.Constant `vm:"G1HeapRegionType::EdenTag|HeapRegionType::EdenTag,optional"`
 	Humongous vmstructs.Constant `vm:"G1HeapRegionType::StartsHumongousTag|HeapRegionType::StartsHumongousTag,optional"`
 	Continues vmstructs.Constant `vm:"G1HeapRegionType::ContinuesHumongousTag|HeapRegionType::ContinuesHumongousTag,optional"`
@@ -50,7 +50,12 @@ func bindG1(h *Heap) (collector, error) {
 
 func (g *g1) regions(r *vmstructs.Reader) (regions []rawStruct) {
 	const maxRegionStruct = 1024
-	table := g.Table.In(g.Manager.In(r.StaticPointer(g.Heap.Instance)))
+	manager := g.Manager.In(r.StaticPointer(g.Heap.Instance))
+	if g.Manager.Kind == vmstructs.Pointer {
+		// JDK 12 to 15 choose between two managers, and so cannot embed one.
+		manager = r.PointerAt(manager)
+	}
+	table := g.Table.In(manager)
 	base := r.Pointer(table, g.TableBase)
 	for i := range r.Limit("G1 regions", r.Int(table, g.TableLength), maxRegions) {
 		if at := r.Element(base, i); at != 0 {

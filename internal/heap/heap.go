@@ -126,7 +126,7 @@ func (h *Heap) canonical(a target.Address) target.Address {
 
 // collectedHeap locates the collector's own C++ object.
 type collectedHeap struct {
-	Instance vmstructs.Static `vm:"Universe::_collectedHeap"`
+	Instance vmstructs.Static `vm:"Universe::_collectedHeap" kind:"pointer"`
 }
 
 // PauseFlag locates the byte that is set while the collector has stopped the world.
@@ -134,7 +134,7 @@ type collectedHeap struct {
 func PauseFlag(vm *hotspot.VM) (target.Address, error) {
 	e, err := vmstructs.Bind[struct {
 		Heap   collectedHeap
-		Active vmstructs.Field `vm:"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"`
+		Active vmstructs.Field `vm:"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active" kind:"integer"`
 	}](vm.Tables)
 	if err != nil {
 		return 0, err

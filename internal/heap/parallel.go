@@ -14,12 +14,12 @@ type parallel struct {
 }
 
 type parallelEntries struct {
-	Eden     vmstructs.Field `vm:"PSYoungGen::_eden_space"`
-	From     vmstructs.Field `vm:"PSYoungGen::_from_space"`
-	To       vmstructs.Field `vm:"PSYoungGen::_to_space"`
-	OldSpace vmstructs.Field `vm:"PSOldGen::_object_space"`
-	Bottom   vmstructs.Field `vm:"MutableSpace::_bottom"`
-	Top      vmstructs.Field `vm:"MutableSpace::_top"`
+	Eden     vmstructs.Field `vm:"PSYoungGen::_eden_space" kind:"pointer"`
+	From     vmstructs.Field `vm:"PSYoungGen::_from_space" kind:"pointer"`
+	To       vmstructs.Field `vm:"PSYoungGen::_to_space" kind:"pointer"`
+	OldSpace vmstructs.Field `vm:"PSOldGen::_object_space" kind:"pointer"`
+	Bottom   vmstructs.Field `vm:"MutableSpace::_bottom" kind:"pointer"`
+	Top      vmstructs.Field `vm:"MutableSpace::_top" kind:"pointer"`
 }
 
 func bindParallel(vm *hotspot.VM) (collector, error) {
@@ -30,16 +30,16 @@ func bindParallel(vm *hotspot.VM) (collector, error) {
 	// The generations are static up to JDK 26, and members of the heap after that.
 	if vm.Tables.Static("ParallelScavengeHeap::_young_gen").Exists() {
 		statics, err := vmstructs.Bind[struct {
-			Young vmstructs.Static `vm:"ParallelScavengeHeap::_young_gen"`
-			Old   vmstructs.Static `vm:"ParallelScavengeHeap::_old_gen"`
+			Young vmstructs.Static `vm:"ParallelScavengeHeap::_young_gen" kind:"pointer"`
+			Old   vmstructs.Static `vm:"ParallelScavengeHeap::_old_gen" kind:"pointer"`
 		}](vm.Tables)
 		return &parallel{parallelEntries: e, youngAt: statics.Young.Address, oldAt: statics.Old.Address}, err
 	}
 	r := vm.Reader()
 	members := bind[struct {
 		Heap  collectedHeap
-		Young vmstructs.Field `vm:"ParallelScavengeHeap::_young_gen"`
-		Old   vmstructs.Field `vm:"ParallelScavengeHeap::_old_gen"`
+		Young vmstructs.Field `vm:"ParallelScavengeHeap::_young_gen" kind:"pointer"`
+		Old   vmstructs.Field `vm:"ParallelScavengeHeap::_old_gen" kind:"pointer"`
 	}](vm.Tables, r)
 	heap := r.StaticPointer(members.Heap.Instance)
 	return &parallel{parallelEntries: e, youngAt: members.Young.In(heap), oldAt: members.Old.In(heap)}, r.Err()

@@ -16,12 +16,12 @@ type generations struct {
 type generationEntries struct {
 	Heap collectedHeap
 	// JDK 8 has an array of two instead of Old.
-	Young    vmstructs.Field `vm:"SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens"`
-	Old      vmstructs.Field `vm:"SerialHeap::_old_gen|GenCollectedHeap::_old_gen,optional"`
-	Eden     vmstructs.Field `vm:"DefNewGeneration::_eden_space"`
-	From     vmstructs.Field `vm:"DefNewGeneration::_from_space"`
-	To       vmstructs.Field `vm:"DefNewGeneration::_to_space"`
-	OldSpace vmstructs.Field `vm:"TenuredGeneration::_the_space"`
+	Young    vmstructs.Field `vm:"SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens" kind:"pointer"`
+	Old      vmstructs.Field `vm:"SerialHeap::_old_gen|GenCollectedHeap::_old_gen,optional" kind:"pointer"`
+	Eden     vmstructs.Field `vm:"DefNewGeneration::_eden_space" kind:"pointer"`
+	From     vmstructs.Field `vm:"DefNewGeneration::_from_space" kind:"pointer"`
+	To       vmstructs.Field `vm:"DefNewGeneration::_to_space" kind:"pointer"`
+	OldSpace vmstructs.Field `vm:"TenuredGeneration::_the_space" kind:"pointer"`
 	Space    contiguousSpace
 }
 

@@ -19,12 +19,12 @@ type shenandoah struct {
 
 type shenandoahEntries struct {
 	Heap         collectedHeap
-	Regions      vmstructs.Field    `vm:"ShenandoahHeap::_regions"`
-	Count        vmstructs.Field    `vm:"ShenandoahHeap::_num_regions"`
-	Shift        vmstructs.Static   `vm:"ShenandoahHeapRegion::RegionSizeBytesShift"`
-	Bottom       vmstructs.Field    `vm:"ShenandoahHeapRegion::_bottom"`
-	Top          vmstructs.Field    `vm:"ShenandoahHeapRegion::_top"`
-	State        vmstructs.Field    `vm:"ShenandoahHeapRegion::_state"`
+	Regions      vmstructs.Field    `vm:"ShenandoahHeap::_regions" kind:"pointer"`
+	Count        vmstructs.Field    `vm:"ShenandoahHeap::_num_regions" kind:"integer"`
+	Shift        vmstructs.Static   `vm:"ShenandoahHeapRegion::RegionSizeBytesShift" kind:"integer"`
+	Bottom       vmstructs.Field    `vm:"ShenandoahHeapRegion::_bottom" kind:"pointer"`
+	Top          vmstructs.Field    `vm:"ShenandoahHeapRegion::_top" kind:"pointer"`
+	State        vmstructs.Field    `vm:"ShenandoahHeapRegion::_state" kind:"integer"`
 	Uncommitted  vmstructs.Constant `vm:"ShenandoahHeapRegion::_empty_uncommitted"`
 	Empty        vmstructs.Constant `vm:"ShenandoahHeapRegion::_empty_committed"`
 	Trash        vmstructs.Constant `vm:"ShenandoahHeapRegion::_trash"`

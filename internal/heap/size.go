@@ -20,9 +20,9 @@ type sizeRules struct {
 
 func (h *Heap) readSizeRules() (*sizeRules, error) {
 	e, err := vmstructs.Bind[struct {
-		Words  vmstructs.Static `vm:"java_lang_Class::_oop_size_offset"`
-		Klass  vmstructs.Static `vm:"java_lang_Class::_klass_offset"`
-		Static vmstructs.Static `vm:"java_lang_Class::_static_oop_field_count_offset"`
+		Words  vmstructs.Static `vm:"java_lang_Class::_oop_size_offset" kind:"integer"`
+		Klass  vmstructs.Static `vm:"java_lang_Class::_klass_offset" kind:"integer"`
+		Static vmstructs.Static `vm:"java_lang_Class::_static_oop_field_count_offset" kind:"integer"`
 	}](h.VM.Tables)
 	if err != nil {
 		return nil, err

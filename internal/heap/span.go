@@ -103,8 +103,8 @@ func (h *Heap) Used() ([]target.Range, error) {
 
 // contiguousSpace is a space that fills from its bottom up.
 type contiguousSpace struct {
-	Bottom vmstructs.Field `vm:"ContiguousSpace::_bottom"`
-	Top    vmstructs.Field `vm:"ContiguousSpace::_top"`
+	Bottom vmstructs.Field `vm:"ContiguousSpace::_bottom" kind:"pointer"`
+	Top    vmstructs.Field `vm:"ContiguousSpace::_top" kind:"pointer"`
 }
 
 func (e contiguousSpace) used(r *vmstructs.Reader, space target.Address) target.Range {

@@ -42,14 +42,14 @@ func (s boundedSpace) usage(r *vmstructs.Reader, name string, space target.Addre
 
 func (e contiguousSpace) bounded(vm *hotspot.VM, r *vmstructs.Reader) boundedSpace {
 	return boundedSpace{e.Bottom, e.Top, bind[struct {
-		End vmstructs.Field `vm:"ContiguousSpace::_end"`
+		End vmstructs.Field `vm:"ContiguousSpace::_end" kind:"pointer"`
 	}](vm.Tables, r).End}
 }
 
 func (g *generations) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
-		Reserved vmstructs.Field    `vm:"Generation::_reserved"`
-		Words    vmstructs.Field    `vm:"MemRegion::_word_size"`
+		Reserved vmstructs.Field    `vm:"Generation::_reserved" kind:"struct"`
+		Words    vmstructs.Field    `vm:"MemRegion::_word_size" kind:"integer"`
 		Grain    vmstructs.Constant `vm:"Generation::GenGrain"`
 	}](vm.Tables, r)
 	reserved := func(generation target.Address) target.Size {
@@ -75,13 +75,13 @@ func (g *generations) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage
 func freeListUsage(vm *hotspot.VM, r *vmstructs.Reader, generation target.Address) hotspot.Usage {
 	e := bind[struct {
 		Space       freeListEntries
-		Tree        vmstructs.Field `vm:"CompactibleFreeListSpace::_dictionary"`
-		TreeWords   vmstructs.Field `vm:"AFLBinaryTreeDictionary::_total_size"`
-		Linear      vmstructs.Field `vm:"CompactibleFreeListSpace::_smallLinearAllocBlock"`
-		LinearWords vmstructs.Field `vm:"LinearAllocBlock::_word_size"`
-		Lists       vmstructs.Field `vm:"CompactibleFreeListSpace::_indexedFreeList[0]"`
+		Tree        vmstructs.Field `vm:"CompactibleFreeListSpace::_dictionary" kind:"pointer"`
+		TreeWords   vmstructs.Field `vm:"AFLBinaryTreeDictionary::_total_size" kind:"integer"`
+		Linear      vmstructs.Field `vm:"CompactibleFreeListSpace::_smallLinearAllocBlock" kind:"struct"`
+		LinearWords vmstructs.Field `vm:"LinearAllocBlock::_word_size" kind:"integer"`
+		Lists       vmstructs.Field `vm:"CompactibleFreeListSpace::_indexedFreeList[0]" kind:"struct"`
 		ListSize    target.Size     `vm:"AdaptiveFreeList<FreeChunk>"`
-		Chunks      vmstructs.Field `vm:"AdaptiveFreeList<FreeChunk>::_count"`
+		Chunks      vmstructs.Field `vm:"AdaptiveFreeList<FreeChunk>::_count" kind:"integer"`
 	}](vm.Tables, r)
 	space := r.Pointer(generation, e.Space.Space)
 	free := sizeIn(r, r.Pointer(space, e.Tree), e.TreeWords) + sizeIn(r, e.Linear.In(space), e.LinearWords)
@@ -96,9 +96,9 @@ func freeListUsage(vm *hotspot.VM, r *vmstructs.Reader, generation target.Addres
 
 func (p *parallel) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
-		End      vmstructs.Field `vm:"MutableSpace::_end"`
-		YoungMax vmstructs.Field `vm:"PSYoungGen::_max_gen_size"`
-		OldMax   vmstructs.Field `vm:"PSOldGen::_max_gen_size"`
+		End      vmstructs.Field `vm:"MutableSpace::_end" kind:"pointer"`
+		YoungMax vmstructs.Field `vm:"PSYoungGen::_max_gen_size" kind:"integer"`
+		OldMax   vmstructs.Field `vm:"PSOldGen::_max_gen_size" kind:"integer"`
 	}](vm.Tables, r)
 	space, young, tenured := boundedSpace{p.Bottom, p.Top, e.End}, r.PointerAt(p.youngAt), r.PointerAt(p.oldAt)
 	eden, from, to := space.usage(r, "eden", r.Pointer(young, p.Eden)), space.usage(r, "from", r.Pointer(young, p.From)), space.usage(r, "to", r.Pointer(young, p.To))
@@ -119,12 +119,12 @@ func (e *epsilon) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 
 func (g *g1) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
-		Monitor           vmstructs.Field    `vm:"G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm"`
-		EdenCommitted     vmstructs.Field    `vm:"G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed"`
-		SurvivorCommitted vmstructs.Field    `vm:"G1MonitoringSupport::_survivor_space_committed|G1MonitoringSupport::_survivor_committed"`
-		OldCommitted      vmstructs.Field    `vm:"G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed"`
-		SurvivorUsed      vmstructs.Field    `vm:"G1MonitoringSupport::_survivor_space_used|G1MonitoringSupport::_survivor_used"`
-		OldUsed           vmstructs.Field    `vm:"G1MonitoringSupport::_old_gen_used|G1MonitoringSupport::_old_used"`
+		Monitor           vmstructs.Field    `vm:"G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm" kind:"pointer"`
+		EdenCommitted     vmstructs.Field    `vm:"G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed" kind:"integer"`
+		SurvivorCommitted vmstructs.Field    `vm:"G1MonitoringSupport::_survivor_space_committed|G1MonitoringSupport::_survivor_committed" kind:"integer"`
+		OldCommitted      vmstructs.Field    `vm:"G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed" kind:"integer"`
+		SurvivorUsed      vmstructs.Field    `vm:"G1MonitoringSupport::_survivor_space_used|G1MonitoringSupport::_survivor_used" kind:"integer"`
+		OldUsed           vmstructs.Field    `vm:"G1MonitoringSupport::_old_gen_used|G1MonitoringSupport::_old_used" kind:"integer"`
 		Survivor          vmstructs.Constant `vm:"G1HeapRegionType::SurvTag|HeapRegionType::SurvTag,optional"`
 	}](vm.Tables, r)
 	monitor, grain := r.Pointer(r.StaticPointer(g.Heap.Instance), e.Monitor), target.Size(r.StaticUint(g.Grain))
@@ -159,10 +159,10 @@ func (g *g1) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 
 func (s *shenandoah) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
-		Committed vmstructs.Field `vm:"ShenandoahHeap::_committed"`
-		Used      vmstructs.Field `vm:"ShenandoahFreeSet::_total_global_used|ShenandoahGeneration::_used|ShenandoahHeap::_used"`
+		Committed vmstructs.Field `vm:"ShenandoahHeap::_committed" kind:"integer"`
+		Used      vmstructs.Field `vm:"ShenandoahFreeSet::_total_global_used|ShenandoahGeneration::_used|ShenandoahHeap::_used" kind:"integer"`
 		// The heap counts for itself up to JDK 23. Then its global generation does, and from 26 its free set.
-		Counter vmstructs.Field `vm:"ShenandoahHeap::_free_set|ShenandoahHeap::_global_generation,optional"`
+		Counter vmstructs.Field `vm:"ShenandoahHeap::_free_set|ShenandoahHeap::_global_generation,optional" kind:"pointer"`
 	}](vm.Tables, r)
 	heap := r.StaticPointer(s.Heap.Instance)
 	counted := heap
@@ -178,13 +178,13 @@ func (z *zHeap) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 		tables = tables.Renamed("X", "Z")
 	}
 	e := bind[struct {
-		Allocator vmstructs.Field `vm:"ZHeap::_page_allocator"`
-		Used      vmstructs.Field `vm:"ZPartition::_used|ZPageAllocator::_used"`
-		Capacity  vmstructs.Field `vm:"ZPartition::_capacity|ZPageAllocator::_capacity|ZPhysicalMemoryManager::_capacity"`
+		Allocator vmstructs.Field `vm:"ZHeap::_page_allocator" kind:"struct"`
+		Used      vmstructs.Field `vm:"ZPartition::_used|ZPageAllocator::_used" kind:"integer"`
+		Capacity  vmstructs.Field `vm:"ZPartition::_capacity|ZPageAllocator::_capacity|ZPhysicalMemoryManager::_capacity" kind:"integer"`
 		// JDK 11 keeps the capacity one level down, and JDK 25 has a partition for each NUMA node.
-		Physical   vmstructs.Field  `vm:"ZPageAllocator::_physical,optional"`
-		Partitions vmstructs.Field  `vm:"ZPageAllocator::_partitions,optional"`
-		Nodes      vmstructs.Static `vm:"ZNUMA::_count,optional"`
+		Physical   vmstructs.Field  `vm:"ZPageAllocator::_physical,optional" kind:"struct"`
+		Partitions vmstructs.Field  `vm:"ZPageAllocator::_partitions,optional" kind:"struct"`
+		Nodes      vmstructs.Static `vm:"ZNUMA::_count,optional" kind:"integer"`
 	}](tables, r)
 	allocator, whole := e.Allocator.In(z.address), hotspot.Usage{Name: "heap", Max: maxHeap(vm)}
 	if !e.Partitions.Exists() {

@@ -15,13 +15,13 @@ type zgc struct {
 
 // The masks change with each phase, so the table holds pointers to them.
 type zgcEntries struct {
-	Globals    vmstructs.Static `vm:"ZGlobalsForVMStructs::_instance_p"`
-	GoodMask   vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressGoodMask"`
-	StaleMask  vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressWeakBadMask"`
-	OffsetMask vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressOffsetMask,optional"`
+	Globals    vmstructs.Static `vm:"ZGlobalsForVMStructs::_instance_p" kind:"pointer"`
+	GoodMask   vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressGoodMask" kind:"pointer"`
+	StaleMask  vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressWeakBadMask" kind:"pointer"`
+	OffsetMask vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressOffsetMask,optional" kind:"pointer"`
 	// JDK 11 has a constant offset mask, and no table of its own for forwarding.
 	FixedOffsetMask vmstructs.Constant `vm:"ZAddressOffsetMask"`
-	Forwarding      vmstructs.Field    `vm:"ZHeap::_forwarding_table,optional"`
+	Forwarding      vmstructs.Field    `vm:"ZHeap::_forwarding_table,optional" kind:"struct"`
 	Shared          zEntries
 }
 

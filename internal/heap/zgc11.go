@@ -11,16 +11,16 @@ import (
 const relocatedPageBit = 1
 
 type zgc11Entries struct {
-	Globals     vmstructs.Static   `vm:"ZGlobalsForVMStructs::_instance_p"`
-	SmallShift  vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZObjectAlignmentSmallShift"`
-	Phase       vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZGlobalPhase"`
+	Globals     vmstructs.Static   `vm:"ZGlobalsForVMStructs::_instance_p" kind:"pointer"`
+	SmallShift  vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZObjectAlignmentSmallShift" kind:"pointer"`
+	Phase       vmstructs.Field    `vm:"ZGlobalsForVMStructs::_ZGlobalPhase" kind:"pointer"`
 	Relocating  vmstructs.Constant `vm:"ZPhaseRelocate"`
 	MediumShift vmstructs.Constant `vm:"ZObjectAlignmentMediumShift"`
 	Small       vmstructs.Constant `vm:"ZPageTypeSmall"`
-	PageType    vmstructs.Field    `vm:"ZPage::_type"`
-	Forwarding  vmstructs.Field    `vm:"ZPage::_forwarding"`
-	Slots       vmstructs.Field    `vm:"ZForwardingTable::_table"`
-	Count       vmstructs.Field    `vm:"ZForwardingTable::_size"`
+	PageType    vmstructs.Field    `vm:"ZPage::_type" kind:"integer"`
+	Forwarding  vmstructs.Field    `vm:"ZPage::_forwarding" kind:"struct"`
+	Slots       vmstructs.Field    `vm:"ZForwardingTable::_table" kind:"pointer"`
+	Count       vmstructs.Field    `vm:"ZForwardingTable::_size" kind:"integer"`
 }
 
 func (z *zgc) forwardingInPages(r *vmstructs.Reader) *forwardingTable {

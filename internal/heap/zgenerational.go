@@ -33,11 +33,11 @@ const (
 const youngGeneration, oldGeneration = 0, 1
 
 type generationalEntries struct {
-	Globals    vmstructs.Static `vm:"ZGlobalsForVMStructs::_instance_p"`
-	OffsetMask vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressOffsetMask"`
-	LoadGood   vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZPointerLoadGoodMask"`
+	Globals    vmstructs.Static `vm:"ZGlobalsForVMStructs::_instance_p" kind:"pointer"`
+	OffsetMask vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZAddressOffsetMask" kind:"pointer"`
+	LoadGood   vmstructs.Field  `vm:"ZGlobalsForVMStructs::_ZPointerLoadGoodMask" kind:"pointer"`
 	HeapSize   target.Size      `vm:"ZHeap"`
-	Allocator  vmstructs.Field  `vm:"ZHeap::_page_allocator"`
+	Allocator  vmstructs.Field  `vm:"ZHeap::_page_allocator" kind:"struct"`
 	Shared     zEntries
 }
 

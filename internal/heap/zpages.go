@@ -18,20 +18,20 @@ func (o zOffset) granule() uint64 { return uint64(o) >> granuleShift }
 // one with a single generation start with X.
 type zEntries struct {
 	Heap       collectedHeap
-	Inner      vmstructs.Field `vm:"ZCollectedHeap::_heap"`
-	PageTable  vmstructs.Field `vm:"ZHeap::_page_table|ZHeap::_pagetable"`
-	PageMap    vmstructs.Field `vm:"ZGranuleMapForPageTable::_map|ZAddressRangeMapForPageTable::_map"`
-	PageRange  vmstructs.Field `vm:"ZPage::_virtual"`
-	PageTop    vmstructs.Field `vm:"ZPage::_top,optional"`
-	RangeStart vmstructs.Field `vm:"ZVirtualMemory::_start"`
-	RangeEnd   vmstructs.Field `vm:"ZVirtualMemory::_end,optional"`
-	RangeSize  vmstructs.Field `vm:"ZVirtualMemory::_size,optional"`
+	Inner      vmstructs.Field `vm:"ZCollectedHeap::_heap" kind:"struct"`
+	PageTable  vmstructs.Field `vm:"ZHeap::_page_table|ZHeap::_pagetable" kind:"struct"`
+	PageMap    vmstructs.Field `vm:"ZGranuleMapForPageTable::_map|ZAddressRangeMapForPageTable::_map" kind:"pointer"`
+	PageRange  vmstructs.Field `vm:"ZPage::_virtual" kind:"struct"`
+	PageTop    vmstructs.Field `vm:"ZPage::_top,optional" kind:"integer"`
+	RangeStart vmstructs.Field `vm:"ZVirtualMemory::_start" kind:"integer"`
+	RangeEnd   vmstructs.Field `vm:"ZVirtualMemory::_end,optional" kind:"integer"`
+	RangeSize  vmstructs.Field `vm:"ZVirtualMemory::_size,optional" kind:"integer"`
 	// JDK 11 has none of these: see zgc11.go.
 	ForwardingSize  target.Size     `vm:"ZForwarding,optional"`
-	ForwardingRange vmstructs.Field `vm:"ZForwarding::_virtual,optional"`
-	ForwardingShift vmstructs.Field `vm:"ZForwarding::_object_alignment_shift,optional"`
-	ForwardingCount vmstructs.Field `vm:"ZForwarding::_entries,optional"`
-	ForwardingUsers vmstructs.Field `vm:"ZForwarding::_ref_count,optional"`
+	ForwardingRange vmstructs.Field `vm:"ZForwarding::_virtual,optional" kind:"struct"`
+	ForwardingShift vmstructs.Field `vm:"ZForwarding::_object_alignment_shift,optional" kind:"integer"`
+	ForwardingCount vmstructs.Field `vm:"ZForwarding::_entries,optional" kind:"struct"`
+	ForwardingUsers vmstructs.Field `vm:"ZForwarding::_ref_count,optional" kind:"integer"`
 }
 
 // zHeap is the pages of either kind of ZGC.

@@ -13,12 +13,12 @@ type Activity struct {
 }
 
 type activityEntries struct {
-	OSThread vmstructs.Field `vm:"JavaThread::_osthread"`
-	ID       vmstructs.Field `vm:"OSThread::_thread_id"`
-	State    vmstructs.Field `vm:"OSThread::_state,optional"`
+	OSThread vmstructs.Field `vm:"JavaThread::_osthread" kind:"pointer"`
+	ID       vmstructs.Field `vm:"OSThread::_thread_id" kind:"integer"`
+	State    vmstructs.Field `vm:"OSThread::_state,optional" kind:"integer"`
 	// JDK 8 does not export the state, which is the int before this one.
-	AfterState vmstructs.Field `vm:"OSThread::_interrupted|OSThread::_state"`
-	Current    vmstructs.Field `vm:"JavaThread::_vthread,optional"`
+	AfterState vmstructs.Field `vm:"OSThread::_interrupted|OSThread::_state" kind:"integer"`
+	Current    vmstructs.Field `vm:"JavaThread::_vthread,optional" kind:"handle"`
 }
 
 // StatusOnCondition is the Status of a thread that sleeps, is parked, or waits on a monitor of C++.

@@ -19,10 +19,10 @@ func javaName(symbol string) string {
 }
 
 type anonymousEntries struct {
-	Flags vmstructs.Field    `vm:"InstanceKlass::_misc_flags,optional"`
+	Flags vmstructs.Field    `vm:"InstanceKlass::_misc_flags,optional" kind:"integer"`
 	Bit   vmstructs.Constant `vm:"InstanceKlass::_misc_is_anonymous,optional"`
 	// JDK 8 exports neither. Its flags are the u2 before this member.
-	MinorVersion vmstructs.Field `vm:"InstanceKlass::_minor_version,optional"`
+	MinorVersion vmstructs.Field `vm:"InstanceKlass::_minor_version,optional" kind:"integer"`
 }
 
 const anonymousBitOfJDK8 = 1 << 3

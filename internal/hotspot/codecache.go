@@ -29,23 +29,23 @@ const (
 
 type codeCacheEntries struct {
 	// JDK 8 has one heap, later releases a GrowableArray of them.
-	Only         vmstructs.Static `vm:"CodeCache::_heap,optional"`
-	Heaps        vmstructs.Static `vm:"CodeCache::_heaps|CodeCache::_heap"`
-	Count        vmstructs.Field  `vm:"GrowableArrayBase::_len|GenericGrowableArray::_len"`
-	Items        vmstructs.Field  `vm:"GrowableArray<int>::_data"`
-	Memory       vmstructs.Field  `vm:"CodeHeap::_memory"`
-	SegmentMap   vmstructs.Field  `vm:"CodeHeap::_segmap"`
-	SegmentShift vmstructs.Field  `vm:"CodeHeap::_log2_segment_size"`
-	Low          vmstructs.Field  `vm:"VirtualSpace::_low"`
-	High         vmstructs.Field  `vm:"VirtualSpace::_high"`
+	Only         vmstructs.Static `vm:"CodeCache::_heap,optional" kind:"pointer"`
+	Heaps        vmstructs.Static `vm:"CodeCache::_heaps|CodeCache::_heap" kind:"pointer"`
+	Count        vmstructs.Field  `vm:"GrowableArrayBase::_len|GenericGrowableArray::_len" kind:"integer"`
+	Items        vmstructs.Field  `vm:"GrowableArray<int>::_data" kind:"pointer"`
+	Memory       vmstructs.Field  `vm:"CodeHeap::_memory" kind:"struct"`
+	SegmentMap   vmstructs.Field  `vm:"CodeHeap::_segmap" kind:"struct"`
+	SegmentShift vmstructs.Field  `vm:"CodeHeap::_log2_segment_size" kind:"integer"`
+	Low          vmstructs.Field  `vm:"VirtualSpace::_low" kind:"pointer"`
+	High         vmstructs.Field  `vm:"VirtualSpace::_high" kind:"pointer"`
 	BlockHeader  target.Size      `vm:"HeapBlock"`
-	BlockUsed    vmstructs.Field  `vm:"HeapBlock::Header::_used"`
-	Name         vmstructs.Field  `vm:"CodeBlob::_name"`
-	Size         vmstructs.Field  `vm:"CodeBlob::_size"`
-	Data         vmstructs.Field  `vm:"CodeBlob::_data_offset"`
+	BlockUsed    vmstructs.Field  `vm:"HeapBlock::Header::_used" kind:"integer"`
+	Name         vmstructs.Field  `vm:"CodeBlob::_name" kind:"pointer"`
+	Size         vmstructs.Field  `vm:"CodeBlob::_size" kind:"integer"`
+	Data         vmstructs.Field  `vm:"CodeBlob::_data_offset" kind:"integer"`
 	// The oops come first in the data. The metadata that follows them moved out of the blob in JDK 25.
-	Metadata vmstructs.Field `vm:"nmethod::_metadata_offset,optional"`
-	Oops     vmstructs.Field `vm:"nmethod::_oops_offset,optional"`
+	Metadata vmstructs.Field `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
+	Oops     vmstructs.Field `vm:"nmethod::_oops_offset,optional" kind:"integer"`
 }
 
 // Blob is one piece of generated code, with its header.

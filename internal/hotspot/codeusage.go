@@ -17,7 +17,7 @@ func (c *CodeCache) Usage() (Usage, error) {
 	const maxSegments = 1 << 26
 	r := c.vm.Reader()
 	length := bind[struct {
-		Segments vmstructs.Field `vm:"HeapBlock::Header::_length"`
+		Segments vmstructs.Field `vm:"HeapBlock::Header::_length" kind:"integer"`
 	}](c.vm, r).Segments
 	usage := Usage{Name: "code cache", Max: target.Size(c.vm.UintFlag("ReservedCodeCacheSize"))}
 	for _, heap := range c.heaps {

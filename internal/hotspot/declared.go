@@ -10,7 +10,7 @@ const AccessBridge Access = 0x0040
 
 type declaredEntries struct {
 	Array   pointerArray
-	Methods vmstructs.Field `vm:"InstanceKlass::_methods"`
+	Methods vmstructs.Field `vm:"InstanceKlass::_methods" kind:"pointer"`
 }
 
 // Methods lists the methods that the class itself declares.

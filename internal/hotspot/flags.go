@@ -45,19 +45,19 @@ const (
 )
 
 type flagEntries struct {
-	Table         vmstructs.Static   `vm:"JVMFlag::flags|Flag::flags"`
-	Count         vmstructs.Static   `vm:"JVMFlag::numFlags|Flag::numFlags"`
+	Table         vmstructs.Static   `vm:"JVMFlag::flags|Flag::flags" kind:"pointer"`
+	Count         vmstructs.Static   `vm:"JVMFlag::numFlags|Flag::numFlags" kind:"integer"`
 	Size          target.Size        `vm:"JVMFlag|Flag"`
-	Name          vmstructs.Field    `vm:"JVMFlag::_name|Flag::_name|Flag::name"`
-	Address       vmstructs.Field    `vm:"JVMFlag::_addr|Flag::_addr|Flag::addr"`
-	Type          vmstructs.Field    `vm:"JVMFlag::_type|Flag::_type|Flag::type"`
-	Bits          vmstructs.Field    `vm:"JVMFlag::_flags|Flag::_flags|Flag::origin"`
+	Name          vmstructs.Field    `vm:"JVMFlag::_name|Flag::_name|Flag::name" kind:"pointer"`
+	Address       vmstructs.Field    `vm:"JVMFlag::_addr|Flag::_addr|Flag::addr" kind:"pointer"`
+	Type          vmstructs.Field    `vm:"JVMFlag::_type|Flag::_type|Flag::type" kind:"pointer|integer"`
+	Bits          vmstructs.Field    `vm:"JVMFlag::_flags|Flag::_flags|Flag::origin" kind:"integer"`
 	OnCommandLine vmstructs.Constant `vm:"JVMFlag::WAS_SET_ON_COMMAND_LINE,optional"`
 }
 
 func (vm *VM) readFlags(r *vmstructs.Reader) {
 	e := bind[flagEntries](vm, r)
-	typeIsEnum := vm.Tables.TypeOf("JVMFlag::_type") == "int"
+	typeIsEnum := e.Type.Kind == vmstructs.Integer
 	table, debugKinds := r.StaticPointer(e.Table), vm.debugFlagKinds()
 	for i := range r.Limit("flags", r.StaticInt(e.Count), maxFlags) {
 		entry := table.Add(target.Size(i) * e.Size)

@@ -25,10 +25,10 @@ const ArrayLengthSize target.Size = 4
 const maxAlignment = 256
 
 type formatEntries struct {
-	OopBase        vmstructs.Static   `vm:"CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base"`
-	OopShift       vmstructs.Static   `vm:"CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._shift"`
-	KlassBase      vmstructs.Static   `vm:"CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base,optional"`
-	KlassShift     vmstructs.Static   `vm:"CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift,optional"`
+	OopBase        vmstructs.Static   `vm:"CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base" kind:"pointer"`
+	OopShift       vmstructs.Static   `vm:"CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._shift" kind:"integer"`
+	KlassBase      vmstructs.Static   `vm:"CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base,optional" kind:"pointer"`
+	KlassShift     vmstructs.Static   `vm:"CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift,optional" kind:"integer"`
 	KlassMarkShift vmstructs.Constant `vm:"markWord::klass_shift,optional"`
 }
 

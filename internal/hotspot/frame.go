@@ -60,22 +60,22 @@ func (vm *VM) interpreterSlots() interpreterSlots {
 }
 
 type frameEntries struct {
-	Interpreter     vmstructs.Static   `vm:"AbstractInterpreter::_code"`
-	Buffer          vmstructs.Field    `vm:"StubQueue::_stub_buffer"`
-	BufferSize      vmstructs.Field    `vm:"StubQueue::_buffer_limit"`
-	CallStubReturn  vmstructs.Static   `vm:"StubRoutines::_call_stub_return_address"`
+	Interpreter     vmstructs.Static   `vm:"AbstractInterpreter::_code" kind:"pointer"`
+	Buffer          vmstructs.Field    `vm:"StubQueue::_stub_buffer" kind:"pointer"`
+	BufferSize      vmstructs.Field    `vm:"StubQueue::_buffer_limit" kind:"integer"`
+	CallStubReturn  vmstructs.Static   `vm:"StubRoutines::_call_stub_return_address" kind:"pointer"`
 	CallWrapperSlot vmstructs.Constant `vm:"frame::entry_frame_call_wrapper_offset,optional"`
-	WrapperAnchor   vmstructs.Field    `vm:"JavaCallWrapper::_anchor"`
-	FrameWords      vmstructs.Field    `vm:"CodeBlob::_frame_size"`
-	FrameComplete   vmstructs.Field    `vm:"CodeBlob::_frame_complete_offset"`
+	WrapperAnchor   vmstructs.Field    `vm:"JavaCallWrapper::_anchor" kind:"struct"`
+	FrameWords      vmstructs.Field    `vm:"CodeBlob::_frame_size" kind:"integer"`
+	FrameComplete   vmstructs.Field    `vm:"CodeBlob::_frame_complete_offset" kind:"integer"`
 	// Places in a blob are addresses from JDK 9 to 22, and offsets before and after.
-	CodeBegin   vmstructs.Field `vm:"CodeBlob::_code_begin|CodeBlob::_code_offset"`
-	Deoptimized vmstructs.Field `vm:"nmethod::_deopt_handler_begin|nmethod::_deoptimize_offset|nmethod::_deopt_handler_offset|nmethod::_deopt_handler_entry_offset"`
-	DeoptHandle vmstructs.Field `vm:"nmethod::_deopt_mh_handler_begin|nmethod::_deoptimize_mh_offset|nmethod::_deopt_mh_handler_offset,optional"`
-	OriginalPC  vmstructs.Field `vm:"nmethod::_orig_pc_offset"`
-	Method      vmstructs.Field `vm:"nmethod::_method"`
-	EntryBCI    vmstructs.Field `vm:"nmethod::_entry_bci"`
-	LoopEntry   vmstructs.Field `vm:"nmethod::_osr_entry_point"`
+	CodeBegin   vmstructs.Field `vm:"CodeBlob::_code_begin|CodeBlob::_code_offset" kind:"pointer|integer"`
+	Deoptimized vmstructs.Field `vm:"nmethod::_deopt_handler_begin|nmethod::_deoptimize_offset|nmethod::_deopt_handler_offset|nmethod::_deopt_handler_entry_offset" kind:"pointer|integer"`
+	DeoptHandle vmstructs.Field `vm:"nmethod::_deopt_mh_handler_begin|nmethod::_deoptimize_mh_offset|nmethod::_deopt_mh_handler_offset,optional" kind:"pointer|integer"`
+	OriginalPC  vmstructs.Field `vm:"nmethod::_orig_pc_offset" kind:"integer"`
+	Method      vmstructs.Field `vm:"nmethod::_method" kind:"pointer"`
+	EntryBCI    vmstructs.Field `vm:"nmethod::_entry_bci" kind:"integer"`
+	LoopEntry   vmstructs.Field `vm:"nmethod::_osr_entry_point" kind:"pointer"`
 	BlobHeader  target.Size     `vm:"CodeBlob"`
 }
 

@@ -37,13 +37,13 @@ type referencePlace struct {
 }
 
 type frameRootEntries struct {
-	ConstMethod vmstructs.Field    `vm:"Method::_constMethod"`
+	ConstMethod vmstructs.Field    `vm:"Method::_constMethod" kind:"pointer"`
 	Header      target.Size        `vm:"ConstMethod"`
-	CodeSize    vmstructs.Field    `vm:"ConstMethod::_code_size"`
-	MaxLocals   vmstructs.Field    `vm:"ConstMethod::_max_locals"`
-	Parameters  vmstructs.Field    `vm:"ConstMethod::_size_of_parameters"`
-	Maps        vmstructs.Field    `vm:"CodeBlob::_oop_maps"`
-	Stack0      vmstructs.Static   `vm:"VMRegImpl::stack0"`
+	CodeSize    vmstructs.Field    `vm:"ConstMethod::_code_size" kind:"integer"`
+	MaxLocals   vmstructs.Field    `vm:"ConstMethod::_max_locals" kind:"integer"`
+	Parameters  vmstructs.Field    `vm:"ConstMethod::_size_of_parameters" kind:"integer"`
+	Maps        vmstructs.Field    `vm:"CodeBlob::_oop_maps" kind:"pointer"`
+	Stack0      vmstructs.Static   `vm:"VMRegImpl::stack0" kind:"pointer"`
 	Registers   vmstructs.Constant `vm:"ConcreteRegisterImpl::number_of_registers"`
 	TypeBits    vmstructs.Constant `vm:"OopMapValue::type_bits"`
 	Wide        vmstructs.Constant `vm:"OopMapValue::oop_value"`
@@ -51,14 +51,14 @@ type frameRootEntries struct {
 	CalleeSaved vmstructs.Constant `vm:"OopMapValue::callee_saved_value"`
 	Derived     vmstructs.Constant `vm:"OopMapValue::derived_oop_value"`
 	// From JDK 9 on a set is one block: a header, pairs of a code offset and a map's offset, and the maps.
-	Count     vmstructs.Field `vm:"ImmutableOopMapSet::_count|OopMapSet::_om_count"`
+	Count     vmstructs.Field `vm:"ImmutableOopMapSet::_count|OopMapSet::_om_count" kind:"integer"`
 	SetHeader target.Size     `vm:"ImmutableOopMapSet,optional"`
 	MapHeader target.Size     `vm:"ImmutableOopMap,optional"`
-	Values    vmstructs.Field `vm:"ImmutableOopMap::_count|OopMap::_omv_count"`
+	Values    vmstructs.Field `vm:"ImmutableOopMap::_count|OopMap::_omv_count" kind:"integer"`
 	// JDK 8 has an array of pointers instead.
-	Array      vmstructs.Field `vm:"OopMapSet::_om_data,optional"`
-	CodeOffset vmstructs.Field `vm:"OopMap::_pc_offset,optional"`
-	Data       vmstructs.Field `vm:"OopMap::_omv_data,optional"`
+	Array      vmstructs.Field `vm:"OopMapSet::_om_data,optional" kind:"pointer"`
+	CodeOffset vmstructs.Field `vm:"OopMap::_pc_offset,optional" kind:"integer"`
+	Data       vmstructs.Field `vm:"OopMap::_omv_data,optional" kind:"pointer"`
 }
 
 func (u *Unwinder) frameScanner() (*frameScanner, error) {

@@ -13,8 +13,8 @@ type Initialization struct {
 }
 
 type initializationEntries struct {
-	State      vmstructs.Field    `vm:"InstanceKlass::_init_state"`
-	Thread     vmstructs.Field    `vm:"InstanceKlass::_init_thread"`
+	State      vmstructs.Field    `vm:"InstanceKlass::_init_state" kind:"integer"`
+	Thread     vmstructs.Field    `vm:"InstanceKlass::_init_thread" kind:"pointer"`
 	Running    vmstructs.Constant `vm:"InstanceKlass::being_initialized"`
 	ThreadSize target.Size        `vm:"JavaThread"`
 }

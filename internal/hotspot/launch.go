@@ -10,9 +10,9 @@ import (
 )
 
 type launchEntries struct {
-	Command vmstructs.Static `vm:"Arguments::_java_command"`
-	Options vmstructs.Static `vm:"Arguments::_jvm_args_array"`
-	Count   vmstructs.Static `vm:"Arguments::_num_jvm_args"`
+	Command vmstructs.Static `vm:"Arguments::_java_command" kind:"pointer"`
+	Options vmstructs.Static `vm:"Arguments::_jvm_args_array" kind:"pointer"`
+	Count   vmstructs.Static `vm:"Arguments::_num_jvm_args" kind:"integer"`
 }
 
 // Arguments returns the main class or jar with its arguments, and the JVM's options,

@@ -28,10 +28,10 @@ const (
 
 type loaderDataEntries struct {
 	Size   target.Size     `vm:"ClassLoaderData"`
-	Loader vmstructs.Field `vm:"ClassLoaderData::_class_loader"`
-	Pool   vmstructs.Field `vm:"InstanceKlass::_constants"`
+	Loader vmstructs.Field `vm:"ClassLoaderData::_class_loader" kind:"pointer|handle"`
+	Pool   vmstructs.Field `vm:"InstanceKlass::_constants" kind:"pointer"`
 	// Exported only where mirrors are not kept in the chunks.
-	Resolved vmstructs.Field `vm:"ConstantPool::_resolved_references,optional"`
+	Resolved vmstructs.Field `vm:"ConstantPool::_resolved_references,optional" kind:"handle"`
 }
 
 // Loaders reads the loader data of the given classes, which Classes has listed.

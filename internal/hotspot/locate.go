@@ -9,7 +9,7 @@ import (
 func (c *CodeCache) MethodOf(b Blob) (*Method, error) {
 	r := c.vm.Reader()
 	method := r.Pointer(b.Address, bind[struct {
-		Method vmstructs.Field `vm:"nmethod::_method"`
+		Method vmstructs.Field `vm:"nmethod::_method" kind:"pointer"`
 	}](c.vm, r).Method)
 	if r.Err() != nil {
 		return nil, r.Err()
@@ -18,11 +18,11 @@ func (c *CodeCache) MethodOf(b Blob) (*Method, error) {
 }
 
 type codeletEntries struct {
-	Queue       vmstructs.Static `vm:"AbstractInterpreter::_code"`
-	Buffer      vmstructs.Field  `vm:"StubQueue::_stub_buffer"`
-	Count       vmstructs.Field  `vm:"StubQueue::_number_of_stubs"`
-	Size        vmstructs.Field  `vm:"InterpreterCodelet::_size"`
-	Description vmstructs.Field  `vm:"InterpreterCodelet::_description"`
+	Queue       vmstructs.Static `vm:"AbstractInterpreter::_code" kind:"pointer"`
+	Buffer      vmstructs.Field  `vm:"StubQueue::_stub_buffer" kind:"pointer"`
+	Count       vmstructs.Field  `vm:"StubQueue::_number_of_stubs" kind:"integer"`
+	Size        vmstructs.Field  `vm:"InterpreterCodelet::_size" kind:"integer"`
+	Description vmstructs.Field  `vm:"InterpreterCodelet::_description" kind:"pointer"`
 }
 
 // CodeletAt returns the piece of the interpreter that holds an address, such as the code of one bytecode.
@@ -47,11 +47,11 @@ type metadataEntries struct {
 	InstanceKlass target.Size     `vm:"InstanceKlass"`
 	ArrayKlass    target.Size     `vm:"ObjArrayKlass"`
 	Method        target.Size     `vm:"Method"`
-	VirtualWords  vmstructs.Field `vm:"InstanceKlass::_vtable_len"`
-	ItableWords   vmstructs.Field `vm:"InstanceKlass::_itable_len"`
-	Methods       vmstructs.Field `vm:"InstanceKlass::_methods"`
-	Count         vmstructs.Field `vm:"Array<Klass*>::_length"`
-	Items         vmstructs.Field `vm:"Array<Klass*>::_data[0]"`
+	VirtualWords  vmstructs.Field `vm:"InstanceKlass::_vtable_len" kind:"integer"`
+	ItableWords   vmstructs.Field `vm:"InstanceKlass::_itable_len" kind:"integer"`
+	Methods       vmstructs.Field `vm:"InstanceKlass::_methods" kind:"pointer"`
+	Count         vmstructs.Field `vm:"Array<Klass*>::_length" kind:"integer"`
+	Items         vmstructs.Field `vm:"Array<Klass*>::_data[0]" kind:"pointer"`
 }
 
 // MetadataAt returns the class whose Klass holds an address, or else the method whose Method or

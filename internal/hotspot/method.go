@@ -52,21 +52,21 @@ func (m *Method) Line(bci int) int {
 }
 
 type methodEntries struct {
-	Constant   vmstructs.Field `vm:"Method::_constMethod"`
-	Access     vmstructs.Field `vm:"Method::_access_flags"`
+	Constant   vmstructs.Field `vm:"Method::_constMethod" kind:"pointer"`
+	Access     vmstructs.Field `vm:"Method::_access_flags" kind:"integer"`
 	Header     target.Size     `vm:"ConstMethod"`
-	Words      vmstructs.Field `vm:"ConstMethod::_constMethod_size"`
-	Pool       vmstructs.Field `vm:"ConstMethod::_constants"`
-	CodeSize   vmstructs.Field `vm:"ConstMethod::_code_size"`
-	Flags      vmstructs.Field `vm:"ConstMethod::_flags._flags|ConstMethod::_flags"`
-	Name       vmstructs.Field `vm:"ConstMethod::_name_index"`
-	Signature  vmstructs.Field `vm:"ConstMethod::_signature_index"`
+	Words      vmstructs.Field `vm:"ConstMethod::_constMethod_size" kind:"integer"`
+	Pool       vmstructs.Field `vm:"ConstMethod::_constants" kind:"pointer"`
+	CodeSize   vmstructs.Field `vm:"ConstMethod::_code_size" kind:"integer"`
+	Flags      vmstructs.Field `vm:"ConstMethod::_flags._flags|ConstMethod::_flags" kind:"integer"`
+	Name       vmstructs.Field `vm:"ConstMethod::_name_index" kind:"integer"`
+	Signature  vmstructs.Field `vm:"ConstMethod::_signature_index" kind:"integer"`
 	PoolHeader target.Size     `vm:"ConstantPool"`
-	PoolLength vmstructs.Field `vm:"ConstantPool::_length"`
-	Holder     vmstructs.Field `vm:"ConstantPool::_pool_holder"`
+	PoolLength vmstructs.Field `vm:"ConstantPool::_length" kind:"integer"`
+	Holder     vmstructs.Field `vm:"ConstantPool::_pool_holder" kind:"pointer"`
 	// The index of the source file's name moved from the class to the pool.
-	SourceInPool  vmstructs.Field `vm:"ConstantPool::_source_file_name_index,optional"`
-	SourceInClass vmstructs.Field `vm:"InstanceKlass::_source_file_name_index,optional"`
+	SourceInPool  vmstructs.Field `vm:"ConstantPool::_source_file_name_index,optional" kind:"integer"`
+	SourceInClass vmstructs.Field `vm:"InstanceKlass::_source_file_name_index,optional" kind:"integer"`
 }
 
 // MethodAt decodes the Method at an address. A wild pointer is an error.

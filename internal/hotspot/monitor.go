@@ -15,10 +15,10 @@ type Monitor struct {
 }
 
 type monitorEntries struct {
-	Entering vmstructs.Field `vm:"JavaThread::_current_pending_monitor"`
-	Waiting  vmstructs.Field `vm:"JavaThread::_current_waiting_monitor"`
-	Object   vmstructs.Field `vm:"ObjectMonitor::_object"`
-	Owner    vmstructs.Field `vm:"ObjectMonitor::_owner"`
+	Entering vmstructs.Field `vm:"JavaThread::_current_pending_monitor" kind:"pointer"`
+	Waiting  vmstructs.Field `vm:"JavaThread::_current_waiting_monitor" kind:"pointer"`
+	Object   vmstructs.Field `vm:"ObjectMonitor::_object" kind:"pointer|handle"`
+	Owner    vmstructs.Field `vm:"ObjectMonitor::_owner" kind:"pointer|integer"`
 }
 
 // Monitors returns the monitor that a thread is trying to enter, and the one on which it has

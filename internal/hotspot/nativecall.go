@@ -55,7 +55,7 @@ func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
 	call := ForeignCall
 	for range looks {
 		state, anchor, ok := n.read(mem, n.records[id])
-		if !ok || state < ThreadNew || state > ThreadBlocked+1 || state == ThreadInNative && anchor.SP == 0 {
+		if !ok || state < ThreadNew || state == ThreadInNative && anchor.SP == 0 {
 			return ForeignCall
 		} else if state != ThreadInNative {
 			return PatientCall
@@ -96,7 +96,7 @@ func (n *NativeCalls) read(mem target.Memory, record target.Address) (ThreadStat
 		copy(bytes[:], n.scratch[min(a.Sub(first), size):])
 		return target.Address(binary.LittleEndian.Uint64(bytes[:]))
 	}
-	return ThreadState(int32(word(state))), Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}, true
+	return e.States.decode(int64(int32(word(state)))), Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}, true
 }
 
 // site tells native methods apart: each has its own compiled wrapper, and all share the interpreter's.

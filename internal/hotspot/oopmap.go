@@ -7,9 +7,9 @@ import (
 
 type oopMapEntries struct {
 	Size   target.Size     `vm:"InstanceKlass"`
-	VTable vmstructs.Field `vm:"InstanceKlass::_vtable_len"`
-	ITable vmstructs.Field `vm:"InstanceKlass::_itable_len"`
-	Blocks vmstructs.Field `vm:"InstanceKlass::_nonstatic_oop_map_size"`
+	VTable vmstructs.Field `vm:"InstanceKlass::_vtable_len" kind:"integer"`
+	ITable vmstructs.Field `vm:"InstanceKlass::_itable_len" kind:"integer"`
+	Blocks vmstructs.Field `vm:"InstanceKlass::_nonstatic_oop_map_size" kind:"integer"`
 }
 
 // ReferenceOffsets returns where an instance of the class holds references, inherited ones
@@ -45,8 +45,8 @@ func (vm *VM) ReferenceOffsets(c *Class) ([]uint32, error) {
 func (vm *VM) Archive() (target.Range, error) {
 	r := vm.Reader()
 	e := bind[struct {
-		Base vmstructs.Static `vm:"MetaspaceObj::_shared_metaspace_base|MetaspaceObj::_aot_metaspace_base,optional"`
-		Top  vmstructs.Static `vm:"MetaspaceObj::_shared_metaspace_top|MetaspaceObj::_aot_metaspace_top,optional"`
+		Base vmstructs.Static `vm:"MetaspaceObj::_shared_metaspace_base|MetaspaceObj::_aot_metaspace_base,optional" kind:"pointer"`
+		Top  vmstructs.Static `vm:"MetaspaceObj::_shared_metaspace_top|MetaspaceObj::_aot_metaspace_top,optional" kind:"pointer"`
 	}](vm, r)
 	if !e.Base.Exists() || !e.Top.Exists() {
 		return target.Range{}, nil

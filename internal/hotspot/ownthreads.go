@@ -22,7 +22,7 @@ type OwnThread struct {
 }
 
 type ownThreadEntries struct {
-	Name vmstructs.Field `vm:"NamedThread::_name"`
+	Name vmstructs.Field `vm:"NamedThread::_name" kind:"pointer"`
 }
 
 // OwnThreads finds, for the stack pointer of each thread that is no JavaThread, the JVM's record of it. The list

@@ -17,15 +17,15 @@ type Counter struct {
 }
 
 type perfEntries struct {
-	Prologue vmstructs.Static `vm:"PerfMemory::_prologue"`
-	Used     vmstructs.Field  `vm:"PerfDataPrologue::used"`
-	First    vmstructs.Field  `vm:"PerfDataPrologue::entry_offset"`
-	Count    vmstructs.Field  `vm:"PerfDataPrologue::num_entries"`
-	Length   vmstructs.Field  `vm:"PerfDataEntry::entry_length"`
-	Name     vmstructs.Field  `vm:"PerfDataEntry::name_offset"`
-	Type     vmstructs.Field  `vm:"PerfDataEntry::data_type"`
-	Elements vmstructs.Field  `vm:"PerfDataEntry::vector_length"`
-	Data     vmstructs.Field  `vm:"PerfDataEntry::data_offset"`
+	Prologue vmstructs.Static `vm:"PerfMemory::_prologue" kind:"pointer"`
+	Used     vmstructs.Field  `vm:"PerfDataPrologue::used" kind:"integer"`
+	First    vmstructs.Field  `vm:"PerfDataPrologue::entry_offset" kind:"integer"`
+	Count    vmstructs.Field  `vm:"PerfDataPrologue::num_entries" kind:"integer"`
+	Length   vmstructs.Field  `vm:"PerfDataEntry::entry_length" kind:"integer"`
+	Name     vmstructs.Field  `vm:"PerfDataEntry::name_offset" kind:"integer"`
+	Type     vmstructs.Field  `vm:"PerfDataEntry::data_type" kind:"integer"`
+	Elements vmstructs.Field  `vm:"PerfDataEntry::vector_length" kind:"integer"`
+	Data     vmstructs.Field  `vm:"PerfDataEntry::data_offset" kind:"integer"`
 }
 
 // maxPerfMemory is the upper end of -XX:PerfDataMemorySize, with room for large pages.

@@ -3,11 +3,11 @@ package hotspot
 import "github.com/jsa-tools/jsa/internal/vmstructs"
 
 type resolvedEntries struct {
-	Pool vmstructs.Field `vm:"InstanceKlass::_constants"`
+	Pool vmstructs.Field `vm:"InstanceKlass::_constants" kind:"pointer"`
 	// The handle is in the pool up to JDK 9, and then in its cache.
-	InPool  vmstructs.Field `vm:"ConstantPool::_resolved_references,optional"`
-	Cache   vmstructs.Field `vm:"ConstantPool::_cache,optional"`
-	InCache vmstructs.Field `vm:"ConstantPoolCache::_resolved_references,optional"`
+	InPool  vmstructs.Field `vm:"ConstantPool::_resolved_references,optional" kind:"handle"`
+	Cache   vmstructs.Field `vm:"ConstantPool::_cache,optional" kind:"pointer"`
+	InCache vmstructs.Field `vm:"ConstantPoolCache::_resolved_references,optional" kind:"handle"`
 }
 
 // ResolvedReferences returns, for each class, the slot of the array of objects that its constant pool

@@ -92,14 +92,14 @@ func (roots *Roots) Finish() error {
 }
 
 type rootEntries struct {
-	Global     vmstructs.Static `vm:"JNIHandles::_global_handles"`
-	WeakGlobal vmstructs.Static `vm:"JNIHandles::_weak_global_handles"`
+	Global     vmstructs.Static `vm:"JNIHandles::_global_handles" kind:"pointer"`
+	WeakGlobal vmstructs.Static `vm:"JNIHandles::_weak_global_handles" kind:"pointer"`
 	Block      handleBlockEntries
-	Locals     vmstructs.Field `vm:"JavaThread::_active_handles"`
+	Locals     vmstructs.Field `vm:"JavaThread::_active_handles" kind:"pointer"`
 	// These hold an object while it passes between the JVM and Java code.
-	Pending   vmstructs.Field `vm:"ThreadShadow::_pending_exception,optional"`
-	Exception vmstructs.Field `vm:"JavaThread::_exception_oop,optional"`
-	Result    vmstructs.Field `vm:"JavaThread::_vm_result|JavaThread::_vm_result_oop,optional"`
+	Pending   vmstructs.Field `vm:"ThreadShadow::_pending_exception,optional" kind:"pointer"`
+	Exception vmstructs.Field `vm:"JavaThread::_exception_oop,optional" kind:"pointer"`
+	Result    vmstructs.Field `vm:"JavaThread::_vm_result|JavaThread::_vm_result_oop,optional" kind:"pointer"`
 }
 
 // staticRoots reads the references that JDK 8 to 11 keep in C++ statics. Only some of those of
@@ -125,9 +125,9 @@ func (vm *VM) staticRoots(r *vmstructs.Reader) (words []uint64) {
 
 // handleBlockEntries describes a JNIHandleBlock. Its slots also hold links of a free list.
 type handleBlockEntries struct {
-	Handles vmstructs.Field `vm:"JNIHandleBlock::_handles"`
-	Top     vmstructs.Field `vm:"JNIHandleBlock::_top"`
-	Next    vmstructs.Field `vm:"JNIHandleBlock::_next"`
+	Handles vmstructs.Field `vm:"JNIHandleBlock::_handles" kind:"pointer"`
+	Top     vmstructs.Field `vm:"JNIHandleBlock::_top" kind:"integer"`
+	Next    vmstructs.Field `vm:"JNIHandleBlock::_next" kind:"pointer"`
 }
 
 const (

@@ -25,21 +25,21 @@ type monitorPlace struct {
 
 type scopeEntries struct {
 	DescSize  target.Size        `vm:"PcDesc"`
-	DescPC    vmstructs.Field    `vm:"PcDesc::_pc_offset"`
-	DescScope vmstructs.Field    `vm:"PcDesc::_scope_decode_offset"`
-	Descs     vmstructs.Field    `vm:"nmethod::_scopes_pcs_offset"`
-	Scopes    vmstructs.Field    `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset"`
+	DescPC    vmstructs.Field    `vm:"PcDesc::_pc_offset" kind:"integer"`
+	DescScope vmstructs.Field    `vm:"PcDesc::_scope_decode_offset" kind:"integer"`
+	Descs     vmstructs.Field    `vm:"nmethod::_scopes_pcs_offset" kind:"integer"`
+	Scopes    vmstructs.Field    `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset" kind:"pointer|integer"`
 	Narrow    vmstructs.Constant `vm:"Location::narrowoop"`
-	Data      vmstructs.Field    `vm:"CodeBlob::_data_offset"`
-	Metadata  vmstructs.Field    `vm:"nmethod::_metadata_offset,optional"`
+	Data      vmstructs.Field    `vm:"CodeBlob::_data_offset" kind:"integer"`
+	Metadata  vmstructs.Field    `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
 	// Up to JDK 22 all tables lie in the blob.
-	AfterDescs vmstructs.Field `vm:"nmethod::_dependencies_offset,optional"`
-	Oops       vmstructs.Field `vm:"nmethod::_oops_offset,optional"`
+	AfterDescs vmstructs.Field `vm:"nmethod::_dependencies_offset,optional" kind:"integer"`
+	Oops       vmstructs.Field `vm:"nmethod::_oops_offset,optional" kind:"integer"`
 	// JDK 23 moved the debug tables out, and JDK 25 the methods.
-	Immutable      vmstructs.Field `vm:"nmethod::_immutable_data,optional"`
-	ImmutableSize  vmstructs.Field `vm:"nmethod::_immutable_data_size,optional"`
-	Mutable        vmstructs.Field `vm:"CodeBlob::_mutable_data,optional"`
-	RelocationSize vmstructs.Field `vm:"CodeBlob::_relocation_size,optional"`
+	Immutable      vmstructs.Field `vm:"nmethod::_immutable_data,optional" kind:"pointer"`
+	ImmutableSize  vmstructs.Field `vm:"nmethod::_immutable_data_size,optional" kind:"integer"`
+	Mutable        vmstructs.Field `vm:"CodeBlob::_mutable_data,optional" kind:"pointer"`
+	RelocationSize vmstructs.Field `vm:"CodeBlob::_relocation_size,optional" kind:"integer"`
 }
 
 // debugTables locates the parts of an nmethod.

@@ -12,8 +12,8 @@ func (c *Class) IsAbstract() bool { return c.Access&(AccessInterface|AccessAbstr
 
 // pointerArray is the Array<T*> in which a class lists its supertypes or methods.
 type pointerArray struct {
-	Length vmstructs.Field `vm:"Array<Klass*>::_length|Array<int>::_length"`
-	Data   vmstructs.Field `vm:"Array<Klass*>::_data[0]"`
+	Length vmstructs.Field `vm:"Array<Klass*>::_length|Array<int>::_length" kind:"integer"`
+	Data   vmstructs.Field `vm:"Array<Klass*>::_data[0]" kind:"pointer"`
 }
 
 func (e pointerArray) read(r *vmstructs.Reader, array target.Address, what string) []uint64 {
@@ -28,7 +28,7 @@ func (e pointerArray) read(r *vmstructs.Reader, array target.Address, what strin
 type supertypeEntries struct {
 	Array pointerArray
 	// Secondary lists every interface, inherited ones too, and for an array class the arrays of its element's interfaces.
-	Secondary vmstructs.Field `vm:"Klass::_secondary_supers"`
+	Secondary vmstructs.Field `vm:"Klass::_secondary_supers" kind:"pointer"`
 }
 
 // TouchSupertypes reads all that Subtypes could need of some classes.

@@ -9,8 +9,8 @@ import (
 )
 
 type symbolEntries struct {
-	Length vmstructs.Field `vm:"Symbol::_length"`
-	Body   vmstructs.Field `vm:"Symbol::_body"`
+	Length vmstructs.Field `vm:"Symbol::_length" kind:"integer"`
+	Body   vmstructs.Field `vm:"Symbol::_body" kind:"integer"`
 }
 
 func (e symbolEntries) text(r *vmstructs.Reader, symbol target.Address) string {

@@ -27,37 +27,26 @@ type Thread struct {
 // Anchor is where a thread left Java code. PC may be 0: it is then the word below SP.
 type Anchor struct{ SP, FP, PC target.Address }
 
-// ThreadState is HotSpot's JavaThreadState. The number after each named one means "leaving that state".
-type ThreadState int
-
-// The values are the same in every release.
-const (
-	ThreadNew      ThreadState = 2
-	ThreadInNative ThreadState = 4
-	ThreadInVM     ThreadState = 6
-	ThreadInJava   ThreadState = 8
-	ThreadBlocked  ThreadState = 10
-)
-
 type threadEntries struct {
 	// Threads form a linked list up to JDK 11, and an array in later releases.
-	First      vmstructs.Static `vm:"Threads::_thread_list,optional"`
-	Next       vmstructs.Field  `vm:"JavaThread::_next,optional"`
-	List       vmstructs.Static `vm:"ThreadsSMRSupport::_java_thread_list|Threads::_thread_list"`
-	ListLength vmstructs.Field  `vm:"ThreadsList::_length,optional"`
-	ListItems  vmstructs.Field  `vm:"ThreadsList::_threads,optional"`
+	First      vmstructs.Static `vm:"Threads::_thread_list,optional" kind:"pointer"`
+	Next       vmstructs.Field  `vm:"JavaThread::_next,optional" kind:"pointer"`
+	List       vmstructs.Static `vm:"ThreadsSMRSupport::_java_thread_list|Threads::_thread_list" kind:"pointer"`
+	ListLength vmstructs.Field  `vm:"ThreadsList::_length,optional" kind:"integer"`
+	ListItems  vmstructs.Field  `vm:"ThreadsList::_threads,optional" kind:"pointer"`
 
-	OSThread  vmstructs.Field `vm:"JavaThread::_osthread"`
-	ID        vmstructs.Field `vm:"OSThread::_thread_id"`
-	State     vmstructs.Field `vm:"JavaThread::_thread_state"`
-	Object    vmstructs.Field `vm:"JavaThread::_threadObj"`
-	StackBase vmstructs.Field `vm:"JavaThread::_stack_base"`
-	StackSize vmstructs.Field `vm:"JavaThread::_stack_size"`
-	Anchor    vmstructs.Field `vm:"JavaThread::_anchor"`
-	LastSP    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_sp"`
-	LastFP    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_fp"`
-	LastPC    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_pc"`
+	OSThread  vmstructs.Field `vm:"JavaThread::_osthread" kind:"pointer"`
+	ID        vmstructs.Field `vm:"OSThread::_thread_id" kind:"integer"`
+	State     vmstructs.Field `vm:"JavaThread::_thread_state" kind:"integer"`
+	Object    vmstructs.Field `vm:"JavaThread::_threadObj" kind:"pointer|handle"`
+	StackBase vmstructs.Field `vm:"JavaThread::_stack_base" kind:"pointer"`
+	StackSize vmstructs.Field `vm:"JavaThread::_stack_size" kind:"integer"`
+	Anchor    vmstructs.Field `vm:"JavaThread::_anchor" kind:"struct"`
+	LastSP    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_sp" kind:"pointer"`
+	LastFP    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_fp" kind:"pointer"`
+	LastPC    vmstructs.Field `vm:"JavaFrameAnchor::_last_Java_pc" kind:"pointer"`
 	TLAB      tlabEntries
+	States    threadStateEntries
 }
 
 // Threads lists the Java threads, in the JVM's order.
@@ -70,7 +59,7 @@ func (vm *VM) Threads() ([]Thread, error) {
 	var threads []Thread
 	for _, at := range e.javaThreads(r) {
 		t := Thread{
-			Address: at, State: ThreadState(r.Int(at, e.State)),
+			Address: at, State: e.States.decode(r.Int(at, e.State)),
 			Object: slot(r, e.Object.In(at), vm.threadIsHandle),
 			Stack:  e.stack(r, at),
 			Anchor: e.anchor(r, e.Anchor.In(at)),

@@ -9,13 +9,13 @@ import (
 type TLAB struct{ Start, Top, End target.Address }
 
 type tlabEntries struct {
-	InThread    vmstructs.Field `vm:"Thread::_tlab"`
-	Start       vmstructs.Field `vm:"ThreadLocalAllocBuffer::_start"`
-	Top         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_top"`
-	End         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_end"`
-	DesiredSize vmstructs.Field `vm:"ThreadLocalAllocBuffer::_desired_size"`
+	InThread    vmstructs.Field `vm:"Thread::_tlab" kind:"struct"`
+	Start       vmstructs.Field `vm:"ThreadLocalAllocBuffer::_start" kind:"pointer"`
+	Top         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_top" kind:"pointer"`
+	End         vmstructs.Field `vm:"ThreadLocalAllocBuffer::_end" kind:"pointer"`
+	DesiredSize vmstructs.Field `vm:"ThreadLocalAllocBuffer::_desired_size" kind:"integer"`
 	// JDK 27 keeps no room for prefetching.
-	Prefetch vmstructs.Static `vm:"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch,optional"`
+	Prefetch vmstructs.Static `vm:"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch,optional" kind:"integer"`
 }
 
 // TLABReserve returns the room that a TLAB has past its _end, for a filler object and for prefetching.

@@ -64,11 +64,11 @@ type fixed struct {
 type OopSlot target.Address
 
 type startEntries struct {
-	Threads       vmstructs.Static `vm:"Threads::_number_of_threads"`
-	Heap          vmstructs.Static `vm:"Universe::_collectedHeap"`
-	Reserved      vmstructs.Field  `vm:"CollectedHeap::_reserved"`
-	RegionStart   vmstructs.Field  `vm:"MemRegion::_start"`
-	RegionInWords vmstructs.Field  `vm:"MemRegion::_word_size"`
+	Threads       vmstructs.Static `vm:"Threads::_number_of_threads" kind:"integer"`
+	Heap          vmstructs.Static `vm:"Universe::_collectedHeap" kind:"pointer"`
+	Reserved      vmstructs.Field  `vm:"CollectedHeap::_reserved" kind:"struct"`
+	RegionStart   vmstructs.Field  `vm:"MemRegion::_start" kind:"pointer"`
+	RegionInWords vmstructs.Field  `vm:"MemRegion::_word_size" kind:"integer"`
 }
 
 // Open reads what is fixed after start-up. The target may keep running.
@@ -92,9 +92,9 @@ func Open(t target.Target) (*VM, error) {
 		monitor:    bindOnce[monitorEntries](tables),
 		oopMap:     bindOnce[oopMapEntries](tables),
 
-		threadIsHandle: tables.TypeOf("JavaThread::_threadObj") == "OopHandle",
-		mirrorIsHandle: tables.TypeOf("Klass::_java_mirror") == "OopHandle",
-		loaderIsHandle: tables.TypeOf("ClassLoaderData::_class_loader") == "OopHandle",
+		threadIsHandle: tables.Field("JavaThread::_threadObj").Kind == vmstructs.Handle,
+		mirrorIsHandle: tables.Field("Klass::_java_mirror").Kind == vmstructs.Handle,
+		loaderIsHandle: tables.Field("ClassLoaderData::_class_loader").Kind == vmstructs.Handle,
 	}}).On(t)
 
 	// Flags and encodings settle before the first thread is listed. That is read past the

@@ -11,10 +11,10 @@ import (
 )
 
 type objectEntries struct {
-	Class      vmstructs.Field  `vm:"oopDesc::_metadata._klass"`
-	Layout     vmstructs.Field  `vm:"Klass::_layout_helper"`
-	KlassBase  vmstructs.Static `vm:"CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base"`
-	KlassShift vmstructs.Static `vm:"CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift"`
+	Class      vmstructs.Field  `vm:"oopDesc::_metadata._klass" kind:"pointer"`
+	Layout     vmstructs.Field  `vm:"Klass::_layout_helper" kind:"integer"`
+	KlassBase  vmstructs.Static `vm:"CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base" kind:"pointer"`
+	KlassShift vmstructs.Static `vm:"CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift" kind:"integer"`
 }
 
 // objectPassers is the functions of JDK 8 to 17 that are given a new object, and next its size in words.

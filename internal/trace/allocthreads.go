@@ -8,13 +8,13 @@ import (
 
 type allocatorEntries struct {
 	// Retired counts all that a thread has allocated, but for what lies in its present buffer.
-	Retired     vmstructs.Field  `vm:"Thread::_allocated_bytes"`
-	Buffer      vmstructs.Field  `vm:"Thread::_tlab"`
-	Start       vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_start"`
-	Top         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_top"`
-	End         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_end"`
-	Heap        vmstructs.Static `vm:"Universe::_collectedHeap"`
-	Collections vmstructs.Field  `vm:"CollectedHeap::_total_collections"`
+	Retired     vmstructs.Field  `vm:"Thread::_allocated_bytes" kind:"integer"`
+	Buffer      vmstructs.Field  `vm:"Thread::_tlab" kind:"struct"`
+	Start       vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_start" kind:"pointer"`
+	Top         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_top" kind:"pointer"`
+	End         vmstructs.Field  `vm:"ThreadLocalAllocBuffer::_end" kind:"pointer"`
+	Heap        vmstructs.Static `vm:"Universe::_collectedHeap" kind:"pointer"`
+	Collections vmstructs.Field  `vm:"CollectedHeap::_total_collections" kind:"integer"`
 }
 
 // position is how far a thread has come in allocating.

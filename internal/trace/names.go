@@ -10,9 +10,9 @@ import (
 )
 
 type nameEntries struct {
-	Name   vmstructs.Field `vm:"Klass::_name"`
-	Body   vmstructs.Field `vm:"Symbol::_body|Symbol::_body[0]"`
-	Length vmstructs.Field `vm:"Symbol::_length"`
+	Name   vmstructs.Field `vm:"Klass::_name" kind:"pointer"`
+	Body   vmstructs.Field `vm:"Symbol::_body|Symbol::_body[0]" kind:"integer"`
+	Length vmstructs.Field `vm:"Symbol::_length" kind:"integer"`
 }
 
 func (s *Session) nameEntries() (nameEntries, error) {

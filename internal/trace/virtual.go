@@ -22,13 +22,13 @@ type caller struct {
 }
 
 type mountEntries struct {
-	OSThread vmstructs.Field `vm:"JavaThread::_osthread"`
-	KernelID vmstructs.Field `vm:"OSThread::_thread_id"`
+	OSThread vmstructs.Field `vm:"JavaThread::_osthread" kind:"pointer"`
+	KernelID vmstructs.Field `vm:"OSThread::_thread_id" kind:"integer"`
 	// Carrier and Mounted are handles. They name the same object unless a virtual thread runs.
-	Carrier vmstructs.Field `vm:"JavaThread::_threadObj"`
-	Mounted vmstructs.Field `vm:"JavaThread::_vthread,optional"`
+	Carrier vmstructs.Field `vm:"JavaThread::_threadObj" kind:"pointer|handle"`
+	Mounted vmstructs.Field `vm:"JavaThread::_vthread,optional" kind:"handle"`
 	// MountedID is there from JDK 24.
-	MountedID vmstructs.Field `vm:"JavaThread::_monitor_owner_id,optional"`
+	MountedID vmstructs.Field `vm:"JavaThread::_monitor_owner_id,optional" kind:"integer"`
 }
 
 func (s *Session) mountEntries() (mountEntries, error) {

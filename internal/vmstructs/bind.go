@@ -14,7 +14,10 @@ import (
 var ErrUnsupported = errors.New("not supported on this JVM")
 
 // Field is a non-static member of a C++ type.
-type Field struct{ Offset, Width target.Size }
+type Field struct {
+	Offset, Width target.Size
+	Kind          Kind
+}
 
 // Exists reports whether the JVM exports the member.
 func (f Field) Exists() bool { return f.Width != 0 }
@@ -40,13 +43,22 @@ type Constant struct {
 // Exists reports whether the JVM exports the constant.
 func (c Constant) Exists() bool { return c.exists }
 
+// Or returns the value, or what it is in the releases that do not export it.
+func (c Constant) Or(unexported int64) int64 {
+	if c.exists {
+		return c.Value
+	}
+	return unexported
+}
+
 // Bind fills a struct that declares what a feature reads. Each of its fields is a Field, a Static,
 // a Constant, a target.Size (the size of a type), or a struct of such fields. A tag gives the
 // entry's names across releases, and the first that exists is taken:
 //
-//	Base vmstructs.Static `vm:"CompressedOops::_base|Universe::_narrow_oop._base"`
+//	Base vmstructs.Static `vm:"CompressedOops::_base|Universe::_narrow_oop._base" kind:"pointer"`
 //
 // A tag that ends in ",optional" may match nothing. Any other miss is an ErrUnsupported that names the entry.
+// So is a member, optional or not, whose Kind is not among those in its tag.
 func Bind[T any](t *Tables) (T, error) {
 	var entries T
 	err := t.bindStruct(reflect.ValueOf(&entries).Elem())
@@ -66,6 +78,9 @@ func (t *Tables) bindStruct(v reflect.Value) error {
 		found := false
 		for name := range strings.SplitSeq(names, "|") {
 			if found = t.bindEntry(v.Field(i), name); found {
+				if err := t.checkKind(name, v.Type().Field(i).Tag.Get("kind")); err != nil {
+					return err
+				}
 				break
 			}
 		}
@@ -97,7 +112,8 @@ func (t *Tables) bindEntry(v reflect.Value, name string) (found bool) {
 // Field looks up "Type::member", in base classes too.
 func (t *Tables) Field(name string) Field {
 	if m := t.member(name); m != nil && !m.IsStatic {
-		return Field{Offset: m.Offset, Width: t.width(m)}
+		width, kind := t.shape(m)
+		return Field{Offset: m.Offset, Width: width, Kind: kind}
 	}
 	return Field{}
 }
@@ -105,7 +121,8 @@ func (t *Tables) Field(name string) Field {
 // Static looks up a static "Type::member".
 func (t *Tables) Static(name string) Static {
 	if m := t.member(name); m != nil && m.IsStatic {
-		return Static{Address: m.Address, Width: t.width(m)}
+		width, _ := t.shape(m)
+		return Static{Address: m.Address, Width: width}
 	}
 	return Static{}
 }

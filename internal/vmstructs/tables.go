@@ -37,8 +37,9 @@ type Member struct {
 
 // Type is an entry of gHotSpotVMTypes.
 type Type struct {
-	Name, Super string
-	Size        target.Size
+	Name, Super      string
+	Size             target.Size
+	IsInteger, IsOop bool
 }
 
 // NamedConstant is an entry of gHotSpotVMIntConstants or gHotSpotVMLongConstants.
@@ -105,15 +106,6 @@ func (t *Tables) member(qualified string) *Member {
 	return nil
 }
 
-// width returns the size of a member, which changes between releases under the same name.
-func (t *Tables) width(m *Member) target.Size {
-	name := strings.TrimSpace(strings.NewReplacer("const ", "", "volatile ", "", " const", "", " volatile", "").Replace(m.Type))
-	if typ := t.types[name]; typ != nil && !strings.HasSuffix(name, "*") {
-		return typ.Size
-	}
-	return t.word
-}
-
 // loader follows the exported variables that say how each table's entries are laid out.
 type loader struct {
 	r       *Reader
@@ -163,8 +155,12 @@ func (l loader) members() (members []Member) {
 
 func (l loader) types() (types []Type) {
 	super, size := l.column("Type", "SuperclassNameOffset"), l.column("Type", "SizeOffset")
+	integer, oop := l.column("Type", "IsIntegerTypeOffset"), l.column("Type", "IsOopTypeOffset")
 	for row, name := range l.rows("Type", "TypeNameOffset") {
-		types = append(types, Type{Name: name, Super: l.r.CString(l.r.Pointer(row, super)), Size: target.Size(l.r.Uint(row, size))})
+		types = append(types, Type{
+			Name: name, Super: l.r.CString(l.r.Pointer(row, super)), Size: target.Size(l.r.Uint(row, size)),
+			IsInteger: l.r.UintAt(integer.In(row), 4) != 0, IsOop: l.r.UintAt(oop.In(row), 4) != 0,
+		})
 	}
 	return types
 }
