@@ -116,6 +116,8 @@ func TestLayoutAsEqualsARestart(t *testing.T) {
 		{"11", "-Xmx40g", "-XX:ObjectAlignmentInBytes=16"},
 		{"17", "-XX:-UseCompressedOops", "-Xmx1G  -XX:-UseCompressedClassPointers"},
 		{"24", "-Xmx128m", "-XX:+UseCompactObjectHeaders -XX:MaxHeapSize=32g"},
+		{"26", "-XX:+UseCompactObjectHeaders", "-XX:-UseCompressedClassPointers"},
+		{"27", "-Xmx128m", "-XX:-UseCompactObjectHeaders -XX:-UseCompressedClassPointers"},
 	} {
 		t.Run(c.jdk, func(t *testing.T) {
 			t.Parallel()
@@ -135,6 +137,20 @@ func TestLayoutAsEqualsARestart(t *testing.T) {
 			checkMentions(t, r.Stdout+r.Stderr, "Predicted for -XX:-UseCompressedOops", "Present size: ", "would ignore -XX:+UseCompressedOops")
 		})
 	}
+}
+
+// The largest heap with compressed oops differs between releases.
+func TestLayoutAsKnowsTheReachOfOops(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"17", "20", "24", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+		start := func(size string) *jvmtest.JVM {
+			return jdk.Start(t, jvmtest.Fixture{Class: "Idle", Flags: jdk.Flags(jvmtest.G1, "-Xms16m", size)})
+		}
+		const class, size = "java.util.HashMap", "-Xmx32700m"
+		if got, want := layoutOf(t, start("-Xmx128m"), "--as", size, class).InstanceSize, layoutOf(t, start(size), class).InstanceSize; !cmp.Equal(got, want) {
+			t.Errorf("predicted %v bytes, and a restart gives %v", got, want)
+		}
+	})
 }
 
 func TestLayoutAsRefusesWhatItCannotModel(t *testing.T) {

@@ -191,8 +191,8 @@ func TestEstimateEqualsARestart(t *testing.T) {
 		modes, shapes := estimateOf(t, vm), predictShapes(t, vm)
 		first := vm.Histogram(t)
 		before := first.ByName()
-		if len(modes) != 12 || !modes[0].Current {
-			t.Fatalf("got %d modes, want 12 with the current one first", len(modes))
+		if i := slices.IndexFunc(modes, func(m pointerMode) bool { return m.Current }); len(modes) != 12 || i != map[bool]int{false: 0, true: 6}[jdk.Release >= 27] {
+			t.Fatalf("got %d modes with the current one at %d, want 12 with it first among those with its header", len(modes), i)
 		}
 		for _, m := range modes {
 			if m.Available != (!m.Compact || jdk.Release >= 24) {

@@ -80,7 +80,7 @@ func impossibleStack(t *testing.T, r stackResult) string {
 }
 
 func TestBusyFramesAreWhole(t *testing.T) {
-	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25"}, "Calling": {"8", "25"}, "Spawning": {"25"}} {
+	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25", "27"}, "Calling": {"8", "27"}, "Spawning": {"25"}} {
 		t.Run(step, func(t *testing.T) {
 			jvmtest.Each(t, set, func(t *testing.T, jdk jvmtest.JDK) { checkRestless(t, startRestless(t, jdk, step)) })
 		})
@@ -93,7 +93,7 @@ func TestBusyFramesAreWhole(t *testing.T) {
 }
 
 func TestBusyVirtualThreadsAreWhole(t *testing.T) {
-	jvmtest.EachCollector(t, jvmtest.Set{"21", "25"}, []jvmtest.Collector{jvmtest.Serial, jvmtest.G1}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"21", "25", "27"}, []jvmtest.Collector{jvmtest.Serial, jvmtest.G1}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		takeBothCores(t)
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Remounting", Flags: jdk.Flags(gc, jvmtest.DefaultCompilation...)})
 		repeatLive(t, vm)
@@ -128,7 +128,7 @@ func TestBusyFramesAreWholeInASnapshot(t *testing.T) {
 }
 
 func TestProfileNamesTheIntrinsic(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"17", "26", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startRestless(t, jdk, "Hashing")
 		if !regexp.MustCompile(`UseSHA512Intrinsics += true`).MatchString(vm.Jcmd(t, "VM.flags", "-all")) {
 			jvmtest.Skip(t, "this processor has no SHA-512 intrinsic")
@@ -153,7 +153,7 @@ var hashingCalls = regexp.MustCompile(`;Restless\$Hashing.apply;java.security.Me
 
 func TestUpcallKeepsItsCallers(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"22", "23", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"22", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		needKernelCores(t)
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Upcalls", Flags: []string{"-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=8m"}})
 		check := func(target string, held int64, calls ...string) {

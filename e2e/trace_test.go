@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	withNotes    = jvmtest.Set{"8", "debian-17"}
+	withNotes    = jvmtest.Set{"8", "debian-17", "27"}
 	withoutNotes = jvmtest.Set{"17", "21", "25"}
 )
 
@@ -56,7 +56,7 @@ func traceCommand(t *testing.T, vm *jvmtest.JVM, command string, args ...string)
 }
 
 func TestTraceKinds(t *testing.T) {
-	jvmtest.Each(t, withNotes.With(withoutNotes), func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, withNotes.With(withoutNotes).With(jvmtest.Set{"26"}), func(t *testing.T, jdk jvmtest.JDK) {
 		log := filepath.Join(t.TempDir(), "gc.log")
 		flags := []string{"-Xlog:gc:file=" + log}
 		if jdk.Release == 8 {

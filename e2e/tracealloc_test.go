@@ -66,12 +66,8 @@ func traceWork(t *testing.T, vm *jvmtest.JVM, command string, args ...string) (t
 }
 
 func TestTraceAllocExact(t *testing.T) {
-	// JDK 11 takes the flag even without notes. The probe of Temurin 25, where that is installed, passes true sizes.
-	builds := withNotes.With(jvmtest.Set{"11"})
-	if _, found := jvmtest.Find("eclipse-25"); found {
-		builds = append(builds, "eclipse-25")
-	}
-	jvmtest.Each(t, builds, func(t *testing.T, jdk jvmtest.JDK) {
+	// JDK 11 takes the flag even without notes.
+	jvmtest.Each(t, withNotes.With(jvmtest.Set{"11"}), func(t *testing.T, jdk jvmtest.JDK) {
 		// With -Xbatch the loop passes through the interpreter and both compilers.
 		flags, command := []string{"-XX:+DTraceAllocProbes", "-Xbatch"}, "allocate 150000"
 		switch jdk.Release {

@@ -7,8 +7,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 )
 
-// notedVirtual is a build with both probe notes and virtual threads.
-const notedVirtual = "eclipse-25"
+// notedVirtual has probe notes and virtual threads.
+const notedVirtual = "27"
 
 type virtualLine struct {
 	jvmtest.Outcome
@@ -48,21 +48,14 @@ func checkVirtualTimes(t *testing.T, vm *jvmtest.JVM, command, event, class stri
 func TestTraceMethodsOfVirtualThreads(t *testing.T) {
 	t.Parallel()
 	jvmtest.NeedTracing(t)
-	jdk, found := jvmtest.Find(notedVirtual)
-	if !found {
-		jvmtest.Skip(t, "needs Temurin 25, for its probe notes")
-	}
+	jdk := jvmtest.Need(t, notedVirtual)
 	vm := jdk.Start(t, jvmtest.Fixture{Class: "Unmounting", Flags: jdk.Flags(jvmtest.G1, "-XX:+DTraceMethodProbes")})
 	vm.Send(t, "nap 1 1")
 	checkVirtualTimes(t, vm, "nap", "return", "Unmounting$Calls", "methods", "Calls.nap", "--max-overhead", "0")
 }
 
 func TestTraceMonitorsOfVirtualThreads(t *testing.T) {
-	builds := jvmtest.Set{"24", "25"}
-	if _, found := jvmtest.Find(notedVirtual); found {
-		builds = append(builds, notedVirtual)
-	}
-	jvmtest.Each(t, builds, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"24", "25", notedVirtual}, func(t *testing.T, jdk jvmtest.JDK) {
 		jvmtest.NeedTracing(t)
 		flags := []string{"-Xmn8m"}
 		if jdk.Name == notedVirtual {

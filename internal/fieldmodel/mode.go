@@ -19,6 +19,10 @@ const (
 	sinceStableCompactHeaders = 25
 	// References come first if the inherited fields end with one.
 	sinceAdjacentReferences = 25
+	// Compact headers are the default, and class pointers are always compressed.
+	sinceCompactByDefault, sinceAlwaysNarrowKlasses = 27, 27
+	// In these releases G1 aligns the heap to the largest region that it could have, and not to its own.
+	firstWithLargeSlack, lastWithLargeSlack = 18, 24
 )
 
 const (
@@ -29,7 +33,7 @@ const (
 	MaxAlignment target.Size = 256
 
 	// heapSlack is what the null page takes from the reach of compressed oops, with G1 and small pages.
-	heapSlack target.Size = 32 << 20
+	heapSlack, largeHeapSlack target.Size = 32 << 20, 512 << 20
 )
 
 // Mode is what the JVM's options decide about the size of objects.
@@ -78,17 +82,21 @@ func Choices(vm *hotspot.VM) (choices []Choice) {
 
 // heapSetup is what can rule out compressed oops.
 type heapSetup struct {
-	max target.Size
-	zgc bool
+	max, slack target.Size
+	zgc        bool
 }
 
 func presentHeap(vm *hotspot.VM) heapSetup {
-	return heapSetup{target.Size(vm.UintFlag("MaxHeapSize")), vm.Collector == hotspot.ZGC || vm.Collector == hotspot.GenerationalZGC}
+	h := heapSetup{target.Size(vm.UintFlag("MaxHeapSize")), heapSlack, vm.Collector == hotspot.ZGC || vm.Collector == hotspot.GenerationalZGC}
+	if release := vm.Version.Feature; vm.Collector == hotspot.G1 && firstWithLargeSlack <= release && release <= lastWithLargeSlack {
+		h.slack = largeHeapSlack
+	}
+	return h
 }
 
 func reach(alignment target.Size) target.Size { return alignment << (8 * narrow) }
 
-func (h heapSetup) fits(alignment target.Size) bool { return h.max <= reach(alignment)-heapSlack }
+func (h heapSetup) fits(alignment target.Size) bool { return h.max <= reach(alignment)-h.slack }
 
 func (h heapSetup) allowsOops(alignment target.Size) bool { return !h.zgc && h.fits(alignment) }
 
@@ -126,8 +134,7 @@ func (m Mode) flags(vm *hotspot.VM) string {
 	if m.Alignment != minAlignment || now.Alignment != minAlignment {
 		flags = append(flags, fmt.Sprintf("-XX:%s=%d", alignmentFlag, m.Alignment))
 	}
-	// The default of a release that jsa has not met is unknown.
-	if m.CompactHeaders || now.CompactHeaders || release > hotspot.NewestRelease {
+	if m.CompactHeaders || now.CompactHeaders || release >= sinceCompactByDefault {
 		if release < sinceStableCompactHeaders {
 			flags = append(flags, "-XX:+"+unlockFlag)
 		}

@@ -112,7 +112,7 @@ func (o Options) On(vm *hotspot.VM) (c Choice, overruled []string) {
 		h.max = o.maxHeap
 	} else if now.CompressedOops {
 		// Some collectors need less slack, and this JVM shows that its heap fits.
-		h.max = min(h.max, reach(now.Alignment)-heapSlack)
+		h.max = min(h.max, reach(now.Alignment)-h.slack)
 	}
 	h.zgc = wish(zgcFlag, h.zgc)
 	overrule := func(setting *bool, name, why string) {
@@ -126,6 +126,10 @@ func (o Options) On(vm *hotspot.VM) (c Choice, overruled []string) {
 	}
 	if !h.fits(m.Alignment) {
 		overrule(&m.CompressedOops, oopsFlag, fmt.Sprintf("at this alignment the heap must be below %d GB", reach(m.Alignment)>>30))
+	}
+	if !m.CompressedKlasses && m.release(vm) >= sinceAlwaysNarrowKlasses {
+		m.CompressedKlasses = true
+		overruled = append(overruled, fmt.Sprintf("the JVM would ignore -XX:-%s: since JDK %d class pointers are always compressed", klassesFlag, sinceAlwaysNarrowKlasses))
 	}
 	if !m.CompressedKlasses {
 		overrule(&m.CompactHeaders, compactFlag, "it needs compressed class pointers")

@@ -3,6 +3,7 @@ package hotspot
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jsa-tools/jsa/internal/target"
 )
@@ -54,6 +55,14 @@ func (vm *VM) findStubs() []Stub {
 	return nil
 }
 
+// plainName takes off what JDK 26, and in another way later releases, put around the name of a stub.
+func plainName(stub string) string {
+	if plain := strings.TrimSuffix(strings.TrimPrefix(stub, "Stub Generator "), " (stub gen)"); plain != stub {
+		return strings.TrimSuffix(plain, "_stub")
+	}
+	return stub
+}
+
 // stubList reads StubCodeDescs for as long as they describe generated code.
 func (u *Unwinder) stubList(desc target.Address) (stubs []Stub) {
 	// In words: the next one, a group, the name, on JDK 8 an index, and the code's start and end.
@@ -70,7 +79,7 @@ func (u *Unwinder) stubList(desc target.Address) (stubs []Stub) {
 		if !u.Code.Contains(code.Start) || code.End < code.Start {
 			break
 		}
-		stubs, desc = append(stubs, Stub{code, r.CString(target.Address(w[name]))}), target.Address(w[next])
+		stubs, desc = append(stubs, Stub{code, plainName(r.CString(target.Address(w[name])))}), target.Address(w[next])
 	}
 	return stubs
 }
