@@ -71,8 +71,13 @@ func checkContainedCounts(t *testing.T, r jvmtest.Result, truth jvmtest.Truth) {
 // checkContained runs all the commands on the target, with jsa behind the wrapper if there is one.
 func checkContained(t *testing.T, vm *jvmtest.JVM, target string, wrapper ...string) {
 	t.Helper()
+	checkContainedWith(t, vm, target, slices.Concat(wrapper, []string{jvmtest.Binary(t)}))
+}
+
+func checkContainedWith(t *testing.T, vm *jvmtest.JVM, target string, jsa []string) {
+	t.Helper()
 	for _, c := range containedCommands {
-		args := slices.Concat(wrapper, []string{jvmtest.Binary(t)}, strings.Fields(c.command), []string{"--json", target})
+		args := slices.Concat(jsa, strings.Fields(c.command), []string{"--json", target})
 		var stderr strings.Builder
 		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 		cmd.Stderr = &stderr

@@ -42,15 +42,20 @@ func checkInstalled(t *testing.T, jsa string) builtFrom {
 	return build
 }
 
-func TestInstalledDeb(t *testing.T) {
+func TestDist(t *testing.T) {
 	t.Parallel()
-	asRoot := []string{"unshare", "--map-root-user"}
-	needToRun(t, append(asRoot, "dpkg", "--version")...)
-	dist, root := t.TempDir(), t.TempDir()
+	dist := t.TempDir()
 	runIn(t, "..", nil, "make", "dist", "DIST="+dist, "ARCHS="+runtime.GOARCH, "VERSION=v1.2.3")
-	if checked := runIn(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, ": OK") != 3 {
-		t.Errorf("want checksums of a tarball, a .deb and an .rpm, got %s", checked)
+	if checked := runIn(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, ": OK") != 4 {
+		t.Errorf("want checksums of a tarball, a .deb, an .rpm and an image, got %s", checked)
 	}
+	t.Run("deb", func(t *testing.T) { checkDeb(t, dist) })
+	t.Run("image", func(t *testing.T) { checkImage(t, filepath.Join(dist, "jsa_1.2.3.oci.tar")) })
+}
+
+func checkDeb(t *testing.T, dist string) {
+	asRoot, root := []string{"unshare", "--map-root-user"}, t.TempDir()
+	needToRun(t, append(asRoot, "dpkg", "--version")...)
 	const install = `mkdir -p "$1/var/lib/dpkg" && PATH=$PATH:/usr/sbin:/sbin dpkg --root="$1" --log=/dev/null --path-include='*' --install jsa_1.2.3_*.deb`
 	runIn(t, dist, nil, append(asRoot, "sh", "-c", install, "sh", root)...)
 	if build := checkInstalled(t, filepath.Join(root, "usr/bin/jsa")); build.Version != "v1.2.3" {

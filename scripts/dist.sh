@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds a tarball, a .deb and an .rpm for each of ARCHS, and their checksums, in DIST.
+# Builds a tarball, a .deb and an .rpm for each of ARCHS, one OCI image archive for them all, and their checksums, in DIST.
 # The version is VERSION, or else the one that Go takes from git, or else 0.0.0.
 set -eu
 cd "$(dirname "$0")/.."
@@ -41,7 +41,8 @@ gzip -9n "$share"/man/man1/*
 "$jsa" completion fish >"$share/fish/vendor_completions.d/jsa.fish"
 cp -R --no-preserve=mode README.md LICENSE docs sudoers-doc "$share/doc/jsa"
 
-rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm
+rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar
+set --
 for ARCH in ${ARCHS:-amd64 arm64}; do
 	build "$ARCH"
 	name=jsa_${VERSION}_linux_$ARCH
@@ -57,6 +58,15 @@ for ARCH in ${ARCHS:-amd64 arm64}; do
 		"$nfpm" package -f "$repo/packaging/nfpm.yaml" -p deb -t "$dist"
 		"$nfpm" package -f "$repo/packaging/nfpm.yaml" -p rpm -t "$dist"
 	) >/dev/null
+
+	root=$work/$ARCH/root
+	install -D "$work/$ARCH/jsa" "$root/usr/bin/jsa"
+	install -D -m 644 LICENSE "$root/usr/share/doc/jsa/LICENSE"
+	install -d -m 1777 "$root/tmp" "$root/var/tmp"
+	GOARCH=$ARCH go build -trimpath -buildvcs=false -ldflags -s -o "$root/usr/bin/sleep" ./packaging/sleep
+	set -- "$@" "$ARCH=$root"
 done
+go run ./packaging/image "$work/image" "$VERSION" "$@"
+tar -C "$work/image" --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0 -cf "$dist/jsa_$VERSION.oci.tar" oci-layout index.json blobs
 cd "$dist"
-sha256sum jsa_*.tar.gz jsa_*.deb jsa-*.rpm | tee SHA256SUMS
+sha256sum jsa_*.tar.gz jsa_*.deb jsa-*.rpm jsa_*.oci.tar | tee SHA256SUMS
