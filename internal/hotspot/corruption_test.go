@@ -54,6 +54,7 @@ var corruptionJobs = []struct {
 	{"own threads", readOwnThreads},
 	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
+	{"stubs and archives", searchStatics},
 }
 
 // reopen goes on to use what it has opened, since damaged tables show only then.
@@ -65,6 +66,16 @@ func reopen(v *attach.View) error {
 	refs.Describe(vm)
 	v = &attach.View{VM: vm, Heap: heap.New(vm), LastTry: true}
 	return errors.Join(walk(v), trace(v))
+}
+
+// searchStatics opens the JVM anew, since it looks for its stubs only once.
+func searchStatics(v *attach.View) error {
+	vm, err := hotspot.Open(v.VM.Target)
+	if err == nil {
+		vm.Stubs()
+		vm.ArchiveProof()(strings.NewReader(""), target.Mapping{Range: target.Range{End: 1}})
+	}
+	return err
 }
 
 func layOutClasses(v *attach.View) error {

@@ -20,7 +20,8 @@ type handleArea struct {
 
 // handles returns the references that a thread's C++ frames hold.
 func (vm *VM) handles(t Thread) (words []uint64) {
-	const maxChunks, maxChunkWords = 1 << 10, 1 << 20
+	// The bound on words is for all chunks together, since their list may be a loop.
+	const maxChunks, maxWords = 1 << 10, 1 << 20
 	if !vm.handleArea.found && !vm.findHandleArea(t) {
 		return nil
 	}
@@ -33,7 +34,7 @@ func (vm *VM) handles(t Thread) (words []uint64) {
 		if chunk == current {
 			end = min(end, r.Element(arena, arenaTop))
 		}
-		if words = append(words, r.Words(start, r.Limit("handles", int64(end-start)/8, maxChunkWords))...); chunk == current {
+		if words = append(words, r.Words(start, r.Limit("handles", int64(end-start)/8, maxWords-len(words)))...); chunk == current {
 			break
 		}
 	}

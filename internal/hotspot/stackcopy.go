@@ -35,7 +35,6 @@ func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers
 	t.State, t.Anchor = ThreadState(fields.Int(t.Address, e.State)), e.anchor(fields, e.Anchor.In(t.Address))
 
 	// An anchor's pc may be the word below it, and a function that calls nothing may use the red zone.
-	const redZone = 128
 	c := StackCopy{Thread: t, Registers: registers, Start: wordAt(t.Anchor.SP, -1)}
 	if registers != nil {
 		c.Start = registers.SP - redZone
