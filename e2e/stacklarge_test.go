@@ -90,6 +90,36 @@ func TestStackOfGreatDepth(t *testing.T) {
 	})
 }
 
+// Copying this heap would take longer than decoding the stack.
+func TestStackOfGreatDepthBesideALargeHeap(t *testing.T) {
+	const depth = 40_000
+	check := func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, midway bool) {
+		flags := jdk.Flags(gc, "-Xint", "-Xmx400m", "-Dballast=150", fmt.Sprint("-Dmidway=", midway))
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Abyss", Flags: flags, Args: []string{strconv.Itoa(depth)}})
+		run := jvmtest.Run(t, "stack", "--json", vm.Target())
+		if run.Exit != 0 {
+			t.Fatalf("exit %d: %s", run.Exit, run.Stderr)
+		}
+		deep := jvmtest.Decode[stackResult](t, run).thread(t, "deep")
+		if m := deep.frame("hold").Monitors; len(m) != 1 || m[0].Class != "[J" {
+			t.Errorf("hold has the monitors %+v", m)
+		}
+		// One stop finds the stack, and one copies it. A lock that the copy lacks takes another.
+		if !midway {
+			checkMentions(t, run.Stderr, " 2 stops")
+		} else if m := deep.frame("holdMidway").Monitors; len(m) != 1 || m[0].Class != "[I" {
+			t.Errorf("holdMidway has the monitors %+v", m)
+		}
+		if n := len(slices.DeleteFunc(deep.Frames, func(f stackFrame) bool { return f.Method != "descend" })); n != depth {
+			t.Errorf("%d calls of descend, want %d", n, depth)
+		}
+	}
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "17", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.ZGC, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+		check(t, jdk, gc, false)
+	})
+	t.Run("a lock midway", func(t *testing.T) { check(t, jvmtest.Any(t), jvmtest.G1, true) })
+}
+
 func TestStackStaysInsideItsRoom(t *testing.T) {
 	t.Parallel()
 	vm, disk := startInNamespace(t, jvmtest.Any(t), jvmtest.Fixture{Class: "Abyss", Flags: []string{"-Xmx32m", "-Xint"}, Args: []string{"200000"}})

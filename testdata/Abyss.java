@@ -1,10 +1,15 @@
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
-/** Parks a thread below as many calls as its first argument says. Given a library too, it overflows the stack in native code. */
+/**
+ * Parks a thread below as many calls as its first argument says. Given a library too, it overflows the stack in native code.
+ * The property "ballast" fills so many MB of the heap, and with "midway" the call in the middle locks an int[].
+ */
 public class Abyss {
     static final long[] LOCK = {};
     static final CountDownLatch AT_BOTTOM = new CountDownLatch(1);
+    static final byte[] BALLAST = new byte[Integer.getInteger("ballast", 0) << 20];
+    static int midway;
 
     static native void overflow();
 
@@ -14,6 +19,7 @@ public class Abyss {
             System.load(args[1]);
             overflow();
         }
+        midway = Boolean.getBoolean("midway") ? depth / 2 : 0;
         Thread deep = new Thread(null, () -> hold(depth), "deep", (1 << 20) + 128L * depth);
         deep.setDaemon(true);
         deep.start();
@@ -30,8 +36,17 @@ public class Abyss {
         }
     }
 
+    static void holdMidway(int depth) {
+        // An array this large shares its first page with no other object.
+        synchronized (new int[1 << 20]) {
+            descend(depth);
+        }
+    }
+
     static void descend(int depth) {
-        if (depth > 1) {
+        if (depth == midway) {
+            holdMidway(depth - 1);
+        } else if (depth > 1) {
             descend(depth - 1);
         }
         AT_BOTTOM.countDown();

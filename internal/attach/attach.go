@@ -50,6 +50,8 @@ type JVM struct {
 	heapFile *ptrace.SharedFile
 	vm       *hotspot.VM
 	report   Report
+	// limitFrom is the pause so far at which a shared limit began, or nil.
+	limitFrom *time.Duration
 }
 
 // Report qualifies the answers that a JVM has given so far.

@@ -41,7 +41,7 @@ const usualRecorded = 6 << 20
 func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, err error) {
 	var graph *heap.Graph
 	work := copyJob{
-		memoryPerByte: job.MemoryPerByte,
+		need: WholeHeap, memoryPerByte: job.MemoryPerByte,
 		gather: func(v *View) (used []target.Range, err error) {
 			if graph, err = v.Heap.ReadGraph(job.Weak || job.Garbage && !heap.Walkable(v.VM.Collector)); err != nil {
 				return nil, err
@@ -81,6 +81,7 @@ func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, e
 
 // copyJob is work on a copy of some of the JVM's memory.
 type copyJob struct {
+	need Need
 	// expected is the bytes to be copied, if that is more than the used heap.
 	expected      target.Size
 	memoryPerByte float64
@@ -122,7 +123,7 @@ func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
 		}
 		return err
 	}
-	return j.attempts(ctx, WholeHeap, prepare, func(v *View, release func() error) error {
+	return j.attempts(ctx, job.need, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.through(copied)
 		v.earlierTries, tries = tries, tries+1

@@ -39,6 +39,19 @@ func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, er
 	return result, err
 }
 
+// ShareLimit makes MaxPause bound the stops of several calls together, until end is called.
+func (j *JVM) ShareLimit() (end func()) {
+	j.limitFrom = new(j.Report().Pause)
+	return func() { j.limitFrom = nil }
+}
+
+func (j *JVM) pauseLeft() time.Duration {
+	if j.limitFrom == nil {
+		return j.options.MaxPause
+	}
+	return max(j.options.MaxPause-(j.process.Paused()-*j.limitFrom), 0)
+}
+
 // job reads a stopped JVM. It may call release early, if it can go on without the JVM.
 // If release fails, what was read is void.
 type job func(v *View, release func() error) error
@@ -60,7 +73,7 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		}
 		return j.runJob(j.image, gc, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
-	plan := newRetryPlan(j.options.MaxPause)
+	plan := newRetryPlan(j.pauseLeft())
 	if need == Stacks {
 		plan.giveUpAt = time.Now().Add(briefPatience)
 	}

@@ -40,77 +40,65 @@ func (w workload) memory() target.Size {
 	return target.Size(w.virtual)*virtualThreadMemory + w.deepStacks*stackByteMemory
 }
 
+func (w workload) cost() target.Size {
+	return target.Size(w.virtual)*virtualThreadCost + w.deepStacks*stackByteCost
+}
+
+// paysForHeap reports whether copying the heap makes for a shorter stop than decoding.
+func (w workload) paysForHeap() bool { return w.cost() > captureCost+w.heap }
+
+// onlyDeep reports whether all but the deep stacks is soon decoded.
+func (w workload) onlyDeep() bool { return workload{virtual: w.virtual}.cost() <= captureCost }
+
 // weigh ends a stop at once: with a workload if copying that makes for a shorter one, or if there is no memory to decode it.
-func weigh(v *attach.View, virtual int, mayCopy bool) error {
-	threads, err := v.VM.Threads()
+func (q Query) weigh(v *attach.View, virtual int, mayCopy bool) error {
+	stacks, err := readStacks(v)
 	if err != nil {
 		return err
 	}
-	registers, err := v.VM.Registers(threads)
-	if err != nil {
-		return err
-	}
-	w := workload{virtual: virtual}
-	for i, t := range threads {
-		if size := usedStack(t, registers[i]).Size(); size > deepStack {
-			w.deepStacks += size
-		}
-	}
-	cost := target.Size(virtual)*virtualThreadCost + w.deepStacks*stackByteCost
+	w := workload{virtual: virtual, deepStacks: target.TotalSize(stacks.deeperThan(deepStack))}
 	// Inside a collection the spaces may make no sense. The stacks still do.
-	if mayCopy && cost > captureCost && !v.Collecting {
+	if mayCopy && w.cost() > captureCost && !v.Collecting {
 		used, err := v.Heap.Used()
-		if w.heap = target.TotalSize(used); err == nil && cost > captureCost+w.heap {
+		if w.heap = target.TotalSize(used); err == nil && (w.paysForHeap() || w.onlyDeep() && !q.Locks) {
 			return w
 		}
 	}
 	return capture.Afford(w.memory())
 }
 
-// usedStack is in whole pages, and takes in the red zone below the stack pointer.
-func usedStack(t hotspot.Thread, registers *target.Registers) target.Range {
-	const redZone = 128
-	sp := t.Anchor.SP
-	if registers != nil && t.Stack.Contains(registers.SP) {
-		sp = registers.SP
-	}
-	if !t.Stack.Contains(sp) {
-		return target.Range{}
-	}
-	return t.Stack.Intersect(target.Range{Start: (sp - redZone) &^ (pageSize - 1), End: t.Stack.End})
-}
+// errNoCopy means that the threads must be decoded in the stop after all.
+var errNoCopy = errors.New("no copy will do")
 
-// readCopy stops the JVM only to copy its heap and stacks, and decodes the threads after the release.
+// readCopy stops the JVM only to copy its stacks and, if that must be, its heap. It decodes the threads after the release.
 func (q Query) readCopy(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
-	var stacks retained
+	if w.onlyDeep() {
+		if dump, err := q.readRehearsed(ctx, jvm, w); !errors.Is(err, errNoCopy) || !w.paysForHeap() {
+			return dump, err
+		}
+	}
+	var kept stacks
 	return attach.Copy(ctx, jvm, attach.CopyJob[Dump]{
-		Size: w.heap + w.deepStacks, Memory: w.memory(),
+		Need: attach.WholeHeap, Size: w.heap + w.deepStacks, Memory: w.memory(),
 		Gather: func(v *attach.View) (used []target.Range, err error) {
-			if stacks, err = q.retain(v); err == nil {
+			if kept, err = q.retain(v); err == nil {
 				used, err = v.Heap.Retain()
 			}
-			return target.Merge(append(used, stacks.used...)), err
+			return target.Merge(append(used, kept.used...)), err
 		},
-		Analyse: func(v *attach.View) (Dump, error) { return q.readRetained(v, stacks) },
+		Analyse: func(v *attach.View) (Dump, error) { return q.readRetained(v, kept) },
 	})
 }
 
-// retained is the threads' stacks: all that is reserved for them, and the parts in use.
-type retained struct{ whole, used []target.Range }
-
 // retain reads, so that a capture has it, all that Read needs and that changes while the JVM runs, but for the heap and the Java threads' stacks.
-func (q Query) retain(v *attach.View) (stacks retained, err error) {
-	threads, err := v.VM.Threads()
+func (q Query) retain(v *attach.View) (stacks, error) {
+	s, err := readStacks(v)
 	if err != nil {
-		return stacks, err
-	}
-	registers, err := v.VM.Registers(threads)
-	if err != nil {
-		return stacks, err
+		return s, err
 	}
 	recordSize, err := v.VM.ThreadRecordSize()
 	if err != nil {
-		return stacks, err
+		return s, err
 	}
 	// What is damaged here is just as damaged when Read comes to it, and is reported then.
 	touch := func(slots ...hotspot.OopSlot) {
@@ -120,19 +108,18 @@ func (q Query) retain(v *attach.View) (stacks retained, err error) {
 			}
 		}
 	}
-	for i, t := range threads {
+	for _, t := range s.threads {
 		v.VM.Reader().Bytes(t.Address, recordSize)
 		activity, _ := v.VM.Activity(t)
 		entering, waiting, _ := v.VM.Monitors(t)
 		touch(t.Object, activity.Current, entering.Object, waiting.Object)
-		stacks.whole, stacks.used = append(stacks.whole, t.Stack), append(stacks.used, usedStack(t, registers[i]))
 	}
 	if q.safepointState != 0 {
 		v.VM.Reader().PointerAt(q.safepointState)
 	}
 	kernel, threadsErr := v.VM.Target.Threads()
 	for _, k := range kernel {
-		if q.Mixed && k.Registers != nil && !slices.Contains(registers, k.Registers) {
+		if q.Mixed && k.Registers != nil && !slices.Contains(s.registers, k.Registers) {
 			q.native.libraries.Unwind(nil, v.VM.Target, k.Registers, nil)
 		}
 	}
@@ -141,12 +128,16 @@ func (q Query) retain(v *attach.View) (stacks retained, err error) {
 		touch(c.Mirror, c.Loader)
 	}
 	_, initErr := v.VM.Initializations()
-	return stacks, errors.Join(threadsErr, classesErr, initErr)
+	return s, errors.Join(threadsErr, classesErr, initErr)
 }
 
 // readRetained is Read on a capture, after the release.
-func (q Query) readRetained(v *attach.View, stacks retained) (Dump, error) {
-	v.VM = v.VM.On(withCode{v.VM.Target, q.running, target.Merge(append(stacks.whole, v.Heap.Bounds()))})
+func (q Query) readRetained(v *attach.View, s stacks) (Dump, error) {
+	changing := []target.Range{v.Heap.Bounds()}
+	for _, t := range s.threads {
+		changing = append(changing, t.Stack)
+	}
+	v.VM = v.VM.On(withCode{v.VM.Target, q.running, target.Merge(changing)})
 	v.Heap = heap.New(v.VM)
 	return q.Read(v)
 }

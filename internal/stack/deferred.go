@@ -12,33 +12,19 @@ const ordinaryStack = 64 << 10
 // Defer is Read for the Gather of a capture. Deep stacks are only copied there: the function that it
 // returns decodes them, and is for Analyse. The dump's classes and methods need not be the view's own objects.
 func Defer(jvm *attach.JVM, v *attach.View) (func() (Dump, error), error) {
-	threads, err := v.VM.Threads()
+	kept, err := readStacks(v)
 	if err != nil {
 		return nil, err
 	}
-	registers, err := v.VM.Registers(threads)
-	if err != nil {
-		return nil, err
-	}
-	var w workload
-	for i, t := range threads {
-		if size := usedStack(t, registers[i]).Size(); size > ordinaryStack {
-			w.deepStacks += size
-		}
-	}
+	w := workload{deepStacks: target.TotalSize(kept.deeperThan(ordinaryStack))}
 	if w.deepStacks <= deepStack || !jvm.IsLive() {
 		dump, err := Read(v)
 		return func() (Dump, error) { return dump, nil }, err
 	}
 	var q Query
 	q.running, _ = attach.Peek(jvm, func(v *attach.View) (target.Memory, error) { return v.VM.Target, nil })
-	stacks, err := q.retain(v)
-	// The search for roots has read nearly all of these pages, so that the capture has them already.
-	for _, used := range stacks.used {
-		var word [1]byte
-		for at := used.Start; at < used.End && err == nil; at += pageSize {
-			err = v.VM.Target.Read(word[:], at)
-		}
+	if kept, err = q.retain(v); err == nil {
+		kept.record(v)
 	}
 	return func() (Dump, error) {
 		if err := capture.Afford(w.memory()); err != nil {
@@ -46,6 +32,6 @@ func Defer(jvm *attach.JVM, v *attach.View) (func() (Dump, error), error) {
 		}
 		vm, heap := v.VM, v.Heap
 		defer func() { v.VM, v.Heap = vm, heap }()
-		return q.readRetained(v, stacks)
+		return q.readRetained(v, kept)
 	}, err
 }

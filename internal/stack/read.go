@@ -27,6 +27,7 @@ type reader struct {
 	// virtualStates maps VirtualThread.state to threadStatus.
 	virtualStates map[int64]int64
 	failures      int
+	rehearsal     bool
 }
 
 // Read reads the platform threads of a stopped JVM, and the virtual threads that they carry.
@@ -47,7 +48,7 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if err != nil {
 		return Dump{}, err
 	}
-	r := &reader{View: v, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
+	r := &reader{View: v, rehearsal: q.rehearsal, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
 	r.initializations = sync.OnceValues(v.VM.Initializations)
 	if r.unwinder, err = v.VM.Unwinder(); err != nil {
 		return Dump{}, err
@@ -126,7 +127,7 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 	var err error
 	carrierFrom, frozenErr := -1, error(nil)
 	var last hotspot.Frame
-	r.calls, last, err = r.unwinder.Walk(r.calls[:0], top, t.VM.Stack)
+	r.calls, last, err = r.unwinder.Walk(r.calls[:0], top, r.reach(t.VM.Stack, top))
 	for err == nil && last.Kind == hotspot.FrameBarrier {
 		if carrierFrom < 0 && !virtual.IsNull() {
 			r.calls, frozenErr = r.frozenCalls(r.calls, virtual)

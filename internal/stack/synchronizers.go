@@ -47,22 +47,17 @@ func (q Query) walkLocks(ctx context.Context, jvm *attach.JVM, check func(*attac
 
 // traceLocks is walkLocks on a capture, where the threads too are decoded after the release.
 func (q Query) traceLocks(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
-	var stacks retained
+	var kept stacks
 	job := attach.CaptureJob[Dump]{
 		Weak: true,
 		Gather: func(v *attach.View) (err error) {
-			stacks, err = q.retain(v)
-			// A capture keeps what was read. Of its own accord it has only the Java frames.
-			const step = 1 << 20
-			for _, used := range stacks.used {
-				for a := used.Start; a < used.End; a += step {
-					v.VM.Reader().Bytes(a, min(step, used.End.Sub(a)))
-				}
+			if kept, err = q.retain(v); err == nil {
+				kept.record(v)
 			}
 			return err
 		},
 		Analyse: func(v *attach.View, graph *heap.Graph) (Dump, error) {
-			dump, err := q.readRetained(v, stacks)
+			dump, err := q.readRetained(v, kept)
 			if err == nil {
 				err = dump.traceSynchronizers(v, graph)
 			}

@@ -28,6 +28,8 @@ type Query struct {
 	safepointState target.Address
 	// running is the JVM while it is not stopped.
 	running target.Memory
+	// rehearsal ends the walk of a deep stack early.
+	rehearsal bool
 }
 
 // Take stops the JVM and dumps its threads.
@@ -81,8 +83,9 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (D
 		used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.Heap.Used() })
 		return q.traceLocks(ctx, jvm, workload{virtual: virtual, heap: target.TotalSize(used)})
 	}
+	defer jvm.ShareLimit()()
 	mayCopy := jvm.IsLive()
-	check := func(v *attach.View) error { return weigh(v, virtual, mayCopy) }
+	check := func(v *attach.View) error { return q.weigh(v, virtual, mayCopy) }
 	inStop := func() (Dump, error) {
 		if q.Locks {
 			return q.walkLocks(ctx, jvm, check)
@@ -104,7 +107,7 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (D
 	default:
 		dump, err = q.readCopy(ctx, jvm, w)
 	}
-	if !errors.Is(err, capture.ErrNoRoom) {
+	if !errors.Is(err, capture.ErrNoRoom) && !errors.Is(err, errNoCopy) {
 		return dump, err
 	}
 	mayCopy = false
