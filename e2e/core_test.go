@@ -76,6 +76,7 @@ func TestCoreGivesTheLiveAnswers(t *testing.T) {
 		{"21", jvmtest.Serial, false, true},
 		{"25", jvmtest.G1, true, true},
 		{"25", jvmtest.GenZGC, false, false},
+		{"27", jvmtest.Parallel, true, false},
 	} {
 		t.Run(c.jdk+"/"+string(c.gc), func(t *testing.T) {
 			t.Parallel()

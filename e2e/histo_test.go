@@ -33,6 +33,9 @@ func (r histoResult) rows() jvmtest.Histogram {
 	return h
 }
 
+// withWideClassPointers holds the releases of the matrix that take -XX:-UseCompressedClassPointers.
+var withWideClassPointers = jvmtest.Set{"8", "11", "17", "21", "25"}
+
 // quietHeap keeps the heap still between two histograms: compiler threads allocate, and resizing collects.
 var quietHeap = []string{"-Xint", "-Xms256m", "-Xmx256m", "-Xmn32m"}
 
@@ -62,8 +65,9 @@ func TestHistoWithOtherObjectLayouts(t *testing.T) {
 	}{
 		{"compact headers", "-XX:+UseCompactObjectHeaders", jvmtest.Set{"24", "25"}, jvmtest.Walkable},
 		{"compact headers, oops off", "-XX:+UseCompactObjectHeaders -XX:-UseCompressedOops", jvmtest.Set{"25"}, []jvmtest.Collector{jvmtest.G1}},
+		{"compact headers off", "-XX:-UseCompactObjectHeaders", jvmtest.Set{"27"}, []jvmtest.Collector{jvmtest.Parallel, jvmtest.G1}},
 		{"oops off", "-XX:-UseCompressedOops", jvmtest.Matrix, []jvmtest.Collector{jvmtest.CMS, jvmtest.G1}},
-		{"class pointers off", "-XX:-UseCompressedClassPointers", jvmtest.Matrix, []jvmtest.Collector{jvmtest.CMS, jvmtest.G1}},
+		{"class pointers off", "-XX:-UseCompressedClassPointers", withWideClassPointers, []jvmtest.Collector{jvmtest.CMS, jvmtest.G1}},
 		{"alignment 16", "-XX:ObjectAlignmentInBytes=16", jvmtest.Matrix, []jvmtest.Collector{jvmtest.CMS, jvmtest.G1}},
 		{"heap based", "-XX:HeapBaseMinAddress=33g", jvmtest.Set{"8", "25"}, []jvmtest.Collector{jvmtest.Parallel}},
 		{"no TLABs", "-XX:-UseTLAB", jvmtest.Set{"8", "25"}, []jvmtest.Collector{jvmtest.Serial}},

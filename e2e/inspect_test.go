@@ -78,6 +78,8 @@ func TestInspectWithOtherObjectLayouts(t *testing.T) {
 		{"17", "-XX:+UseBiasedLocking -XX:ObjectAlignmentInBytes=16"},
 		{"21", "-XX:-UseCompressedOops -XX:-UseCompressedClassPointers"},
 		{"25", "-XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=33g"},
+		// A monitor is then found through a table, though the header has room for it.
+		{"27", "-XX:-UseCompactObjectHeaders"},
 	} {
 		t.Run(cell.jdk+cell.flags, func(t *testing.T) {
 			t.Parallel()

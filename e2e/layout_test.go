@@ -153,6 +153,7 @@ func TestLayoutEqualsUnsafe(t *testing.T) {
 		{"-XX:ObjectAlignmentInBytes=16", jvmtest.Set{"11", "21"}},
 		{"-XX:-UseCompressedClassPointers", jvmtest.Set{"17", "25"}},
 		{"-XX:+UseCompactObjectHeaders", jvmtest.Set{"24", "25"}},
+		{"-XX:-UseCompactObjectHeaders", jvmtest.Set{"27"}},
 	} {
 		source, names := randomHierarchy(uint64(seed))
 		t.Run(c.flag, func(t *testing.T) {

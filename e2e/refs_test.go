@@ -165,7 +165,7 @@ func TestRefsOnOtherJDKs(t *testing.T) {
 
 func TestRefsWithClassPointersOff(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Matrix, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, withWideClassPointers, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, got := readRefs(t, jdk, jvmtest.Serial, "-XX:-UseCompressedClassPointers")
 		if want := (encodingResult{Size: 8, Base: "0x0", WhyOff: got.Klasses.WhyOff}); got.Klasses != want {
 			t.Errorf("klasses %+v, want %+v", got.Klasses, want)
@@ -177,7 +177,7 @@ func TestRefsWithClassPointersOff(t *testing.T) {
 
 func TestRefsWithCompactHeaders(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"24", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"24", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, got := readRefs(t, jdk, jvmtest.Serial, "-XX:+UseCompactObjectHeaders")
 		base, _ := strconv.ParseUint(got.Klasses.Base, 0, 64)
 		want := conversionResult{"0x10", fmt.Sprintf("%#x", base+16<<got.Klasses.Shift)}

@@ -184,6 +184,7 @@ func TestStackInEachLockingMode(t *testing.T) {
 	for _, c := range [][2]string{
 		{"8", "-XX:BiasedLockingStartupDelay=0"}, {"17", "-XX:+UseBiasedLocking"}, {"21", "-XX:LockingMode=2"},
 		{"25", "-XX:LockingMode=0"}, {"25", "-XX:LockingMode=1"}, {"25", "-XX:+UseCompactObjectHeaders"},
+		{"27", "-XX:-UseCompactObjectHeaders"},
 	} {
 		t.Run(c[1], func(t *testing.T) {
 			jvmtest.Each(t, jvmtest.Set{c[0]}, func(t *testing.T, jdk jvmtest.JDK) {

@@ -30,7 +30,7 @@ func TestViewsAndSubclassesAgreeWithJava(t *testing.T) {
 		}
 		// An index reads from the middle of a view.
 		for i, c := range readable {
-			if jdk.Release == 25 && len(c.Elements) > 1 && (strings.Contains(c.Type, "Reverse") || strings.Contains(c.Type, "SubList")) {
+			if jdk.Release >= 25 && len(c.Elements) > 1 && (strings.Contains(c.Type, "Reverse") || strings.Contains(c.Type, "SubList")) {
 				if got := inspectValue(t, vm, fmt.Sprintf("Views.READABLE[%d][1]", i)); got.String() != c.Elements[1].String() {
 					t.Errorf("[1] of the %s %v is %v", c.Type, c, got)
 				}

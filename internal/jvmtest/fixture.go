@@ -25,6 +25,7 @@ type Fixture struct {
 	Source string   // generated source, in place of that file
 	Flags  []string // JVM options; they follow the defaults, and so override them
 	Args   []string // arguments of main
+	Jar    string   // the compiled fixture as a jar, to run in place of its directory
 }
 
 const defaultFixtureRelease = 8
