@@ -30,6 +30,8 @@ type Image struct {
 	// CutOff is how many bytes are missing from the end of the file.
 	CutOff target.Size
 
+	// unlisted is set for a core that has no list of its mapped files.
+	unlisted bool
 	// files is nil for an image that must do without any.
 	files *originals
 	// checksums is nil for a file that has none.
@@ -152,6 +154,10 @@ func (im *Image) readSome(p []byte, a target.Address) (int, error) {
 func (im *Image) missing(a target.Address) error {
 	if im.CutOff > 0 {
 		return target.Errorf(target.ErrUnreadable, "%v is not in the file, which is cut short by %d bytes", a, im.CutOff)
+	}
+	if im.unlisted {
+		return target.Errorf(target.ErrUnreadable, "%v is not in the core, which does not say what file was mapped there: "+
+			"for the next core, raise kernel.core_file_note_size_limit or set bit 2 of coredump_filter", a)
 	}
 	return target.Errorf(target.ErrUnreadable, "%v is not in the file", a)
 }

@@ -94,6 +94,7 @@ func Parse(data []byte, options Options) (*Image, error) {
 	im := &Image{Machine: machines[elf.Machine(header.Machine)]}
 	files := &originals{image: im, sysroot: options.Sysroot, opened: map[string]func() (*os.File, error){}}
 	var notes []note
+	var readOnly []target.Range
 	slices.SortStableFunc(programs, func(a, b elf.Prog64) int { return cmp.Compare(a.Vaddr, b.Vaddr) })
 	for _, p := range programs {
 		held := part(data, p.Off, p.Filesz)
@@ -109,6 +110,9 @@ func Parse(data []byte, options Options) (*Image, error) {
 			whole := uint64(len(held)) == p.Filesz
 			im.Segments = append(im.Segments, Segment{Range: r, Data: held, ZeroTail: whole && flags&zeroTailFlag != 0})
 			im.Maps = append(im.Maps, target.Mapping{Range: r, Readable: p.Filesz > 0, Writable: flags&elf.PF_W != 0, Executable: flags&elf.PF_X != 0})
+			if flags == elf.PF_R && p.Filesz > 0 {
+				readOnly = append(readOnly, r)
+			}
 			if !whole {
 				files.cut = append(files.cut, r)
 			}
@@ -121,6 +125,9 @@ func Parse(data []byte, options Options) (*Image, error) {
 	}
 	// A snapshot stands alone, so that it gives the same answers wherever it is read.
 	if im.Origin == nil {
+		if len(im.Tasks) > 0 && !slices.ContainsFunc(im.Maps, func(m target.Mapping) bool { return m.Path != "" }) {
+			im.nameMappings(readOnly)
+		}
 		im.files = files
 	}
 	return im, nil

@@ -13,7 +13,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/jsa-tools/jsa/internal/invoker"
+	"github.com/jsa-tools/jsa/internal/target"
 )
+
+// largestWindow is that of zstd --long=31, the most that the program writes.
+const largestWindow = 1 << 31
 
 // unpack returns the file itself, or an unlinked sparse file with what it holds compressed.
 func unpack(file *os.File, dir string) (*os.File, error) {
@@ -27,8 +31,9 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 			return nil, fmt.Errorf("%w: %w", ErrNotCore, err)
 		}
 		stream = gz
-	case start == "\x28\xb5\x2f\xfd":
-		zst, err := zstd.NewReader(file)
+	// pzstd starts with a frame that is to be skipped.
+	case start == "\x28\xb5\x2f\xfd", magic[0]>>4 == 5 && start[1:] == "\x2a\x4d\x18":
+		zst, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(largestWindow))
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +58,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 	}
 	if err != nil {
 		_ = plain.Close()
-		if errors.Is(err, ErrNotCore) {
+		if errors.Is(err, ErrNotCore) || errors.Is(err, ErrCutShort) {
 			return nil, err
 		}
 		return nil, fmt.Errorf("cannot unpack it in %s (--tmpdir names another directory): %w", dir, err)
@@ -73,13 +78,18 @@ func copySparse(to *os.File, from io.Reader) error {
 				return err
 			}
 		}
-		foreign := size == 0 && !bytes.HasPrefix(block, []byte(elf.ELFMAG))
+		foreign := size == 0 && n > 0 && !bytes.HasPrefix(block, []byte(elf.ELFMAG))
 		size += int64(n)
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || foreign {
+		switch _, unread := errors.AsType[*os.PathError](err); {
+		case size == 0 && errors.Is(err, io.ErrUnexpectedEOF):
+			return target.Errorf(ErrCutShort, "it is cut short within its first compressed block, so nothing can be read")
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), foreign:
 			return to.Truncate(size)
-		} else if _, unread := errors.AsType[*os.PathError](err); unread {
+		case unread:
 			return err
-		} else if err != nil {
+		case errors.Is(err, zstd.ErrUnknownDictionary):
+			return fmt.Errorf("%w that jsa can read: it was packed with a dictionary, so run zstd -d -D DICTIONARY first", ErrNotCore)
+		case err != nil:
 			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrNotCore, err)
 		}
 	}
