@@ -83,3 +83,23 @@ func TestPs(t *testing.T) {
 		t.Errorf("want both JVMs and a warning without rights, got %+v", refused)
 	}
 }
+
+func TestPsFindsAJVMWhoseFirstThreadHasEnded(t *testing.T) {
+	t.Parallel()
+	const script = `jsa=$1; shift
+mkfifo idle out; exec 3<>idle
+END_FIRST_THREAD=1 "$@" <&3 >out &
+grep -q READY out
+until grep -q zombie /proc/$!/status; do sleep 0.01; done
+test "$("$jsa" ps -q)" = $!
+"$jsa" ps
+"$jsa" inspect Still.ITEMS.size "${1##*/}"`
+	unshare := []string{"unshare", "--map-root-user", "--pid", "--mount-proc", "--kill-child"}
+	needToRun(t, append(unshare, "true")...)
+	jdk := jvmtest.Any(t)
+	out := runIn(t, t.TempDir(), nil, slices.Concat(unshare, []string{
+		"sh", "-ec", script, "sh", jvmtest.Binary(t), jdk.CompileC(t, "embed.c", "-ldl", "-pthread"), libjvmOf(t, jdk), "Still",
+		"-Xmx48m", "-Xint", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-Djava.class.path=" + jvmtest.Fixture{Class: "Still"}.Compile(t),
+	})...)
+	checkMentions(t, out, "Serial", " embed.c.out ", fmt.Sprint(stillItems))
+}

@@ -1,9 +1,13 @@
 #include <dlfcn.h>
 #include <jni.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-// Usage: embed LIBJVM CLASS [OPTION...]. Runs the class in a JVM on the main thread, without the java launcher.
-int main(int argc, char **argv) {
+static int argc;
+static char **argv;
+
+static int run(void) {
     void *library = dlopen(argv[1], RTLD_NOW);
     if (library == NULL) {
         fprintf(stderr, "%s\n", dlerror());
@@ -22,8 +26,24 @@ int main(int argc, char **argv) {
     }
     jclass class = (*env)->FindClass(env, argv[2]);
     if (class != NULL) {
-        (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "main", "([Ljava/lang/String;)V"), NULL);
+        jobject none = (*env)->NewObjectArray(env, 0, (*env)->FindClass(env, "java/lang/String"), NULL);
+        (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "main", "([Ljava/lang/String;)V"), none);
     }
     (*env)->ExceptionDescribe(env);
     return 1;
+}
+
+static void *run_and_exit(void *unused) { exit(run()); }
+
+// Usage: embed LIBJVM CLASS [OPTION...]. Runs the class in a JVM on the main thread, without the java launcher.
+// With END_FIRST_THREAD in the environment it runs on a second thread, and the first ends.
+int main(int count, char **words) {
+    argc = count;
+    argv = words;
+    if (getenv("END_FIRST_THREAD") == NULL) {
+        return run();
+    }
+    pthread_t second;
+    pthread_create(&second, NULL, run_and_exit, NULL);
+    pthread_exit(NULL);
 }

@@ -30,6 +30,9 @@ func psCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if a.sudo && sudoCanCure(list.Refusal) {
+			return list.Refusal // the rerun prints the list
+		}
 		a.report = report
 		if *quiet {
 			return show(a, 0, list, render.PIDs)

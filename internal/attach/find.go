@@ -38,7 +38,7 @@ func Open(name string, options Options) (*JVM, error) {
 		return OpenFile(name, options)
 	}
 	pid, err := findJVM(name)
-	if info != nil && !info.Mode().IsRegular() && errors.Is(err, target.ErrNotFound) {
+	if info != nil && !info.Mode().IsRegular() && (errors.Is(err, target.ErrNotFound) || errors.Is(err, target.ErrAccess)) {
 		// This says what the name is instead.
 		return OpenFile(name, options)
 	}
@@ -67,12 +67,20 @@ func findJVM(name string) (procfs.PID, error) {
 	for _, pid := range pids {
 		// A process that is gone or hidden has no arguments.
 		args, _ := procfs.CommandLine(pid)
-		if program, _ := discover.Program(args); programFits(program, name) && discover.IsJVM(pid, args[0]) {
+		program, _ := discover.Program(args)
+		if len(args) > 0 && path.Base(args[0]) == name && discover.Host(pid, args[0]) != "" {
+			program = name
+		}
+		if programFits(program, name) && discover.IsJVM(pid, args[0]) {
 			found, fits = pid, append(fits, fmt.Sprintf("%d (%s)", pid, program))
 		}
 	}
 	switch len(fits) {
 	case 0:
+		if procfs.HidesProcesses() {
+			return 0, target.Errorf(target.ErrAccess, "%q is not a pid, a file, or the main class or jar of a JVM in sight, "+
+				"and /proc hides other users' processes (hidepid): run as root, or add --sudo", name)
+		}
 		return 0, target.Errorf(target.ErrNotFound, "%q is not a pid, a file, or the main class or jar of a running JVM", name)
 	case 1:
 		return found, nil

@@ -139,7 +139,7 @@ func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
 		// Only debuggers need these.
 		args, _ := procfs.CommandLine(j.PID())
 		image.Command = strings.Join(args, " ")
-		image.Auxv, _ = os.ReadFile(j.PID().Path("auxv"))
+		image.Auxv, _ = os.ReadFile(procfs.LiveThread(j.PID()).Path("auxv"))
 	}
 
 	v.through(image)

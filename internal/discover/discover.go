@@ -33,10 +33,24 @@ func Program(args []string) (program string, rest []string) {
 	return "", nil
 }
 
+// Host returns the name of the program that embeds a JVM, or "" if that is the JDK's launcher.
+// The arguments of any other program are its own, and name no main class.
+func Host(pid procfs.PID, executable string) string {
+	if path.Base(executable) == "java" {
+		return ""
+	}
+	for m, err := range procfs.EachMapping(procfs.LiveThread(pid)) {
+		if err != nil || path.Base(m.Path) == "libjli.so" {
+			return ""
+		}
+	}
+	return path.Base(executable)
+}
+
 // IsJVM tells a JVM from a wrapper such as sudo, which has the same arguments. Where the
 // mappings are closed to us the name must do, so that the user learns that access is refused.
 func IsJVM(pid procfs.PID, executable string) bool {
-	for m, err := range procfs.EachMapping(pid) {
+	for m, err := range procfs.EachMapping(procfs.LiveThread(pid)) {
 		if err != nil {
 			return errors.Is(err, target.ErrAccess) && path.Base(executable) == "java"
 		}

@@ -33,6 +33,7 @@ type Credentials struct {
 
 // CredentialsOf returns the credentials of a process. It needs no right to trace it.
 func CredentialsOf(pid PID) (Credentials, error) {
+	pid = LiveThread(pid)
 	text, err := os.ReadFile(pid.Path("status"))
 	if err != nil {
 		return Credentials{}, classify(pid, err)

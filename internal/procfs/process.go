@@ -42,9 +42,27 @@ func Threads(pid PID) ([]PID, error) {
 	return tids, classify(pid, err)
 }
 
+// LiveThread returns a thread under which /proc shows what all threads share: memory, arguments, open files
+// and namespaces. That is the first, unless it has ended and left the others running.
+func LiveThread(pid PID) PID {
+	if status, err := Status(pid); err != nil || status.HasMemory || status.Threads <= 1 {
+		return pid
+	}
+	tids, _ := Threads(pid)
+	for _, tid := range tids {
+		if status, err := Status(tid); err == nil && status.HasMemory && status.Process == pid {
+			return tid
+		}
+	}
+	return pid
+}
+
 // CommandLine returns the arguments of a process. Zombies and kernel threads have none.
 func CommandLine(pid PID) ([]string, error) {
 	text, err := os.ReadFile(pid.Path("cmdline"))
+	if err == nil && len(text) == 0 {
+		text, err = os.ReadFile(LiveThread(pid).Path("cmdline"))
+	}
 	if err != nil || len(text) == 0 {
 		return nil, classify(pid, err)
 	}
@@ -54,7 +72,7 @@ func CommandLine(pid PID) ([]string, error) {
 // Executable returns the path from which a process was started. The file may since have
 // been deleted or replaced, and the path may belong to another mount namespace.
 func Executable(pid PID) (string, error) {
-	path, err := os.Readlink(pid.Path("exe"))
+	path, err := os.Readlink(LiveThread(pid).Path("exe"))
 	return strings.TrimSuffix(path, deletedSuffix), classify(pid, err)
 }
 
@@ -80,6 +98,8 @@ func numberedEntries(path string) ([]PID, error) {
 // classify turns a failure under /proc/PID into one of the errors of package target.
 func classify(pid PID, err error) error {
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && Invisible(pid):
+		return target.Errorf(target.ErrAccess, "/proc hides process %d (hidepid)", pid)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ESRCH):
 		return target.Errorf(target.ErrNotFound, "no process has pid %d", pid)
 	case errors.Is(err, fs.ErrPermission):

@@ -24,6 +24,8 @@ import (
 // List is the result of `jsa ps`, in order of pid.
 type List struct {
 	JVMs []JVM `json:"jvms"`
+	// Refusal is set if more rights would show more.
+	Refusal error `json:"-"`
 }
 
 // JVM is one process. Its command line is the kernel's, which any user can read; the JVM's own
@@ -32,7 +34,7 @@ type JVM struct {
 	PID     procfs.PID `json:"pid"`
 	User    string     `json:"user"`
 	Command string     `json:"command"`
-	// Program is the command line from the main class or jar on.
+	// Program is the command line from the main class or jar on, or from the name of a program that embeds the JVM.
 	Program     string            `json:"program,omitzero"`
 	JavaVersion string            `json:"java_version,omitzero"`
 	Collector   hotspot.Collector `json:"collector,omitzero"`
@@ -90,7 +92,12 @@ func Take(ctx context.Context, details bool) (List, attach.Report, error) {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("%d of the processes could not be read in time, so JVMs may be missing", late))
 	}
 	if refused > 0 {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("access to %d of the JVMs is refused: 'jsa doctor PID' says why", refused))
+		list.Refusal = target.Errorf(target.ErrAccess, "access to %d of the JVMs is refused: 'jsa doctor PID' says why", refused)
+		report.Warnings = append(report.Warnings, list.Refusal.Error())
+	}
+	if procfs.HidesProcesses() {
+		list.Refusal = target.Errorf(target.ErrAccess, "/proc hides other users' processes (hidepid), so their JVMs are missing: run as root, or add --sudo")
+		report.Warnings = append(report.Warnings, list.Refusal.Error())
 	}
 	return list, report, nil
 }
@@ -109,7 +116,9 @@ func examine(pid procfs.PID, details bool, found *atomic.Pointer[JVM]) {
 	if account, err := user.LookupId(row.User); err == nil {
 		row.User = account.Username
 	}
-	if program, rest := discover.Program(args); program != "" {
+	if host := discover.Host(pid, args[0]); host != "" {
+		row.Program = strings.Join(slices.Concat([]string{host}, args[1:]), " ")
+	} else if program, rest := discover.Program(args); program != "" {
 		row.Program = strings.Join(slices.Concat([]string{program}, rest), " ")
 	}
 	if details {

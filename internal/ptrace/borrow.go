@@ -54,12 +54,12 @@ func (p *Process) findMemfd(inode uint64) (int, error) {
 	}
 	mount, _ := descriptorInfo("/proc/self/fdinfo/" + strconv.Itoa(sample))
 	_ = unix.Close(sample)
-	entries, err := os.ReadDir(p.pid.Path("fdinfo"))
+	entries, err := os.ReadDir(p.witness.Load().tid.Path("fdinfo"))
 	if err != nil {
 		return 0, err
 	}
 	for _, entry := range entries {
-		if m, ino := descriptorInfo(p.pid.Path("fdinfo/" + entry.Name())); m == mount && ino == strconv.FormatUint(inode, 10) {
+		if m, ino := descriptorInfo(p.witness.Load().tid.Path("fdinfo/" + entry.Name())); m == mount && ino == strconv.FormatUint(inode, 10) {
 			return strconv.Atoi(entry.Name())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"os"
 
+	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/target"
 )
 
@@ -21,7 +22,7 @@ type PageMap struct{ file *os.File }
 
 // OpenPageMap can be refused where reading memory is allowed: the file belongs to the process's user.
 func (p *Process) OpenPageMap() (*PageMap, error) {
-	file, err := os.Open(p.PID().Path("pagemap"))
+	file, err := os.Open(procfs.LiveThread(p.pid).Path("pagemap"))
 	return &PageMap{file}, err
 }
 

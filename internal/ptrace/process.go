@@ -53,6 +53,8 @@ func newTask(tid procfs.PID) *task { return &task{tid, []byte("task/" + tid.Stri
 func Open(pid procfs.PID) (*Process, error) {
 	dir, err := unix.Open(pid.Path(""), unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	switch {
+	case errors.Is(err, unix.ENOENT) && procfs.Invisible(pid):
+		return nil, refusal(pid, err)
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ESRCH):
 		return nil, target.Errorf(target.ErrNotFound, "no process has pid %d", pid)
 	case errors.Is(err, fs.ErrPermission):

@@ -24,7 +24,7 @@ type SharedFile struct {
 
 // OpenShared opens the unlinked regular file that the process holds under a name with this part in it.
 func (p *Process) OpenShared(name string) (*SharedFile, error) {
-	entries, err := os.ReadDir(p.PID().Path("fd"))
+	entries, err := os.ReadDir(p.witness.Load().tid.Path("fd"))
 	if errors.Is(err, fs.ErrPermission) {
 		return p.borrowShared(name)
 	}
@@ -32,7 +32,7 @@ func (p *Process) OpenShared(name string) (*SharedFile, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		path := p.PID().Path("fd/" + entry.Name())
+		path := p.witness.Load().tid.Path("fd/" + entry.Name())
 		link, _ := os.Readlink(path)
 		if info, err := os.Stat(path); !strings.Contains(link, name) || !strings.HasSuffix(link, " (deleted)") || err != nil || !info.Mode().IsRegular() {
 			continue
