@@ -34,8 +34,15 @@ public class ` + class + ` {
 
 func TestSudo(t *testing.T) {
 	t.Parallel()
+	// They take turns, since a class's name must fit one JVM.
+	t.Run("sudo", func(t *testing.T) { checkSudo(t, "", "a password is required") })
+	t.Run("sudo-rs", func(t *testing.T) { checkSudo(t, sudoRS(t), "I'm afraid I can't do that") })
+}
+
+// checkSudo takes the words with which this sudo denies a command.
+func checkSudo(t *testing.T, rs, denial string) {
 	jdk, fixture := jvmtest.Any(t), sudoFixture()
-	h := newSudoHost(t, jdk, fixture.Compile(t))
+	h := newSudoHost(t, jdk, fixture.Compile(t), rs)
 	pid, class := jdk.Start(t, fixture).Target(), fixture.Class
 	secret := class + ".secret"
 
@@ -57,8 +64,38 @@ func TestSudo(t *testing.T) {
 				t.Errorf("want a complete answer from %v", r)
 			}
 		}
-		for _, line := range []string{"doctor", "doctor --json 1", "ps", "ps -q --timeout 5s", "classes java.* 1", "classes --top 5 1", "loaders 1", "loaders --top=0 1", "vmstructs Klass 1"} {
-			h.run(t, 0, "metadata", append([]string{"sudo", "-nl", "jsa"}, strings.Fields(line)...)...)
+		for _, line := range []string{"classes java.*", "classes --top 5", "loaders --top=0", "vmstructs Klass"} {
+			h.run(t, 0, "metadata", strings.Fields("sudo -n jsa metadata "+line+" "+pid)...)
+		}
+	})
+
+	if rs == "" {
+		t.Run("the rule of earlier releases", func(t *testing.T) {
+			checkMentions(t, h.run(t, 0, "earlier", "jsa", "--sudo", "histo", class).Stdout, "java.lang.String")
+			h.run(t, 0, "earlier", "sudo", "-n", "jsa", "histo", pid)
+			h.run(t, sudoRefused, "earlier", "jsa", "--sudo", "inspect", secret, pid)
+		})
+	}
+
+	t.Run("hidepid", func(t *testing.T) {
+		h := h.hidingProcesses(t, class)
+		for _, target := range []string{"1", class} {
+			checkMentions(t, h.run(t, sudoRefused, "metadata", "jsa", "histo", target).Stderr, "hidepid", "--sudo")
+		}
+		checkMentions(t, h.run(t, sudoRefused, "metadata", "jsa", "doctor", "1").Stdout, "hidepid")
+		h.run(t, codeBadTarget, "metadata", "jsa", "histo", "99999")
+		checkMentions(t, h.run(t, 0, "metadata", "jsa", "ps").Stderr, "hidepid")
+		checkMentions(t, h.run(t, 0, "metadata", "jsa", "--sudo", "ps").Stdout, class)
+		checkMentions(t, h.run(t, 0, "metadata", "jsa", "--sudo", "histo", "1").Stdout, "java.lang.String")
+		checkMentions(t, h.run(t, 0, "full", "jsa", "--sudo", "inspect", secret, class).Stdout, sudoSecret)
+	})
+
+	t.Run("progress shows at a terminal only", func(t *testing.T) {
+		// The reader makes the work last long enough to be shown.
+		slow := "jsa --sudo snapshot " + pid + " -o - | { head -c 2000000; sleep 0.3; cat; } >/dev/null"
+		checkMentions(t, h.run(t, 0, "full", "script", "-qec", slow, os.DevNull).Stdout, "writing: ", "paused")
+		if r := h.run(t, 0, "full", "sh", "-c", slow); strings.Contains(r.Stderr, "writing: ") || !strings.Contains(r.Stderr, "paused") {
+			t.Errorf("want the pause and no progress from %v", r)
 		}
 	})
 
@@ -68,14 +105,15 @@ func TestSudo(t *testing.T) {
 			"histo --max-pause 1h PID", "histo PID --max-pause=1h", "--max-pause 1h histo PID", "histo --tmpdir . PID",
 			"layout --max-pause=1h PID", "layout --loader a --max-pause=1h A PID", "classes -ox PID", "--json inspect layout PID",
 		} {
-			r := h.run(t, 1, "metadata", append([]string{"sudo", "-n", "jsa"}, strings.Fields(strings.ReplaceAll(line, "PID", pid))...)...)
-			checkMentions(t, r.Stderr, "sudo: a password is required")
+			line = strings.ReplaceAll(line, "PID", pid)
+			checkMentions(t, h.run(t, 1, "metadata", strings.Fields("sudo -n jsa "+line)...).Stderr, denial)
+			h.run(t, codeUsage, "metadata", strings.Fields("sudo -n jsa metadata "+line)...)
 		}
 	})
 
 	t.Run("no environment", func(t *testing.T) {
 		for _, user := range []string{"metadata", "full"} {
-			checkMentions(t, h.run(t, 1, user, "sudo", "-n", "SUDO_UID=0", "jsa", "histo", pid).Stderr, "not allowed to set")
+			checkMentions(t, h.run(t, 1, user, "sudo", "-n", "SUDO_UID=0", "jsa", "metadata", "histo", pid).Stderr, "not allowed to set")
 		}
 	})
 
@@ -86,7 +124,7 @@ func TestSudo(t *testing.T) {
 	})
 
 	t.Run("sudo fails", func(t *testing.T) {
-		checkSudoFailure(t, h.run(t, sudoRefused, "metadata", "jsa", "--sudo", "--json", "inspect", secret, pid), pid, "--sudo failed", "password is required")
+		checkSudoFailure(t, h.run(t, sudoRefused, "metadata", "jsa", "--sudo", "--json", "inspect", secret, pid), pid, "--sudo failed", denial)
 		checkSudoFailure(t, h.run(t, sudoRefused, "full", "PATH=/usr/local/bin", "jsa", "--sudo", "--json", "histo", pid), pid, "--sudo failed", "not found")
 		if r := h.run(t, codeBadTarget, "nothing", "jsa", "--sudo", "histo", "NoSuch"+class); strings.Contains(r.Stderr, "sudo") {
 			t.Errorf("only a refusal may go to sudo: %v", r)

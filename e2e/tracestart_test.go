@@ -112,7 +112,7 @@ func TestTraceLaunchLeaksNoCapability(t *testing.T) {
 func TestTraceLaunchThroughSudo(t *testing.T) {
 	t.Parallel()
 	jvmtest.NeedTracing(t)
-	h := newSudoHost(t, jvmtest.Any(t), jvmtest.Fixture{Class: "Workload"}.Compile(t))
+	h := newSudoHost(t, jvmtest.Any(t), jvmtest.Fixture{Class: "Workload"}.Compile(t), "")
 	java := jvmtest.Need(t, "debian-17").Tool("java")
 	r := h.run(t, 1, "full", "jsa", "trace", "gc", "--sudo", "--json", "--", java, "-XX:-UsePerfData", "-cp", "classes", "Workload", "status=0", "exit=1")
 	checkMentions(t, r.Stderr, "Uid:\t61002\t61002\t61002\t61002", "CapPrm:\t0000000000000000")

@@ -2,7 +2,7 @@
 # Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
 # With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
 # or Debian's if there is none. The newest releases come from Debian's unstable suite.
-# It unpacks Debian's H2 database and VisualVM's heap library too. Root is never needed.
+# It unpacks Debian's H2 database, VisualVM's heap library and sudo-rs too. Root is never needed.
 #
 # With --any it makes sure of just one JDK, and prints its home.
 set -eu
@@ -128,6 +128,7 @@ if [ -e /etc/debian_version ]; then
 	if [ -n "${JSA_JDKS:-}" ] && wanted "$next_release"; then
 		JSA_REFRESH=1 from_unstable "$next_release" || echo "JDK $next_release could not be installed." >&2
 	fi
+	"$(dirname "$0")/unstable.sh" sudo-rs sudo-rs >/dev/null || echo "sudo-rs could not be installed." >&2
 fi
 [ -e /usr/share/java/h2.jar ] || [ -e "$cache/h2/usr/share/java/h2.jar" ] || h2_from_debian || echo "H2 could not be installed." >&2
 [ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -89,7 +90,7 @@ func (a *app) execute(args []string) (err error) {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
 	a.flags = cmd.Flags()
-	if err != nil && !a.started {
+	if err != nil && !a.started && !errors.Is(err, errUsage) {
 		// Cobra spreads its suggestions over several lines.
 		return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 	}
@@ -145,6 +146,7 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	root.AddCommand(metadataCommand(a))
 	addCompletion(root)
 	return root
 }

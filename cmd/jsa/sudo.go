@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -92,23 +93,33 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 	if err != nil {
 		return 0, err
 	}
-	options := []string{"--", self}
+	var options []string
 	attended := term.IsTerminal(syscall.Stdin) || progress.IsTerminal(a.stderr)
 	if !attended {
-		options = slices.Insert(options, 0, "-n")
+		options = []string{"-n"}
 	}
-	sudo, err := invoker.Command("sudo", append(options, args...)...)
+	if checkMetadata(new(app).rootCommand(), args) == nil && hasMetadataRule(self, options) {
+		args = slices.Concat([]string{metadataWord}, args)
+	}
+	sudo, err := invoker.Command("sudo", slices.Concat(options, []string{"--", self}, args)...)
 	if err != nil {
 		return 0, err
 	}
+	fromSudo, toUs, err := progress.Relay(a.stderr)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = fromSudo.Close() }()
 	stderr := &sudoStderr{out: a.stderr, live: attended}
-	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, a.stdout, stderr
+	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, a.stdout, toUs
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	defer close(signals)
 	defer signal.Stop(signals)
-	if err := sudo.Start(); err != nil {
+	err = sudo.Start()
+	_ = toUs.Close()
+	if err != nil {
 		return 0, err
 	}
 	go func() {
@@ -116,6 +127,7 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 			_ = sudo.Process.Signal(s) // it may have ended
 		}
 	}()
+	_, _ = io.Copy(stderr, fromSudo)
 	err = sudo.Wait()
 	if sudo.ProcessState == nil {
 		return 0, err
@@ -133,6 +145,18 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 		return exitCode(shellSignalBase + status.Signal()), nil
 	}
 	return exitCode(sudo.ProcessState.ExitCode()), nil
+}
+
+// hasMetadataRule looks for the rule itself in sudo's list. To ask whether the command is allowed would not do:
+// a wider rule may allow it with a password, where a narrow one allows the plain command without.
+func hasMetadataRule(self string, options []string) bool {
+	list, err := invoker.Command("sudo", append(slices.Clip(options), "-l")...)
+	if err != nil {
+		return false
+	}
+	list.Stdin = os.Stdin
+	rules, _ := list.Output()
+	return strings.Contains(strings.Join(strings.Fields(string(rules)), " "), "/"+filepath.Base(self)+" "+metadataWord+" *")
 }
 
 // sudoStderr passes on the rerun's stderr. It keeps what precedes jsa's first line, which may be sudo's reason to refuse.
@@ -153,7 +177,8 @@ func (s *sudoStderr) Write(p []byte) (int, error) {
 	}
 	if !s.fromJSA {
 		s.early = append(s.early, p...)
-		if bytes.HasPrefix(s.early, []byte("jsa: ")) || bytes.Contains(s.early, []byte("\njsa: ")) || len(s.early) > longestSudoReason {
+		spoke := bytes.HasPrefix(s.early, []byte("jsa: ")) || bytes.Contains(s.early, []byte("\njsa: "))
+		if spoke || bytes.Contains(s.early, []byte(progress.ClearLine)) || len(s.early) > longestSudoReason {
 			s.fromJSA = true
 			s.release()
 		}

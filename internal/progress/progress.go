@@ -16,8 +16,9 @@ import (
 
 const (
 	// interval is also how long work must take to be shown at all.
-	interval  = 200 * time.Millisecond
-	clearLine = "\r\x1b[K"
+	interval = 200 * time.Millisecond
+	// ClearLine starts all that a meter writes.
+	ClearLine = "\r\x1b[K"
 )
 
 // Meter draws only inside Add, and has no timer. A write to a terminal can block, so Add must not
@@ -43,7 +44,7 @@ func Steps(out io.Writer, label string, total int64) *Meter {
 }
 
 func start(out io.Writer, label string, total int64, format func(int64) string) *Meter {
-	if !IsTerminal(out) || os.Getenv("TERM") == "dumb" {
+	if !IsTerminal(out) && !isRelay(out) || os.Getenv("TERM") == "dumb" {
 		return nil
 	}
 	return &Meter{out: out, label: label, total: total, format: format}
@@ -74,7 +75,7 @@ func (m *Meter) Add(n int64) {
 	if m.done <= m.total {
 		line += " of about " + m.format(m.total)
 	}
-	_, _ = fmt.Fprint(m.out, clearLine, line)
+	_, _ = fmt.Fprint(m.out, ClearLine, line)
 	m.due, m.visible = now.Add(interval), true
 }
 
@@ -86,7 +87,7 @@ func (m *Meter) Clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.visible {
-		_, _ = fmt.Fprint(m.out, clearLine)
+		_, _ = fmt.Fprint(m.out, ClearLine)
 	}
 	m.visible = false
 }

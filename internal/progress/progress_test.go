@@ -26,7 +26,7 @@ func TestLongWorkIsShownAndCleared(t *testing.T) {
 	m.due = time.Now()
 	m.Add(1000)
 	m.Clear()
-	if want := clearLine + "reading: 2,000 of about 5,000" + clearLine; out.String() != want {
+	if want := ClearLine + "reading: 2,000 of about 5,000" + ClearLine; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
