@@ -107,9 +107,10 @@ func checkBusy(t *testing.T, vm *jvmtest.JVM, phase string) {
 	}
 }
 
-func busyRuns(t *testing.T) int {
+// soakRuns is how often to repeat a command, which `make soak` raises.
+func soakRuns(t *testing.T, usual int) int {
 	t.Helper()
-	runs, err := strconv.Atoi(cmp.Or(os.Getenv("JSA_BUSY_RUNS"), "20"))
+	runs, err := strconv.Atoi(cmp.Or(os.Getenv("JSA_BUSY_RUNS"), strconv.Itoa(usual)))
 	if err != nil || runs < 1 {
 		t.Fatal("JSA_BUSY_RUNS must be a positive number")
 	}
@@ -119,7 +120,7 @@ func busyRuns(t *testing.T) int {
 // repeatHisto wants an exact and complete histogram in every run, and logs the figures for `make soak`.
 func repeatHisto(t *testing.T, vm *jvmtest.JVM, phase string) {
 	t.Helper()
-	runs := busyRuns(t)
+	runs := soakRuns(t, 20)
 	var stops []int
 	var pauses []float64
 	exact := 0

@@ -1,14 +1,11 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -289,14 +286,4 @@ func TestBusyWriterThatNeverRests(t *testing.T) {
 			}
 		})
 	}
-}
-
-// soakRuns is how often to repeat a command, which `make soak` raises.
-func soakRuns(t *testing.T, usual int) int {
-	t.Helper()
-	runs, err := strconv.Atoi(cmp.Or(os.Getenv("JSA_BUSY_RUNS"), strconv.Itoa(usual)))
-	if err != nil || runs < 1 {
-		t.Fatal("JSA_BUSY_RUNS must be a positive number")
-	}
-	return runs
 }

@@ -43,7 +43,7 @@ func callsOf(thread stackThread) (calls string) {
 // repeatWhole runs a command many times. No answer may be wrong, and at most one in a hundred refused or partial.
 func repeatWhole[V any](t *testing.T, vm *jvmtest.JVM, wrongWith func(V) string, args ...string) {
 	t.Helper()
-	runs, wrong, refused := busyRuns(t), 0, 0
+	runs, wrong, refused := soakRuns(t, 20), 0, 0
 	for i := range runs {
 		run := jvmtest.Run(t, append(args, vm.Target(), "--json")...)
 		if run.Exit != 0 {
@@ -113,7 +113,7 @@ func TestBusyFramesAreWholeInASnapshot(t *testing.T) {
 	for _, step := range []string{"Throwing", "Calling"} {
 		t.Run(step, func(t *testing.T) {
 			vm := startRestless(t, jvmtest.Need(t, "17"), step)
-			for range max(busyRuns(t)/10, 1) {
+			for range max(soakRuns(t, 20)/10, 1) {
 				file := takeSnapshot(t, vm.Target()).File
 				if wrong := miscounted(t, jvmtest.JSON[histoResult](t, "histo", "--live", file).rows(), vm.Truth); wrong != "" {
 					t.Error(wrong)
