@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvmtest"
 	"github.com/jsa-tools/jsa/internal/procfs"
 )
@@ -114,6 +115,44 @@ func TestBusyCallsThatSleepAreLeftAsleep(t *testing.T) {
 			t.Errorf("%d of 3 writes have ended", done)
 		}
 		checkNoCallHarmed(t, vm, "the writes were read")
+	})
+}
+
+// A native thread that detaches leaves its record behind in the same way, and goes on to calls of its own.
+func TestHarmFreedRecordVouchesForNoThread(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm, _ := startWriters(t, jdk)
+		vm.Send(t, "block")
+		awaitSleepers(t, vm, 3)
+		jvm, err := attach.OpenPID(procfs.PID(vm.Truth.Int(t, "pid")), attach.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer jvm.Close()
+		running, _ := attach.Peek(jvm, func(v *attach.View) (*hotspot.VM, error) { return v.VM, nil })
+		threads, err := running.Threads()
+		calls := running.NativeCalls()
+		calls.Follow(threads)
+		writing := slices.DeleteFunc(threads, func(w hotspot.Thread) bool { return calls.Now(running.Target, w.ID) < hotspot.ChannelWrite })
+		if len(writing) != 3 {
+			t.Fatalf("%d of 3 threads are seen to write: %v", len(writing), err)
+		}
+
+		other := writing[0]
+		other.ID, other.Stack = -1, writing[1].Stack
+		calls.Follow([]hotspot.Thread{other})
+		if call := calls.Now(running.Target, other.ID); call != hotspot.ForeignCall {
+			t.Errorf("a record that has passed to another thread gives %v", call)
+		}
+
+		vm.Send(t, "drain")
+		for _, w := range writing {
+			pollUntil(t, "the writer to end", func() bool { _, err := procfs.Status(procfs.PID(w.ID)); return err != nil })
+			if call := calls.Now(running.Target, w.ID); call != hotspot.ForeignCall {
+				t.Errorf("a record that has been freed gives %v", call)
+			}
+		}
 	})
 }
 

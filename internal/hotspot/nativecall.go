@@ -26,7 +26,7 @@ const (
 // NativeCalls tells what the threads of a running JVM are doing, mostly in one read. It is not safe for concurrent use.
 type NativeCalls struct {
 	vm      *VM
-	records map[int]target.Address
+	threads map[int]Thread
 	// known is keyed by the native method, and for a ChannelWrite also by the frame, whose callers matter.
 	known map[callSite]NativeCall
 	// interpreter is empty until a frame has been decoded.
@@ -38,13 +38,13 @@ type callSite struct{ pc, method, sp target.Address }
 
 // NativeCalls knows of no thread until Follow is called.
 func (vm *VM) NativeCalls() *NativeCalls {
-	return &NativeCalls{vm: vm, records: map[int]target.Address{}, known: map[callSite]NativeCall{}}
+	return &NativeCalls{vm: vm, threads: map[int]Thread{}, known: map[callSite]NativeCall{}}
 }
 
 // Follow adds threads to those that Now can tell of.
 func (n *NativeCalls) Follow(threads []Thread) {
 	for _, t := range threads {
-		n.records[t.ID] = t.Address
+		n.threads[t.ID] = t
 	}
 }
 
@@ -54,8 +54,9 @@ func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
 	const looks = 4
 	call := ForeignCall
 	for range looks {
-		state, anchor, ok := n.read(mem, n.records[id])
-		if !ok || state < ThreadNew || state == ThreadInNative && anchor.SP == 0 {
+		state, anchor, ok := n.read(mem, n.threads[id])
+		// A native thread that detaches leaves a freed record, which says that it is in the JVM with no Java frame.
+		if !ok || state < ThreadNew || (state == ThreadInNative || state == ThreadInVM) && anchor.SP == 0 {
 			return ForeignCall
 		} else if state != ThreadInNative {
 			return PatientCall
@@ -73,15 +74,16 @@ func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
 	return call
 }
 
-func (n *NativeCalls) read(mem target.Memory, record target.Address) (ThreadState, Anchor, bool) {
+// read fails if the record has passed to another thread.
+func (n *NativeCalls) read(mem target.Memory, t Thread) (ThreadState, Anchor, bool) {
 	const anchorWords, maxRecord = 3, 1 << 14
 	e, err := n.vm.thread()
-	if err != nil || record == 0 || n.vm.Target.Arch() == target.I386 {
+	if err != nil || t.Address == 0 || n.vm.Target.Arch() == target.I386 {
 		return 0, Anchor{}, false
 	}
-	state, anchor := e.State.In(record), e.Anchor.In(record)
-	first := min(state, anchor)
-	size := wordAt(max(state, anchor), anchorWords).Sub(first)
+	state, anchor, base := e.State.In(t.Address), e.Anchor.In(t.Address), e.StackBase.In(t.Address)
+	first := min(state, anchor, base)
+	size := wordAt(max(state, anchor, base), anchorWords).Sub(first)
 	if size > maxRecord {
 		return 0, Anchor{}, false
 	}
@@ -96,7 +98,7 @@ func (n *NativeCalls) read(mem target.Memory, record target.Address) (ThreadStat
 		copy(bytes[:], n.scratch[min(a.Sub(first), size):])
 		return target.Address(binary.LittleEndian.Uint64(bytes[:]))
 	}
-	return e.States.decode(int64(int32(word(state)))), Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}, true
+	return e.States.decode(int64(int32(word(state)))), Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}, word(base) == t.Stack.End
 }
 
 // site tells native methods apart: each has its own compiled wrapper, and all share the interpreter's.
