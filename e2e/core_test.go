@@ -186,6 +186,13 @@ func TestCoreNeedsItsClassArchive(t *testing.T) {
 	for _, command := range [][]string{{"histo"}, {"histo", "--live"}, {"layout", "java.lang.String"}, {"snapshot", "-o", os.DevNull}} {
 		checkMentions(t, jvmtest.Fails(t, 1, append(command, core)...), archive, "--sysroot")
 	}
+	stack := jvmtest.Run(t, "stack", core)
+	checkMentions(t, stack.Stderr, archive)
+	for line := range strings.Lines(stack.Stderr) {
+		if strings.Count(line, archive) > 1 {
+			t.Errorf("stack repeats itself in %q", line)
+		}
+	}
 	mustRun(t, "cp", filepath.Join(filepath.Dir(libjvmOf(t, jvmtest.Need(t, "21"))), "classes.jsa"), archive)
 	checkMentions(t, jvmtest.Fails(t, 1, "histo", core), archive, "another build")
 }

@@ -82,23 +82,29 @@ func (r *reader) tolerate(what string, err error) error {
 	case err == nil, errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound), errors.Is(err, vmstructs.ErrUnsupported):
 		return err
 	case !r.LastTry && errors.Is(err, hotspot.ErrUnsettled):
-		return target.Errorf(hotspot.ErrUnsettled, "%s: %v", what, err)
+		return target.Errorf(hotspot.ErrUnsettled, "%s: %s", what, firstReason(err))
 	case !r.LastTry:
-		return target.Errorf(vmstructs.ErrCorrupt, "%s: %v", what, err)
+		return target.Errorf(vmstructs.ErrCorrupt, "%s: %s", what, firstReason(err))
 	}
 	if r.failures++; r.failures <= maxWarnings {
-		r.Incomplete(fmt.Sprintf("%s: %v", what, err))
+		r.Incomplete(fmt.Sprintf("%s: %s", what, firstReason(err)))
 	} else if r.failures == maxWarnings+1 {
 		r.Incomplete("more threads are incomplete")
 	}
 	return nil
 }
 
+// firstReason leaves out the later of joined errors, which mostly follow from the first.
+func firstReason(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return first
+}
+
 func (r *reader) settle(t *Thread, err error) error {
 	if err == nil {
 		return nil
 	}
-	t.Unreadable, _, _ = strings.Cut(err.Error(), "\n")
+	t.Unreadable = firstReason(err)
 	return r.tolerate(fmt.Sprintf(`thread "%s" #%d is incomplete`, t.Name, t.ID), err)
 }
 
