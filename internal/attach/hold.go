@@ -127,11 +127,13 @@ var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a
 
 func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, care *care, run job) error {
 	stop, err := j.process.Stop(ctx, limit, &care.Care)
+	if err == nil || errors.Is(err, ptrace.ErrWoke) {
+		j.report.Stops++
+	}
 	if err != nil {
 		return err
 	}
 	defer stop.Release()
-	j.report.Stops++
 	return j.runJob(stop, gc, need, care.LastTry, func(v *View) error {
 		release := sync.OnceValue(func() error {
 			loose := stop.Loose()
