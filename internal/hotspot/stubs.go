@@ -42,11 +42,13 @@ func (vm *VM) findStubs() []Stub {
 	if err != nil {
 		return nil
 	}
-	data := vm.Tables.Library.Data
+	// The bound is for all lists together, since each word may lead into a loop.
+	const maxStubs = 1 << 16
+	data, left := vm.Tables.Library.Data, maxStubs
 	for _, word := range vm.Reader().Words(data.Start, int(data.Size()/8)) {
 		if head := target.Address(word); mayBeMalloced(head) && !vm.Tables.Library.Extent.Contains(head) && !vm.Reserved.Contains(head) && !u.Code.Contains(head) {
-			stubs := u.stubList(head)
-			if slices.ContainsFunc(stubs, func(s Stub) bool { return s.Name == "call_stub" && s.Contains(u.callStubReturn) }) {
+			stubs := u.stubList(head, min(left, maxListedStubs))
+			if left -= len(stubs); slices.ContainsFunc(stubs, func(s Stub) bool { return s.Name == "call_stub" && s.Contains(u.callStubReturn) }) {
 				slices.SortFunc(stubs, func(a, b Stub) int { return cmp.Compare(a.Start, b.Start) })
 				return stubs
 			}
@@ -63,11 +65,13 @@ func plainName(stub string) string {
 	return stub
 }
 
+const maxListedStubs = 1 << 12
+
 // stubList reads StubCodeDescs for as long as they describe generated code.
-func (u *Unwinder) stubList(desc target.Address) (stubs []Stub) {
+func (u *Unwinder) stubList(desc target.Address, limit int) (stubs []Stub) {
 	// In words: the next one, a group, the name, on JDK 8 an index, and the code's start and end.
-	const next, name, words, maxStubs = 0, 2, 6, 1 << 12
-	for r := u.vm.Reader(); desc != 0 && len(stubs) < maxStubs; {
+	const next, name, words = 0, 2, 6
+	for r := u.vm.Reader(); desc != 0 && len(stubs) < limit; {
 		w := r.Words(desc, words)
 		if w == nil {
 			break
