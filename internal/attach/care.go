@@ -31,22 +31,9 @@ func (j *JVM) newCare() *care {
 	return c
 }
 
-// runningThreads may miss some: the JVM frees its list whenever a thread starts or ends.
-func (j *JVM) runningThreads() (vm *hotspot.VM, threads []hotspot.Thread) {
-	const tries = 5
-	for range tries {
-		var err error
-		vm = j.view(j.process).VM
-		if threads, err = vm.Threads(); err == nil {
-			return vm, threads
-		}
-	}
-	return vm, nil
-}
-
 // study runs before each stop. Of a thread that it misses, the tracer has only the kernel's word.
 func (c *care) study() {
-	_, threads := c.jvm.runningThreads()
+	_, threads, _ := c.jvm.view(c.jvm.process).VM.RunningThreads()
 	c.calls.Follow(threads)
 	var suspects []int
 	for _, t := range threads {
@@ -69,7 +56,7 @@ func (c *care) reportCuts() {
 // nameThreads is for a message, after the release.
 func (j *JVM) nameThreads(ids []int) string {
 	const most = 3
-	vm, threads := j.runningThreads()
+	vm, threads, _ := j.view(j.process).VM.RunningThreads()
 	var names []string
 	for _, id := range ids[:min(len(ids), most)] {
 		label := fmt.Sprintf("thread %d", id)

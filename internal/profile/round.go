@@ -54,7 +54,7 @@ func (s *sampler) lose(err error) { s.result.Lost, s.lastLoss = s.result.Lost+1,
 
 // round takes one sample of each thread that counts.
 func (s *sampler) round(ctx context.Context) error {
-	vm, threads, err := s.listThreads()
+	vm, threads, err := s.view.VM.RunningThreads()
 	if passing(err) {
 		s.lose(fmt.Errorf("the list of threads could not be read: %w", err))
 		return nil
@@ -87,18 +87,6 @@ func (s *sampler) round(ctx context.Context) error {
 // spares reports whether a thread can do without the stop, and so without an EINTR: the Java frames of one that waits stand still.
 func (s *sampler) spares(t hotspot.Thread) bool {
 	return s.Wall && !s.Mixed && (t.State == hotspot.ThreadBlocked || t.State == hotspot.ThreadInNative)
-}
-
-// listThreads starts a new look. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
-func (s *sampler) listThreads() (vm *hotspot.VM, threads []hotspot.Thread, err error) {
-	const tries = 5
-	for range tries {
-		vm = s.view.VM.On(s.view.VM.Target)
-		if threads, err = vm.Threads(); !passing(err) {
-			break
-		}
-	}
-	return vm, threads, err
 }
 
 func (s *sampler) counts(t hotspot.Thread) bool {

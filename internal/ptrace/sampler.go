@@ -31,7 +31,6 @@ type Sampler struct {
 
 // Sampler returns a new sampler.
 func (p *Process) Sampler(care *Care) *Sampler {
-
 	return &Sampler{process: p, care: care, studied: map[procfs.PID]bool{}}
 }
 
