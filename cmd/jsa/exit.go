@@ -8,6 +8,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/classname"
 	"github.com/jsa-tools/jsa/internal/corefile"
+	"github.com/jsa-tools/jsa/internal/exitstatus"
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/refs"
@@ -27,9 +28,10 @@ const (
 	exitNoTarget
 	exitNoSuch
 	exitPartial
-	// exitReaderGone is what a shell reports of any program that writes to a closed pipe.
-	exitReaderGone = 128 + exitCode(syscall.SIGPIPE)
 )
+
+// exitReaderGone is what a shell reports of any program that writes to a closed pipe.
+var exitReaderGone = exitCode(exitstatus.OfSignal(syscall.SIGPIPE))
 
 var errUsage = errors.New("wrong usage")
 

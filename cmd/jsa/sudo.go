@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/jsa-tools/jsa/internal/exitstatus"
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/named"
 	"github.com/jsa-tools/jsa/internal/progress"
@@ -140,11 +141,7 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 		return 0, err
 	}
 	stderr.release()
-	if status := sudo.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		const shellSignalBase = 128
-		return exitCode(shellSignalBase + status.Signal()), nil
-	}
-	return exitCode(sudo.ProcessState.ExitCode()), nil
+	return exitCode(exitstatus.Of(sudo.ProcessState.Sys().(syscall.WaitStatus))), nil
 }
 
 // hasMetadataRule looks for the rule itself in sudo's list. To ask whether the command is allowed would not do:

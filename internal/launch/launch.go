@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/exitstatus"
 	"github.com/jsa-tools/jsa/internal/invoker"
 	"github.com/jsa-tools/jsa/internal/procfs"
 	"github.com/jsa-tools/jsa/internal/target"
@@ -140,9 +141,6 @@ func (j *JVM) Abort() {
 
 // Wait returns the JVM's exit code once it has ended, as a shell would give it.
 func (j *JVM) Wait() int {
-	const shellSignalBase = 128
-	if <-j.ended; j.status.Signaled() {
-		return shellSignalBase + int(j.status.Signal())
-	}
-	return j.status.ExitStatus()
+	<-j.ended
+	return exitstatus.Of(j.status)
 }

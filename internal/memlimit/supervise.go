@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/exitstatus"
 	"github.com/jsa-tools/jsa/internal/procfs"
 )
 
@@ -123,10 +124,9 @@ func forward(signals <-chan os.Signal, child *os.Process) {
 
 // dieOf returns a shell's code for the signal, in case it does not end this process.
 func dieOf(s syscall.Signal) int {
-	const shellSignalBase = 128
 	if s == unix.SIGINT || s == unix.SIGTERM || s == unix.SIGHUP || s == unix.SIGKILL {
 		signal.Reset(s)
 		_ = unix.Tgkill(os.Getpid(), unix.Gettid(), s)
 	}
-	return shellSignalBase + int(s)
+	return exitstatus.OfSignal(s)
 }
