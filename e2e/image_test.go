@@ -55,11 +55,11 @@ var (
 	restrictedProfile = securityContext{podUser, runtimeDefault}
 )
 
-// podScript becomes a JVM of an ordinary user, whose JDK and classes exist only in its own mount namespace.
+// podScript becomes a JVM of an ordinary user, whose JDK, classes and cgroup files exist only in its own mount namespace.
 const podScript = `set -e
 read pid rest </proc/self/stat; echo $pid >pid
 mount -t proc proc /proc; mount -t tmpfs -o mode=755 tmpfs "$1"; cd "$1"
-mkdir jdk; mount --bind "$2" jdk; cp -R --no-preserve=mode "$3" classes; shift 3
+mount -t tmpfs -o mode=755 tmpfs /sys/fs/cgroup; mkdir jdk; mount --bind "$2" jdk; cp -R --no-preserve=mode "$3" classes; shift 3
 exec setpriv --reuid=` + podUser + ` --regid=` + podUser + ` --clear-groups --pdeathsig keep env jdk/bin/java "$@" -cp classes Contained`
 
 // startPod returns a JVM that is the first process of its pid namespace, and its pid outside.
@@ -80,6 +80,15 @@ func (i unpackedImage) beside(pid string, as securityContext, program ...string)
 		[]string{"nsenter", "--target", pid, "--pid", "unshare", "--mount", "sh", "-c", mounts, i.root},
 		[]string{"setpriv", "--no-new-privs", "--bounding-set=" + as.capabilities, "env", "-i"}, i.Process.Env,
 		[]string{unshare, "--root", i.root, "--wd", i.Process.Cwd, "--setuid", as.id, "--setgid", as.id}, program)
+}
+
+func checkFailsWith(t *testing.T, command []string, exit int, words string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	out, _ := cmd.CombinedOutput()
+	if got := cmd.ProcessState.ExitCode(); got != exit || !strings.Contains(string(out), words) {
+		t.Errorf("want exit %d and %q, got %d and %.500s", exit, words, got, out)
+	}
 }
 
 func checkImage(t *testing.T, archive string) {
@@ -120,18 +129,21 @@ func checkImage(t *testing.T, archive string) {
 		}
 	})
 	t.Run("as root without SYS_PTRACE", func(t *testing.T) {
-		command := image.beside(pid, baselineProfile, "jsa", "histo", "1")
-		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-		out, _ := cmd.CombinedOutput()
-		if exit := cmd.ProcessState.ExitCode(); exit != exitRefused || !strings.Contains(string(out), "--profile=general") {
-			t.Errorf("exit %d: %s", exit, out)
-		}
+		checkFailsWith(t, image.beside(pid, baselineProfile, "jsa", "histo", "1"), exitRefused, "--profile=general")
 	})
 	t.Run("a snapshot leaves through stdout", func(t *testing.T) {
 		dir := t.TempDir()
 		save := []string{"bash", "-o", "pipefail", "-c", `"$@" | gzip -1 >app.snap.gz`, "bash"}
 		runIn(t, dir, nil, append(save, image.beside(pid, generalProfile, "jsa", "snapshot", "1", "-o", "-")...)...)
 		checkKnownCounts(t, jvmtest.JSON[histoResult](t, "histo", filepath.Join(dir, "app.snap.gz")).rows(), vm.Truth)
+	})
+	t.Run("in a pod that has no memory to spare", func(t *testing.T) {
+		const limit = `mkdir memory && echo 20000000 | tee memory.max >memory/memory.limit_in_bytes`
+		runIn(t, "/proc/"+pid+"/root/sys/fs/cgroup", nil, "sh", "-c", limit)
+		inside(t, generalProfile, "jsa", "histo", "--live", "1")
+		inPod := image
+		inPod.Process.Env = append([]string{"KUBERNETES_SERVICE_HOST=kubernetes.example.com"}, image.Process.Env...)
+		checkFailsWith(t, inPod.beside(pid, generalProfile, "jsa", "histo", "--live", "1"), 1, "can safely be taken")
 	})
 	t.Run("sleep", func(t *testing.T) { inside(t, restrictedProfile, "sleep", "0.01") })
 }

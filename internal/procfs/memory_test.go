@@ -36,11 +36,11 @@ func TestFreeMemory(t *testing.T) {
 		for file, text := range c.files {
 			root[file] = &fstest.MapFile{Data: []byte(text)}
 		}
-		if got, err := freeMemory(root); got != c.want || err != nil {
+		if got, err := freeMemory(root, nil); got != c.want || err != nil {
 			t.Errorf("%s: %d, %v; want %d", name, got, err, c.want)
 		}
 	}
-	if got, err := freeMemory(fstest.MapFS{}); err == nil {
+	if got, err := freeMemory(fstest.MapFS{}, nil); err == nil {
 		t.Errorf("without /proc/meminfo: %d, want an error", got)
 	}
 }
