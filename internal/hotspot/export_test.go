@@ -2,3 +2,6 @@ package hotspot
 
 // Uncached makes every read of this look reach its target, so that a test sees which words are used.
 func (vm *VM) Uncached() { vm.mem = vm.Target }
+
+// FindsHandleArea reports whether the arena of a thread's C++ handles is found.
+func (vm *VM) FindsHandleArea(t Thread) bool { return vm.findHandleArea(t) }

@@ -27,7 +27,7 @@ func (m wordMemory) Read(p []byte, a target.Address) error {
 
 func TestHandleChunksThatFormALoop(t *testing.T) {
 	const thread, arena, chunk, chunkWords = 0x10000, 0x20000, 0x30000, 1 << 14
-	vm := (&VM{fixed: &fixed{handleArea: handleArea{found: true}}}).On(wordMemory{words: map[target.Address]target.Address{
+	vm := (&VM{fixed: &fixed{handleArea: handleArea{chunkHeader: plainChunkHeader, found: true}}}).On(wordMemory{words: map[target.Address]target.Address{
 		thread: arena, wordAt(arena, arenaFirst): chunk,
 		wordAt(chunk, arenaChunkNext): chunk, wordAt(chunk, arenaChunkLength): 8 * chunkWords,
 	}})
