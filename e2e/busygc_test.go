@@ -122,7 +122,7 @@ func fullCollections(t *testing.T, vm *jvmtest.JVM) int {
 
 func TestBusyJVMInBackToBackCollections(t *testing.T) {
 	collectors := []jvmtest.Collector{jvmtest.Serial, jvmtest.Parallel, jvmtest.G1}
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startStarving(t, jdk, gc)
 		before := fullCollections(t, vm)
 		repeatHisto(t, vm, "starving")
@@ -133,7 +133,7 @@ func TestBusyJVMInBackToBackCollections(t *testing.T) {
 }
 
 func TestBusyJVMSuspendedInsideCollection(t *testing.T) {
-	jvmtest.EachCollector(t, jvmtest.Set{"25"}, []jvmtest.Collector{jvmtest.Serial}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"25", "27"}, []jvmtest.Collector{jvmtest.Serial}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startStarving(t, jdk, gc)
 		suspendIn(t, vm, "Pause Full", func() bool {
 			// Until the collector moves objects, all of them can still be read.

@@ -76,7 +76,9 @@ func TestCoreGivesTheLiveAnswers(t *testing.T) {
 		{"21", jvmtest.Serial, false, true},
 		{"25", jvmtest.G1, true, true},
 		{"25", jvmtest.GenZGC, false, false},
+		{"26", jvmtest.G1, true, false},
 		{"27", jvmtest.Parallel, true, false},
+		{"27", jvmtest.GenZGC, false, false},
 	} {
 		t.Run(c.jdk+"/"+string(c.gc), func(t *testing.T) {
 			t.Parallel()
@@ -103,7 +105,7 @@ func TestCoreGivesTheLiveAnswers(t *testing.T) {
 
 func TestCoreOfOutOfMemoryCrash(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		needKernelCores(t)
 		command := stillCommand(t, jdk, jvmtest.G1, "-XX:+CrashOnOutOfMemoryError")
 		crashing := jvmtest.Spawn(t, "prlimit", slices.Concat([]string{"--core=unlimited"}, command, []string{"starve"})...)

@@ -44,7 +44,7 @@ func removePerfData(pid string) {
 
 func TestUptimeOfACoreIsNotItsFilesAge(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startStill(t, jdk, jvmtest.Serial, "-XX:+UsePerfData", "-XX:+PerfDisableSharedMem")
 		// JDK 25 no longer samples its clock.
 		ticking := jdk.Release < 25
@@ -83,7 +83,7 @@ func TestUptimeOfACoreIsNotItsFilesAge(t *testing.T) {
 // A core with the kernel's default filter lacks the read-only part of an archive that was not relocated.
 func TestCoreTakesOnlyItsOwnClassArchive(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "11", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "11", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		dir := t.TempDir()
 		archive, list := filepath.Join(dir, "app.jsa"), filepath.Join(dir, "classes")
 		flags := []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:ArchiveRelocationMode=0", "-XX:SharedArchiveFile=" + archive}

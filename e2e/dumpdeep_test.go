@@ -37,7 +37,7 @@ func longestTrace(file []byte) (methods []string, frameRecords int) {
 func TestDumpKeepsADeepStack(t *testing.T) {
 	t.Parallel()
 	const depth = 100_000
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Abyss", Flags: jdk.Flags(gc), Args: []string{strconv.Itoa(depth)}})
 		name := filepath.Join(t.TempDir(), "deep.hprof")
 		jvmtest.Text(t, "dump", vm.Target(), "-o", name)

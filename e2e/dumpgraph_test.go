@@ -34,7 +34,7 @@ func checkNumbering(t *testing.T, set *heap.Reachable) {
 func TestDumpedGraphIsConnectedByItsEdges(t *testing.T) {
 	t.Parallel()
 	collectors := []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		jvm, err := attach.Open(startDumped(t, jdk, gc).Target(), attach.Options{})
 		if err != nil {
 			t.Fatal(err)

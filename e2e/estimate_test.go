@@ -142,7 +142,7 @@ func TestLayoutAsEqualsARestart(t *testing.T) {
 // The largest heap with compressed oops differs between releases.
 func TestLayoutAsKnowsTheReachOfOops(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"17", "20", "24", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"17", "20", "24", "25", "26", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		start := func(size string) *jvmtest.JVM {
 			return jdk.Start(t, jvmtest.Fixture{Class: "Idle", Flags: jdk.Flags(jvmtest.G1, "-Xms16m", size)})
 		}

@@ -83,7 +83,7 @@ func stoppingCommands(t *testing.T) [][]string {
 
 func TestBusyCallsThatSleepAreLeftAsleep(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, pid := startWriters(t, jdk)
 		library := startSleepers(t, jdk, vm)
 
@@ -218,7 +218,7 @@ func flood(t *testing.T, vm *jvmtest.JVM, way string, size int, rest time.Durati
 // The writer wakes every few milliseconds, inside a call that lasts for a second.
 func TestHarmWriterWithSlowReader(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, pid := startWriters(t, jdk)
 		flood(t, vm, "channel", 64<<20, time.Millisecond)
 		awaitSleepers(t, vm, 1)
@@ -286,7 +286,7 @@ func TestHarmWithFileCapabilityAlone(t *testing.T) {
 // A Socket's stream goes on after a short count, so its thread can be stopped however often it wakes.
 func TestHarmBusySocketStreamIsStopped(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, pid := startWriters(t, jdk)
 		flood(t, vm, "stream", 64<<10, 20*time.Microsecond)
 		for _, command := range []string{"stack", "histo", "retained"} {

@@ -83,8 +83,8 @@ func TestHoldersOfKnownSize(t *testing.T) {
 		checkRetained(t, vm)
 		checkRootPaths(t, vm)
 	}
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, jvmtest.Collectors, check)
-	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21", "27"}.With(jvmtest.Smoke), []jvmtest.Collector{jvmtest.G1}, check)
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, jvmtest.Collectors, check)
+	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21"}.With(jvmtest.Smoke), []jvmtest.Collector{jvmtest.G1}, check)
 }
 
 func checkRetained(t *testing.T, vm *jvmtest.JVM) {

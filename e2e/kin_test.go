@@ -11,7 +11,7 @@ import (
 
 func TestSubtypesFinalizersAndLoaders(t *testing.T) {
 	t.Parallel()
-	for release, gc := range map[string]jvmtest.Collector{"8": jvmtest.Parallel, "11": jvmtest.Serial, "17": jvmtest.G1, "21": jvmtest.GenZGC, "25": jvmtest.G1} {
+	for release, gc := range map[string]jvmtest.Collector{"8": jvmtest.Parallel, "11": jvmtest.Serial, "17": jvmtest.G1, "21": jvmtest.GenZGC, "25": jvmtest.G1, "27": jvmtest.Shenandoah} {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			jdk := jvmtest.Need(t, release)

@@ -212,7 +212,7 @@ class Modern implements Callable<Object[]> {
 
 func TestLayoutOfRecordsAndHiddenClasses(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"17", "21", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"17", "21", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		checkLayouts(t, startLayouts(t, jdk, jdk.Flags(jvmtest.Serial), 17, recordSource, "Modern"))
 	})
 }

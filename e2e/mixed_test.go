@@ -82,7 +82,7 @@ func TestCrashCoreNamesTheFault(t *testing.T) {
 	for _, c := range []struct {
 		jdk      string
 		compiled bool
-	}{{"8", false}, {"17", true}, {"25", false}, {"25", true}} {
+	}{{"8", false}, {"17", true}, {"25", false}, {"25", true}, {"27", true}} {
 		t.Run(c.jdk+"/compiled-"+strconv.FormatBool(c.compiled), func(t *testing.T) {
 			t.Parallel()
 			needKernelCores(t)

@@ -66,7 +66,7 @@ func stacksInPprof(t *testing.T, r profileResult) map[string]int64 {
 
 func TestProfileFindsTheSplit(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startSplit(t, jdk, 1, 3)
 		vm.Send(t, "advance")
 		// With so many samples, five points are over four standard deviations.
@@ -99,7 +99,7 @@ func TestProfileFindsTheSplit(t *testing.T) {
 
 func TestProfileOfWallTime(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, name := startSplit(t, jdk, 0, 4), filepath.Join(t.TempDir(), "wall.folded")
 		r := jvmtest.JSON[profileResult](t, "profile", vm.Target(), "--wall", "--duration", "500ms", "-o", name)
 		if listening := r.total("Split.listen"); listening == 0 || listening < r.Rounds-1 || r.total("Split.rest") != 4*listening {
@@ -179,7 +179,7 @@ func TestProfileEndsWithoutHarm(t *testing.T) {
 // The fixture takes SIGSEGVs, starts threads and collects, while it checks its own results.
 func TestProfileOfChurningJVM(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Start(t, arithmetic(jdk, 0))
 		run := jvmtest.Run(t, "profile", vm.Target(), "--duration", "2s", "--rate", "1000", "--mixed", "--json", "--top", "3", "-o", filepath.Join(t.TempDir(), "out"))
 		r := jvmtest.Decode[profileResult](t, run)

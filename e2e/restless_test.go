@@ -80,13 +80,13 @@ func impossibleStack(t *testing.T, r stackResult) string {
 }
 
 func TestBusyFramesAreWhole(t *testing.T) {
-	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25", "27"}, "Calling": {"8", "27"}, "Spawning": {"25"}} {
+	for step, set := range map[string]jvmtest.Set{"Throwing": {"8", "17", "25", "27"}, "Calling": {"8", "27"}, "Spawning": {"25", "27"}} {
 		t.Run(step, func(t *testing.T) {
 			jvmtest.Each(t, set, func(t *testing.T, jdk jvmtest.JDK) { checkRestless(t, startRestless(t, jdk, step)) })
 		})
 	}
 	t.Run("concurrent", func(t *testing.T) {
-		jvmtest.EachCollector(t, jvmtest.Set{"25"}, []jvmtest.Collector{jvmtest.Shenandoah, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+		jvmtest.EachCollector(t, jvmtest.Set{"25", "27"}, []jvmtest.Collector{jvmtest.Shenandoah, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 			checkRestless(t, startRestless(t, jdk, "Throwing", jdk.Flags(gc)...))
 		})
 	})

@@ -165,7 +165,7 @@ func TestCaptureOnASmallMachine(t *testing.T) {
 
 func TestCaptureIsSmallAndFirstToBeKilled(t *testing.T) {
 	t.Parallel()
-	jvmtest.EachCollector(t, jvmtest.Set{"25"}, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"25", "27"}, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		const mostKB = 128 << 10
 		initial := "-Xms4g"
 		if gc == jvmtest.GenZGC {

@@ -26,7 +26,7 @@ func statusKB(t *testing.T, pid int, key string) (kilobytes int64) {
 func TestReadingDoesNotRaiseTheRSS(t *testing.T) {
 	t.Parallel()
 	collectors := append([]jvmtest.Collector{jvmtest.Serial, jvmtest.G1}, jvmtest.Traced...)
-	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// The JVM's own threads touch a few pages meanwhile.
 		const slackKB = 128
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, "-Xint"), Args: []string{"200000"}})

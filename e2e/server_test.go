@@ -33,7 +33,7 @@ func TestHistoOfADatabaseUnderLoad(t *testing.T) {
 	t.Parallel()
 	const runs = 3
 	collectors := []jvmtest.Collector{jvmtest.G1, jvmtest.ZGC, jvmtest.GenZGC, jvmtest.Shenandoah}
-	jvmtest.EachCollector(t, jvmtest.Set{"17", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"17", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// By default a full collection leaves some dead space in place, which jcmd counts as filler arrays.
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Database", Flags: jdk.Flags(gc, "-XX:MarkSweepDeadRatio=0"), Args: []string{h2Jar(t)}})
 		for range runs {

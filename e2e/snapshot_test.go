@@ -77,7 +77,7 @@ func TestSnapshotGivesTheLiveAnswers(t *testing.T) {
 
 func TestSnapshotOfBusyJVMIsComplete(t *testing.T) {
 	collectors := []jvmtest.Collector{jvmtest.Parallel, jvmtest.CMS, jvmtest.G1, jvmtest.Shenandoah, jvmtest.GenZGC}
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startBusy(t, jdk, gc)
 		snap := takeSnapshot(t, vm.Target())
 		vm.Kill()

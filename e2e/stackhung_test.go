@@ -40,7 +40,7 @@ func suspendJVM(t *testing.T, vm *jvmtest.JVM) {
 }
 
 func TestStackOfASuspendedJVMWithoutAttach(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startStacks(t, jdk, jvmtest.Serial, "-XX:+DisableAttachMechanism")
 		jvmtest.JSON[stackResult](t, "stack", vm.Target()).checkTraces(t, vm.Truth)
 		suspendJVM(t, vm)
@@ -50,7 +50,7 @@ func TestStackOfASuspendedJVMWithoutAttach(t *testing.T) {
 }
 
 func TestStackInsideACollection(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startStacks(t, jdk, jvmtest.Serial)
 		vm.Send(t, "collect")
 		var run jvmtest.Result
@@ -71,7 +71,7 @@ func TestStackInsideACollection(t *testing.T) {
 }
 
 func TestStackNamesWhoHoldsUpASafepoint(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Launch(t, jvmtest.Fixture{Class: "Spinning", Args: []string{"stuck"}, Flags: jdk.Flags(jvmtest.Serial,
 			"-Xbatch", "-XX:-TieredCompilation", "-XX:-UseOnStackReplacement", "-XX:-UseCountedLoopSafepoints")})
 		vm.Await(t, "STUCK")

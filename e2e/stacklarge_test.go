@@ -30,7 +30,7 @@ type throngResult struct {
 // So many threads are decoded from a copy, after the release.
 func TestStackOfManyUnnamedVirtualThreads(t *testing.T) {
 	const count, depths = 5002, 10
-	jvmtest.EachCollector(t, jvmtest.Set{"21", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"21", "25", "27"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Throng", Flags: jdk.Flags(gc), Args: []string{strconv.Itoa(count)}})
 		first, second := vm.Truth.Get(t, "first"), vm.Truth.Get(t, "second")
 		run := jvmtest.Run(t, "stack", "--virtual", "--group", "--json", vm.Target())
@@ -73,7 +73,7 @@ func TestStackOfManyUnnamedVirtualThreads(t *testing.T) {
 
 func TestStackOfGreatDepth(t *testing.T) {
 	const depth = 200_000
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Abyss", Flags: jdk.Flags(jvmtest.G1), Args: []string{strconv.Itoa(depth)}})
 		run := jvmtest.Run(t, "stack", "--mixed", "--json", vm.Target())
 		if run.Exit != 0 {
@@ -114,7 +114,7 @@ func TestStackOfGreatDepthBesideALargeHeap(t *testing.T) {
 			t.Errorf("%d calls of descend, want %d", n, depth)
 		}
 	}
-	jvmtest.EachCollector(t, jvmtest.Set{"8", "17", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.ZGC, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Set{"8", "17", "25", "27"}, []jvmtest.Collector{jvmtest.G1, jvmtest.ZGC, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		check(t, jdk, gc, false)
 	})
 	t.Run("a lock midway", func(t *testing.T) { check(t, jvmtest.Any(t), jvmtest.G1, true) })

@@ -10,7 +10,7 @@ import (
 // ZGC leaves a sleeping thread's references stale, and the old copy of a lock lies on, still locked, in a freed page.
 func TestStackNamesTheNewCopyOfALock(t *testing.T) {
 	t.Parallel()
-	jvmtest.Each(t, jvmtest.Set{"25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Moved", Flags: []string{"-XX:+UseZGC", "-XX:-ZProactive"}, Source: `
 			public class Moved {
 				static class Lock {}

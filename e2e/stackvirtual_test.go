@@ -51,8 +51,8 @@ func checkVirtuals(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 }
 
 func TestStackOfVirtualThreads(t *testing.T) {
-	jvmtest.EachCollector(t, jvmtest.Set{"21", "25"}, jvmtest.Collectors, checkVirtuals)
-	jvmtest.Each(t, jvmtest.Set{"22", "23", "24", "26", "27"}, func(t *testing.T, jdk jvmtest.JDK) { checkVirtuals(t, jdk, jvmtest.G1) })
+	jvmtest.EachCollector(t, jvmtest.Set{"21", "25", "27"}, jvmtest.Collectors, checkVirtuals)
+	jvmtest.Each(t, jvmtest.Set{"22", "23", "24", "26"}, func(t *testing.T, jdk jvmtest.JDK) { checkVirtuals(t, jdk, jvmtest.G1) })
 }
 
 func TestStackSaysThatUntrackedVirtualThreadsAreMissing(t *testing.T) {

@@ -88,7 +88,7 @@ func TestTraceAllocExact(t *testing.T) {
 }
 
 func TestTraceAllocSampled(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		// Buffers of one size give some 5,000 samples, at which 15% is seven standard deviations.
 		vm := startWorkload(t, jdk, "-XX:TLABSize=64k", "-XX:-ResizeTLAB")
 		truth, _, summary := traceWork(t, vm, "allocate 10000000", "alloc")
@@ -157,7 +157,7 @@ func TestTraceMethodsEndsAtItsOverhead(t *testing.T) {
 }
 
 func TestTraceSyscallNamesTheCaller(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startWorkload(t, jdk)
 		// The library that opens pipes is loaded only after the trace has begun.
 		_, events, summary := traceWork(t, vm, "pipes 300", "syscall", "pipe2")

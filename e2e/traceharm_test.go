@@ -40,7 +40,7 @@ func libjvmCode(t *testing.T, vm *jvmtest.JVM) []byte {
 }
 
 func TestTraceTouchesOneJVMAndLeavesNothing(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"debian-17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"debian-17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm, other := startTraced(t, jdk), startTraced(t, jdk)
 		original := libjvmCode(t, vm)
 		killed, threads := jvmtest.StartTrace[probeLine](t, "probe", "hotspot:*", vm.Target()), jvmtest.StartTrace[probeLine](t, "threads", vm.Target())
