@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/corefile"
@@ -38,6 +36,8 @@ type Options struct {
 	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
 	// the collector, the flags and the pointer format are read rightly.
 	Allow32Bit bool
+	// SkipSelfCheck is for a caller that shows no Report, or whose JVM has only just started and so would fail the check.
+	SkipSelfCheck bool
 }
 
 // JVM is an open target. It is not safe for concurrent use.
@@ -82,26 +82,12 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	}
 	process.SetGuard(options.Guard)
 	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
-	j := &JVM{options: options, process: process, vm: vm, report: Report{Complete: true, Warnings: untested(vm)}}
+	j := &JVM{options: options, process: process, vm: vm, report: Report{Complete: true}}
 	if vm.BoolFlag("UseZGC") {
 		j.heapFile, _ = process.OpenShared("java_heap")
 	}
+	j.vouch()
 	return j, nil
-}
-
-func untested(vm *hotspot.VM) (warnings []string) {
-	if vm.Version.Feature > hotspot.NewestRelease {
-		warnings = append(warnings, fmt.Sprintf("JDK %d is untested: jsa is tested up to JDK %d", vm.Version.Feature, hotspot.NewestRelease))
-	}
-	if strings.Contains(vm.Version.Build, "-musl") || usesMusl(vm) {
-		warnings = append(warnings, "JVMs built for musl are untested")
-	}
-	return warnings
-}
-
-func usesMusl(vm *hotspot.VM) bool {
-	mappings, _ := vm.Target.Mappings()
-	return slices.ContainsFunc(mappings, func(m target.Mapping) bool { return strings.HasPrefix(path.Base(m.Path), "ld-musl-") })
 }
 
 // Close frees the handle on the target.

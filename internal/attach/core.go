@@ -29,7 +29,9 @@ func OpenFile(name string, options Options) (*JVM, error) {
 	if image.CutOff > 0 {
 		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
 	}
-	return &JVM{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: slices.Concat(untested(vm), defects)}}, nil
+	j := &JVM{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: defects}}
+	j.vouch()
+	return j, nil
 }
 
 // fileReport adds what has come to light while the file was read. A decoder may have taken a damaged block for a gap.

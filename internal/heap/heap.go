@@ -71,6 +71,12 @@ func (h *Heap) bindCollector() (collector, error) {
 	if vm.Version.Feature < 8 || vm.Format.AddressSize != 8 {
 		return nil, target.Errorf(vmstructs.ErrUnsupported, "reading the heap needs a 64-bit JVM of JDK 8 or later")
 	}
+	if err := vm.Tables.Confirm(map[string]int64{
+		"markWord::lock_mask_in_place|markOopDesc::lock_mask_in_place": forwardedBits,
+		"markWord::marked_value|markOopDesc::marked_value":             forwardedBits,
+	}); err != nil {
+		return nil, err
+	}
 	switch vm.Collector {
 	case hotspot.Serial, hotspot.CMS:
 		return bindGenerations(vm)

@@ -52,6 +52,7 @@ func newZHeap(vm *hotspot.VM, r *vmstructs.Reader, e zEntries, view target.Range
 	if view.Size() < smallestView || view.Size() > largestView {
 		r.Corruptf("ZGC's address masks make no sense")
 	}
+	r.Fail(vm.Tables.Confirm(map[string]int64{"ZGranuleSizeShift|XGranuleSizeShift": granuleShift}))
 	// JDK 11 does not export the top, which follows the range.
 	if !e.PageTop.Exists() {
 		e.PageTop = vmstructs.Field{Offset: e.PageRange.Offset + 2*wordSize, Width: wordSize}

@@ -24,8 +24,21 @@ type activityEntries struct {
 // StatusOnCondition is the Status of a thread that sleeps, is parked, or waits on a monitor of C++.
 const StatusOnCondition = "waiting on condition"
 
-var osThreadStates = []string{
-	"allocated", "initialized", "runnable", "waiting for monitor entry", StatusOnCondition, "in Object.wait()", "at breakpoint", "sleeping", "zombie",
+// osThreadStates is in the order of JDK 8 and 9, which do not export the numbers.
+var osThreadStates = []struct{ constant, status string }{
+	{"ALLOCATED", "allocated"}, {"INITIALIZED", "initialized"}, {"RUNNABLE", "runnable"},
+	{"MONITOR_WAIT", "waiting for monitor entry"}, {"CONDVAR_WAIT", StatusOnCondition}, {"OBJECT_WAIT", "in Object.wait()"},
+	{"BREAKPOINTED", "at breakpoint"}, {"SLEEPING", "sleeping"}, {"ZOMBIE", "zombie"},
+}
+
+func readOSThreadStates(tables *vmstructs.Tables) map[int64]string {
+	statuses, exported := map[int64]string{}, tables.Constant("RUNNABLE").Exists()
+	for i, state := range osThreadStates {
+		if c := tables.Constant(state.constant); c.Exists() || !exported {
+			statuses[c.Or(int64(i))] = state.status
+		}
+	}
+	return statuses
 }
 
 // Activity reads what a thread is doing.
@@ -42,8 +55,8 @@ func (vm *VM) Activity(t Thread) (Activity, error) {
 		if e.State.Exists() {
 			at = e.State.In(os)
 		}
-		if state := r.UintAt(at, intSize); state < uint64(len(osThreadStates)) {
-			a.Status = osThreadStates[state]
+		if status, known := vm.osThreadStates[r.IntAt(at, intSize)]; known {
+			a.Status = status
 		}
 	}
 	if e.Current.Exists() {

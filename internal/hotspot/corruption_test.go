@@ -24,6 +24,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/ptrace"
 	"github.com/jsa-tools/jsa/internal/readout"
 	"github.com/jsa-tools/jsa/internal/refs"
+	"github.com/jsa-tools/jsa/internal/selfcheck"
 	"github.com/jsa-tools/jsa/internal/stack"
 	"github.com/jsa-tools/jsa/internal/target"
 	"github.com/jsa-tools/jsa/internal/whatis"
@@ -54,6 +55,7 @@ var corruptionJobs = []struct {
 	{"own threads", readOwnThreads},
 	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
+	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
 }
 
@@ -76,6 +78,13 @@ func searchStatics(v *attach.View) error {
 		vm.ArchiveProof()(strings.NewReader(""), target.Mapping{Range: target.Range{End: 1}})
 	}
 	return err
+}
+
+func checkSelf(v *attach.View) error {
+	if failures := selfcheck.Run(v.VM, selfcheck.Options{Strict: true}); failures != nil {
+		return errors.New(strings.Join(failures, "; "))
+	}
+	return nil
 }
 
 func layOutClasses(v *attach.View) error {

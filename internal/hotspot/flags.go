@@ -40,8 +40,9 @@ var (
 )
 
 const (
-	flagOriginMask = 0xF
-	maxFlags       = 1 << 14
+	// oldOriginMask is for the releases before JDK 17, which do not export it.
+	oldOriginMask = 0xF
+	maxFlags      = 1 << 14
 )
 
 type flagEntries struct {
@@ -52,6 +53,7 @@ type flagEntries struct {
 	Address       vmstructs.Field    `vm:"JVMFlag::_addr|Flag::_addr|Flag::addr" kind:"pointer"`
 	Type          vmstructs.Field    `vm:"JVMFlag::_type|Flag::_type|Flag::type" kind:"pointer|integer"`
 	Bits          vmstructs.Field    `vm:"JVMFlag::_flags|Flag::_flags|Flag::origin" kind:"integer"`
+	OriginMask    vmstructs.Constant `vm:"JVMFlag::VALUE_ORIGIN_MASK,optional"`
 	OnCommandLine vmstructs.Constant `vm:"JVMFlag::WAS_SET_ON_COMMAND_LINE,optional"`
 }
 
@@ -72,7 +74,7 @@ func (vm *VM) readFlags(r *vmstructs.Reader) {
 			flag.Type = r.CString(r.Pointer(entry, e.Type))
 		}
 		bits := r.UintAt(e.Bits.In(entry), 4)
-		flag.Origin = nameOrNumber(origins, bits&flagOriginMask)
+		flag.Origin = nameOrNumber(origins, bits&uint64(e.OriginMask.Or(oldOriginMask)))
 		flag.OnCommandLine = flag.Origin == OriginCommandLine || bits&uint64(e.OnCommandLine.Value) != 0
 		flag.DebugOnly = bits&debugKinds != 0
 		flag.Value = flagValue(r, flag.Type, value, vm.Target.Arch().PointerSize())

@@ -41,6 +41,9 @@ func (vm *VM) readFormat(r *vmstructs.Reader) {
 		CompactHeaders:   vm.BoolFlag("UseCompactObjectHeaders"),
 		relaxedArrayBase: vm.Version.Feature >= sinceRelaxedArrayBase,
 	}
+	if f.CompactHeaders && vm.Version.Feature < sinceCompactHeaders {
+		r.Fail(target.Errorf(vmstructs.ErrUnsupported, "compact object headers before JDK %d are a vendor's own design, which jsa cannot read: run this JVM with -XX:-UseCompactObjectHeaders", sinceCompactHeaders))
+	}
 	e := bind[formatEntries](vm, r)
 	narrow := func(base, shift vmstructs.Static) Encoding {
 		return Encoding{Enabled: true, Size: 4, Bits: 32, Base: r.StaticPointer(base), Shift: uint(r.Limit("shift bits", r.StaticInt(shift), 16))}

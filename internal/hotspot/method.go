@@ -52,18 +52,19 @@ func (m *Method) Line(bci int) int {
 }
 
 type methodEntries struct {
-	Constant   vmstructs.Field `vm:"Method::_constMethod" kind:"pointer"`
-	Access     vmstructs.Field `vm:"Method::_access_flags" kind:"integer"`
-	Header     target.Size     `vm:"ConstMethod"`
-	Words      vmstructs.Field `vm:"ConstMethod::_constMethod_size" kind:"integer"`
-	Pool       vmstructs.Field `vm:"ConstMethod::_constants" kind:"pointer"`
-	CodeSize   vmstructs.Field `vm:"ConstMethod::_code_size" kind:"integer"`
-	Flags      vmstructs.Field `vm:"ConstMethod::_flags._flags|ConstMethod::_flags" kind:"integer"`
-	Name       vmstructs.Field `vm:"ConstMethod::_name_index" kind:"integer"`
-	Signature  vmstructs.Field `vm:"ConstMethod::_signature_index" kind:"integer"`
-	PoolHeader target.Size     `vm:"ConstantPool"`
-	PoolLength vmstructs.Field `vm:"ConstantPool::_length" kind:"integer"`
-	Holder     vmstructs.Field `vm:"ConstantPool::_pool_holder" kind:"pointer"`
+	Constant   vmstructs.Field    `vm:"Method::_constMethod" kind:"pointer"`
+	Access     vmstructs.Field    `vm:"Method::_access_flags" kind:"integer"`
+	Header     target.Size        `vm:"ConstMethod"`
+	Words      vmstructs.Field    `vm:"ConstMethod::_constMethod_size" kind:"integer"`
+	Pool       vmstructs.Field    `vm:"ConstMethod::_constants" kind:"pointer"`
+	CodeSize   vmstructs.Field    `vm:"ConstMethod::_code_size" kind:"integer"`
+	Flags      vmstructs.Field    `vm:"ConstMethod::_flags._flags|ConstMethod::_flags" kind:"integer"`
+	HasLines   vmstructs.Constant `vm:"ConstMethodFlags::_misc_has_linenumber_table|ConstMethod::_has_linenumber_table"`
+	Name       vmstructs.Field    `vm:"ConstMethod::_name_index" kind:"integer"`
+	Signature  vmstructs.Field    `vm:"ConstMethod::_signature_index" kind:"integer"`
+	PoolHeader target.Size        `vm:"ConstantPool"`
+	PoolLength vmstructs.Field    `vm:"ConstantPool::_length" kind:"integer"`
+	Holder     vmstructs.Field    `vm:"ConstantPool::_pool_holder" kind:"pointer"`
 	// The index of the source file's name moved from the class to the pool.
 	SourceInPool  vmstructs.Field `vm:"ConstantPool::_source_file_name_index,optional" kind:"integer"`
 	SourceInClass vmstructs.Field `vm:"InstanceKlass::_source_file_name_index,optional" kind:"integer"`
@@ -102,8 +103,8 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 		m.SourceFile = symbol(r.Uint(holder, e.SourceInClass))
 	}
 	m.code = target.Range{Start: constant.Add(e.Header), End: constant.Add(e.Header + target.Size(r.Uint(constant, e.CodeSize)))}
-	const hasLineTable, maxTables = 1, 1 << 20
-	if r.Uint(constant, e.Flags)&hasLineTable != 0 {
+	const maxTables = 1 << 20
+	if r.Uint(constant, e.Flags)&uint64(e.HasLines.Value) != 0 {
 		// The line table follows the code, and other tables follow it.
 		end := constant.Add(target.Size(r.Uint(constant, e.Words)) * vm.Format.AddressSize)
 		m.lines = decodeLines(vm.varints(r.Bytes(m.code.End, min(end.Sub(m.code.End), maxTables))))

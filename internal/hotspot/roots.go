@@ -125,20 +125,19 @@ func (vm *VM) staticRoots(r *vmstructs.Reader) (words []uint64) {
 
 // handleBlockEntries describes a JNIHandleBlock. Its slots also hold links of a free list.
 type handleBlockEntries struct {
-	Handles vmstructs.Field `vm:"JNIHandleBlock::_handles" kind:"pointer"`
-	Top     vmstructs.Field `vm:"JNIHandleBlock::_top" kind:"integer"`
-	Next    vmstructs.Field `vm:"JNIHandleBlock::_next" kind:"pointer"`
+	Handles  vmstructs.Field    `vm:"JNIHandleBlock::_handles" kind:"pointer"`
+	Top      vmstructs.Field    `vm:"JNIHandleBlock::_top" kind:"integer"`
+	Next     vmstructs.Field    `vm:"JNIHandleBlock::_next" kind:"pointer"`
+	PerBlock vmstructs.Constant `vm:"JNIHandleBlock::block_size_in_oops"`
 }
 
-const (
-	handlesPerBlock = 32
-	maxHandleBlocks = 1 << 22
-)
+const maxHandleBlocks = 1 << 22
 
 func (e handleBlockEntries) handles(r *vmstructs.Reader, first target.Address) (words []uint64) {
 	// PushLocalFrame starts a new chain, and links the outer one two words after _next.
 	outer := vmstructs.Field{Offset: e.Next.Offset + 2*e.Next.Width, Width: e.Next.Width}
-	seen := map[target.Address]bool{}
+	const mostPerBlock = 1 << 10
+	seen, handlesPerBlock := map[target.Address]bool{}, r.Limit("JNI handles in a block", e.PerBlock.Value, mostPerBlock)
 	for chain := range r.List("JNI frames", first, outer, maxHandleBlocks) {
 		for block := chain; block != 0 && !seen[block]; block = r.Pointer(block, e.Next) {
 			seen[block] = true

@@ -24,14 +24,14 @@ type monitorPlace struct {
 }
 
 type scopeEntries struct {
-	DescSize  target.Size        `vm:"PcDesc"`
-	DescPC    vmstructs.Field    `vm:"PcDesc::_pc_offset" kind:"integer"`
-	DescScope vmstructs.Field    `vm:"PcDesc::_scope_decode_offset" kind:"integer"`
-	Descs     vmstructs.Field    `vm:"nmethod::_scopes_pcs_offset" kind:"integer"`
-	Scopes    vmstructs.Field    `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset" kind:"pointer|integer"`
-	Narrow    vmstructs.Constant `vm:"Location::narrowoop"`
-	Data      vmstructs.Field    `vm:"CodeBlob::_data_offset" kind:"integer"`
-	Metadata  vmstructs.Field    `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
+	DescSize  target.Size     `vm:"PcDesc"`
+	DescPC    vmstructs.Field `vm:"PcDesc::_pc_offset" kind:"integer"`
+	DescScope vmstructs.Field `vm:"PcDesc::_scope_decode_offset" kind:"integer"`
+	Descs     vmstructs.Field `vm:"nmethod::_scopes_pcs_offset" kind:"integer"`
+	Scopes    vmstructs.Field `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset" kind:"pointer|integer"`
+	Location  locationEntries
+	Data      vmstructs.Field `vm:"CodeBlob::_data_offset" kind:"integer"`
+	Metadata  vmstructs.Field `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
 	// Up to JDK 22 all tables lie in the blob.
 	AfterDescs vmstructs.Field `vm:"nmethod::_dependencies_offset,optional" kind:"integer"`
 	Oops       vmstructs.Field `vm:"nmethod::_oops_offset,optional" kind:"integer"`
@@ -40,6 +40,14 @@ type scopeEntries struct {
 	ImmutableSize  vmstructs.Field `vm:"nmethod::_immutable_data_size,optional" kind:"integer"`
 	Mutable        vmstructs.Field `vm:"CodeBlob::_mutable_data,optional" kind:"pointer"`
 	RelocationSize vmstructs.Field `vm:"CodeBlob::_relocation_size,optional" kind:"integer"`
+}
+
+// locationEntries take a location apart: a type, a bit for "in a register", and an offset in 4-byte units.
+type locationEntries struct {
+	TypeMask    vmstructs.Constant `vm:"Location::TYPE_MASK"`
+	Narrow      vmstructs.Constant `vm:"Location::narrowoop"`
+	InRegister  vmstructs.Constant `vm:"Location::WHERE_MASK"`
+	OffsetShift vmstructs.Constant `vm:"Location::OFFSET_SHIFT"`
 }
 
 // debugTables locates the parts of an nmethod.
@@ -174,7 +182,7 @@ func (d debugEntries) decode(i int) (scopes []scope) {
 		record.next()
 		record.next()
 		if monitors := record.next(); monitors != 0 {
-			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, uint32(e.Narrow.Value), u.fpRegister())
+			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, &e.Location, u.fpRegister())
 		}
 		scopes = append(scopes, s)
 		r.Limit("inlined methods", int64(len(scopes)), maxInlining)
@@ -208,21 +216,18 @@ func (u *Unwinder) fpRegister() uint32 {
 
 // decodeMonitors reads a count, and for each monitor the place of its lock, the object, and one
 // raw byte that says whether the compiler did away with the locking.
-func decodeMonitors(stream varints, oops target.Address, narrowType, fpRegister uint32) (places []monitorPlace) {
-	const (
-		// How an object is given. One that was never allocated has an id, and is described elsewhere.
-		byLocation, byConstant, byID = 0, 2, 6
-		// A location is a type, a bit for "in a register", and an offset in 4-byte units.
-		typeMask, registerBit, offsetShift = 0xF, 0x10, 5
-	)
+func decodeMonitors(stream varints, oops target.Address, location *locationEntries, fpRegister uint32) (places []monitorPlace) {
+	// How an object is given. One that was never allocated has an id, and is described elsewhere.
+	const byLocation, byConstant, byID = 0, 2, 6
 	for n := stream.next(); n > 0 && !stream.overrun; n-- {
 		stream.next()
 		var place monitorPlace
 		switch kind, value := stream.next(), stream.next(); kind {
 		case byLocation:
-			place = monitorPlace{offset: 4 * target.Size(value>>offsetShift), narrow: value&typeMask == narrowType}
-			if value&registerBit != 0 {
-				place.inFP = value>>offsetShift == fpRegister
+			slot := value >> uint32(location.OffsetShift.Value)
+			place = monitorPlace{offset: 4 * target.Size(slot), narrow: int64(value)&location.TypeMask.Value == location.Narrow.Value}
+			if int64(value)&location.InRegister.Value != 0 {
+				place.inFP = slot == fpRegister
 				place.lost = !place.inFP
 			}
 		case byConstant:

@@ -32,7 +32,7 @@ func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers
 	record := &overlay{below: mem, start: first, bytes: r.Bytes(first, min(wordAt(last, 3).Sub(first), maxRecord))}
 	fields := vmstructs.NewReader(record, vm.Format.AddressSize)
 	record.hidden = target.Range{Start: first, End: first.Add(target.Size(len(record.bytes)))}
-	t.State, t.Anchor = ThreadState(fields.Int(t.Address, e.State)), e.anchor(fields, e.Anchor.In(t.Address))
+	t.State, t.Anchor = e.States.decode(fields.Int(t.Address, e.State)), e.anchor(fields, e.Anchor.In(t.Address))
 
 	// An anchor's pc may be the word below it, and a function that calls nothing may use the red zone.
 	c := StackCopy{Thread: t, Registers: registers, Start: wordAt(t.Anchor.SP, -1)}

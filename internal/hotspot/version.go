@@ -1,6 +1,12 @@
 package hotspot
 
-import "github.com/jsa-tools/jsa/internal/vmstructs"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/vmstructs"
+)
 
 // The releases that jsa is tested on.
 const (
@@ -8,11 +14,42 @@ const (
 	NewestRelease = 27
 )
 
+// testedRuns leaves out the releases between those two of which no build is to be had for the tests.
+var testedRuns = []releaseRun{{OldestRelease, 11}, {17, 17}, {20, NewestRelease}}
+
+// matrixReleases get every test. The other tested ones get one test of each feature.
+var matrixReleases = []int{8, 11, 17, 21, 25, 27}
+
+// InMatrix reports whether all of jsa's tests run on this release.
+func (v Version) InMatrix() bool { return slices.Contains(matrixReleases, v.Feature) }
+
+type releaseRun struct{ first, last int }
+
+// Tested reports whether any of jsa's tests run on this release.
+func (v Version) Tested() bool {
+	return slices.ContainsFunc(testedRuns, func(r releaseRun) bool { return r.first <= v.Feature && v.Feature <= r.last })
+}
+
+// TestedReleases lists them for a message.
+func TestedReleases() string {
+	var runs []string
+	for _, r := range testedRuns {
+		if r.first == r.last {
+			runs = append(runs, fmt.Sprint(r.first))
+		} else {
+			runs = append(runs, fmt.Sprintf("%d to %d", r.first, r.last))
+		}
+	}
+	return strings.Join(runs, ", ")
+}
+
 // The rules that no table entry reveals, each with the first release that follows it.
 // Everything else is chosen by which entries exist.
 const (
 	// Array elements start at their own alignment instead of a multiple of 8.
 	sinceRelaxedArrayBase = 23
+	// Compact headers have the design that jsa reads. Some vendors ship another in earlier releases.
+	sinceCompactHeaders = 24
 	// The varints of field and debug tables skip the byte 0.
 	sinceVarintSkipsZero = 20
 	// An anonymous class is named by its Klass address instead of its mirror's hash.
@@ -44,10 +81,10 @@ type Version struct {
 }
 
 type versionEntries struct {
-	Release  vmstructs.Static `vm:"Abstract_VM_Version::_s_vm_release"`
-	Build    vmstructs.Static `vm:"Abstract_VM_Version::_s_internal_vm_info_string"`
-	Major    vmstructs.Static `vm:"Abstract_VM_Version::_vm_major_version"`
-	Security vmstructs.Static `vm:"Abstract_VM_Version::_vm_security_version,optional"`
+	Release  vmstructs.Static `vm:"Abstract_VM_Version::_s_vm_release" kind:"pointer"`
+	Build    vmstructs.Static `vm:"Abstract_VM_Version::_s_internal_vm_info_string" kind:"pointer"`
+	Major    vmstructs.Static `vm:"Abstract_VM_Version::_vm_major_version" kind:"integer"`
+	Security vmstructs.Static `vm:"Abstract_VM_Version::_vm_security_version,optional" kind:"integer"`
 }
 
 func (vm *VM) readVersion(r *vmstructs.Reader) {

@@ -3,6 +3,7 @@
 package hotspot
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -40,6 +41,9 @@ type VM struct {
 type fixed struct {
 	flags      []Flag
 	flagByName map[string]*Flag
+	// osThreadStates gives the Status for each number.
+	osThreadStates map[int64]string
+
 	klass      func() (*klassEntries, error)
 	fieldTable func() (*fieldEntries, error)
 	thread     func() (*threadEntries, error)
@@ -82,8 +86,8 @@ func Open(t target.Target) (*VM, error) {
 		return nil, err
 	}
 	vm := (&VM{Tables: tables, fixed: &fixed{
-		klass:      bindOnce[klassEntries](tables),
-		fieldTable: bindOnce[fieldEntries](tables),
+		klass:      bindOnce[klassEntries](tables, klassConstants),
+		fieldTable: bindOnce[fieldEntries](tables, fieldRowConstants),
 		thread:     bindOnce[threadEntries](tables),
 		mark:       bindOnce[markEntries](tables),
 		method:     bindOnce[methodEntries](tables),
@@ -92,6 +96,7 @@ func Open(t target.Target) (*VM, error) {
 		monitor:    bindOnce[monitorEntries](tables),
 		oopMap:     bindOnce[oopMapEntries](tables),
 
+		osThreadStates: readOSThreadStates(tables),
 		threadIsHandle: tables.Field("JavaThread::_threadObj").Kind == vmstructs.Handle,
 		mirrorIsHandle: tables.Field("Klass::_java_mirror").Kind == vmstructs.Handle,
 		loaderIsHandle: tables.Field("ClassLoaderData::_class_loader").Kind == vmstructs.Handle,
@@ -118,9 +123,12 @@ func Open(t target.Target) (*VM, error) {
 	return vm, nil
 }
 
-func bindOnce[T any](tables *vmstructs.Tables) func() (*T, error) {
+func bindOnce[T any](tables *vmstructs.Tables, compiledIn ...map[string]int64) func() (*T, error) {
 	return sync.OnceValues(func() (*T, error) {
 		entries, err := vmstructs.Bind[T](tables)
+		for _, constants := range compiledIn {
+			err = cmp.Or(err, tables.Confirm(constants))
+		}
 		return &entries, err
 	})
 }

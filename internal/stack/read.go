@@ -36,6 +36,9 @@ func Read(v *attach.View) (Dump, error) { return Query{}.Read(v) }
 // Read reads the threads of a stopped JVM. If one cannot be read it asks for another
 // attempt; where none will come, it gives what there is and marks the answer as partial.
 func (q Query) Read(v *attach.View) (Dump, error) {
+	if err := v.VM.Tables.Confirm(exportedStatuses); err != nil {
+		return Dump{}, err
+	}
 	threads, err := v.VM.Threads()
 	if err != nil {
 		return Dump{}, err

@@ -20,6 +20,19 @@ var statuses = map[int64]struct{ state, detail string }{
 	statusParked: {"WAITING", parking}, statusTimedParked: {"TIMED_WAITING", parking},
 }
 
+// exportedStatuses has their names in the JVM's tables.
+var exportedStatuses = func() map[string]int64 {
+	exported := map[string]int64{}
+	for name, status := range map[string]int64{
+		"NEW": statusNew, "TERMINATED": statusTerminated, "RUNNABLE": statusRunnable, "SLEEPING": statusSleeping,
+		"IN_OBJECT_WAIT": statusWaiting, "IN_OBJECT_WAIT_TIMED": statusTimedWaiting, "BLOCKED_ON_MONITOR_ENTER": statusBlocked,
+		"PARKED": statusParked, "PARKED_TIMED": statusTimedParked,
+	} {
+		exported["JavaThreadStatus::"+name+"|java_lang_Thread::"+name] = status
+	}
+	return exported
+}()
+
 const (
 	onMonitor, parking  = "on object monitor", "parking"
 	threadClass         = "java.lang.Thread"

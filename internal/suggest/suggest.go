@@ -81,7 +81,7 @@ func Classes(ctx context.Context, prefix string) []string {
 // peekClasses gives nothing for a JVM that is closed to us, or that unloads classes under the reader.
 func peekClasses(pid procfs.PID) []*hotspot.Class {
 	defer func() { _ = recover() }() // a stack trace must not land in the line that is being typed
-	jvm, err := attach.OpenPID(pid, attach.Options{})
+	jvm, err := attach.OpenPID(pid, attach.Options{SkipSelfCheck: true})
 	if err != nil {
 		return nil
 	}

@@ -115,11 +115,12 @@ func (s *Session) Tables() (*vmstructs.Tables, error) {
 // JVM opens the JVM on first use. It fails while the JVM is starting, and can be called again.
 func (s *Session) JVM() (*attach.JVM, error) {
 	if s.jvm == nil {
-		jvm, err := attach.OpenPID(s.PID, attach.Options{})
+		jvm, err := attach.OpenPID(s.PID, attach.Options{SkipSelfCheck: true})
 		if err != nil {
 			return nil, err
 		}
 		s.jvm, s.ownsJVM = jvm, true
+		s.report.Warnings = append(s.report.Warnings, jvm.Report().Warnings...)
 	}
 	return s.jvm, nil
 }

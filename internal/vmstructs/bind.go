@@ -3,7 +3,9 @@ package vmstructs
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/target"
@@ -131,6 +133,19 @@ func (t *Tables) Static(name string) Static {
 func (t *Tables) Constant(name string) Constant {
 	value, exists := t.constants[name]
 	return Constant{value, exists}
+}
+
+// Confirm refuses a JVM that exports a constant, under any of its names as a tag gives them, with another value.
+// It is for what jsa has compiled in, because a hot loop uses it or the shape of a decoder rests on it.
+func (t *Tables) Confirm(values map[string]int64) error {
+	for _, names := range slices.Sorted(maps.Keys(values)) {
+		for name := range strings.SplitSeq(names, "|") {
+			if c := t.Constant(name); c.exists && c.Value != values[names] {
+				return target.Errorf(ErrUnsupported, "%s has changed in this JVM: it is %d, and jsa knows only %d", name, c.Value, values[names])
+			}
+		}
+	}
+	return nil
 }
 
 // SizeOf returns the size of a type, or 0.

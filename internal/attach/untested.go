@@ -1,0 +1,39 @@
+package attach
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/internal/selfcheck"
+	"github.com/jsa-tools/jsa/internal/target"
+)
+
+// vouch puts it in the report if jsa was never tested on such a JVM. On a release outside the matrix
+// every answer is partial unless the self-check passes.
+func (j *JVM) vouch() {
+	version := j.vm.Version
+	if !version.Tested() {
+		j.report.Warnings = append(j.report.Warnings, fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))
+	}
+	if strings.Contains(version.Build, "-musl") || usesMusl(j.vm) {
+		j.report.Warnings = append(j.report.Warnings, "JVMs built for musl are untested")
+	}
+	// Nothing that the check tries is read of a 32-bit JVM.
+	if version.InMatrix() || j.options.SkipSelfCheck || j.vm.Target.Arch() == target.I386 {
+		return
+	}
+	// Where some tests vouch for the release, a check that cannot be made is no reason for doubt.
+	options := selfcheck.Options{Running: j.IsLive(), Strict: !version.Tested()}
+	for _, failure := range selfcheck.Run(j.view(j.source()).VM, options) {
+		j.report.Complete = false
+		j.report.Warnings = append(j.report.Warnings, "the answer may be wrong, because a self-check failed: "+failure)
+	}
+}
+
+func usesMusl(vm *hotspot.VM) bool {
+	mappings, _ := vm.Target.Mappings()
+	return slices.ContainsFunc(mappings, func(m target.Mapping) bool { return strings.HasPrefix(path.Base(m.Path), "ld-musl-") })
+}
