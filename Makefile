@@ -4,7 +4,7 @@ LINT := $(CACHE)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build dist demo test test-vm soak lint bench
+.PHONY: build dist demo test test-next test-vm soak lint bench
 
 build:
 	go build -trimpath -o bin/jsa ./cmd/jsa
@@ -21,6 +21,10 @@ test:
 	@scripts/jdks.sh
 	@scripts/nfpm.sh >/dev/null
 	@scripts/test.sh $(TESTFLAGS)
+
+# The same on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
+test-next:
+	@JSA_JDKS=28 $(MAKE) --no-print-directory test
 
 # Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
 test-vm:

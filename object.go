@@ -1,6 +1,7 @@
 package jsa
 
 import (
+	"errors"
 	"math"
 
 	"github.com/jsa-tools/jsa/internal/heap"
@@ -42,6 +43,9 @@ func (o Object) IsNull() bool { return o.err == nil && o.inner.Address == 0 }
 // Address returns where the object lies, until the collector next moves it.
 func (o Object) Address() Address { return Address(o.inner.Address) }
 
+// IsFlat reports whether this is an instance of a value class that lies inside another object. No reference leads to its Address.
+func (o Object) IsFlat() bool { return o.inner.Flat != nil }
+
 // Class returns the object's class.
 func (o Object) Class() Class {
 	if o.inner.Class == nil {
@@ -58,7 +62,7 @@ func (o Object) Length() int { return o.inner.Length }
 
 // Field reads a field by name.
 func (o Object) Field(name string) Value {
-	return o.value(func() (heap.Value, error) {
+	v := o.value(func() (heap.Value, error) {
 		if o.statics == nil {
 			return o.inner.Field(name)
 		}
@@ -71,11 +75,12 @@ func (o Object) Field(name string) Value {
 		}
 		return o.view.inner.Heap.Static(field)
 	})
+	return o.orFlat(v, func() heap.Object { return o.inner.Ref(name) })
 }
 
 // Element reads an element of an array.
 func (o Object) Element(index int) Value {
-	return o.value(func() (heap.Value, error) {
+	v := o.value(func() (heap.Value, error) {
 		values, err := o.inner.Elements(index, 1)
 		if err == nil && len(values) == 0 {
 			err = target.Errorf(ErrNoSuch, "an array of length %d has no element %d", o.inner.Length, index)
@@ -85,6 +90,16 @@ func (o Object) Element(index int) Value {
 		}
 		return values[0], nil
 	})
+	return o.orFlat(v, func() heap.Object { return o.inner.FlatElement(index) })
+}
+
+// orFlat lets a flat value stand in for the reference that Java code sees there.
+func (o Object) orFlat(v Value, flat func() heap.Object) Value {
+	if !errors.Is(v.err, heap.ErrFlat) {
+		return v
+	}
+	found := o.view.object(func() (heap.Object, error) { return flat(), nil })
+	return Value{view: o.view, inner: heap.Value{Type: hotspot.Reference}, flat: found.inner, err: found.err}
 }
 
 // Ref is short for Field(name).Object().
@@ -105,7 +120,9 @@ func (o Object) Text() (string, error) {
 type Value struct {
 	view  *View
 	inner heap.Value
-	err   error
+	// flat is the value that lies in the field or element itself, unless that is null.
+	flat heap.Object
+	err  error
 }
 
 func (o Object) value(read func() (heap.Value, error)) Value {
@@ -113,7 +130,7 @@ func (o Object) value(read func() (heap.Value, error)) Value {
 		return Value{err: o.err}
 	}
 	inner, err := reading(o.view, read)
-	return Value{o.view, inner, err}
+	return Value{view: o.view, inner: inner, err: err}
 }
 
 func (v Value) as(kind string, fits bool) error {
@@ -145,6 +162,9 @@ func (v Value) Float() (float64, error) {
 func (v Value) Object() Object {
 	if err := v.as("a reference", v.inner.Type == hotspot.Reference); err != nil {
 		return Object{err: err}
+	}
+	if !v.flat.IsNull() {
+		return Object{view: v.view, inner: v.flat}
 	}
 	return v.view.at(v.inner.Address())
 }

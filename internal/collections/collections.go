@@ -80,8 +80,8 @@ func (r *Reader) Read(o heap.Object, first, n int) (*Collection, error) {
 	w := &walk{Reader: r, first: first, want: n, Collection: Collection{Kind: how.kind, Base: how.base}}
 	w.read(o)
 	switch {
-	case errors.Is(w.err, hotspot.ErrNoSuch):
-		// A release with other fields is still shown truly as a plain object.
+	case errors.Is(w.err, hotspot.ErrNoSuch), errors.Is(w.err, heap.ErrFlat):
+		// A release with other fields, or a list over a flat array, is still shown truly as a plain object.
 		return nil, nil
 	case errors.Is(w.err, heap.ErrNull):
 		w.doubt("a part of it is null")

@@ -98,6 +98,9 @@ func (p *place) take(step Step) error {
 	if err != nil {
 		return err
 	}
+	if f.Flat != nil {
+		return p.enter(f.Type, p.Object.Follow(f))
+	}
 	v, err := p.Object.Get(f)
 	if err != nil {
 		return err
@@ -123,6 +126,9 @@ func (p *place) index(i int) error {
 	o := p.Object
 	if p.Class != nil {
 		return noSuch("%s is a class; name one of its static fields", p.Class.SourceName())
+	}
+	if o.IsFlatArray() {
+		return p.enter(hotspot.Descriptor(o.Class.Name[1:]), o.FlatElement(i))
 	}
 	if o.Class.IsArray() {
 		values, err := o.Elements(i, 1)
@@ -151,8 +157,12 @@ func (p *place) index(i int) error {
 	case len(list.Entries) == 0:
 		return noSuch("the %s has only %d elements", o.Class.Name, list.Length)
 	}
-	p.Result, p.scope = Result{Declared: "Ljava/lang/Object;", Object: p.heap.At(list.Entries[0].Value)}, nil
-	return p.Object.Err()
+	return p.enter("Ljava/lang/Object;", p.heap.At(list.Entries[0].Value))
+}
+
+func (p *place) enter(declared hotspot.Descriptor, o heap.Object) error {
+	p.Result, p.scope = Result{Declared: declared, Object: o}, nil
+	return o.Err()
 }
 
 func (p *place) moveTo(declared hotspot.Descriptor, v heap.Value) error {

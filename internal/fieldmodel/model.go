@@ -38,6 +38,11 @@ func New(vm *hotspot.VM) (*Model, error) {
 	if vm.Format.AddressSize != word {
 		return nil, target.Errorf(vmstructs.ErrUnsupported, "a 32-bit JVM has only one pointer mode")
 	}
+	if values, err := vm.HasValueClasses(); err != nil {
+		return nil, err
+	} else if values {
+		return nil, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, and jsa cannot predict which of them another pointer mode would flatten")
+	}
 	m := &Model{Fields: vm.Fields, vm: vm, classes: map[*hotspot.Class]*declaration{}}
 	m.present = m.In(Current(vm))
 	return m, nil

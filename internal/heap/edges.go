@@ -73,6 +73,8 @@ func (e *EdgeReader) Each(from Node, visit func(Edge)) {
 	switch n.role {
 	case objectArrayRole:
 		e.run(g.elements(n), n.sizing.fixed, EdgeStrong, visit)
+	case flatArrayRole:
+		e.flatRun(n, visit)
 	case mirrorRole, loaderRole:
 		if n.role == mirrorRole {
 			e.run(g.statics(n), n.class.InstanceSize, EdgeStatic, visit)
@@ -102,6 +104,14 @@ func (e *EdgeReader) run(references []byte, offset target.Size, kind EdgeKind, v
 	for at := 0; at+size <= len(references); at += size {
 		if to := e.set.Reference(references[at:]); to != 0 {
 			visit(Edge{To: to, Offset: offset + target.Size(at), Kind: kind})
+		}
+	}
+}
+
+func (e *EdgeReader) flatRun(array node, visit func(Edge)) {
+	for at := range e.set.graph.flatReferences(array) {
+		if to := e.set.Reference(array.data[at:]); to != 0 {
+			visit(Edge{To: to, Offset: at})
 		}
 	}
 }

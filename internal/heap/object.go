@@ -20,6 +20,8 @@ type Object struct {
 	Size    target.Size
 	// Length is the number of elements of an array.
 	Length int
+	// Flat is set for a value that lies inside another object. It has no header, and no reference leads to its Address.
+	Flat *hotspot.Flat
 
 	heap *Heap
 	err  error
@@ -92,6 +94,9 @@ func (o Object) Mark() (hotspot.Mark, error) {
 	if err := o.usable(); err != nil {
 		return hotspot.Mark{}, err
 	}
+	if o.Flat != nil {
+		return hotspot.Mark{}, target.Errorf(ErrFlat, "a flat %s has no header", o.Class.Name)
+	}
 	r := o.heap.VM.Reader()
 	word := r.UintAt(o.Address, wordSize)
 	if r.Err() != nil {
@@ -100,7 +105,7 @@ func (o Object) Mark() (hotspot.Mark, error) {
 	return o.heap.VM.DecodeMark(word)
 }
 
-// Get reads a field. A static field is read from its class's mirror, whatever o is.
+// Get reads a field. A static field is read from its class's mirror, whatever o is. A flat one is an ErrFlat: see Follow.
 func (o Object) Get(f hotspot.Field) (Value, error) {
 	if err := o.usable(); err != nil {
 		return Value{}, err
@@ -108,7 +113,10 @@ func (o Object) Get(f hotspot.Field) (Value, error) {
 	if f.IsStatic() {
 		return o.heap.Static(f)
 	}
-	return o.heap.valueAt(o.Address.Add(f.Offset), f.Type.Basic())
+	if f.Flat != nil {
+		return Value{}, target.Errorf(ErrFlat, "the field %s of %s is flat, and holds no reference", f.Name, o.Class.Name)
+	}
+	return o.heap.valueAt(o.place(f), f.Type.Basic())
 }
 
 // Static reads a static field.
@@ -149,9 +157,24 @@ func (o Object) Int(name string) (int64, error) {
 
 // Ref follows a reference field by name.
 func (o Object) Ref(name string) Object {
-	v, err := o.Field(name)
+	if err := o.usable(); err != nil {
+		return Object{err: err}
+	}
+	f, err := o.heap.VM.FindField(o.Class, name)
+	if err != nil {
+		return Object{err: err}
+	}
+	return o.Follow(f)
+}
+
+// Follow returns the object that a field refers to, or the flat value that it holds.
+func (o Object) Follow(f hotspot.Field) Object {
+	if f.Flat != nil && o.usable() == nil {
+		return o.heap.flatAt(o.place(f), f.Flat)
+	}
+	v, err := o.Get(f)
 	if err == nil && v.Type != hotspot.Reference {
-		err = target.Errorf(hotspot.ErrNoSuch, "the field %s of %s is a %v, not a reference", name, o.Class.Name, v.Type)
+		err = target.Errorf(hotspot.ErrNoSuch, "the field %s of %s is a %v, not a reference", f.Name, o.Class.Name, v.Type)
 	}
 	if err != nil {
 		return Object{err: err}
@@ -159,7 +182,7 @@ func (o Object) Ref(name string) Object {
 	return o.heap.At(v.Address())
 }
 
-// Elements reads up to n elements of an array, from the index first on.
+// Elements reads up to n elements of an array, from the index first on. A flat array gives an ErrFlat: see FlatElement.
 func (o Object) Elements(first, n int) ([]Value, error) {
 	data, err := o.elementBytes(first, n)
 	if err != nil {
@@ -179,6 +202,9 @@ func (o Object) elementBytes(first, n int) ([]byte, error) {
 	}
 	if !o.Class.IsArray() {
 		return nil, target.Errorf(hotspot.ErrNoSuch, "%s is not an array", o.Class.Name)
+	}
+	if o.Class.Flat != nil {
+		return nil, target.Errorf(ErrFlat, "this %s is flat, and holds no references", o.Class.SourceName())
 	}
 	if first < 0 || first >= o.Length || n <= 0 {
 		return nil, nil

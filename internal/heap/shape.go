@@ -14,7 +14,9 @@ type shape struct {
 	sizing sizing
 	// references is the offsets of the strong references in an instance.
 	references []uint32
-	role       role
+	// inElement is the offsets of the references in each element of a flat array.
+	inElement []target.Size
+	role      role
 	// roleField is the offset of the field that the role is about.
 	roleField target.Size
 	// referent is the offset of that field in a java.lang.ref.Reference, and otherwise 0.
@@ -33,6 +35,8 @@ type role uint8
 const (
 	plainRole role = iota
 	objectArrayRole
+	// flatArrayRole has references inside its elements.
+	flatArrayRole
 	// mirrorRole holds static fields, and keeps the class in roleField alive.
 	mirrorRole
 	// loaderRole keeps the ClassLoaderData in roleField alive.
@@ -62,28 +66,48 @@ func (s *shapes) find(word hotspot.ClassWord) *shape {
 }
 
 func (h *Heap) readShapes(classes []*hotspot.Class, loaderIndex map[target.Address]int) (shapes, error) {
-	table := shapes{slots: make([]*shape, 4<<bits.Len(uint(len(classes))))}
-	mask := uint64(len(table.slots) - 1)
+	words := len(classes)
 	for _, class := range classes {
-		s := &shape{class: class, word: hotspot.ClassWord(class.Address), loader: loaderIndex[class.LoaderData], number: len(table.all)}
-		if encoding := h.VM.Format.Klasses; encoding.Enabled {
-			narrow, err := encoding.Encode(class.Address)
-			if err != nil {
-				// An abstract class may lie outside the class space, as it has no instances.
-				continue
-			}
-			s.word = hotspot.ClassWord(narrow)
+		words += len(class.Aliases)
+	}
+	table := shapes{slots: make([]*shape, 4<<bits.Len(uint(words)))}
+	for _, class := range classes {
+		s := &shape{class: class, loader: loaderIndex[class.LoaderData], number: len(table.all)}
+		var named bool
+		if s.word, named = h.classWord(class.Address); !named {
+			continue
 		}
 		if err := h.describe(s); err != nil {
 			return shapes{}, err
 		}
-		i := spread(s.word) & mask
-		for table.slots[i] != nil {
-			i = (i + 1) & mask
+		table.insert(s)
+		table.all = append(table.all, s)
+		for _, klass := range class.Aliases {
+			alias := *s
+			if alias.word, named = h.classWord(klass); named {
+				table.insert(&alias)
+			}
 		}
-		table.slots[i], table.all = s, append(table.all, s)
 	}
 	return table, nil
+}
+
+// classWord returns how a header names a Klass. An abstract class may lie outside the class space, as it has no instances.
+func (h *Heap) classWord(klass target.Address) (_ hotspot.ClassWord, named bool) {
+	if encoding := h.VM.Format.Klasses; encoding.Enabled {
+		narrow, err := encoding.Encode(klass)
+		return hotspot.ClassWord(narrow), err == nil
+	}
+	return hotspot.ClassWord(klass), true
+}
+
+func (s *shapes) insert(shape *shape) {
+	mask := uint64(len(s.slots) - 1)
+	i := spread(shape.word) & mask
+	for s.slots[i] != nil {
+		i = (i + 1) & mask
+	}
+	s.slots[i] = shape
 }
 
 func (h *Heap) describe(s *shape) (err error) {
@@ -108,6 +132,10 @@ func (h *Heap) describe(s *shape) (err error) {
 	}
 	const loader, reference = "java.lang.ClassLoader", "java.lang.ref.Reference"
 	switch {
+	case class.Flat != nil:
+		if s.inElement, err = h.referencesIn(class.Flat); len(s.inElement) > 0 {
+			s.role = flatArrayRole
+		}
 	case class.Element == hotspot.Reference:
 		s.role = objectArrayRole
 	case class.Name == mirrorClassName:

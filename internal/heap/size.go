@@ -49,7 +49,7 @@ func (h *Heap) sizingOf(c *hotspot.Class) (sizing, error) {
 	format := h.VM.Format
 	switch {
 	case c.IsArray():
-		return sizing{fixed: c.ArrayBase, perUnit: format.SizeOf(c.Element), countAt: format.HeaderSize}, nil
+		return sizing{fixed: c.ArrayBase, perUnit: format.ElementSize(c), countAt: format.HeaderSize}, nil
 	case c.Name == mirrorClassName:
 		rules, err := h.sizes()
 		if err != nil {

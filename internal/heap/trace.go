@@ -222,6 +222,10 @@ func (t *tracer) scanRole(n node) {
 	switch n.role {
 	case objectArrayRole:
 		t.runs = append(t.runs, t.elements(n))
+	case flatArrayRole:
+		for at := range t.flatReferences(n) {
+			t.visit(t.reference(n.data[at:]))
+		}
 	case mirrorRole, loaderRole:
 		if n.role == mirrorRole {
 			t.runs = append(t.runs, t.statics(n))

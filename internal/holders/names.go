@@ -43,7 +43,7 @@ func (s *search) link(from, to vertex) link {
 		return link{via: viaLoaderData}
 	}
 	n := s.node(from)
-	if n.Class().Element == hotspot.Reference {
+	if n.Class().Element == hotspot.Reference && n.Class().Flat == nil {
 		if i := s.indexIn(n, to); i >= 0 {
 			index := expr.Step{Index: i}.String()
 			return link{via: index, step: index}
@@ -81,13 +81,34 @@ func (g *graph) linkOf(from heap.Node, e heap.Edge) link {
 			return link{via: class.Name + "." + f.Name, step: "." + f.Name, static: class}
 		}
 	default:
-		for class := from.Class(); class != nil; class = class.Super {
-			if f, found := g.fieldAt(class, e.Offset, false); found {
-				return link{via: f.Name, step: g.stepTo(from.Class(), f)}
-			}
+		if l, found := g.linkAt(from.Class(), e.Offset); found {
+			return l
 		}
 	}
 	return link{via: fmt.Sprintf("<offset %d>", e.Offset)}
+}
+
+// linkAt names the reference at an offset in an instance or a flat array, through the flat values that it lies in.
+func (g *graph) linkAt(holder *hotspot.Class, offset target.Size) (link, bool) {
+	within := func(outer link, flat *hotspot.Flat, offset target.Size) (link, bool) {
+		inner, found := g.linkAt(flat.Class, flat.Payload+offset)
+		return link{via: outer.via + "." + inner.via, step: outer.step + inner.step}, found
+	}
+	if flat := holder.Flat; flat != nil {
+		offset -= holder.ArrayBase
+		index := expr.Step{Index: int(offset / flat.Size)}.String()
+		return within(link{via: index, step: index}, flat, offset%flat.Size)
+	}
+	for class := holder; class != nil; class = class.Super {
+		if f, found := g.fieldAt(class, offset, false); found {
+			l := link{via: f.Name, step: g.stepTo(holder, f)}
+			if f.Flat != nil {
+				return within(l, f.Flat, offset-f.Offset)
+			}
+			return l, true
+		}
+	}
+	return link{}, false
 }
 
 func (g *graph) fieldAt(class *hotspot.Class, offset target.Size, static bool) (hotspot.Field, bool) {
@@ -95,7 +116,7 @@ func (g *graph) fieldAt(class *hotspot.Class, offset target.Size, static bool) (
 		// Gather has read them all.
 		fields, _ := g.view.VM.Fields(class)
 		for _, f := range fields {
-			if f.Offset == offset && f.IsStatic() == static {
+			if (f.Offset == offset || f.Flat != nil && offset-f.Offset < f.Flat.Size) && f.IsStatic() == static {
 				return f, true
 			}
 		}

@@ -144,7 +144,8 @@ func (s Subject) resolve(v *attach.View, set *heap.Reachable, q Query) (o heap.O
 		return o, classes, err
 	}
 	if result, err := s.object.Eval(v.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
-		return result.Object, nil, nil
+		o, err = result.Object.Standalone()
+		return o, nil, err
 	}
 	if classes, err = s.class.Lookup(v, q.Loader); err == nil {
 		return o, classes, nil

@@ -102,11 +102,16 @@ func analyse[T any](ctx context.Context, jvm *attach.JVM, q Query, weak bool, ru
 }
 
 // find evaluates the expression on the copy. The object need not be in the set.
-func (q Query) find(v *attach.View, set *heap.Reachable) (heap.Object, error) {
+func (q Query) find(v *attach.View, set *heap.Reachable) (o heap.Object, err error) {
 	if q.Object.HasAddress && set.Has(q.Object.Address) {
-		return q.Object.EvalTrusted(v.Heap)
+		o, err = q.Object.EvalTrusted(v.Heap)
+	} else {
+		o, err = q.Object.EvalObject(v.Heap, q.Loader)
 	}
-	return q.Object.EvalObject(v.Heap, q.Loader)
+	if err != nil {
+		return o, err
+	}
+	return o.Standalone()
 }
 
 // Retained finds the biggest holders in a JVM, or under one object.

@@ -21,6 +21,13 @@ type Class struct {
 	// Element is 0 unless this is an array class. The elements start at ArrayBase.
 	Element   BasicType
 	ArrayBase target.Size
+	// Flat is set for an array class whose elements are values themselves, though Element is Reference.
+	// Its Super is the class of the same name that Java code sees.
+	Flat *Flat
+	// Aliases is the other Klasses that the headers of this array class's objects may name, as far as they have been met.
+	Aliases []target.Address
+	// Value is set for a concrete value class.
+	Value bool
 	// Access holds the class file's access flags. It is 0 for arrays.
 	Access Access
 	// Mirror refers to the java.lang.Class object, which holds the static fields.
@@ -72,11 +79,14 @@ const (
 // Klass::_layout_helper is an instance's size, or, when negative, describes an array.
 const (
 	layoutSlowPathBit      = 1
-	layoutTagShift         = 30
-	layoutObjectArrayTag   = -2
 	layoutHeaderShift      = 16
 	layoutElementTypeShift = 8
+	// The lowest bits are the logarithm of an element's size.
+	layoutElementSizeMask = 0x3F
 )
+
+// isPrimitiveArray goes by the top two bits of a layout helper. Any other array has only the first.
+func isPrimitiveArray(layout int32) bool { return layout>>30 == -1 }
 
 // HotSpot's BasicType enum, as the layout helper holds it. A filler array has an int's.
 var elementTypes = [256]BasicType{4: Boolean, 5: Char, 6: Float, 7: Double, 8: Byte, 9: Short, 10: Int, 11: Long}
@@ -106,6 +116,7 @@ type klassEntries struct {
 	// Loader is in the ClassLoaderData, or on JDK 7 in the class.
 	Loader    vmstructs.Field `vm:"ClassLoaderData::_class_loader|instanceKlass::_class_loader"`
 	Anonymous anonymousEntries
+	Values    valueEntries
 }
 
 type classCache struct {
@@ -148,11 +159,23 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 	case layout >= 0:
 		c.InstanceSize, c.Access = target.Size(layout&^layoutSlowPathBit), Access(r.Uint(members, e.Access))
 		c.Name = javaName(symbol) + vm.anonymousSuffix(r, e, c)
+		c.Value = e.Values.is(r, klass, e.Values.ValueKind)
 		vm.findLoader(r, e, c)
-	case layout>>layoutTagShift == layoutObjectArrayTag:
+	case e.Values.is(r, klass, e.Values.ReferenceArray):
+		// Such a refinement differs in nothing that can be seen from the class that it refines.
+		if c.Super == nil || c.Super.Name != javaName(symbol) {
+			r.Corruptf("the array class at %v refines no other", klass)
+			return nil
+		}
+		c.Super.Aliases, vm.classes.byAddress[klass] = append(c.Super.Aliases, klass), c.Super
+		return c.Super
+	case !isPrimitiveArray(layout):
 		c.Element, c.ArrayBase, c.Name = Reference, target.Size(uint8(layout>>layoutHeaderShift)), javaName(symbol)
 		if bottom := vm.class(r, e, r.Pointer(members, e.BottomClass), depth+1); bottom != nil {
 			c.Loader, c.LoaderData, c.Dormant = bottom.Loader, bottom.LoaderData, bottom.Dormant
+		}
+		if e.Values.is(r, klass, e.Values.FlatArray) {
+			c.Flat = vm.flatElement(r, e, klass, 1<<(layout&layoutElementSizeMask), depth)
 		}
 	default:
 		c.Element, c.ArrayBase = elementTypes[uint8(layout>>layoutElementTypeShift)], target.Size(uint8(layout>>layoutHeaderShift))

@@ -14,12 +14,18 @@ func (vm *VM) Classes() ([]*Class, error) {
 	defer vm.classes.Unlock()
 	vm.classes.listings++
 	var classes []*Class
+	aliases := map[target.Address]bool{}
 	err := vm.walkClassTree(func(r *vmstructs.Reader, e *klassEntries, klass target.Address) bool {
 		// JDK 7 has a nameless class for the JVM's own arrays.
 		if r.Pointer(klass.Add(e.Header), e.Name) == 0 {
 			return true
 		}
 		c := vm.class(r, e, klass, 0)
+		if c != nil && c.Address != klass {
+			isNew := !aliases[klass]
+			aliases[klass] = true
+			return isNew
+		}
 		if c == nil || c.listing == vm.classes.listings {
 			return false
 		}
@@ -85,7 +91,7 @@ func (vm *VM) walkClassTree(visit func(*vmstructs.Reader, *klassEntries, target.
 		case layout > 0:
 			pending = append(pending, r.Pointer(members, e.Arrays))
 		case layout < 0:
-			pending = append(pending, r.Pointer(members, e.HigherDimension))
+			pending = append(pending, r.Pointer(members, e.HigherDimension), e.nextRefinement(r, klass))
 		}
 	}
 	return r.Err()

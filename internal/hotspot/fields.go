@@ -16,6 +16,8 @@ type Field struct {
 	Access     Access
 	Injected   bool
 	DeclaredIn *Class
+	// Flat is set where the field holds a value itself, though its Type is that of a reference.
+	Flat *Flat
 }
 
 // IsStatic reports whether the field is in the class's mirror.
@@ -33,6 +35,7 @@ type fieldEntries struct {
 	ArrayLength vmstructs.Field    `vm:"Array<int>::_length,optional"`
 	ByteData    vmstructs.Field    `vm:"Array<u1>::_data,optional"`
 	ShortData   vmstructs.Field    `vm:"Array<u2>::_data,optional"`
+	Flags       fieldFlagEntries
 }
 
 const (
@@ -49,6 +52,10 @@ type fieldRecord struct {
 	offset          target.Size
 	access          Access
 	injected        bool
+	// A flat field has a layout, and may have the offset of a null marker.
+	flat       bool
+	layout     flatLayout
+	nullMarker target.Size
 }
 
 // Fields lists the fields that the class itself declares, static ones too, in the order of
@@ -63,11 +70,18 @@ func (vm *VM) Fields(c *Class) ([]Field, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := vm.Reader()
+	fields := vm.fields(r, k, c, 0)
+	return fields, r.Err()
+}
+
+// fields returns nil once r has failed. The caller holds the cache's lock.
+func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *Class, depth int) []Field {
 	e, err := vm.fieldTable()
-	if err != nil {
-		return nil, err
+	if r.Fail(err); c.fields != nil || r.Err() != nil {
+		return c.fields
 	}
-	r, members := vm.Reader(), c.Address.Add(k.Header)
+	members := c.Address.Add(k.Header)
 	records := vm.fieldRecords(r, e, members)
 	pool := r.Pointer(members, e.Pool).Add(e.PoolHeader)
 	fields, text := make([]Field, len(records)), 0
@@ -81,18 +95,20 @@ func (vm *VM) Fields(c *Class) ([]Field, error) {
 			Type:   Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
 			Offset: record.offset, Access: record.access, Injected: record.injected, DeclaredIn: c,
 		}
+		if record.flat {
+			fields[i].Flat = vm.flatField(r, k, c, i, record, depth)
+		}
 		if text += len(fields[i].Name) + len(fields[i].Type); text > maxFieldText {
 			r.Corruptf("the fields of %s have implausibly long names", c.Name)
 		}
-		if f := fields[i]; !f.IsStatic() && f.Offset+vm.Format.SizeOf(f.Type.Basic()) > c.InstanceSize {
+		if f := fields[i]; !f.IsStatic() && f.Offset+vm.Format.FieldSize(f) > c.InstanceSize {
 			r.Corruptf("the field %s of %s lies outside the object", f.Name, c.Name)
 		}
 	}
-	if err := r.Err(); err != nil {
-		return nil, err
+	if r.Err() == nil {
+		c.fields = fields
 	}
-	c.fields = fields
-	return fields, nil
+	return c.fields
 }
 
 // InstanceFields lists the non-static fields of an object of this class, superclasses first.
@@ -132,10 +148,10 @@ func (vm *VM) FindField(c *Class, name string) (Field, error) {
 func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.Address) []fieldRecord {
 	if e.Stream.Exists() {
 		array := r.Pointer(members, e.Stream)
-		// A field is at most eight numbers, of up to five bytes each.
-		const bytesPerField = 8 * 5
+		// A field is at most ten numbers, of up to five bytes each.
+		const bytesPerField = 10 * 5
 		size := r.Limit("bytes in a field table", r.Int(array, e.ArrayLength), bytesPerField*maxFields)
-		records, err := decodeFieldStream(vm.varints(r.Bytes(e.ByteData.In(array), target.Size(size))))
+		records, err := decodeFieldStream(vm.varints(r.Bytes(e.ByteData.In(array), target.Size(size))), e.Flags.masks())
 		r.Fail(err)
 		return records
 	}

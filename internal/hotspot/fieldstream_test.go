@@ -38,34 +38,43 @@ func TestVarintsRoundTrip(t *testing.T) {
 	})
 }
 
+var someFieldFlags = fieldFlags{nullFree: 1, flat: 2, nullMarker: 4, initialized: 8, injected: 16, generic: 32, stable: 64, contended: 128}
+
 func TestFieldStreamRoundTripsAndNoticesACut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		count := rapid.Uint32Range(1, 20).Draw(t, "count")
 		numbers := []uint32{count, 0}
 		var want []fieldRecord
 		for i := range count {
-			offset, flags := rapid.Uint32().Draw(t, "offset"), rapid.Uint32Max(knownFieldFlags).Draw(t, "flags")
+			offset, flags := rapid.Uint32().Draw(t, "offset"), rapid.Uint32Max(someFieldFlags.known()).Draw(t, "flags")
 			numbers = append(numbers, i, 300*i, offset, uint32(AccessStatic), flags)
-			for _, optional := range []uint32{fieldInitialized, fieldGeneric, fieldContended} {
+			for _, optional := range []uint32{someFieldFlags.initialized, someFieldFlags.generic, someFieldFlags.contended} {
 				if flags&optional != 0 {
 					numbers = append(numbers, 1000)
 				}
 			}
-			want = append(want, fieldRecord{int(i), int(300 * i), target.Size(offset), AccessStatic, flags&fieldInjected != 0})
+			record := fieldRecord{name: int(i), signature: int(300 * i), offset: target.Size(offset), access: AccessStatic, injected: flags&someFieldFlags.injected != 0}
+			if flags&someFieldFlags.flat != 0 {
+				numbers, record.flat, record.layout = append(numbers, uint32(nullableLayout)), true, nullableLayout
+			}
+			if flags&someFieldFlags.nullMarker != 0 {
+				numbers, record.nullMarker = append(numbers, 500), 500
+			}
+			want = append(want, record)
 		}
 		data := encodeVarints(1, numbers...)
-		if got, err := decodeFieldStream(varints{data: data, excluded: 1}); err != nil || !slices.Equal(got, want) {
+		if got, err := decodeFieldStream(varints{data: data, excluded: 1}, someFieldFlags); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %v, %v, want %v", got, err, want)
 		}
 		cut := data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]
-		if _, err := decodeFieldStream(varints{data: cut, excluded: 1}); !errors.Is(err, vmstructs.ErrCorrupt) {
+		if _, err := decodeFieldStream(varints{data: cut, excluded: 1}, someFieldFlags); !errors.Is(err, vmstructs.ErrCorrupt) {
 			t.Fatalf("a cut stream gives %v", err)
 		}
 	})
 }
 
 func TestFieldStreamRefusesUnknownFlags(t *testing.T) {
-	_, err := decodeFieldStream(varints{data: encodeVarints(1, 1, 0, 1, 2, 12, 0, knownFieldFlags+1), excluded: 1})
+	_, err := decodeFieldStream(varints{data: encodeVarints(1, 1, 0, 1, 2, 12, 0, someFieldFlags.known()+1), excluded: 1}, someFieldFlags)
 	if !errors.Is(err, vmstructs.ErrUnsupported) {
 		t.Errorf("got %v", err)
 	}

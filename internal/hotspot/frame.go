@@ -77,6 +77,7 @@ type frameEntries struct {
 	EntryBCI    vmstructs.Field `vm:"nmethod::_entry_bci" kind:"integer"`
 	LoopEntry   vmstructs.Field `vm:"nmethod::_osr_entry_point" kind:"pointer"`
 	BlobHeader  target.Size     `vm:"CodeBlob"`
+	Repair      repairEntries
 }
 
 // arm64CallWrapperSlot is in words from an entry frame's frame pointer. Only x86 exports its own.
@@ -224,5 +225,5 @@ func (u *Unwinder) Caller(f Frame) (caller Frame, err error) {
 
 // end returns the address just above a compiled or stub frame and its return address.
 func (u *Unwinder) end(r *vmstructs.Reader, f Frame) target.Address {
-	return wordAt(f.SP, int(r.Int(f.Blob.Address, u.e.FrameWords)))
+	return u.repaired(r, f, wordAt(f.SP, int(r.Int(f.Blob.Address, u.e.FrameWords))))
 }

@@ -7,7 +7,7 @@ import (
 
 func FuzzFieldStream(f *testing.F) {
 	f.Add([]byte{2, 1, 5, 6, 13, 2, 1}, true)
-	f.Add([]byte{1, 0, 4, 5, 12, 1, fieldGeneric, 9}, false)
+	f.Add([]byte{1, 0, 4, 5, 12, 1, byte(someFieldFlags.generic), 9}, false)
 	f.Add([]byte{255, 255, 255, 255, 255, 255, 255, 255, 255, 255}, true)
 	f.Fuzz(func(t *testing.T, data []byte, skipsZero bool) {
 		stream := varints{data: data}
@@ -15,7 +15,7 @@ func FuzzFieldStream(f *testing.F) {
 			stream.excluded = 1
 		}
 		const leastPerField = 5
-		if records, _ := decodeFieldStream(stream); leastPerField*len(records) > len(data) {
+		if records, _ := decodeFieldStream(stream, someFieldFlags); leastPerField*len(records) > len(data) {
 			t.Errorf("%d fields in %d bytes", len(records), len(data))
 		}
 	})

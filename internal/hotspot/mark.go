@@ -48,7 +48,7 @@ type markEntries struct {
 	BiasPattern vmstructs.Constant `vm:"markWord::biased_lock_pattern|markOopDesc::biased_lock_pattern,optional"`
 	BiasAlign   vmstructs.Constant `vm:"markWord::biased_lock_alignment|markOopDesc::biased_lock_alignment,optional"`
 	// A lock that takes over the mark word keeps the original here.
-	InMonitor   vmstructs.Field `vm:"ObjectMonitor::_metadata|ObjectMonitor::_header"`
+	InMonitor   vmstructs.Field `vm:"ObjectMonitor::_metadata|ObjectMonitor::_header,optional"`
 	InStackLock vmstructs.Field `vm:"BasicLock::_metadata|BasicLock::_displaced_header,optional"`
 }
 
@@ -65,7 +65,7 @@ func (vm *VM) DecodeMark(word uint64) (Mark, error) {
 		mark.Lock, original = Forwarded, 0
 	case state == e.Monitor.Value:
 		mark.Lock = Inflated
-		if !vm.BoolFlag("UseObjectMonitorTable") && !vm.Format.CompactHeaders {
+		if e.InMonitor.Exists() && !vm.BoolFlag("UseObjectMonitorTable") && !vm.Format.CompactHeaders {
 			mark.Pointer, original = pointer, r.Uint(pointer, e.InMonitor)
 		}
 	case state == e.Locked.Value:

@@ -10,6 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/heap"
 	"github.com/jsa-tools/jsa/internal/hotspot"
 	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/vmstructs"
 )
 
 // Options adjusts a dump.
@@ -52,6 +53,9 @@ type gathered struct {
 }
 
 func gather(jvm *attach.JVM, v *attach.View, options Options) (g gathered, err error) {
+	if values, err := v.VM.HasValueClasses(); err != nil || values {
+		return g, cmp.Or(err, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, whose flat fields and arrays HPROF cannot hold; `jsa snapshot` keeps them"))
+	}
 	classes, err := v.VM.Classes()
 	if err != nil {
 		return g, err

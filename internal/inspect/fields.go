@@ -19,9 +19,7 @@ func (r *reader) fields(p *pending, fields []hotspot.Field, wanted func(hotspot.
 		if !wanted(f) {
 			continue
 		}
-		stored, err := p.object.Get(f)
-		r.fail(err)
-		v := r.value(p, f.Type, stored)
+		v := r.field(p, f)
 		v.Name, v.Injected = f.Name, f.Injected
 		if nearest[f.Name] != f.DeclaredIn || f.IsStatic() && f.DeclaredIn.Name != p.Type {
 			v.DeclaredIn = f.DeclaredIn.Name
@@ -29,6 +27,15 @@ func (r *reader) fields(p *pending, fields []hotspot.Field, wanted func(hotspot.
 		values = append(values, v)
 	}
 	return values
+}
+
+func (r *reader) field(p *pending, f hotspot.Field) *Value {
+	if f.Flat != nil {
+		return r.reference(p, f.Type, p.object.Follow(f))
+	}
+	stored, err := p.object.Get(f)
+	r.fail(err)
+	return r.value(p, f.Type, stored)
 }
 
 // ownFields picks the fields of a collection that its elements do not stand for: those that

@@ -45,7 +45,7 @@ func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) 
 	default:
 		r.tree.root = r.reference(nil, top.Declared, top.Object)
 	}
-	if !top.Object.IsNull() {
+	if !top.Object.IsNull() && top.Object.Flat == nil {
 		mark, err := top.Object.Mark()
 		r.fail(err)
 		r.tree.root.Mark = &mark
@@ -77,7 +77,7 @@ func (r *reader) reference(parent *pending, declared hotspot.Descriptor, o heap.
 	if r.fail(o.Err()); o.IsNull() || r.err != nil {
 		return &Value{Kind: Null, Type: className(declared)}
 	}
-	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size}
+	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size, Flat: o.Flat != nil}
 	r.summarise(v, o)
 	// An enum constant or a Class has more to it than its name, which is seen by asking for it directly.
 	if r.Raw || v.Kind == Object || v.Kind == Array || parent == nil && (v.Kind == Enum || v.Kind == Mirror) {
@@ -100,7 +100,7 @@ func className(d hotspot.Descriptor) string {
 // obstacle returns what keeps an object from being opened, if anything.
 func (r *reader) obstacle(p *pending) Cut {
 	for above := p.parent; above != nil; above = above.parent {
-		if above.Address == p.Address {
+		if above.Address == p.Address && !p.Flat {
 			return CutCycle
 		}
 	}
@@ -163,6 +163,10 @@ func (r *reader) cutShort(v *Value, shown int, obstacle Cut) {
 func (r *reader) array(p *pending, n int, obstacle Cut) {
 	const perRead = 1 << 20
 	n = max(min(n, p.Length), 0)
+	if p.object.IsFlatArray() {
+		r.flatArray(p, n, obstacle)
+		return
+	}
 	values := make([]heap.Value, 0, n)
 	for len(values) < n && r.err == nil {
 		more, err := p.object.Elements(len(values), min(n-len(values), perRead))
@@ -179,6 +183,16 @@ func (r *reader) array(p *pending, n int, obstacle Cut) {
 		}
 	}
 	r.cutShort(p.Value, len(values), obstacle)
+}
+
+func (r *reader) flatArray(p *pending, n int, obstacle Cut) {
+	if obstacle == "" || p.Length == 0 {
+		p.Elements = make([]*Value, n)
+	}
+	for i := range p.Elements {
+		p.Elements[i] = r.reference(p, hotspot.Descriptor(p.Type[1:]), p.object.FlatElement(i))
+	}
+	r.cutShort(p.Value, n, obstacle)
 }
 
 func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut) {

@@ -50,7 +50,9 @@ type Value struct {
 
 	Address target.Address
 	Size    target.Size
-	// Mark is set for the top object only.
+	// Flat is set for a value that lies inside its holder. No object starts at its Address.
+	Flat bool
+	// Mark is set for the top object only, unless that is Flat.
 	Mark *hotspot.Mark
 
 	// Scalar is the value of a Primitive or Box.

@@ -47,6 +47,15 @@ var (
 	Smoke = Set{"9", "10", "20", "22", "23", "24", "26", "debian-17"}
 )
 
+// Next is the release that is still in early access. It is in no set, unless JSA_JDKS names it.
+const Next = "28"
+
+func init() {
+	if os.Getenv("JSA_JDKS") != "" && selected(Next) {
+		Matrix = append(Matrix, Next)
+	}
+}
+
 // With returns the JDKs of s followed by those of more.
 func (s Set) With(more Set) Set { return slices.Concat(s, more) }
 

@@ -26,6 +26,8 @@ type Result struct {
 type Class struct {
 	Name string `json:"name"`
 	Kind Kind   `json:"kind"`
+	// Value is set for a value class, whose instances may lie flat in their holders instead.
+	Value bool `json:"value,omitzero"`
 	// Loader is the loader's name, or else its class, or "unknown".
 	Loader        string         `json:"loader"`
 	LoaderClass   string         `json:"loader_class,omitzero"`
@@ -67,6 +69,8 @@ type Array struct {
 	Base         target.Size `json:"base"`
 	ElementType  string      `json:"element_type"`
 	ElementSize  target.Size `json:"element_size"`
+	// Flat describes the first element, where the elements are values themselves.
+	Flat *Flat `json:"flat,omitzero"`
 }
 
 // Field is a field and its place.
@@ -77,7 +81,8 @@ type Field struct {
 	Offset     target.Size `json:"offset"`
 	Size       target.Size `json:"size"`
 	// Injected is set for a field that the JVM added and reflection hides.
-	Injected bool `json:"injected"`
+	Injected bool  `json:"injected"`
+	Flat     *Flat `json:"flat,omitzero"`
 }
 
 // Need returns the kind of stop that Read takes. Picking by loader reads the loaders' objects.
@@ -93,6 +98,9 @@ func Need(version hotspot.Version, byLoader bool) attach.Need {
 func Read(v *attach.View, classes []*hotspot.Class, static bool) (Result, error) {
 	var result Result
 	for _, c := range classes {
+		if onlyFlat(c, classes) {
+			continue
+		}
 		layout, err := read(v.VM, c, static)
 		if err != nil {
 			return Result{}, err
@@ -132,18 +140,18 @@ func read(vm *hotspot.VM, c *hotspot.Class, static bool) (Class, error) {
 		return Class{}, err
 	}
 	layout := Class{
-		Name: c.Name, Kind: kindOf(c), Static: static,
+		Name: c.Name, Kind: kindOf(c), Value: c.Value, Static: static,
 		VariableSize: c.IsArray() || c.Name == fieldmodel.MirrorClass || c.Name == "jdk.internal.vm.StackChunk",
 	}
 	layout.arrange(vm, c, vm.Format, max(c.InstanceSize, c.ArrayBase), fields)
-	return layout, nil
+	return layout, layout.addFlat(vm, c, fields)
 }
 
 // arrange sets all that depends on the pointer mode. For an array, size is the offset of its elements.
 func (c *Class) arrange(vm *hotspot.VM, class *hotspot.Class, f hotspot.Format, size target.Size, fields []hotspot.Field) {
 	c.InstanceSize, c.HeaderSize, c.MarkSize = size.AlignUp(f.Alignment), f.HeaderSize, f.AddressSize
 	if class.IsArray() {
-		c.Array = &Array{f.HeaderSize, size, hotspot.Descriptor(strings.TrimPrefix(class.Name, "[")).SourceName(), f.SizeOf(class.Element)}
+		c.Array = &Array{f.HeaderSize, size, hotspot.Descriptor(strings.TrimPrefix(class.Name, "[")).SourceName(), f.ElementSize(class), nil}
 	}
 	c.Fields, c.Gaps, c.InternalLoss = placed(f, fields, c.Static), nil, 0
 	c.findGaps(f, target.Size(vm.UintFlag("ContendedPaddingWidth")))
@@ -155,7 +163,7 @@ func placed(f hotspot.Format, fields []hotspot.Field, static bool) (rows []Field
 		if field.IsStatic() == static {
 			rows = append(rows, Field{
 				Name: field.Name, Type: field.Type.SourceName(), DeclaredIn: field.DeclaredIn.Name,
-				Offset: field.Offset, Size: f.SizeOf(field.Type.Basic()), Injected: field.Injected,
+				Offset: field.Offset, Size: f.FieldSize(field), Injected: field.Injected,
 			})
 		}
 	}

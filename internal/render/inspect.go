@@ -14,6 +14,12 @@ const inspectIndent = "  "
 // Inspect writes a value as an indented tree.
 func Inspect(p *Page, i Inspection) {
 	v := i.root
+	if v.Flat {
+		p.Linef("%s", valueSummary(v))
+		p.Linef("(%d bytes at %v, flat in its holder)", v.Size, v.Address)
+		valueContent(p, inspectIndent, v)
+		return
+	}
 	if v.Mark == nil {
 		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
 		return
@@ -112,7 +118,9 @@ func valueSummary(v *inspect.Value) string {
 	case inspect.Statics:
 		text = "static fields of " + sourceType(v)
 	case inspect.Object:
-		text = fmt.Sprintf("%s @%v", v.Type, v.Address)
+		if text = fmt.Sprintf("%s @%v", v.Type, v.Address); v.Flat {
+			text = v.Type + " (flat)"
+		}
 	case inspect.Array:
 		text = fmt.Sprintf("%s @%v%s", strings.Replace(sourceType(v), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
 	default:

@@ -105,6 +105,7 @@ type valueJSON struct {
 	Value   any            `json:"value"`
 	Address target.Address `json:"address,omitzero"`
 	Size    target.Size    `json:"size,omitzero"`
+	Flat    bool           `json:"flat,omitzero"`
 	Mark    *markJSON      `json:"mark,omitzero"`
 	Length  *int           `json:"length,omitzero"`
 	AtLeast bool           `json:"length_is_lower_bound,omitzero"`
@@ -122,7 +123,7 @@ type markJSON struct {
 func valueToJSON(v *inspect.Value) valueJSON {
 	j := valueJSON{
 		Name: v.Name, DeclaredIn: v.DeclaredIn, Injected: v.Injected, Type: v.Type, Kind: v.Kind,
-		Address: v.Address, Size: v.Size, AtLeast: v.AtLeast, Cut: v.Cut, Doubt: v.Doubt,
+		Address: v.Address, Size: v.Size, Flat: v.Flat, AtLeast: v.AtLeast, Cut: v.Cut, Doubt: v.Doubt,
 	}
 	switch v.Kind {
 	case inspect.Null:

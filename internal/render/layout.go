@@ -76,15 +76,10 @@ func slotsOf(c layout.Class) (slots []slot) {
 		slots = []slot{{0, c.MarkSize, "", "(object header: mark)"}, {c.MarkSize, c.HeaderSize - c.MarkSize, "", "(object header: class)"}}
 	}
 	if a := c.Array; a != nil {
-		slots = append(slots, slot{a.LengthOffset, hotspot.ArrayLengthSize, "", "(array length)"}, slot{a.Base, 0, a.ElementType, "<elements>"})
+		slots = append(slots, slot{a.LengthOffset, hotspot.ArrayLengthSize, "", "(array length)"})
+		slots = append(slots, withFlat(slot{a.Base, 0, a.ElementType, "<elements>"}, "", a.Flat)...)
 	}
-	for _, f := range c.Fields {
-		description := f.DeclaredIn[strings.LastIndexByte(f.DeclaredIn, '.')+1:] + "." + f.Name
-		if f.Injected {
-			description += " (injected)"
-		}
-		slots = append(slots, slot{f.Offset, f.Size, f.Type, description})
-	}
+	slots = append(slots, fieldSlots(c.Fields, "")...)
 	for _, gap := range c.Gaps {
 		slots = append(slots, slot{gap.Offset, gap.Size, "", gapDescriptions[gap.Cause]})
 	}
@@ -92,10 +87,36 @@ func slotsOf(c layout.Class) (slots []slot) {
 	return slots
 }
 
+func fieldSlots(fields []layout.Field, indent string) (slots []slot) {
+	for _, f := range fields {
+		description := indent + f.DeclaredIn[strings.LastIndexByte(f.DeclaredIn, '.')+1:] + "." + f.Name
+		if f.Injected {
+			description += " (injected)"
+		}
+		slots = append(slots, withFlat(slot{f.Offset, f.Size, f.Type, description}, indent, f.Flat)...)
+	}
+	return slots
+}
+
+// withFlat follows a slot with the parts of the value that lies in it, if there is one.
+func withFlat(s slot, indent string, flat *layout.Flat) []slot {
+	if flat == nil {
+		return []slot{s}
+	}
+	s.description, indent = s.description+" (flat)", indent+"  "
+	slots := append([]slot{s}, fieldSlots(flat.Fields, indent)...)
+	if flat.NullMarker != 0 {
+		slots = append(slots, slot{flat.NullMarker, 1, "", indent + "(null marker)"})
+	}
+	return slots
+}
+
 func sizeRemark(c layout.Class) string {
 	switch {
 	case c.Array != nil:
 		return fmt.Sprintf(" when empty; each element takes %d", c.Array.ElementSize)
+	case c.Value:
+		return " (a value class: where it lies flat in a field or an array, it has no header)"
 	case c.VariableSize:
 		return ", and a part that varies from object to object"
 	case c.Kind == layout.Interface:

@@ -178,7 +178,7 @@ func (p Place) inHeap(v *attach.View) (Place, error) {
 	p.Kind, p.Start, p.Class = Object, p.Address-target.Address(offset), o.Class.Name
 	format := v.VM.Format
 	if o.Class.IsArray() {
-		if index := int((offset - o.Class.ArrayBase) / format.SizeOf(o.Class.Element)); offset >= o.Class.ArrayBase && index < o.Length {
+		if index := int((offset - o.Class.ArrayBase) / format.ElementSize(o.Class)); offset >= o.Class.ArrayBase && index < o.Length {
 			p.Index = &index
 		}
 		return p, nil
@@ -197,7 +197,7 @@ func (p Place) inHeap(v *attach.View) (Place, error) {
 		fields = slices.Concat(fields, slices.DeleteFunc(slices.Clone(own), func(f hotspot.Field) bool { return !f.IsStatic() }))
 	}
 	for _, f := range fields {
-		if offset-f.Offset < format.SizeOf(f.Type.Basic()) {
+		if offset-f.Offset < format.FieldSize(f) {
 			p.Field = f.Name
 		}
 	}
