@@ -29,12 +29,12 @@ test-next:
 # Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
 test-vm:
 	@JSA_JDKS=21 scripts/jdks.sh
-	@JSA_JDKS=21 CI=true JSA_VM=1 go test ./vmtest -count=1 -timeout 20m -v
+	@JSA_JDKS=21 CI=true JSA_VM=1 go test ./internal/testing/vmtest -count=1 -timeout 20m -v
 
 # The tests of a busy JVM with 200 runs in each cell. JSA_JDKS narrows the matrix here too.
 soak:
 	@scripts/jdks.sh
-	@JSA_BUSY_RUNS=$(or $(JSA_BUSY_RUNS),200) go test ./e2e -count=1 -timeout 2h -v -run '$(or $(ONLY),TestBusy)' | \
+	@JSA_BUSY_RUNS=$(or $(JSA_BUSY_RUNS),200) go test ./internal/testing/e2e -count=1 -timeout 2h -v -run '$(or $(ONLY),TestBusy)' | \
 		awk '{ sub(/.*soak: /, "") } !/^ *(=== |--- PASS)/ { print; fflush() } /^ok/ { ok = 1 } END { exit !ok }'
 
 lint:
@@ -47,4 +47,4 @@ lint:
 # ONLY=histo picks groups; BENCHFLAGS='-objects 5000000 -runs 3' makes a run smaller.
 bench:
 	@JSA_JDKS=25 scripts/jdks.sh
-	go run ./bench -only '$(ONLY)' $(BENCHFLAGS)
+	go run ./internal/testing/bench -only '$(ONLY)' $(BENCHFLAGS)

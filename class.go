@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/hotspot"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 // Class is a loaded class. Within one View, equal classes are equal values. The zero value is no class.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/internal/jvmtest"
+	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
 func TestObjectsOfAnInterfaceAreThoseOfItsSubtypes(t *testing.T) {

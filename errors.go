@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/capture"
-	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/ptrace"
-	"github.com/jsa-tools/jsa/internal/target"
-	"github.com/jsa-tools/jsa/internal/vmstructs"
+	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // The kinds of failure, for errors.Is.

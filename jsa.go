@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/procfs"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 // Options adjusts how a JVM is read. The zero value is fine.

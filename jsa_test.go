@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa"
-	"github.com/jsa-tools/jsa/internal/jvmtest"
+	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
 // outsideTests lets the examples start a fixture. It ends with this process.

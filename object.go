@@ -4,9 +4,9 @@ import (
 	"errors"
 	"math"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Object is a Java object, null, or the error that kept one from being read. Methods pass that

@@ -4,12 +4,12 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Address is an address in the JVM's process.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/collections"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Peek runs read while the JVM keeps running. It suits flags, the tables and single words;

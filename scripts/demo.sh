@@ -9,7 +9,7 @@ work=$(mktemp -d)
 trap 'exec 3>&-; wait; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 
-go build -o "$work" ./internal/jvmtest/traceable
+go build -o "$work" ./internal/testing/jvmtest/traceable
 "$jdk/bin/javac" -encoding UTF-8 -d "$work" testdata/Shop.java
 mkfifo "$work/in" "$work/out"
 "$work/traceable" "$jdk/bin/java" -Xmx4g -Xms64m -XX:+UseG1GC -cp "$work" Shop <"$work/in" >"$work/out" &

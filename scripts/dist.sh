@@ -34,7 +34,7 @@ esac
 
 share=$work/share
 mkdir -p "$share/man/man1" "$share/doc/jsa" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
-go run ./internal/manpages "$jsa" "$share/man/man1"
+go run ./packaging/manpages "$jsa" "$share/man/man1"
 gzip -9n "$share"/man/man1/*
 "$jsa" completion bash >"$share/bash-completion/completions/jsa"
 "$jsa" completion zsh >"$share/zsh/site-functions/_jsa"

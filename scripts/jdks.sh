@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the JDKs that the tests run on into the user's cache, where internal/jvmtest looks for them.
+# Installs the JDKs that the tests run on into the user's cache, where internal/testing/jvmtest looks for them.
 # With micromamba that is the whole matrix, or the part in JSA_JDKS. Without it the machine's JDKs serve,
 # or Debian's if there is none. The newest releases come from Debian's unstable suite.
 # It unpacks Debian's H2 database, VisualVM's heap library and sudo-rs too. Root is never needed.

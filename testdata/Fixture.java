@@ -11,7 +11,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.util.concurrent.locks.LockSupport;
 
-/** The fixture's side of internal/jvmtest. It is compiled with every fixture, so it keeps to Java 7. */
+/** The fixture's side of internal/testing/jvmtest. It is compiled with every fixture, so it keeps to Java 7. */
 public final class Fixture {
     /** Carries out one line from the test, split at spaces. */
     public interface Commands {

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/backstop"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/sys/backstop"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // timeoutGrace is how long a command has to wind down after --timeout, before it is abandoned.

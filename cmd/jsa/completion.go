@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/suggest"
+	"github.com/jsa-tools/jsa/internal/cli/suggest"
 )
 
 // completionPatience is the longest that a Tab may take.

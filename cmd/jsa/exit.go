@@ -5,16 +5,16 @@ import (
 	"errors"
 	"syscall"
 
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/refs"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/internal/exitstatus"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/refs"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
-	"github.com/jsa-tools/jsa/internal/vmstructs"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 type exitCode int

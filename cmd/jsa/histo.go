@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/census"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
 const liveUsage = "leave out what a full collection would free"

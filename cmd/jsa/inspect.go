@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/classname"
-	"github.com/jsa-tools/jsa/internal/expr"
-	"github.com/jsa-tools/jsa/internal/inspect"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
 // Where long arrays, collections and strings are cut, unless --top says otherwise.

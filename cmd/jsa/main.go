@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/internal/memlimit"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
+	"github.com/jsa-tools/jsa/internal/sys/memlimit"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // app is one run of the program: its streams, its global flags, and what it did to the JVM.

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/outfile"
-	"github.com/jsa-tools/jsa/internal/progress"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/cli/outfile"
+	"github.com/jsa-tools/jsa/internal/cli/progress"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // output is -o and --force, and the file that they name.

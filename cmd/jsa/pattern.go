@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/readout"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
 )
 
 const patternHelp = `

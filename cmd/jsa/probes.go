@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
 const probePatternHelp = `

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/profile"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/profile"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/stackfile"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/format/stackfile"
 )
 
 const maxRate = 1000

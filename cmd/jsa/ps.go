@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/ps"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/analysis/ps"
+	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
 func psCommand(a *app) *cobra.Command {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/report"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/holders"
-	"github.com/jsa-tools/jsa/internal/progress"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/report"
+	"github.com/jsa-tools/jsa/internal/cli/progress"
+	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
 func reportCommand(a *app) *cobra.Command {

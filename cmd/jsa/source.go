@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/named"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 // onThisHost names a process of this machine, or with the pid 0 the machine alone.
@@ -19,7 +19,7 @@ func onThisHost(pid procfs.PID) render.Source {
 
 // unopened names a target that could not be opened, as far as its name and the failure tell.
 func unopened(name string, failure error) render.Source {
-	if jvm, ok := errors.AsType[*named.Error](failure); ok {
+	if jvm, ok := errors.AsType[*attach.NamedError](failure); ok {
 		return onThisHost(jvm.PID)
 	}
 	pid, err := strconv.ParseUint(strings.TrimSpace(name), 10, 31)

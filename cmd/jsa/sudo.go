@@ -17,12 +17,12 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/jsa-tools/jsa/internal/exitstatus"
-	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/internal/named"
-	"github.com/jsa-tools/jsa/internal/progress"
-	"github.com/jsa-tools/jsa/internal/ptrace"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/cli/progress"
+	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // sudoCanCure reports whether root might be let in where we were not.
@@ -46,7 +46,7 @@ func (a *app) rerun(args []string, refusal error) exitCode {
 // sudoArguments returns the arguments without --sudo, so that there can be no loop, and with a JVM's
 // name replaced by its pid. Root then reads the very JVM that was refused, and a sudoers rule can insist on pids.
 func sudoArguments(args []string, flags *pflag.FlagSet, refusal error) []string {
-	jvm, byName := errors.AsType[*named.Error](refusal)
+	jvm, byName := errors.AsType[*attach.NamedError](refusal)
 	var kept []string
 	nameAt := -1
 	for i := 0; i < len(args); i++ {

@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/named"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
-	"github.com/jsa-tools/jsa/internal/trace"
-	"github.com/jsa-tools/jsa/internal/vmstructs"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 func traceCommand(a *app) *cobra.Command {
@@ -126,7 +125,7 @@ func (t *tracing) attach(name string, kind trace.Kind) error {
 		err = t.run(session, kind, nil)
 	}
 	if name = strings.TrimSpace(name); errors.Is(err, target.ErrAccess) && name != jvm.PID().String() {
-		return &named.Error{Name: name, PID: jvm.PID(), Cause: err}
+		return &attach.NamedError{Name: name, PID: jvm.PID(), Cause: err}
 	}
 	return err
 }

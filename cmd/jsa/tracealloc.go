@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/outfile"
-	"github.com/jsa-tools/jsa/internal/stackfile"
-	"github.com/jsa-tools/jsa/internal/trace"
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
+	"github.com/jsa-tools/jsa/internal/cli/outfile"
+	"github.com/jsa-tools/jsa/internal/format/stackfile"
 )
 
 func traceAllocCommand(a *app) *cobra.Command {

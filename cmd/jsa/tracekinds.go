@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/trace"
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
 )
 
 // traceKinds lists every kind of trace, in the order of the help text.

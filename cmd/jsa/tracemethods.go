@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/trace"
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
 )
 
 func traceMethodsCommand(a *app) *cobra.Command {

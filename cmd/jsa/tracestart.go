@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/launch"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/trace"
-	"github.com/jsa-tools/jsa/internal/uprobe"
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/sys/launch"
+	"github.com/jsa-tools/jsa/internal/sys/uprobe"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 func (a *app) say(format string, args ...any) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/render"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 // version is set by the linker for a build that has no git history to take one from.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/whatis"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/render"
-	"github.com/jsa-tools/jsa/internal/target"
-	"github.com/jsa-tools/jsa/internal/whatis"
+	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/target"
 )
 
 func whatisCommand(a *app) *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/capture"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // CaptureJob is work that follows references at large, and so runs on a copy of the heap.

@@ -3,7 +3,7 @@ package attach
 import (
 	"context"
 
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // CopyJob is work on a copy of a running JVM that needs no roots, and so a shorter stop than a CaptureJob's.

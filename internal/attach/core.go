@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.

@@ -8,11 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/discover"
-	"github.com/jsa-tools/jsa/internal/invoker"
-	"github.com/jsa-tools/jsa/internal/named"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // ErrAmbiguous means that a name fits several things. The message lists them.
@@ -47,7 +45,7 @@ func Open(name string, options Options) (*JVM, error) {
 	}
 	jvm, err := OpenPID(pid, options)
 	if err != nil {
-		return nil, &named.Error{Name: name, PID: pid, Cause: err}
+		return nil, &NamedError{Name: name, PID: pid, Cause: err}
 	}
 	return jvm, nil
 }
@@ -67,11 +65,11 @@ func findJVM(name string) (procfs.PID, error) {
 	for _, pid := range pids {
 		// A process that is gone or hidden has no arguments.
 		args, _ := procfs.CommandLine(pid)
-		program, _ := discover.Program(args)
-		if len(args) > 0 && path.Base(args[0]) == name && discover.Host(pid, args[0]) != "" {
+		program, _ := Program(args)
+		if len(args) > 0 && path.Base(args[0]) == name && Host(pid, args[0]) != "" {
 			program = name
 		}
-		if programFits(program, name) && discover.IsJVM(pid, args[0]) {
+		if programFits(program, name) && IsJVM(pid, args[0]) {
 			found, fits = pid, append(fits, fmt.Sprintf("%d (%s)", pid, program))
 		}
 	}
@@ -100,3 +98,14 @@ func programFits(program, name string) bool {
 	dotted := func(s string) string { return "." + strings.ReplaceAll(s, "/", ".") }
 	return program != "" && strings.HasSuffix(dotted(program), dotted(name))
 }
+
+// NamedError is the failure to open a JVM that was found by its main class or jar. It reads as its cause.
+type NamedError struct {
+	Name  string
+	PID   procfs.PID
+	Cause error
+}
+
+func (e *NamedError) Error() string { return e.Cause.Error() }
+
+func (e *NamedError) Unwrap() error { return e.Cause }

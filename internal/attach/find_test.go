@@ -3,8 +3,6 @@ package attach
 import (
 	"strings"
 	"testing"
-
-	"github.com/jsa-tools/jsa/internal/discover"
 )
 
 func TestNamesThatFitACommandLine(t *testing.T) {
@@ -16,7 +14,7 @@ func TestNamesThatFitACommandLine(t *testing.T) {
 		{"java --source 21 Tool.java", "Tool Tool.java", "java"},
 		{"java -version", "", ". java"},
 	} {
-		program, _ := discover.Program(strings.Fields(c.line))
+		program, _ := Program(strings.Fields(c.line))
 		for names, want := range map[string]bool{c.fits: true, c.misses: false} {
 			for name := range strings.FieldsSeq(names) {
 				if programFits(program, name) != want {

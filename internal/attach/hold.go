@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/ptrace"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Need says what a function reads, and so which stops will do for it.

@@ -3,9 +3,9 @@ package attach
 import (
 	"sync"
 
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/native"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/native"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // libraries finds the unwind tables of a target's native code when they are first needed.

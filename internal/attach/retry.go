@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/target"
-	"github.com/jsa-tools/jsa/internal/vmstructs"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 const (

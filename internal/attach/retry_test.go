@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
 )
 
 func TestJVMRunsAsLongAsARejectedStopHeldIt(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/ptrace"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/ptrace"
 )
 
 // ErrNotLive means that a job needs a JVM that runs, and was given a file.

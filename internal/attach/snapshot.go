@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/capture"
-	"github.com/jsa-tools/jsa/internal/corefile"
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/snapshot"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/snapshot"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Snapshot writes the JVM's state as an ELF core that OpenFile can read anywhere, with no JDK.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/hotspot"
-	"github.com/jsa-tools/jsa/internal/selfcheck"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // vouch puts it in the report if jsa was never tested on such a JVM. On a release outside the matrix

@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/heap"
-	"github.com/jsa-tools/jsa/internal/procfs"
-	"github.com/jsa-tools/jsa/internal/target"
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // gcWatch reads the collector's pause flag, without stopping the JVM.

@@ -1,0 +1,75 @@
+package heap
+
+import (
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// startByLooks stands in for a walk under ZGC and Shenandoah, whose dead objects cannot be
+// stepped over. It returns the nearest place at or below an address that holds a whole object of
+// a loaded class whose references all lead to objects, if that object covers the address. Otherwise 0.
+func (h *Heap) startByLooks(s span, a target.Address) (target.Address, error) {
+	// An object that is larger than this has its span to itself under ZGC, and nearly always under Shenandoah.
+	const searched = 32 << 20
+	format := h.VM.Format
+	place := format.ClassWordPlace()
+	loaded, err := h.VM.LoadedKlasses()
+	if err != nil {
+		return 0, err
+	}
+	from := s.Start.Add((a.Sub(s.Start) - min(a.Sub(s.Start), searched)) &^ (format.Alignment - 1))
+	if first := h.At(s.Start); first.err == nil && a.Sub(s.Start) < first.Size && h.looksWhole(first, s) {
+		return s.Start, nil
+	}
+	r := h.VM.Reader()
+	data := r.Bytes(from, min(s.End, a+headerRoom).Sub(from))
+	for at := a.Sub(from) &^ (format.Alignment - 1); r.Err() == nil && at <= a.Sub(from); at -= format.Alignment {
+		if !loaded[format.Klass(place.Extract(load(data, at+place.Offset)))] {
+			continue
+		}
+		if o := h.At(from.Add(at)); o.err == nil && h.looksWhole(o, s) {
+			if mirror := h.mirrorAround(o.Address, s); !mirror.IsNull() {
+				o = mirror
+			}
+			if a.Sub(o.Address) < o.Size {
+				return o.Address, nil
+			}
+			break
+		}
+	}
+	return 0, r.Err()
+}
+
+// mirrorAround returns the Class object that an address lies in, or null. The pointers to a Klass
+// among its first fields can pass for a header. A mirror is sure, since its Klass points back at it.
+func (h *Heap) mirrorAround(a target.Address, s span) Object {
+	for back := wordSize; back <= min(maxCountOffset, a.Sub(s.Start)); back += wordSize {
+		o := h.At(a - target.Address(back))
+		if o.err != nil || o.Size <= back {
+			continue
+		}
+		if class, _ := o.Mirrored(); class != nil && h.InSlot(class.Mirror).Address == o.Address {
+			return o
+		}
+	}
+	return Object{}
+}
+
+func (h *Heap) looksWhole(o Object, s span) bool {
+	mark, err := o.Mark()
+	if err != nil || o.Size > s.End.Sub(o.Address) || mark.Lock == hotspot.Forwarded {
+		return false
+	}
+	// Outside compact headers the top bits of an unlocked mark are unused, which few other words share.
+	const markBits = 42
+	if mark.Lock == hotspot.Unlocked && !h.VM.Format.CompactHeaders && mark.Word>>markBits != 0 {
+		return false
+	}
+	offsets, err := h.VM.ReferenceOffsets(o.Class)
+	for _, at := range offsets {
+		if v, err := h.valueAt(o.Address.Add(target.Size(at)), hotspot.Reference); err != nil || h.At(v.Address()).err != nil {
+			return false
+		}
+	}
+	return err == nil
+}

@@ -1,0 +1,59 @@
+// Package census answers `histo` and `instances`: how many objects there are, and where.
+package census
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Histogram is the heap's objects by class, biggest first.
+type Histogram struct {
+	Classes        []Row       `json:"classes"`
+	TotalInstances int64       `json:"total_instances"`
+	TotalBytes     target.Size `json:"total_bytes"`
+	Scope
+	// LeftOut is how many rows were cut from Classes. The totals still cover them.
+	LeftOut int `json:"-"`
+	// Release is the target's JDK, whose form the table takes.
+	Release int `json:"-"`
+}
+
+// Row is one class. A name has a row for each loader that defines it.
+type Row struct {
+	Name      string      `json:"name"`
+	Instances int64       `json:"instances"`
+	Bytes     target.Size `json:"bytes"`
+	// Module is "name@version", or empty outside a named module.
+	Module string `json:"module,omitempty"`
+}
+
+// TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
+func TakeHistogram(ctx context.Context, jvm *attach.JVM, live bool) (Histogram, error) {
+	h, err := survey[Histogram]{live: live, finish: tabulate, prepare: func(v *attach.View) (heap.CensusOptions, error) {
+		// This reads the field tables that module names need, so that a capture holds them.
+		object, err := v.VM.ObjectClass()
+		if err == nil {
+			v.Heap.ModuleOf(object)
+		}
+		return heap.CensusOptions{}, err
+	}}.run(ctx, jvm)
+	slices.SortFunc(h.Classes, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Instances, a.Instances))
+	})
+	return h, err
+}
+
+func tabulate(v *attach.View, census heap.Census, scope Scope) Histogram {
+	h := Histogram{Classes: make([]Row, len(census.Classes)), Scope: scope, Release: v.VM.Version.Feature}
+	for i, tally := range census.Classes {
+		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: v.Heap.ModuleOf(tally.Class)}
+		h.TotalInstances += tally.Instances
+		h.TotalBytes += tally.Bytes
+	}
+	return h
+}

@@ -1,0 +1,140 @@
+// Package growth answers `diff`: how the objects of each class differ between two targets.
+package growth
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
+	"github.com/jsa-tools/jsa/procfs"
+)
+
+// Result is the change from one target to another.
+type Result struct {
+	// Live is set when only reachable objects are compared.
+	Live   bool   `json:"live"`
+	A      Side   `json:"a"`
+	B      Side   `json:"b"`
+	Change Amount `json:"change"`
+	// Classes holds those that changed, by the size of the change in bytes, up or down.
+	Classes []Row `json:"classes"`
+	// LeftOut is how many rows were cut from Classes.
+	LeftOut int `json:"-"`
+}
+
+// Amount is a number of objects and their size, or a change in them.
+type Amount struct {
+	Instances int64 `json:"instances"`
+	Bytes     int64 `json:"bytes"`
+}
+
+func (a Amount) minus(b Amount) Amount { return Amount{a.Instances - b.Instances, a.Bytes - b.Bytes} }
+
+// Side is one of the targets.
+type Side struct {
+	Target string     `json:"target"`
+	Host   string     `json:"host"`
+	PID    procfs.PID `json:"pid,omitzero"`
+	Amount
+	Complete bool    `json:"complete"`
+	PauseMS  float64 `json:"pause_ms"`
+}
+
+// Row is the classes of one name, whatever their loaders.
+type Row struct {
+	Name   string `json:"name"`
+	A      Amount `json:"a"`
+	B      Amount `json:"b"`
+	Change Amount `json:"change"`
+}
+
+// Target is an open JVM, and what the user called it.
+type Target struct {
+	Name string
+	*attach.JVM
+}
+
+// Take compares the reachable objects of two targets, or with garbage all objects. If either target
+// cannot show its garbage, both leave it out.
+func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
+	r := Result{Live: !garbage || !heap.Walkable(a.Collector()) || !heap.Walkable(b.Collector())}
+	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) { return fieldmodel.Current(v.VM), nil })
+	_, _ = attach.Peek(b.JVM, func(v *attach.View) (struct{}, error) {
+		if fieldmodel.Current(v.VM) != mode {
+			v.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
+		}
+		return struct{}{}, nil
+	})
+	before, err := r.A.take(ctx, a, r.Live)
+	if err != nil {
+		return r, err
+	}
+	after, err := r.B.take(ctx, b, r.Live)
+	r.Change, r.Classes = r.B.minus(r.A.Amount), compare(before, after)
+	return r, err
+}
+
+func (s *Side) take(ctx context.Context, t Target, live bool) ([]census.Row, error) {
+	h, err := census.TakeHistogram(ctx, t.JVM, live)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	report := t.Report()
+	*s = Side{
+		Target: t.Name, Host: t.Host(), PID: t.PID(), Amount: Amount{h.TotalInstances, int64(h.TotalBytes)},
+		Complete: report.Complete, PauseMS: float64(report.Pause.Round(time.Microsecond)) / float64(time.Millisecond),
+	}
+	return h.Classes, nil
+}
+
+// A hidden class's name ends in a slash and an address or hash. Before JDK 21 a lambda's also
+// has a serial number, which depends on the order in which all lambdas were first used.
+var incidental = regexp.MustCompile(`(\$\$Lambda)(?:\$[0-9]+)?(?:/\w+)?(;?)$|/\w+(;?)$`)
+
+// stableName returns the part of a class's name that is the same in every JVM.
+func stableName(name string) string { return incidental.ReplaceAllString(name, "$1$2$3") }
+
+func compare(before, after []census.Row) (rows []Row) {
+	byName := map[string][2]Amount{}
+	for side, classes := range [][]census.Row{before, after} {
+		for _, c := range classes {
+			name := stableName(c.Name)
+			sums := byName[name]
+			sums[side].Instances += c.Instances
+			sums[side].Bytes += int64(c.Bytes)
+			byName[name] = sums
+		}
+	}
+	for name, sums := range byName {
+		if a, b := sums[0], sums[1]; a != b {
+			rows = append(rows, Row{name, a, b, b.minus(a)})
+		}
+	}
+	size := func(r Row) int64 { return max(r.Change.Bytes, -r.Change.Bytes) }
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name)) })
+	return rows
+}
+
+// Join makes one report of those of the targets A and B.
+func Join(a, b attach.Report) attach.Report {
+	label := func(ofA, ofB []string) (lines []string) {
+		for _, line := range ofA {
+			lines = append(lines, "A: "+line)
+		}
+		for _, line := range ofB {
+			lines = append(lines, "B: "+line)
+		}
+		return lines
+	}
+	return attach.Report{
+		Complete: a.Complete && b.Complete, Pause: a.Pause + b.Pause, Stops: a.Stops + b.Stops,
+		Warnings: label(a.Warnings, b.Warnings), Notes: label(a.Notes, b.Notes),
+	}
+}

@@ -1,0 +1,213 @@
+package holders
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Reachability is the strongest way in which an object is held.
+type Reachability string
+
+// The ways. Weak includes phantom references.
+const (
+	Strong      Reachability = "strong"
+	Finalizer   Reachability = "finalizer"
+	Soft        Reachability = "soft"
+	Weak        Reachability = "weak"
+	Unreachable Reachability = "none"
+)
+
+func (s strength) reachability() Reachability {
+	switch s {
+	case byFinalizer:
+		return Finalizer
+	case bySoft:
+		return Soft
+	case byWeak:
+		return Weak
+	}
+	return Strong
+}
+
+// Step is an object on a path, and the reference that leads to it.
+type Step struct {
+	// Via is a field's name, an [index], Class.FIELD for a static, or <something> that Java cannot name.
+	// It is empty for what a root other than a static field holds.
+	Via         string         `json:"via"`
+	Class       string         `json:"class"`
+	SourceClass string         `json:"-"`
+	Address     target.Address `json:"address"`
+	// Mirrors names the class that a java.lang.Class stands for.
+	Mirrors string `json:"mirrors,omitempty"`
+	// Skipped counts the steps that are left out before this one.
+	Skipped int `json:"skipped,omitempty"`
+	// Repeats lists the links along which a merged path may go round at this step.
+	Repeats []string `json:"repeats,omitempty"`
+}
+
+// Path is a way from a root to an object, or to many that are held alike.
+type Path struct {
+	Reachability Reachability `json:"reachability"`
+	// Root is in words, and empty for an object that nothing reaches.
+	Root         string           `json:"root"`
+	RootKind     hotspot.RootKind `json:"root_kind"`
+	Conservative bool             `json:"conservative"`
+	// Steps has the root's end first. In a merged path the addresses are examples.
+	Steps []Step `json:"steps"`
+	// Instances and Bytes are the objects at the end.
+	Instances int64       `json:"instances"`
+	Bytes     target.Size `json:"bytes"`
+}
+
+// Paths is the answer about one object, or about the instances of a class.
+type Paths struct {
+	// Path is the object's, or the most common one.
+	Path
+	// Expr is an expression for one object.
+	Expr string `json:"expr,omitempty"`
+	// Class is set if a class was asked about. Count is its instances that anything reaches.
+	Class       string `json:"class,omitempty"`
+	SourceClass string `json:"-"`
+	Count       int64  `json:"count"`
+	// Subtypes is set with Class.
+	*census.Subtypes
+	// Merged has the most common path first. Unlisted counts the instances whose paths are left out.
+	Merged   []Path `json:"paths,omitempty"`
+	LeftOut  int    `json:"left_out"`
+	Unlisted int64  `json:"unlisted_instances"`
+}
+
+// Subject is an expression or a class, as typed. Only the loaded classes can tell which.
+type Subject struct {
+	object *expr.Expr
+	class  *classname.Name
+}
+
+// ParseSubject fails if the text can be neither.
+func ParseSubject(typed string) (s Subject, err error) {
+	e, err := expr.Parse(typed)
+	if err == nil {
+		s.object = &e
+	}
+	// As an expression, C.class is the Class object.
+	if name, err := classname.Parse(typed); err == nil && !e.HasAddress && !strings.HasSuffix(e.String(), ".class") {
+		s.class = &name
+		return s, nil
+	}
+	return s, err
+}
+
+// FindPaths finds the shortest path to an object, or the merged paths to a class's instances,
+// of which it keeps the top ones, or all if top is 0. The query's Object is not used.
+func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, top int) (Paths, error) {
+	q.Object, q.class = subject.object, subject.class
+	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Paths, error) {
+		object, classes, err := subject.resolve(v, set, q)
+		if err != nil {
+			return Paths{}, err
+		}
+		g, err := newGraph(v, set)
+		if err != nil {
+			return Paths{}, err
+		}
+		defer collectEagerly()()
+		meter := q.Progress.start("searching", int64(g.objects))
+		defer meter.Clear()
+		s := newSearch(g, meter)
+		if classes != nil {
+			family, err := census.FamilyOf(v.VM, classes)
+			if err != nil {
+				return Paths{}, err
+			}
+			return s.merge(family, top), nil
+		}
+		return s.pathTo(object), nil
+	})
+}
+
+// resolve gives an object or some classes. As in Java, a field comes before a nested class of its name.
+func (s Subject) resolve(v *attach.View, set *heap.Reachable, q Query) (o heap.Object, classes []*hotspot.Class, err error) {
+	if s.class == nil {
+		o, err = q.find(v, set)
+		return o, nil, err
+	}
+	if s.object == nil {
+		classes, err = s.class.Lookup(v, q.Loader)
+		return o, classes, err
+	}
+	if result, err := s.object.Eval(v.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
+		o, err = result.Object.Standalone()
+		return o, nil, err
+	}
+	if classes, err = s.class.Lookup(v, q.Loader); err == nil {
+		return o, classes, nil
+	}
+	o, err = q.find(v, set)
+	return o, nil, err
+}
+
+// A path with more than maxSteps keeps keptSteps at each end.
+const maxSteps, keptSteps = 100, 10
+
+func (s *search) pathTo(o heap.Object) Paths {
+	result := Paths{Path: Path{Reachability: Unreachable, Instances: 1, Bytes: o.Size}, Expr: o.Address.String(), Count: 1}
+	v := vertex(s.numbers.Of(o.Address))
+	if v == none || !s.reach(v) {
+		return result
+	}
+	held := s.strengthOf(v)
+	result.Reachability, result.Conservative, result.Expr = held.reachability(), held == byVirtualThread, s.name(v).Expr
+	// The queue has done its work, and has room for any path.
+	path := s.queue[:0]
+	for ; s.parent(v) != v; v = s.parent(v) {
+		path = append(path, v)
+	}
+	skipped := 0
+	for i, from := len(path)-1, v; i >= 0; i, from = i-1, path[i] {
+		switch {
+		case !s.isObject(path[i]):
+		case len(path) > maxSteps && i >= keptSteps && len(result.Steps) > keptSteps:
+			skipped++
+		default:
+			var l link
+			if from != v {
+				l = s.link(from, path[i])
+			}
+			step := s.step(l, path[i])
+			step.Skipped, skipped = skipped, 0
+			result.Steps = append(result.Steps, step)
+		}
+	}
+	result.startAt(s.virtual(v))
+	return result
+}
+
+func (g *graph) step(l link, v vertex) Step {
+	n := g.node(v)
+	step := Step{Via: l.via, Class: n.Class().Name, SourceClass: n.Class().SourceName(), Address: n.Address}
+	if class := g.mirrored(n); class != nil {
+		step.Mirrors = class.Name
+	}
+	return step
+}
+
+// startAt describes the root of a path that has its steps.
+func (p *Path) startAt(root *virtual) {
+	p.Root, p.RootKind = root.label, root.kind
+	p.Conservative = p.Conservative || root.kind.Conservative()
+	for _, step := range p.Steps {
+		p.Conservative = p.Conservative || step.Via == viaFrame
+	}
+	// The class is in the name of its static field.
+	if root.kind == rootStatic && len(p.Steps) > 1 && strings.HasPrefix(p.Steps[1].Via, p.Steps[0].Mirrors+".") {
+		p.Root, p.Steps = "static field "+p.Steps[1].Via, p.Steps[1:]
+	}
+}

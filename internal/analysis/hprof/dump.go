@@ -1,0 +1,136 @@
+package hprof
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// dump is one file in the making.
+type dump struct {
+	Options
+	gathered
+	view *attach.View
+	set  *heap.Reachable
+
+	// classes holds those in the dump, each after its superclass.
+	classes []*class
+	byClass map[*hotspot.Class]*class
+	// plans is indexed by class number.
+	plans []plan
+
+	// head is the top-level records, and tables the classes and roots.
+	head    buffer
+	tables  segments
+	strings map[string]uint64
+
+	objects int64
+	size    target.Size
+}
+
+// partSize is the heap that a goroutine encodes at a time. The result should stay in its cache.
+const partSize = 512 << 10
+
+// prepare does all that can fail for a reason in the target, and encodes all but the objects.
+func (d *dump) prepare(ctx context.Context) error {
+	d.head, d.tables, d.strings = fileHeader(d.taken), segments{limit: d.SegmentLimit}, map[string]uint64{}
+	d.chooseClasses()
+	found, err := d.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for _, a := range found.strayMirrors {
+		d.set.Remove(a)
+	}
+	for _, n := range found.tooLong {
+		d.view.Incomplete(fmt.Sprintf("the %s at %v is too long for HPROF: only %d of its %d elements are in the dump",
+			n.Class().SourceName(), n.Address, d.length(n), n.Length()))
+	}
+	d.describeClasses()
+	if err := d.describeRoots(found); err != nil {
+		return err
+	}
+	d.tables.close()
+	d.objects, d.size = found.objects, target.Size(len(d.head)+len(d.tables.buffer)+found.bytes+recordHeader)
+	return nil
+}
+
+// findings is what a first pass over the objects learns.
+type findings struct {
+	objects int64
+	bytes   int
+	// strayMirrors stand for classes that are not loaded, such as the dormant ones of the CDS archive.
+	strayMirrors           []target.Address
+	virtualThreads, chunks []heap.Node
+	tooLong                []heap.Node
+}
+
+func (d *dump) survey(ctx context.Context) (all findings, err error) {
+	mirrors := map[target.Address]bool{}
+	for _, c := range d.classes {
+		mirrors[c.id] = true
+	}
+	err = inOrder(ctx, d.set.Parts(8*partSize), func(part heap.Part, f *findings) {
+		*f = findings{}
+		for n := range d.set.Nodes(part) {
+			switch p := &d.plans[n.ClassNumber()]; {
+			case n.Mirrors() != 0:
+				if !mirrors[n.Address] {
+					f.strayMirrors = append(f.strayMirrors, n.Address)
+				}
+				continue
+			case p.element != 0 && d.length(n) < n.Length():
+				f.tooLong = append(f.tooLong, n)
+			case p.virtualThread:
+				f.virtualThreads = append(f.virtualThreads, n)
+			case p.chunk:
+				f.chunks = append(f.chunks, n)
+			}
+			f.objects++
+			f.bytes += d.recordSize(n)
+		}
+	}, func(f *findings) error {
+		all.objects += f.objects
+		all.bytes += f.bytes
+		all.strayMirrors, all.tooLong = append(all.strayMirrors, f.strayMirrors...), append(all.tooLong, f.tooLong...)
+		all.virtualThreads, all.chunks = append(all.virtualThreads, f.virtualThreads...), append(all.chunks, f.chunks...)
+		return nil
+	})
+	return all, err
+}
+
+// text returns the id of a string, and adds its record on first use.
+func (d *dump) text(s string) uint64 {
+	id := d.strings[s]
+	if id == 0 {
+		id = uint64(len(d.strings) + 1)
+		d.strings[s], d.head = id, append(d.head.record(tagString, idSize+len(s)).u8(id), s...)
+	}
+	return id
+}
+
+func (d *dump) write(ctx context.Context, w io.Writer) error {
+	if _, err := w.Write(append(d.head, d.tables.buffer...)); err != nil {
+		return err
+	}
+	err := inOrder(ctx, d.set.Parts(partSize), d.encode, func(b *batch) error {
+		if _, err := w.Write(b.buffer); err != nil {
+			return err
+		}
+		for _, n := range b.large {
+			if err := d.stream(ctx, w, n); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = w.Write(buffer{}.record(tagEnd, 0))
+	}
+	return err
+}

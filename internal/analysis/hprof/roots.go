@@ -1,0 +1,161 @@
+package hprof
+
+import (
+	"slices"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// thread is a thread that is in the dump.
+type thread struct {
+	serial uint32
+	// frameOf gives the innermost frame that holds an object.
+	frameOf map[target.Address]uint32
+}
+
+// rootWriter adds the roots, the threads and their stack traces.
+type rootWriter struct {
+	*dump
+	frames map[target.Address][]*Frame
+	// classSerials is keyed by the Klass.
+	classSerials map[target.Address]uint32
+	// threads is keyed by the Thread object.
+	threads  map[target.Address]*thread
+	frameIDs map[*Frame]uint64
+}
+
+func (d *dump) describeRoots(found findings) (err error) {
+	w := &rootWriter{dump: d, classSerials: map[target.Address]uint32{}, threads: map[target.Address]*thread{}, frameIDs: map[*Frame]uint64{}}
+	if d.stacks != nil {
+		if w.frames, err = d.stacks(d.set); err != nil {
+			return err
+		}
+	}
+	for _, c := range d.classes {
+		w.classSerials[c.Address] = c.serial
+	}
+	w.trace(noTrace, 0, nil)
+	roots, byJavaThread := d.set.Roots(), map[target.Address]*thread{}
+	for _, root := range roots {
+		if root.Kind == hotspot.RootThread {
+			byJavaThread[root.Thread] = w.thread(root.Address)
+		}
+	}
+	for _, root := range roots {
+		switch root.Kind {
+		case hotspot.RootThread, hotspot.RootWeak:
+		case hotspot.RootJNIGlobal:
+			const unknownHandle = 0
+			d.tables.add(buffer{tagRootJNIGlobal}.id(root.Address).id(unknownHandle))
+		case hotspot.RootJNILocal:
+			w.local(tagRootJNILocal, root.Address, byJavaThread[root.Thread])
+		default:
+			w.local(tagRootFrame, root.Address, byJavaThread[root.Thread])
+		}
+	}
+	w.chunks(found)
+	permanent := map[target.Address]bool{0: true}
+	for _, loader := range d.set.Loaders() {
+		permanent[loader.Address] = loader.Permanent
+	}
+	for _, c := range d.classes {
+		if permanent[c.LoaderData] {
+			d.tables.add(buffer{tagRootClass}.id(c.id))
+		}
+	}
+	return nil
+}
+
+// local adds a root that a thread holds. Without a thread it is of no known kind.
+func (w *rootWriter) local(tag uint8, a target.Address, t *thread) {
+	if t == nil {
+		w.tables.add(buffer{tagRootUnknown}.id(a))
+		return
+	}
+	frame, known := t.frameOf[a]
+	if !known {
+		frame = noFrame
+	}
+	w.tables.add(buffer{tag}.id(a).u4(t.serial).u4(frame))
+}
+
+// thread adds a thread and its trace on first use.
+func (w *rootWriter) thread(object target.Address) *thread {
+	if t := w.threads[object]; t != nil {
+		return t
+	}
+	t := &thread{serial: uint32(len(w.threads) + 1), frameOf: map[target.Address]uint32{}}
+	w.threads[object] = t
+	frames := slices.DeleteFunc(w.frames[object], func(f *Frame) bool { return w.classSerials[f.Class] == 0 })
+	for i, f := range slices.Backward(frames) {
+		for _, a := range f.Holds {
+			t.frameOf[a] = uint32(i)
+		}
+	}
+	w.trace(noTrace+t.serial, t.serial, frames)
+	w.tables.add(buffer{tagRootThread}.id(object).u4(t.serial).u4(noTrace + t.serial))
+	return t
+}
+
+func (w *rootWriter) trace(serial, thread uint32, frames []*Frame) {
+	body := buffer{}.u4(serial).u4(thread).u4(uint32(len(frames)))
+	for _, f := range frames {
+		body = body.u8(w.frame(f))
+	}
+	w.head = append(w.head.record(tagTrace, len(body)), body...)
+}
+
+// frame returns the id of a frame, and adds its record on first use.
+func (w *rootWriter) frame(f *Frame) uint64 {
+	id := w.frameIDs[f]
+	if id == 0 {
+		id = uint64(len(w.frameIDs) + 1)
+		body := buffer{}.u8(id).u8(w.text(f.Method)).u8(w.text(f.Signature)).u8(w.text(f.SourceFile)).u4(w.classSerials[f.Class]).u4(uint32(f.Line))
+		w.frameIDs[f], w.head = id, append(w.head.record(tagFrame, len(body)), body...)
+	}
+	return id
+}
+
+// chunks adds what the frames in stack chunks hold. HPROF has no place for those in the chunk
+// itself, so as in the JDK's dumps they are roots of their virtual thread.
+func (w *rootWriter) chunks(found findings) {
+	owners := map[target.Address]target.Address{}
+	for _, t := range found.virtualThreads {
+		for chunk := w.field(w.field(t, "cont"), "tail"); chunk.Address != 0 && owners[chunk.Address] == 0; chunk = w.field(chunk, "parent") {
+			owners[chunk.Address] = t.Address
+		}
+	}
+	edges, seen := w.set.EdgeReader(), map[target.Address]bool{}
+	for _, chunk := range found.chunks {
+		clear(seen)
+		edges.Each(chunk, func(e heap.Edge) {
+			if e.Kind != heap.EdgeConservative || seen[e.To] {
+				return
+			}
+			seen[e.To] = true
+			var t *thread
+			if owner := owners[chunk.Address]; owner != 0 {
+				t = w.thread(owner)
+			}
+			w.local(tagRootFrame, e.To, t)
+		})
+	}
+}
+
+// field follows a reference field by name. Null, and whatever it cannot follow, has the address 0.
+func (d *dump) field(n heap.Node, name string) (to heap.Node) {
+	if n.Address == 0 {
+		return to
+	}
+	for c := n.Class(); c != nil; c = c.Super {
+		for _, f := range d.fields[c] {
+			if f.Name == name && !f.IsStatic() && f.Type.Basic() == hotspot.Reference {
+				to, _ = d.set.Node(d.set.Reference(n.Data[f.Offset:]))
+				return to
+			}
+		}
+	}
+	return to
+}

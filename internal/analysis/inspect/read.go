@@ -1,0 +1,235 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+)
+
+// reader builds a tree level by level, so that the budget goes to what is nearest the top.
+// It keeps its first error.
+type reader struct {
+	Limits
+	heap        *heap.Heap
+	collections *collections.Reader
+
+	tree  tree
+	queue []*pending
+	left  budget
+	err   error
+}
+
+// pending is an object whose content is still to be read.
+type pending struct {
+	*Value
+	object heap.Object
+	parent *pending
+	depth  int
+}
+
+// read reads the tree under the result of an expression.
+func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) {
+	limits.Depth = min(limits.Depth, MaxDepth)
+	limits.Elements, limits.Text = cmp.Or(limits.Elements, all), cmp.Or(limits.Text, all)
+	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), left: b}
+	switch {
+	case top.Class != nil:
+		r.tree.root = r.statics(top.Class, top.Object)
+	case top.Primitive.Type != 0:
+		r.tree.root = r.value(nil, top.Declared, top.Primitive)
+	default:
+		r.tree.root = r.reference(nil, top.Declared, top.Object)
+	}
+	if !top.Object.IsNull() && top.Object.Flat == nil {
+		mark, err := top.Object.Mark()
+		r.fail(err)
+		r.tree.root.Mark = &mark
+	}
+	for i := 0; i < len(r.queue) && r.err == nil; i++ {
+		r.open(r.queue[i])
+	}
+	return r.tree, r.err
+}
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (r *reader) overBudget(v *Value) { v.Cut, r.tree.overBudget = CutBudget, true }
+
+func (r *reader) value(parent *pending, declared hotspot.Descriptor, v heap.Value) *Value {
+	if v.Type == hotspot.Reference {
+		return r.reference(parent, declared, r.heap.At(v.Address()))
+	}
+	r.left.values--
+	return &Value{Kind: Primitive, Type: v.Type.String(), Scalar: v}
+}
+
+func (r *reader) reference(parent *pending, declared hotspot.Descriptor, o heap.Object) *Value {
+	r.left.values--
+	if r.fail(o.Err()); o.IsNull() || r.err != nil {
+		return &Value{Kind: Null, Type: className(declared)}
+	}
+	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size, Flat: o.Flat != nil}
+	r.summarise(v, o)
+	// An enum constant or a Class has more to it than its name, which is seen by asking for it directly.
+	if r.Raw || v.Kind == Object || v.Kind == Array || parent == nil && (v.Kind == Enum || v.Kind == Mirror) {
+		p := &pending{Value: v, object: o, parent: parent}
+		if parent != nil {
+			p.depth = parent.depth + 1
+		}
+		r.queue = append(r.queue, p)
+	}
+	return v
+}
+
+func className(d hotspot.Descriptor) string {
+	if strings.HasPrefix(string(d), "[") {
+		return strings.ReplaceAll(string(d), "/", ".")
+	}
+	return d.SourceName()
+}
+
+// obstacle returns what keeps an object from being opened, if anything.
+func (r *reader) obstacle(p *pending) Cut {
+	for above := p.parent; above != nil; above = above.parent {
+		if above.Address == p.Address && !p.Flat {
+			return CutCycle
+		}
+	}
+	switch {
+	case p.depth >= r.Depth:
+		return CutDepth
+	case r.left.values <= 0:
+		return CutBudget
+	}
+	return ""
+}
+
+func (r *reader) open(p *pending) {
+	cut, n := r.obstacle(p), min(r.Elements, r.left.values)
+	if p.Kind == Array && p.object.Class.Element != hotspot.Reference {
+		n = min(r.Elements, r.left.values*r.left.scalarsPerValue)
+	}
+	if cut != "" {
+		n = 0
+	}
+	if p.Kind == Array {
+		r.array(p, n, cut)
+		return
+	}
+	if !r.Raw {
+		c, err := r.collections.Read(p.object, 0, n)
+		if r.fail(err); c != nil {
+			r.collection(p, c, cut)
+			return
+		}
+	}
+	fields, err := r.heap.VM.InstanceFields(p.object.Class)
+	r.fail(err)
+	if cut == "" || len(fields) == 0 {
+		p.Fields = r.fields(p, fields, func(hotspot.Field) bool { return true })
+	} else if p.Kind == Object {
+		r.cut(p.Value, cut)
+	}
+}
+
+func (r *reader) cut(v *Value, why Cut) {
+	if v.Cut = why; why == CutBudget {
+		r.overBudget(v)
+	}
+}
+
+// cutShort marks an array or collection of which only some elements were read.
+func (r *reader) cutShort(v *Value, shown int, obstacle Cut) {
+	switch {
+	case shown >= v.Length && !v.AtLeast:
+	case obstacle != "":
+		r.cut(v, obstacle)
+	case shown == r.Elements:
+		v.Cut = CutLength
+	case v.Doubt == "":
+		r.overBudget(v)
+	}
+}
+
+func (r *reader) array(p *pending, n int, obstacle Cut) {
+	const perRead = 1 << 20
+	n = max(min(n, p.Length), 0)
+	if p.object.IsFlatArray() {
+		r.flatArray(p, n, obstacle)
+		return
+	}
+	values := make([]heap.Value, 0, n)
+	for len(values) < n && r.err == nil {
+		more, err := p.object.Elements(len(values), min(n-len(values), perRead))
+		r.fail(err)
+		values = append(values, more...)
+	}
+	if len(values) > 0 && p.object.Class.Element != hotspot.Reference {
+		p.Scalars = values
+		r.left.values -= 1 + (len(values)-1)/r.left.scalarsPerValue
+	} else if obstacle == "" || p.Length == 0 {
+		p.Elements = make([]*Value, len(values))
+		for i, v := range values {
+			p.Elements[i] = r.value(p, hotspot.Descriptor(p.Type[1:]), v)
+		}
+	}
+	r.cutShort(p.Value, len(values), obstacle)
+}
+
+func (r *reader) flatArray(p *pending, n int, obstacle Cut) {
+	if obstacle == "" || p.Length == 0 {
+		p.Elements = make([]*Value, n)
+	}
+	for i := range p.Elements {
+		p.Elements[i] = r.reference(p, hotspot.Descriptor(p.Type[1:]), p.object.FlatElement(i))
+	}
+	r.cutShort(p.Value, n, obstacle)
+}
+
+func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut) {
+	p.Kind, p.Length, p.AtLeast, p.Doubt = Kind(c.Kind), c.Length, c.AtLeast, c.Doubt
+	if c.Doubt != "" {
+		r.tree.doubts = append(r.tree.doubts, fmt.Sprintf("the %s at %v is being changed or is damaged: %s", p.Type, p.Address, c.Doubt))
+	}
+	if c.Kind == collections.Map {
+		// An entry takes two values of the budget.
+		c.Entries = c.Entries[:min(len(c.Entries), max(r.left.values, 0)/2)]
+	}
+	r.cutShort(p.Value, len(c.Entries), obstacle)
+	if obstacle == "" || p.Cut == "" {
+		r.entries(p, c)
+	}
+	fields, err := r.heap.VM.InstanceFields(p.object.Class)
+	r.fail(err)
+	own := r.ownFields(p.object, c.Base, fields)
+	if obstacle != "" && len(own) > 0 {
+		r.cut(p.Value, obstacle)
+	} else if len(own) > 0 {
+		p.Fields = r.fields(p, fields, func(f hotspot.Field) bool { return own[f] })
+	}
+}
+
+func (r *reader) entries(p *pending, c *collections.Collection) {
+	const erased = "Ljava/lang/Object;"
+	if c.Kind == collections.Map {
+		p.Entries = make([]Entry, len(c.Entries))
+	} else {
+		p.Elements = make([]*Value, len(c.Entries))
+	}
+	for i, e := range c.Entries {
+		if c.Kind == collections.Map {
+			p.Entries[i] = Entry{r.reference(p, erased, r.heap.At(e.Key)), r.reference(p, erased, r.heap.At(e.Value))}
+		} else {
+			p.Elements[i] = r.reference(p, erased, r.heap.At(e.Value))
+		}
+	}
+}

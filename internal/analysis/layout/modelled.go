@@ -1,0 +1,71 @@
+package layout
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// ReadAs is like Read, but predicts the layouts that a restart with more options would give.
+func ReadAs(v *attach.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
+	model, err := fieldmodel.New(v.VM)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := Read(v, classes, static)
+	if err != nil {
+		return Result{}, err
+	}
+	var mirror *hotspot.Class
+	if static {
+		if mirror, err = addMirror(v.VM, model); err != nil {
+			return Result{}, err
+		}
+	}
+	choice, overruled := options.On(v.VM)
+	for _, why := range overruled {
+		v.Warn(why)
+	}
+	result.As = &choice
+	present, layouts := model.In(fieldmodel.Current(v.VM)), model.In(choice.Mode)
+	for i, c := range classes {
+		if err := model.Add(c); err != nil {
+			return Result{}, err
+		}
+		explained, fields := model.Explains(c), layouts.InstanceFields(c)
+		if static {
+			fields, _ = layouts.Statics(c, mirror)
+			modelled, _ := present.Statics(c, mirror)
+			explained = slices.Equal(placed(v.VM.Format, modelled, static), result.Classes[i].Fields)
+		}
+		if !explained {
+			v.Incomplete(fmt.Sprintf("the model does not give the present layout of %s, so this one may be wrong too", c.SourceName()))
+		}
+		layout := &result.Classes[i]
+		layout.PresentSize = layout.InstanceSize
+		size := layouts.InstanceSize(c)
+		if c.IsArray() {
+			size = layouts.ArrayBase(c.Element)
+		}
+		layout.arrange(v.VM, c, layouts.Format, size, fields)
+	}
+	return result, nil
+}
+
+// addMirror finds java.lang.Class, after whose fields the static ones start, and adds it to the model.
+func addMirror(vm *hotspot.VM, model *fieldmodel.Model) (*hotspot.Class, error) {
+	classes, err := vm.Classes()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range classes {
+		if c.Name == fieldmodel.MirrorClass {
+			return c, model.Add(c)
+		}
+	}
+	return nil, target.Errorf(hotspot.ErrNoSuch, "%s is not loaded", fieldmodel.MirrorClass)
+}

@@ -1,0 +1,122 @@
+package readout
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Classes is the result of `jsa classes`, in order of name.
+type Classes struct {
+	Count   int     `json:"count"`
+	Classes []Class `json:"classes"`
+}
+
+// Class is a loaded class. Its address is that of the Klass.
+type Class struct {
+	Name         string         `json:"name"`
+	Address      target.Address `json:"address"`
+	Loader       string         `json:"loader"`
+	InstanceSize target.Size    `json:"instance_size,omitzero"`
+}
+
+// Loaders is the result of `jsa loaders`, the one with the most classes first.
+type Loaders struct {
+	Count   int      `json:"count"`
+	Loaders []Loader `json:"loaders"`
+}
+
+// Loader is a class loader that has defined a class.
+type Loader struct {
+	// Loader is its description, which --loader takes.
+	Loader  string         `json:"loader"`
+	Name    string         `json:"name"`
+	Class   string         `json:"class,omitzero"`
+	Address target.Address `json:"address,omitzero"`
+	Parent  target.Address `json:"parent,omitzero"`
+	Classes int            `json:"classes"`
+	Arrays  int            `json:"array_classes"`
+}
+
+// Defined is the loaded classes by loader.
+type Defined map[*Loader][]*hotspot.Class
+
+// ReadDefined lists the loaded classes of a stopped JVM.
+func ReadDefined(v *attach.View) (Defined, error) {
+	classes, err := v.VM.Classes()
+	if err != nil {
+		return nil, err
+	}
+	// One loader has a slot for each of its hidden classes, besides its own.
+	defined, bySlot, byAddress := Defined{}, map[hotspot.OopSlot]*Loader{}, map[target.Address]*Loader{}
+	for _, c := range classes {
+		loader := bySlot[c.Loader]
+		if loader == nil {
+			if loader, err = readLoader(v, c, byAddress); err != nil {
+				return nil, err
+			}
+			bySlot[c.Loader] = loader
+		}
+		defined[loader] = append(defined[loader], c)
+	}
+	return defined, nil
+}
+
+func readLoader(v *attach.View, c *hotspot.Class, known map[target.Address]*Loader) (*Loader, error) {
+	l, err := v.Heap.LoaderOf(c)
+	if err != nil || known[l.Address] != nil {
+		return known[l.Address], err
+	}
+	loader := &Loader{Loader: classname.DescribeLoader(l), Name: l.Name, Class: l.Class, Address: l.Address}
+	known[l.Address] = loader
+	if l.Address == 0 {
+		return loader, nil
+	}
+	parent := as(v.Heap.At(l.Address), "java.lang.ClassLoader").Ref("parent")
+	loader.Parent = parent.Address
+	return loader, parent.Err()
+}
+
+// TakeClasses lists the loaded classes whose names fit, arrays included.
+func TakeClasses(ctx context.Context, jvm *attach.JVM, p Pattern) (list Classes, err error) {
+	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
+	if err != nil {
+		return list, err
+	}
+	fits := p.matcher()
+	for loader, classes := range defined {
+		for _, c := range classes {
+			if fits(c.Name) || c.IsArray() && fits(c.SourceName()) {
+				list.Classes = append(list.Classes, Class{c.Name, c.Address, loader.Loader, c.InstanceSize})
+			}
+		}
+	}
+	slices.SortFunc(list.Classes, func(a, b Class) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Address, b.Address)) })
+	list.Count = len(list.Classes)
+	return list, p.check(list.Count, "loaded class")
+}
+
+// TakeLoaders counts the classes that each loader has defined.
+func TakeLoaders(ctx context.Context, jvm *attach.JVM) (list Loaders, err error) {
+	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
+	for loader, classes := range defined {
+		for _, c := range classes {
+			if c.IsArray() {
+				loader.Arrays++
+			} else {
+				loader.Classes++
+			}
+		}
+		list.Loaders = append(list.Loaders, *loader)
+	}
+	slices.SortFunc(list.Loaders, func(a, b Loader) int {
+		return cmp.Or(cmp.Compare(b.Classes, a.Classes), cmp.Compare(a.Address, b.Address))
+	})
+	list.Count = len(list.Loaders)
+	return list, err
+}

@@ -1,0 +1,145 @@
+package readout
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Info is the result of `jsa info`.
+type Info struct {
+	Product
+	VMVersion string            `json:"vm_version"`
+	Collector hotspot.Collector `json:"collector"`
+	Command   string            `json:"command"`
+	Arguments []string          `json:"arguments"`
+	Started   time.Time         `json:"started,omitzero"`
+	UptimeMS  int64             `json:"uptime_ms,omitzero"`
+	Heap      Space             `json:"heap,omitzero"`
+	Spaces    []Space           `json:"spaces"`
+	Metaspace Space             `json:"metaspace,omitzero"`
+	CodeCache Space             `json:"code_cache,omitzero"`
+}
+
+// Product names a JDK.
+type Product struct {
+	JavaVersion string `json:"java_version"`
+	Vendor      string `json:"vendor,omitzero"`
+	VMName      string `json:"vm_name,omitzero"`
+}
+
+// Space is a hotspot.Usage with the keys of JSON.
+type Space struct {
+	Name      string      `json:"name"`
+	Used      target.Size `json:"used"`
+	Committed target.Size `json:"committed"`
+	Max       target.Size `json:"max,omitzero"`
+}
+
+var versionInBuild = regexp.MustCompile(`JRE \(([0-9._]+)`)
+
+// ReadProduct asks the performance counters, then the system properties, then libjvm's build string.
+// The JVM may be running, or inside a collection.
+func ReadProduct(v *attach.View) Product {
+	counters, _ := pickCounters(v.VM, "")
+	property := func(name string) string { return counters.Counters["java.property."+name].Text }
+	if property("java.version") == "" {
+		all, _, _ := systemProperties(v.Heap)
+		property = func(name string) string { return all[name] }
+	}
+	built := v.VM.Version.Release
+	if match := versionInBuild.FindStringSubmatch(v.VM.Version.Build); match != nil {
+		built = match[1]
+	}
+	return Product{JavaVersion: cmp.Or(property("java.version"), built), Vendor: property("java.vm.vendor"), VMName: property("java.vm.name")}
+}
+
+const noClock = "the uptime is left out: the core does not tell when it was written"
+
+// ReadInfo describes a JVM, which may be running, as of the moment now, which is zero if it is not known.
+// What cannot be read is left out, with a warning.
+func ReadInfo(v *attach.View, now time.Time) (Info, error) {
+	info, err := ReadOutline(v, now)
+	if err != nil {
+		return info, err
+	}
+	if now.IsZero() && !info.Started.IsZero() {
+		v.Incomplete(noClock)
+	}
+	if _, err := v.VM.Counters(); errors.Is(err, target.ErrUnreadable) {
+		v.Incomplete("the metaspace is left out: " + countersMissing)
+	}
+	if info.CodeCache, err = codeCache(v.VM); err != nil {
+		v.Warn("the code cache is left out: " + err.Error())
+	}
+	info.Metaspace = metaspace(v.VM)
+	return info, nil
+}
+
+// ReadOutline is ReadInfo for an answer about the heap. It reads no other space, and is whole without the uptime.
+func ReadOutline(v *attach.View, now time.Time) (info Info, err error) {
+	vm := v.VM
+	info = Info{VMVersion: vm.Version.Release, Collector: vm.Collector}
+	if info.Command, info.Arguments, err = vm.Arguments(); err != nil {
+		return info, err
+	}
+	if spaces, err := v.Heap.Usage(); err != nil {
+		v.Incomplete("the heap's sizes are left out: " + err.Error())
+	} else {
+		info.Heap = Space{Name: "heap", Max: target.Size(vm.UintFlag("MaxHeapSize"))}
+		for _, s := range spaces {
+			info.Spaces = append(info.Spaces, Space(s))
+			info.Heap.Used += s.Used
+			info.Heap.Committed += s.Committed
+		}
+	}
+	if info.Product = ReadProduct(v); info.Vendor == "" {
+		v.Warn("the vendor is left out: neither the performance counters nor the system properties could be read")
+	}
+	switch started, err := vm.StartTime(); {
+	case err != nil:
+		v.Warn("the uptime is left out: " + err.Error())
+	case now.IsZero():
+		info.Started = started.UTC()
+		v.Warn(noClock)
+	default:
+		info.Started, info.UptimeMS = started.UTC(), max(0, now.Sub(started).Milliseconds())
+	}
+	return info, nil
+}
+
+func codeCache(vm *hotspot.VM) (Space, error) {
+	code, err := vm.CodeCache()
+	if err != nil {
+		return Space{}, err
+	}
+	usage, err := code.Usage()
+	if err != nil {
+		return Space{}, err
+	}
+	return Space(usage), nil
+}
+
+// metaspace is in no table. The JVM sets its counters at each collection, and before the first they are stale or 0.
+func metaspace(vm *hotspot.VM) Space {
+	counters, _ := pickCounters(vm, "sun.gc.")
+	value := func(name string) target.Size {
+		n, _ := strconv.ParseUint(counters.Counters["sun.gc."+name].Text, 10, 64)
+		return target.Size(n)
+	}
+	collections := value("collector.0.invocations") + value("collector.1.invocations") + value("collector.2.invocations")
+	if collections == 0 || value("metaspace.used") == 0 {
+		return Space{}
+	}
+	space := Space{Name: "metaspace", Used: value("metaspace.used"), Committed: value("metaspace.capacity")}
+	if limit, _ := vm.Flag("MaxMetaspaceSize"); limit.Origin != hotspot.OriginDefault {
+		space.Max = target.Size(vm.UintFlag(limit.Name))
+	}
+	return space
+}

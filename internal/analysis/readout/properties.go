@@ -1,0 +1,130 @@
+package readout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Properties is the result of `jsa props`.
+type Properties struct {
+	Properties map[string]string `json:"properties"`
+}
+
+const (
+	maxProperties   = 1 << 18
+	maxPropertyText = 16 << 20
+	maxDefaults     = 64
+)
+
+// TakeProperties reads the system properties whose names fit.
+func TakeProperties(ctx context.Context, jvm *attach.JVM, p Pattern) (Properties, error) {
+	all, err := attach.Hold(ctx, jvm, attach.Objects, ReadProperties)
+	if err != nil {
+		return Properties{}, err
+	}
+	picked, err := pick(p, all, "property")
+	return Properties{picked}, err
+}
+
+// ReadProperties gives what System.getProperty would: the entries that are strings, and then those of the defaults.
+func ReadProperties(v *attach.View) (map[string]string, error) {
+	all, doubt, err := systemProperties(v.Heap)
+	switch {
+	case err != nil || doubt == "":
+	case v.LastTry:
+		v.Incomplete(doubt)
+	default:
+		err = target.Errorf(heap.ErrUnsettled, "%s", doubt)
+	}
+	return all, err
+}
+
+func systemProperties(h *heap.Heap) (all map[string]string, doubt string, err error) {
+	table, err := propertyTable(h)
+	if err != nil {
+		return nil, "", err
+	}
+	all = map[string]string{}
+	reader, texts := collections.NewReader(h, 4*maxProperties), propertyTexts{heap: h, left: maxPropertyText}
+	for depth := 0; !table.IsNull(); depth++ {
+		c, err := reader.Read(table, 0, maxProperties)
+		switch err = errors.Join(table.Err(), err); {
+		case err != nil:
+			return nil, "", err
+		case c == nil || depth == maxDefaults:
+			return all, "the system properties are in no table that can be read to its end", nil
+		case c.Doubt != "":
+			doubt = "the system properties were being changed: " + c.Doubt
+		case len(c.Entries) < c.Length:
+			return nil, "", fmt.Errorf("there are more than %d system properties", maxProperties)
+		}
+		for _, entry := range c.Entries {
+			key, keyIsText := texts.read(entry.Key)
+			value, valueIsText := texts.read(entry.Value)
+			if _, hidden := all[key]; keyIsText && valueIsText && !hidden {
+				all[key] = value
+			}
+		}
+		if texts.err != nil {
+			return nil, "", texts.err
+		}
+		table = as(table, "java.util.Properties").Ref("defaults")
+	}
+	return all, doubt, nil
+}
+
+func propertyTable(h *heap.Heap) (heap.Object, error) {
+	classes, err := h.VM.Classes()
+	if err != nil {
+		return heap.Object{}, err
+	}
+	i := slices.IndexFunc(classes, func(c *hotspot.Class) bool { return c.Name == "java.lang.System" })
+	if i < 0 {
+		return heap.Object{}, target.Errorf(hotspot.ErrNoSuch, "java.lang.System is not loaded")
+	}
+	field, err := h.VM.FindField(classes[i], "props")
+	if err != nil {
+		return heap.Object{}, err
+	}
+	value, err := h.Static(field)
+	return h.At(value.Address()), err
+}
+
+// as views an object as one of a superclass, whose fields a subclass may hide.
+func as(o heap.Object, class string) heap.Object {
+	for o.Class != nil && o.Class.Super != nil && o.Class.Name != class {
+		o.Class = o.Class.Super
+	}
+	return o
+}
+
+// propertyTexts reads strings within one allowance, and keeps the first error.
+type propertyTexts struct {
+	heap *heap.Heap
+	left int
+	err  error
+}
+
+func (t *propertyTexts) read(a target.Address) (text string, isString bool) {
+	if t.err != nil {
+		return "", false
+	}
+	o := t.heap.At(a)
+	if t.err = o.Err(); t.err != nil || o.IsNull() || o.Class.Name != "java.lang.String" {
+		return "", false
+	}
+	var length int
+	text, length, t.err = o.Text(t.left)
+	if t.left -= length; t.left < 0 {
+		t.err = fmt.Errorf("the system properties have more than %d characters", maxPropertyText)
+	}
+	return text, true
+}

@@ -1,0 +1,94 @@
+// Package report gathers, from one capture, all that the page of `report` shows.
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/analysis/estimate"
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/analysis/refs"
+	"github.com/jsa-tools/jsa/internal/analysis/waste"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/procfs"
+)
+
+// These keep the page small enough for a ticket.
+const (
+	mostClasses = 200
+	mostGroups  = 10
+	treeDepth   = 6
+	treeWidth   = 20
+)
+
+// Report is a JVM and its reachable objects.
+type Report struct {
+	Host       string
+	PID        procfs.PID
+	Taken      time.Time
+	Disclosure Disclosure
+	Outcome    attach.Report
+
+	Info      readout.Info
+	Encoding  refs.Summary
+	Histogram census.Histogram
+	Holders   holders.Tree
+	Waste     waste.Result
+	Estimate  estimate.Result
+}
+
+// Take captures the heap once, and runs every analysis on that copy.
+func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress holders.Progress) (Report, error) {
+	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
+	var err error
+	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
+		r.Encoding = refs.Describe(v.VM)
+		return readout.ReadOutline(v, jvm.Time())
+	}); err != nil {
+		return r, err
+	}
+	r, err = attach.Capture(ctx, jvm, attach.CaptureJob[Report]{
+		MemoryPerByte: waste.MemoryPerByte + holders.MemoryPerByte,
+		Gather: func(v *attach.View) error {
+			r.Taken = jvm.Time()
+			return cmp.Or(holders.Gather(v), waste.Gather(v), estimate.Gather(v))
+		},
+		Analyse: func(v *attach.View, graph *heap.Graph) (Report, error) { return analyse(ctx, v, graph, r, progress) },
+	})
+	r.Outcome = jvm.Report()
+	r.conceal()
+	return r, err
+}
+
+func analyse(ctx context.Context, v *attach.View, graph *heap.Graph, r Report, progress holders.Progress) (Report, error) {
+	reachable, err := v.Trace(graph)
+	if err != nil {
+		return r, err
+	}
+	r.Histogram = histogram(reachable)
+	if r.Waste, err = waste.Of(ctx, v, reachable, mostGroups); err != nil {
+		return r, err
+	}
+	if r.Estimate, err = estimate.Of(v, reachable, mostGroups); err != nil {
+		return r, err
+	}
+	r.Holders, err = holders.Build(v, reachable, holders.Limits{Depth: treeDepth, Width: treeWidth}, progress)
+	return r, err
+}
+
+func histogram(reachable *heap.Reachable) (h census.Histogram) {
+	for _, tally := range reachable.Census(heap.CensusOptions{}).Classes {
+		h.Classes = append(h.Classes, census.Row{Name: tally.Class.SourceName(), Instances: tally.Instances, Bytes: tally.Bytes})
+		h.TotalInstances += tally.Instances
+		h.TotalBytes += tally.Bytes
+	}
+	slices.SortFunc(h.Classes, func(a, b census.Row) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name)) })
+	kept := min(len(h.Classes), mostClasses)
+	h.Classes, h.LeftOut = h.Classes[:kept], len(h.Classes)-kept
+	return h
+}

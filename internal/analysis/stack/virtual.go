@@ -1,0 +1,137 @@
+package stack
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+const virtualThreadClass = "java.lang.VirtualThread"
+
+// virtualStatuses maps the names of VirtualThread's states, whose numbers change with the release,
+// to threadStatus. Any other state is runnable.
+var virtualStatuses = map[string]int64{
+	"NEW": statusNew, "TERMINATED": statusTerminated, "PARKED": statusParked, "PINNED": statusParked, "TIMED_PARKED": statusTimedParked,
+	"TIMED_PINNED": statusTimedParked, "BLOCKED": statusBlocked, "UNBLOCKED": statusBlocked, "WAIT": statusWaiting, "TIMED_WAIT": statusTimedWaiting,
+}
+
+// newVirtual starts the record of a virtual thread, which is always a daemon of normal priority.
+func (r *reader) newVirtual(o heap.Object) (*Thread, error) {
+	const normalPriority = 5
+	t := &Thread{Virtual: true, Daemon: true, Priority: normalPriority, Object: o.Address, State: "UNKNOWN"}
+	return t, r.identify(t, as(o, threadClass))
+}
+
+// unmounted reads a virtual thread whose frames all lie in the heap.
+func (r *reader) unmounted(o heap.Object) (*Thread, error) {
+	t, err := r.newVirtual(o)
+	status, statusErr := r.virtualStatus(o)
+	t.State, t.Detail = statuses[status].state, statuses[status].detail
+	var walkErr, framesErr, waitErr error
+	r.calls, walkErr = r.frozenCalls(r.calls[:0], o)
+	t.Frames, framesErr = r.frames(r.calls)
+	switch {
+	case t.Detail == parking:
+		waitErr = r.readBlocker(t, as(o, threadClass))
+	case status == statusBlocked && len(t.Frames) > 0 && len(t.Frames[0].Monitors) > 0:
+		// It was taken off its carrier while it entered its latest monitor.
+		t.Awaits = &Wait{Lock: t.Frames[0].Monitors[0].Lock, Kind: OnMonitor}
+		t.Frames[0].Monitors[0].State = Entering
+	case t.Detail == onMonitor:
+		t.Awaits, waitErr = r.frozenWait(status == statusBlocked)
+	}
+	return t, errors.Join(err, statusErr, walkErr, framesErr, waitErr)
+}
+
+// frozenWait finds the object on which an unmounted thread has called wait: the receiver of that call.
+func (r *reader) frozenWait(woken bool) (*Wait, error) {
+	for _, call := range r.calls {
+		if call.Method.Class.Super != nil {
+			break
+		}
+		if call.Receiver.Word != 0 {
+			lock, err := lockOf(r.Heap.Locked(call.Receiver))
+			if woken {
+				return &Wait{Lock: lock, Kind: OnMonitor, Reentering: true}, err
+			}
+			return &Wait{Lock: lock, Kind: InWait}, err
+		}
+	}
+	return nil, nil
+}
+
+func (r *reader) virtualStatus(o heap.Object) (int64, error) {
+	o = as(o, virtualThreadClass)
+	state, err := o.Int("state")
+	if err != nil {
+		return statusRunnable, err
+	}
+	if r.virtualStates == nil {
+		r.virtualStates = map[int64]int64{}
+		for name, status := range virtualStatuses {
+			if number, err := o.Int(name); err == nil {
+				r.virtualStates[number] = status
+			}
+		}
+	}
+	if suspended, err := o.Int("SUSPENDED"); err == nil {
+		state &^= suspended
+	}
+	if status, known := r.virtualStates[state]; known {
+		return status, nil
+	}
+	return statusRunnable, nil
+}
+
+// frozenCalls appends the calls in a virtual thread's stack chunks.
+func (r *reader) frozenCalls(calls []hotspot.Activation, thread heap.Object) ([]hotspot.Activation, error) {
+	seen := map[target.Address]bool{}
+	for o := as(thread.Ref("cont"), "jdk.internal.vm.Continuation").Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
+		chunk, err := r.chunkOf(o)
+		if err == nil && seen[o.Address] {
+			err = target.Errorf(vmstructs.ErrCorrupt, "the stack chunk at %v is its own parent", o.Address)
+		}
+		if seen[o.Address] = true; err == nil {
+			calls, err = r.unwinder.WalkChunk(calls, chunk)
+		}
+		if err != nil {
+			return calls, err
+		}
+	}
+	return calls, nil
+}
+
+func (r *reader) chunkOf(o heap.Object) (hotspot.Chunk, error) {
+	// The collector gives a chunk a bitmap when it compresses the references in it.
+	const hasBitmap, wordSize = 1 << 4, 8
+	var err error
+	field := func(name string) int64 {
+		n, fieldErr := o.Int(name)
+		if err == nil {
+			err = fieldErr
+		}
+		return n
+	}
+	size, top, pc, flags := field("size"), field("sp"), field("pc"), field("flags")
+	var bottom int64
+	if o.Has("bottom") {
+		bottom = field("bottom")
+	} else {
+		bottom = size - field("argsize")
+	}
+	if err != nil {
+		return hotspot.Chunk{}, err
+	}
+	if top < 0 || bottom < 0 || bottom > size || !strings.HasSuffix(o.Class.Name, ".StackChunk") {
+		return hotspot.Chunk{}, target.Errorf(vmstructs.ErrCorrupt, "the stack chunk at %v has impossible bounds", o.Address)
+	}
+	word := func(n int64) target.Address { return o.Address.Add(o.Class.InstanceSize + target.Size(n)*wordSize) }
+	return hotspot.Chunk{
+		Frames: target.Range{Start: word(top), End: word(bottom)}, PC: target.Address(pc),
+		Narrow: flags&hasBitmap != 0 && r.VM.Format.Oops.Enabled,
+	}, nil
+}

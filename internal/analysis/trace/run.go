@@ -1,0 +1,186 @@
+package trace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/sys/uprobe"
+)
+
+// Kind is one kind of trace.
+type Kind interface {
+	// Start attaches the probes: through Session.Watch, Session.Listen or the session's Tracer.
+	Start(s *Session) error
+	// Summary is called once the probes are gone and all events have been passed on. The JVM may have exited.
+	Summary(s *Session) (Summary, error)
+}
+
+// Output takes a trace as it happens. It keeps its first error for Flush.
+type Output interface {
+	Ready(Ready)
+	Event(Event)
+	Summary(Ending, Summary, attach.Report)
+	Flush() error
+}
+
+// The reasons for which any trace ends. A kind may give its own to Stop.
+const (
+	EndedByDuration  = "duration"
+	EndedByInterrupt = "interrupt"
+	EndedByExit      = "exit"
+)
+
+// pollInterval is how long the rings fill between two looks.
+const pollInterval = 10 * time.Millisecond
+
+type listener struct {
+	stream *uprobe.Stream
+	handle func(uprobe.Event)
+}
+
+// RunOptions adjusts Run.
+type RunOptions struct {
+	// Duration counts from when the probes are live. 0 means no limit.
+	Duration time.Duration
+	// Live, if set, is called once the probes are live and that has been said: the time to let a waiting JVM go.
+	Live func() error
+}
+
+// Run traces until the time is up, ctx ends or the JVM exits. Each of these ends with the summary.
+func (s *Session) Run(ctx context.Context, kind Kind, output Output, options RunOptions) (err error) {
+	if s.Tracer, err = uprobe.NewTracer(s.PID); err != nil {
+		return err
+	}
+	s.output = output
+	if err := kind.Start(s); err != nil {
+		return err
+	}
+	s.began = uprobe.Now()
+	output.Ready(Ready{PID: s.PID, Time: time.Now(), Sources: s.sources, Mechanism: s.Tracer.Mechanism(), Warnings: s.report.Warnings})
+	if err := output.Flush(); err != nil {
+		return err
+	}
+	if options.Live != nil {
+		if err := options.Live(); err != nil {
+			return err
+		}
+	}
+	if err := s.follow(ctx, options.Duration); err != nil {
+		return err
+	}
+	s.ended = uprobe.Now()
+	ending := Ending{Reason: s.reason, Elapsed: s.Elapsed()}
+	for _, counter := range s.losses {
+		n, err := counter.Value()
+		if err != nil {
+			return err
+		}
+		ending.Lost += n
+	}
+	if ending.Lost > 0 {
+		s.Incomplete(fmt.Sprintf("%d events were lost, as they came faster than they were read: trace fewer probes, or add --summary", ending.Lost))
+	}
+	s.Tracer.Detach()
+	if _, err := s.drain(); err != nil {
+		return err
+	}
+	summary, err := kind.Summary(s)
+	if err != nil {
+		return err
+	}
+	output.Summary(ending, summary, s.Report())
+	return output.Flush()
+}
+
+func (s *Session) follow(ctx context.Context, limit time.Duration) error {
+	for {
+		n, err := s.drain()
+		if err != nil {
+			return err
+		}
+		for _, tick := range s.ticks {
+			if err := tick(); err != nil {
+				return err
+			}
+		}
+		if err := s.output.Flush(); err != nil {
+			return err
+		}
+		const busy = 1000
+		switch {
+		case s.reason != "":
+			return nil
+		case s.Tracer.Exited():
+			s.Stop(EndedByExit)
+		case ctx.Err() != nil:
+			s.Stop(EndedByInterrupt)
+		case limit > 0 && s.Elapsed() >= limit:
+			s.Stop(EndedByDuration)
+		case n < busy:
+			time.Sleep(pollInterval)
+		}
+	}
+}
+
+// drain leaves out what came while only some of the probes were in place.
+func (s *Session) drain() (total int, err error) {
+	clear(s.batchNames)
+	for _, l := range s.listeners {
+		n, err := l.stream.Drain(func(e uprobe.Event) {
+			if e.Time >= s.began && (s.ended == 0 || e.Time <= s.ended) {
+				l.handle(e)
+			}
+		})
+		if total += n; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// Listen passes each firing of the points, which lie in any file of the process, to handle. Events are in order within one call only.
+func (s *Session) Listen(file *uprobe.File, points []uprobe.Point, options uprobe.Options, handle func(uprobe.Event)) error {
+	const slowToRemove = 50
+	if len(points) > slowToRemove && s.Tracer.Mechanism() == uprobe.PerfEvents {
+		s.Warn(fmt.Sprintf("this kernel removes probes one by one, so ending a trace of %d sites can take up to a minute", len(points)))
+	}
+	stream, err := s.Tracer.Listen(file, points, options)
+	if err != nil {
+		return err
+	}
+	s.listeners = append(s.listeners, listener{stream, handle})
+	s.CountLost(stream.Lost)
+	return nil
+}
+
+// CountLost adds a program's own counter to the lost events.
+func (s *Session) CountLost(c uprobe.Counter) { s.losses = append(s.losses, c) }
+
+// Uses records where a kind's events come from. Watch does so by itself.
+func (s *Session) Uses(source Source) {
+	if !slices.Contains(s.sources, source) {
+		s.sources = append(s.sources, source)
+	}
+}
+
+// OnTick has a function called after each batch of events, about every 10 ms. Its error ends the trace with no summary.
+func (s *Session) OnTick(tick func() error) { s.ticks = append(s.ticks, tick) }
+
+// Stop ends the trace in order, with a word for the reason.
+func (s *Session) Stop(reason string) { s.reason = reason }
+
+// Elapsed returns for how long the probes have been live.
+func (s *Session) Elapsed() time.Duration {
+	if s.ended > 0 {
+		return s.ended - s.began
+	}
+	return uprobe.Now() - s.began
+}
+
+// Emit reports an event, at the time and on the thread of a probe's firing.
+func (s *Session) Emit(name string, at uprobe.Event, fields ...Field) {
+	s.output.Event(Event{Name: name, Time: at.Time - s.began, Thread: at.Thread, Fields: fields})
+}

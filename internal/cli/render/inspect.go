@@ -1,0 +1,156 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+)
+
+const inspectIndent = "  "
+
+// Inspect writes a value as an indented tree.
+func Inspect(p *Page, i Inspection) {
+	v := i.root
+	if v.Flat {
+		p.Linef("%s", valueSummary(v))
+		p.Linef("(%d bytes at %v, flat in its holder)", v.Size, v.Address)
+		valueContent(p, inspectIndent, v)
+		return
+	}
+	if v.Mark == nil {
+		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
+		return
+	}
+	p.Linef("%s", valueSummary(v))
+	if v.Kind != inspect.Statics {
+		hash := "no identity hash yet"
+		if v.Mark.Hash != 0 {
+			hash = fmt.Sprintf("identity hash %#x", v.Mark.Hash)
+		}
+		// The other kinds have their type and address in the line above.
+		identity := ""
+		if slices.Contains([]inspect.Kind{inspect.Box, inspect.String, inspect.Enum, inspect.Mirror}, v.Kind) {
+			identity = fmt.Sprintf("%s @%v, ", v.Type, v.Address)
+		}
+		p.Linef("(%s%d bytes; mark %s: %s, age %d, %s)", identity, v.Size, markWordText(v.Mark), v.Mark.Lock, v.Mark.Age, hash)
+	}
+	valueContent(p, inspectIndent, v)
+}
+
+func valueLine(p *Page, indent, label string, v *inspect.Value) {
+	p.Linef("%s%s%s", indent, label, valueSummary(v))
+	valueContent(p, indent+inspectIndent, v)
+}
+
+func valueContent(p *Page, indent string, v *inspect.Value) {
+	for _, f := range v.Fields {
+		label := f.Name
+		if f.DeclaredIn != "" {
+			label += " (" + f.DeclaredIn + ")"
+		}
+		if f.Injected {
+			label += " (injected)"
+		}
+		valueLine(p, indent, label+" = ", f)
+	}
+	for i, e := range v.Elements {
+		valueLine(p, indent, fmt.Sprintf("[%d] = ", i), e)
+	}
+	for _, e := range v.Entries {
+		if key := e.Key; len(key.Fields)+len(key.Elements)+len(key.Entries) == 0 {
+			valueLine(p, indent, valueSummary(key)+" => ", e.Value)
+		} else {
+			valueLine(p, indent, "", key)
+			valueLine(p, indent, "=> ", e.Value)
+		}
+	}
+	if (v.Elements != nil || v.Entries != nil) && v.Cut != "" {
+		p.Linef("%s%s", indent, remainder(v))
+	}
+}
+
+func remainder(v *inspect.Value) string {
+	text := fmt.Sprintf("... %d more", v.Length-len(v.Elements)-len(v.Entries)-len(v.Scalars))
+	if v.AtLeast {
+		text += " at least"
+	}
+	return text + cutNotes[v.Cut]
+}
+
+var cutNotes = map[inspect.Cut]string{
+	inspect.CutDepth:  " (see --depth)",
+	inspect.CutCycle:  " (cycle)",
+	inspect.CutLength: " (see --top)",
+	inspect.CutBudget: " (too much to read)",
+}
+
+func sourceType(v *inspect.Value) string {
+	if strings.HasPrefix(v.Type, "[") {
+		return hotspot.Descriptor(v.Type).SourceName()
+	}
+	return v.Type
+}
+
+// Page escapes the control characters.
+var stringEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func valueSummary(v *inspect.Value) string {
+	var text string
+	switch v.Kind {
+	case inspect.Null:
+		return "null"
+	case inspect.Primitive:
+		return scalarText(v.Scalar)
+	case inspect.Box:
+		return fmt.Sprintf("(%s) %s", strings.TrimPrefix(v.Type, "java.lang."), scalarText(v.Scalar))
+	case inspect.Enum:
+		return v.Text
+	case inspect.Mirror:
+		return "class " + v.Text
+	case inspect.String:
+		if text = `"` + stringEscapes.Replace(v.Text) + `"`; v.Cut != "" {
+			text += fmt.Sprintf("... %d chars%s", v.Length, cutNotes[v.Cut])
+		}
+		return text
+	case inspect.Statics:
+		text = "static fields of " + sourceType(v)
+	case inspect.Object:
+		if text = fmt.Sprintf("%s @%v", v.Type, v.Address); v.Flat {
+			text = v.Type + " (flat)"
+		}
+	case inspect.Array:
+		text = fmt.Sprintf("%s @%v%s", strings.Replace(sourceType(v), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
+	default:
+		relation := "size"
+		if v.AtLeast {
+			relation = "size at least"
+		}
+		text = fmt.Sprintf("%s @%v, %s %d", v.Type, v.Address, relation, v.Length)
+	}
+	if v.Cut != "" && v.Elements == nil && v.Entries == nil && v.Scalars == nil {
+		text += " ..." + cutNotes[v.Cut]
+	}
+	if v.Doubt != "" {
+		text += " (inconsistent: " + v.Doubt + ")"
+	}
+	return text
+}
+
+func primitiveElements(v *inspect.Value) string {
+	if v.Scalars == nil {
+		return ""
+	}
+	var text strings.Builder
+	separator := " ["
+	for _, e := range v.Scalars {
+		text.WriteString(separator + scalarText(e))
+		separator = ", "
+	}
+	if v.Cut != "" {
+		text.WriteString(separator + remainder(v))
+	}
+	return text.String() + "]"
+}

@@ -1,0 +1,17 @@
+package render
+
+import "github.com/jsa-tools/jsa/target"
+
+// Written is the result of a command that writes a file. A fuller result embeds it.
+type Written struct {
+	File  string      `json:"file"`
+	Bytes target.Size `json:"bytes"`
+}
+
+// WrittenFile says what was written.
+func WrittenFile(p *Page, w Written) {
+	if w.File == "-" {
+		w.File = "stdout"
+	}
+	p.Linef("wrote %s to %s", Bytes(w.Bytes), w.File)
+}

@@ -1,0 +1,96 @@
+package corefile
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// largestWindow is that of zstd --long=31, the most that the program writes.
+const largestWindow = 1 << 31
+
+// unpack returns the file itself, or an unlinked sparse file with what it holds compressed.
+func unpack(file *os.File, dir string) (*os.File, error) {
+	var magic [4]byte
+	_, _ = file.ReadAt(magic[:], 0)
+	var stream io.Reader
+	switch start := string(magic[:]); {
+	case start[:2] == "\x1f\x8b":
+		gz, err := gzip.NewReader(file)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNotCore, err)
+		}
+		stream = gz
+	// pzstd starts with a frame that is to be skipped.
+	case start == "\x28\xb5\x2f\xfd", magic[0]>>4 == 5 && start[1:] == "\x2a\x4d\x18":
+		zst, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(largestWindow))
+		if err != nil {
+			return nil, err
+		}
+		defer zst.Close()
+		stream = zst
+	case start == "\xfd7zX", start == "\x04\x22\x4d\x18", start[:3] == "BZh":
+		return nil, fmt.Errorf("%w that jsa can read: only gzip and zstd are unpacked, so run xz -d, lz4 -d or bzip2 -d first", ErrNotCore)
+	default:
+		return file, nil
+	}
+	// /tmp is often memory, and a core is large.
+	dir = cmp.Or(dir, os.Getenv("TMPDIR"), "/var/tmp")
+	plain, err := invoker.Do(func() (*os.File, error) {
+		temp, err := os.CreateTemp(dir, "jsa-core-")
+		if err != nil {
+			return nil, err
+		}
+		return temp, os.Remove(temp.Name())
+	})
+	if err == nil {
+		err = copySparse(plain, stream)
+	}
+	if err != nil {
+		_ = plain.Close()
+		if errors.Is(err, ErrNotCore) || errors.Is(err, ErrCutShort) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("cannot unpack it in %s (--tmpdir names another directory): %w", dir, err)
+	}
+	return plain, nil
+}
+
+// copySparse leaves holes for zeros, which are most of a JVM's core. It keeps what it can of a
+// stream that is cut short, and only the start of one that is no ELF file.
+func copySparse(to *os.File, from io.Reader) error {
+	const blockSize = 64 << 10
+	block, zeros := make([]byte, blockSize), make([]byte, blockSize)
+	for size := int64(0); ; {
+		n, err := io.ReadFull(from, block)
+		if !bytes.Equal(block[:n], zeros[:n]) {
+			if _, err := to.WriteAt(block[:n], size); err != nil {
+				return err
+			}
+		}
+		foreign := size == 0 && n > 0 && !bytes.HasPrefix(block, []byte(elf.ELFMAG))
+		size += int64(n)
+		switch _, unread := errors.AsType[*os.PathError](err); {
+		case size == 0 && errors.Is(err, io.ErrUnexpectedEOF):
+			return target.Errorf(ErrCutShort, "it is cut short within its first compressed block, so nothing can be read")
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), foreign:
+			return to.Truncate(size)
+		case unread:
+			return err
+		case errors.Is(err, zstd.ErrUnknownDictionary):
+			return fmt.Errorf("%w that jsa can read: it was packed with a dictionary, so run zstd -d -D DICTIONARY first", ErrNotCore)
+		case err != nil:
+			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrNotCore, err)
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package fieldmodel predicts where HotSpot would put the fields of a class under other options.
+// Its rules are those that the JVM's layouts show; Model.Explains checks them on each class.
+package fieldmodel
+
+import (
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// MirrorClass is the class whose objects hold static fields.
+const MirrorClass = "java.lang.Class"
+
+// Model holds what is known about the classes of one JVM. It is for one goroutine.
+type Model struct {
+	// Fields is where Add gets a class's fields: the VM's method, unless it is replaced.
+	Fields func(*hotspot.Class) ([]hotspot.Field, error)
+
+	vm      *hotspot.VM
+	classes map[*hotspot.Class]*declaration
+	present *Layouts
+}
+
+// declaration is a class as far as it is the same in every mode.
+type declaration struct {
+	class *hotspot.Class
+	super *declaration
+	// fields and statics are the class's own, in the order of its class file.
+	fields, statics []hotspot.Field
+	contention
+	explained bool
+}
+
+// New returns a model of a 64-bit JVM.
+func New(vm *hotspot.VM) (*Model, error) {
+	if vm.Format.AddressSize != word {
+		return nil, target.Errorf(vmstructs.ErrUnsupported, "a 32-bit JVM has only one pointer mode")
+	}
+	if values, err := vm.HasValueClasses(); err != nil {
+		return nil, err
+	} else if values {
+		return nil, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, and jsa cannot predict which of them another pointer mode would flatten")
+	}
+	m := &Model{Fields: vm.Fields, vm: vm, classes: map[*hotspot.Class]*declaration{}}
+	m.present = m.In(Current(vm))
+	return m, nil
+}
+
+// Add reads the fields of a class and its superclasses. All other methods need it to have succeeded.
+func (m *Model) Add(c *hotspot.Class) error {
+	if c == nil || m.classes[c] != nil {
+		return nil
+	}
+	if err := m.Add(c.Super); err != nil {
+		return err
+	}
+	fields, err := m.Fields(c)
+	if err != nil {
+		return err
+	}
+	d := &declaration{class: c, super: m.classes[c.Super]}
+	for _, f := range fields {
+		if f.IsStatic() {
+			d.statics = append(d.statics, f)
+		} else {
+			d.fields = append(d.fields, f)
+		}
+	}
+	if c.IsArray() {
+		d.explained = m.present.ArrayBase(c.Element) == c.ArrayBase
+	} else {
+		m.present.explain(d)
+	}
+	m.classes[c] = d
+	return nil
+}
+
+// Explains reports whether the model gives the class's real size and offsets in the JVM's own mode.
+func (m *Model) Explains(c *hotspot.Class) bool { return m.classes[c].explained }
+
+// Layouts lays out classes in one mode.
+type Layouts struct {
+	// Format has the mode's sizes. Its bases and shifts mean nothing.
+	Format hotspot.Format
+
+	model   *Model
+	release int
+	// padding is what @Contended puts on each side.
+	padding target.Size
+	// Options that only some releases have turn these off.
+	fillsGap, fillsInherited, referencesLast bool
+	done                                     map[*declaration]*placement
+}
+
+// In returns the layouts in a mode.
+func (m *Model) In(mode Mode) *Layouts {
+	pointers := func(compressed bool) hotspot.Encoding {
+		if compressed {
+			return hotspot.Encoding{Enabled: true, Size: narrow}
+		}
+		return hotspot.Encoding{Size: word}
+	}
+	f := m.vm.Format
+	f.Oops, f.Klasses, f.CompactHeaders, f.Alignment = pointers(mode.CompressedOops), pointers(mode.CompressedKlasses), mode.CompactHeaders, mode.Alignment
+	if f.HeaderSize = word; !f.CompactHeaders {
+		f.HeaderSize += f.Klasses.Size
+	}
+	unless := func(name, value string) bool {
+		flag, _ := m.vm.Flag(name)
+		return flag.Value != value
+	}
+	const maxPadding = 8192
+	return &Layouts{
+		Format: f, model: m, release: mode.release(m.vm), padding: target.Size(min(m.vm.UintFlag("ContendedPaddingWidth"), maxPadding)),
+		fillsGap: unless("CompactFields", "false"), fillsInherited: unless("UseEmptySlotsInSupers", "false"), referencesLast: unless("FieldsAllocationStyle", "0"),
+		done: map[*declaration]*placement{},
+	}
+}
+
+// ArrayBase returns the offset of the first element in an array of t.
+func (l *Layouts) ArrayBase(t hotspot.BasicType) target.Size {
+	// No release with compact headers pads the base to a word, whatever this JVM's does.
+	if l.Format.CompactHeaders {
+		return (l.Format.HeaderSize + hotspot.ArrayLengthSize).AlignUp(l.Format.SizeOf(t))
+	}
+	return l.Format.ArrayBase(t)
+}
+
+// InstanceSize returns the size of an object that is no array, without the variable part of a mirror or stack chunk.
+func (l *Layouts) InstanceSize(c *hotspot.Class) target.Size { return l.of(l.model.classes[c]).size }
+
+// InstanceFields is like the VM's method of that name, with the offsets of this mode.
+func (l *Layouts) InstanceFields(c *hotspot.Class) []hotspot.Field {
+	if c == nil || c.IsArray() {
+		return nil
+	}
+	d := l.model.classes[c]
+	return append(l.InstanceFields(c.Super), moved(d.fields, l.of(d).offsets)...)
+}
+
+// Statics returns the static fields of c and the size of the mirror that holds them. Mirror is java.lang.Class.
+func (l *Layouts) Statics(c, mirror *hotspot.Class) ([]hotspot.Field, target.Size) {
+	statics := l.model.classes[c].statics
+	p := l.placeStatics(statics, l.InstanceSize(mirror))
+	return moved(statics, p.offsets), p.size
+}
+
+// MirrorSize is Statics without the fields.
+func (l *Layouts) MirrorSize(c, mirror *hotspot.Class) target.Size {
+	return l.placeStatics(l.model.classes[c].statics, l.InstanceSize(mirror)).size
+}
+
+func moved(fields []hotspot.Field, offsets []target.Size) []hotspot.Field {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		fields[i].Offset = offsets[i]
+	}
+	return fields
+}
+
+func (l *Layouts) of(d *declaration) *placement {
+	if d == nil {
+		return &placement{end: l.Format.HeaderSize, fieldsEnd: l.Format.HeaderSize}
+	}
+	if l.done[d] == nil {
+		l.done[d] = l.place(d)
+	}
+	return l.done[d]
+}
+
+func (l *Layouts) place(d *declaration) *placement {
+	p := l.inherit(d)
+	if l.release < sinceHoleFilling {
+		l.placeBySize(p, d)
+	} else {
+		l.placeInHoles(p, d)
+	}
+	p.size = p.end.AlignUp(l.Format.Alignment)
+	return p
+}
+
+// inherit returns the placement of a class before any of its own fields.
+func (l *Layouts) inherit(d *declaration) *placement {
+	super := l.of(d.super)
+	p := &placement{
+		format: &l.Format, fields: d.fields, offsets: make([]target.Size, len(d.fields)),
+		end: super.fieldsEnd, fieldsEnd: super.fieldsEnd, endsWithReference: super.endsWithReference,
+		padded: super.padded || d.whole || len(d.groups) > 0,
+	}
+	hasFields := super.fieldsEnd > l.Format.HeaderSize
+	switch {
+	case l.release < sinceHoleFilling:
+		p.end = super.end.AlignUp(l.Format.Oops.Size)
+		return p
+	case super.padded:
+		p.end, p.appendOnly = p.end+l.padding, hasFields
+	case l.fillsInherited:
+		p.holes = slices.Clone(super.holes)
+	}
+	if !l.fillsInherited {
+		p.end, p.appendOnly = p.end.AlignUp(l.Format.Oops.Size), hasFields
+	}
+	return p
+}

@@ -1,0 +1,268 @@
+package hotspot_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
+	"github.com/jsa-tools/jsa/internal/analysis/layout"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/analysis/refs"
+	"github.com/jsa-tools/jsa/internal/analysis/stack"
+	"github.com/jsa-tools/jsa/internal/analysis/whatis"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
+	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/ptrace"
+	"github.com/jsa-tools/jsa/target"
+)
+
+var (
+	corruptions    = flag.Int("corruptions", 30, "how many times to damage each job on each JVM")
+	corruptionSeed = flag.Uint64("corruption-seed", 1, "the seed that picks the damage")
+)
+
+const (
+	// An undamaged job allocates a tenth of this at most, and takes some tens of milliseconds.
+	allocationLimit = 256 << 20
+	hangLimit       = 30 * time.Second
+)
+
+// corruptionJobs is all that is run on damaged memory.
+var corruptionJobs = []struct {
+	name string
+	run  func(*attach.View) error
+}{
+	{"open", reopen},
+	{"layout", layOutClasses},
+	{"inspect", inspectValues},
+	{"walk", walk},
+	{"trace", trace},
+	{"stack", readStacks},
+	{"own threads", readOwnThreads},
+	{"native calls", readNativeCalls},
+	{"read-outs", readOut},
+	{"self-check", checkSelf},
+	{"stubs and archives", searchStatics},
+}
+
+// reopen goes on to use what it has opened, since damaged tables show only then.
+func reopen(v *attach.View) error {
+	vm, err := hotspot.Open(v.VM.Target)
+	if err != nil {
+		return err
+	}
+	refs.Describe(vm)
+	v = &attach.View{VM: vm, Heap: heap.New(vm), LastTry: true}
+	return errors.Join(walk(v), trace(v))
+}
+
+// searchStatics opens the JVM anew, since it looks for its stubs only once.
+func searchStatics(v *attach.View) error {
+	vm, err := hotspot.Open(v.VM.Target)
+	if err == nil {
+		vm.Stubs()
+		vm.ArchiveProof()(strings.NewReader(""), target.Mapping{Range: target.Range{End: 1}})
+	}
+	return err
+}
+
+func checkSelf(v *attach.View) error {
+	if failures := selfcheck.Run(v.VM, selfcheck.Options{Strict: true}); failures != nil {
+		return errors.New(strings.Join(failures, "; "))
+	}
+	return nil
+}
+
+func layOutClasses(v *attach.View) error {
+	name, _ := classname.Parse("java.util.LinkedHashMap")
+	classes, err := name.Lookup(v, "")
+	if err != nil {
+		return err
+	}
+	_, instanceErr := layout.Read(v, classes, false)
+	_, staticErr := layout.Read(v, classes, true)
+	return errors.Join(instanceErr, staticErr)
+}
+
+func inspectValues(v *attach.View) error {
+	e, _ := expr.Parse("Damaged")
+	_, err := inspect.Query{Expr: e, Limits: inspect.Limits{Depth: 4, Elements: 100, Text: 1000}}.Read(v)
+	return err
+}
+
+func readOut(v *attach.View) error {
+	_, infoErr := readout.ReadInfo(v, time.Now())
+	_, propertiesErr := readout.ReadProperties(v)
+	_, classesErr := readout.ReadDefined(v)
+	_, placeErr := whatis.Place{Address: v.VM.Tables.Library.Data.Start}.Refine(v)
+	return errors.Join(infoErr, propertiesErr, classesErr, placeErr)
+}
+
+func readStacks(v *attach.View) error {
+	dump, err := stack.Query{Virtual: true}.Read(v)
+	dump.Relate()
+	return err
+}
+
+func readNativeCalls(v *attach.View) error {
+	threads, err := v.VM.Threads()
+	calls := v.VM.NativeCalls()
+	calls.Follow(threads)
+	for _, t := range threads {
+		calls.Now(v.VM.Target, t.ID)
+	}
+	return err
+}
+
+func readOwnThreads(v *attach.View) error {
+	threads, err := v.VM.Target.Threads()
+	var stackPointers []target.Address
+	for _, t := range threads {
+		if t.Registers != nil {
+			stackPointers = append(stackPointers, t.Registers.SP)
+		}
+	}
+	_, ownErr := v.VM.OwnThreads(stackPointers)
+	_, initErr := v.VM.Initializations()
+	return errors.Join(err, ownErr, initErr)
+}
+
+func walk(v *attach.View) error {
+	if !heap.Walkable(v.VM.Collector) {
+		_, err := v.Heap.Used()
+		return err
+	}
+	_, strictErr := v.Heap.Census(heap.CensusOptions{})
+	if strictErr != nil {
+		_, err := v.Heap.Census(heap.CensusOptions{Salvage: true})
+		return errors.Join(strictErr, err)
+	}
+	return nil
+}
+
+func trace(v *attach.View) error {
+	graph, err := v.Heap.ReadGraph(true)
+	if err != nil {
+		return err
+	}
+	reachable, err := v.Trace(graph)
+	if err == nil {
+		reachable.Census(heap.CensusOptions{})
+	}
+	return err
+}
+
+// The cells run one after the other, because allocation is counted for the whole process.
+func TestDamagedMemoryGivesAnAnswerOrAnError(t *testing.T) {
+	for _, cell := range []struct {
+		jdk string
+		gc  jvmtest.Collector
+	}{
+		{"8", jvmtest.CMS}, {"8", jvmtest.G1}, {"17", jvmtest.G1}, {"17", jvmtest.Shenandoah}, {"17", jvmtest.ZGC},
+		{"25", jvmtest.G1}, {"25", jvmtest.Shenandoah}, {"25", jvmtest.GenZGC},
+	} {
+		t.Run(cell.jdk+"/"+string(cell.gc), func(t *testing.T) {
+			stopped := stopDamagedFixture(t, jvmtest.Need(t, cell.jdk), cell.gc)
+			vm, err := hotspot.Open(stopped)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, job := range corruptionJobs {
+				t.Run(job.name, func(t *testing.T) { corrupt(t, vm, job.run, rand.New(rand.NewPCG(*corruptionSeed, uint64(i)))) })
+			}
+		})
+	}
+}
+
+func stopDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) target.Target {
+	// A process cannot stop a child that it waits for, so a shell stands between.
+	shell := jvmtest.Spawn(t, "sh", slices.Concat([]string{"-c", `"$@"; exit`, "sh", jdk.Tool("java"), "-XX:+UnlockExperimentalVMOptions"},
+		jdk.Flags(gc, "-Xmx64m", "-XX:TieredStopAtLevel=1", "-Xbatch", "-cp", jvmtest.Fixture{Class: "Damaged"}.Compile(t), "Damaged"))...)
+	shell.Await(t, "READY")
+	process, err := ptrace.Open(procfs.PID((&jvmtest.JVM{Process: shell}).Send(t, "pid").Int(t, "pid")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = process.Close() })
+	stop, err := process.Stop(t.Context(), time.Hour, &ptrace.Care{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { stop.Release() })
+	return stop
+}
+
+func corrupt(t *testing.T, vm *hotspot.VM, job func(*attach.View) error, random *rand.Rand) {
+	seen := &recorder{Target: vm.Target, byCaller: map[[6]uintptr]*readSite{}}
+	look := vm.On(seen)
+	look.Uncached()
+	if err := job(&attach.View{VM: look, Heap: heap.New(look), LastTry: true}); err != nil {
+		t.Fatalf("with no damage: %v", err)
+	}
+	noticed := 0
+	for range *corruptions {
+		var flips []flip
+		for range 1 + random.IntN(3) {
+			flips = append(flips, seen.sites[random.IntN(len(seen.sites))].damage(random, vm.Target)...)
+		}
+		look := vm.On(&damaged{vm.Target, flips})
+		err := watch(flips, func() error { return job(&attach.View{VM: look, Heap: heap.New(look), LastTry: true}) })
+		if err != nil {
+			noticed++
+		}
+		if err != nil && (errors.Is(err, errFault) || strings.Contains(err.Error(), "runtime error")) {
+			t.Errorf("%v\nafter %v", err, flips[:min(len(flips), 3)])
+		}
+	}
+	t.Logf("%d sites; %d of %d runs gave an error", len(seen.sites), noticed, *corruptions)
+}
+
+var errFault = errors.New("fault")
+
+// watch turns a panic or a large allocation into errFault. A job that runs away cannot be ended,
+// so that ends the test program, with the stacks of all goroutines.
+func watch(flips []flip, job func() error) error {
+	done, before, began := make(chan error, 1), allocated(), time.Now()
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("%w: panic: %v\n%s", errFault, cause, debug.Stack())
+			}
+		}()
+		done <- job()
+	}()
+	for {
+		select {
+		case err := <-done:
+			if n := allocated() - before; n > allocationLimit {
+				return fmt.Errorf("%w: %d MB were allocated", errFault, n>>20)
+			}
+			return err
+		case <-time.After(50 * time.Millisecond):
+			if n := allocated() - before; n > 4*allocationLimit || time.Since(began) > hangLimit {
+				debug.SetTraceback("all")
+				panic(fmt.Sprintf("still running after %v and %d MB, with %v", time.Since(began), n>>20, flips))
+			}
+		}
+	}
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

@@ -1,0 +1,194 @@
+package hotspot
+
+import (
+	"encoding/binary"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// Field is a Java field, or one that the JVM injected and reflection hides.
+type Field struct {
+	Name string
+	Type Descriptor
+	// Offset counts from the start of the object, or, for a static field, of the mirror.
+	Offset     target.Size
+	Access     Access
+	Injected   bool
+	DeclaredIn *Class
+	// Flat is set where the field holds a value itself, though its Type is that of a reference.
+	Flat *Flat
+}
+
+// IsStatic reports whether the field is in the class's mirror.
+func (f Field) IsStatic() bool { return f.Access&AccessStatic != 0 }
+
+type fieldEntries struct {
+	Pool       vmstructs.Field  `vm:"InstanceKlass::_constants|instanceKlass::_constants"`
+	PoolHeader target.Size      `vm:"ConstantPool|constantPoolOopDesc"`
+	VMSymbols  vmstructs.Static `vm:"Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]"`
+	// JDK 21 and later have a stream of varints. Before that it is an array of u2, on JDK 7 a Java array.
+	Stream      vmstructs.Field    `vm:"InstanceKlass::_fieldinfo_stream,optional"`
+	Array       vmstructs.Field    `vm:"InstanceKlass::_fields|instanceKlass::_fields,optional"`
+	JavaCount   vmstructs.Field    `vm:"InstanceKlass::_java_fields_count|instanceKlass::_java_fields_count,optional"`
+	TagBits     vmstructs.Constant `vm:"FIELDINFO_TAG_SIZE,optional"`
+	ArrayLength vmstructs.Field    `vm:"Array<int>::_length,optional"`
+	ByteData    vmstructs.Field    `vm:"Array<u1>::_data,optional"`
+	ShortData   vmstructs.Field    `vm:"Array<u2>::_data,optional"`
+	Flags       fieldFlagEntries
+}
+
+const (
+	// maxFields is above a class file's limit, with the injected fields added.
+	maxFields = 1 << 17
+	// maxFieldText bounds the names and types of a class's fields, which could all be one long symbol.
+	maxFieldText = 16 << 20
+)
+
+// fieldRecord is a row of either kind of field table.
+type fieldRecord struct {
+	// name and signature index the constant pool, or, for an injected field, the JVM's own symbols.
+	name, signature int
+	offset          target.Size
+	access          Access
+	injected        bool
+	// A flat field has a layout, and may have the offset of a null marker.
+	flat       bool
+	layout     flatLayout
+	nullMarker target.Size
+}
+
+// Fields lists the fields that the class itself declares, static ones too, in the order of
+// its class file. The caller must not change the slice.
+func (vm *VM) Fields(c *Class) ([]Field, error) {
+	vm.classes.Lock()
+	defer vm.classes.Unlock()
+	if c.fields != nil || c.IsArray() {
+		return c.fields, nil
+	}
+	k, err := vm.klass()
+	if err != nil {
+		return nil, err
+	}
+	r := vm.Reader()
+	fields := vm.fields(r, k, c, 0)
+	return fields, r.Err()
+}
+
+// fields returns nil once r has failed. The caller holds the cache's lock.
+func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *Class, depth int) []Field {
+	e, err := vm.fieldTable()
+	if r.Fail(err); c.fields != nil || r.Err() != nil {
+		return c.fields
+	}
+	members := c.Address.Add(k.Header)
+	records := vm.fieldRecords(r, e, members)
+	pool := r.Pointer(members, e.Pool).Add(e.PoolHeader)
+	fields, text := make([]Field, len(records)), 0
+	for i, record := range records {
+		symbols := pool
+		if record.injected {
+			symbols = e.VMSymbols.Address
+		}
+		fields[i] = Field{
+			Name:   k.Symbol.text(r, r.Element(symbols, record.name)),
+			Type:   Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
+			Offset: record.offset, Access: record.access, Injected: record.injected, DeclaredIn: c,
+		}
+		if record.flat {
+			fields[i].Flat = vm.flatField(r, k, c, i, record, depth)
+		}
+		if text += len(fields[i].Name) + len(fields[i].Type); text > maxFieldText {
+			r.Corruptf("the fields of %s have implausibly long names", c.Name)
+		}
+		if f := fields[i]; !f.IsStatic() && f.Offset+vm.Format.FieldSize(f) > c.InstanceSize {
+			r.Corruptf("the field %s of %s lies outside the object", f.Name, c.Name)
+		}
+	}
+	if r.Err() == nil {
+		c.fields = fields
+	}
+	return c.fields
+}
+
+// InstanceFields lists the non-static fields of an object of this class, superclasses first.
+func (vm *VM) InstanceFields(c *Class) ([]Field, error) {
+	if c == nil {
+		return nil, nil
+	}
+	fields, err := vm.InstanceFields(c.Super)
+	if err != nil {
+		return nil, err
+	}
+	own, err := vm.Fields(c)
+	for _, f := range own {
+		if !f.IsStatic() {
+			fields = append(fields, f)
+		}
+	}
+	return fields, err
+}
+
+// FindField finds a field, static or not, in the class or the nearest superclass that declares it.
+func (vm *VM) FindField(c *Class, name string) (Field, error) {
+	for owner := c; owner != nil; owner = owner.Super {
+		fields, err := vm.Fields(owner)
+		if err != nil {
+			return Field{}, err
+		}
+		for _, f := range fields {
+			if f.Name == name {
+				return f, nil
+			}
+		}
+	}
+	return Field{}, target.Errorf(ErrNoSuch, "%s has no field %s", c.SourceName(), name)
+}
+
+func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.Address) []fieldRecord {
+	if e.Stream.Exists() {
+		array := r.Pointer(members, e.Stream)
+		// A field is at most ten numbers, of up to five bytes each.
+		const bytesPerField = 10 * 5
+		size := r.Limit("bytes in a field table", r.Int(array, e.ArrayLength), bytesPerField*maxFields)
+		records, err := decodeFieldStream(vm.varints(r.Bytes(e.ByteData.In(array), target.Size(size))), e.Flags.masks())
+		r.Fail(err)
+		return records
+	}
+	if !e.Array.Exists() {
+		r.Fail(target.Errorf(vmstructs.ErrUnsupported, "this JVM does not export InstanceKlass::_fieldinfo_stream or InstanceKlass::_fields"))
+	}
+	array := r.Pointer(members, e.Array)
+	length, data := e.ArrayLength.In(array), e.ShortData.In(array)
+	if !e.ShortData.Exists() {
+		length, data = array.Add(vm.Format.HeaderSize), array.Add(vm.Format.ArrayBase(Short))
+	}
+	const shortsPerField = 7
+	shorts := r.Limit("entries in a field table", r.IntAt(length, 4), shortsPerField*maxFields)
+	return decodeFieldArray(r.Bytes(data, 2*target.Size(shorts)), int(r.Uint(members, e.JavaCount)), uint(e.TagBits.Value))
+}
+
+// decodeFieldArray reads the field table of JDK 7 to 20.
+func decodeFieldArray(data []byte, javaCount int, tagBits uint) (records []fieldRecord) {
+	const (
+		accessAt, nameAt, signatureAt, offsetAt = 0, 2, 4, 8
+		rowSize                                 = 12
+		// Such a field has one more u2, which lies after all the rows.
+		hasGenericSignature = 0x800
+		// The other access bits are the JVM's own.
+		classFileBits = 0x50DF
+	)
+	u2 := func(at int) int { return int(binary.LittleEndian.Uint16(data[at:])) }
+	for row, end := 0, len(data); row+rowSize <= end; row += rowSize {
+		if u2(row+accessAt)&hasGenericSignature != 0 {
+			end -= 2
+		}
+		records = append(records, fieldRecord{
+			name: u2(row + nameAt), signature: u2(row + signatureAt),
+			offset:   target.Size(binary.LittleEndian.Uint32(data[row+offsetAt:]) >> tagBits),
+			access:   Access(u2(row+accessAt) & classFileBits),
+			injected: len(records) >= javaCount,
+		})
+	}
+	return records
+}

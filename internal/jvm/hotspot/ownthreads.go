@@ -1,0 +1,97 @@
+package hotspot
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// The names of two threads that every JVM has.
+const (
+	VMThreadName      = "VM Thread"
+	WatcherThreadName = "VM Periodic Task Thread"
+)
+
+// OwnThread is one of the JVM's threads that run no Java code, such as the collector's.
+type OwnThread struct {
+	Thread
+	// Name is empty for the few that keep none in memory. Status is as in Activity.
+	Name, Status string
+}
+
+type ownThreadEntries struct {
+	Name vmstructs.Field `vm:"NamedThread::_name" kind:"pointer"`
+}
+
+// OwnThreads finds, for the stack pointer of each thread that is no JavaThread, the JVM's record of it. The list
+// of those is not exported. But a thread's stack and thread-local data point to its record, which in turn gives the
+// stack's bounds. The Address is 0 for a thread that is not the JVM's. The records do not change, so the JVM may run.
+func (vm *VM) OwnThreads(stackPointers []target.Address) ([]OwnThread, error) {
+	r := vm.Reader()
+	named := bind[ownThreadEntries](vm, r)
+	e, err := vm.thread()
+	if r.Fail(err); r.Err() != nil {
+		return nil, r.Err()
+	}
+	threads, stacks := make([]OwnThread, len(stackPointers)), map[target.Address]target.Range{}
+	var unnamed []*OwnThread
+	for i, sp := range stackPointers {
+		t := &threads[i]
+		if t.Address = vm.recordOfStack(e, sp, stacks); t.Address == 0 {
+			continue
+		}
+		activity, _ := vm.Activity(t.Thread)
+		if t.Status, t.Name = activity.Status, vm.ownName(named, t.Address); t.Name == "" {
+			unnamed = append(unnamed, t)
+		}
+	}
+	// The others without a name, the log's writer and the flight recorder's sampler, do not note that they wait.
+	if len(unnamed) > 1 {
+		unnamed = slices.DeleteFunc(unnamed, func(t *OwnThread) bool { return t.Status != StatusOnCondition })
+	}
+	if len(unnamed) == 1 {
+		unnamed[0].Name = WatcherThreadName
+	}
+	return threads, nil
+}
+
+// recordOfStack remembers in stacks what each word that it has tried would have for a stack, if it were a record.
+func (vm *VM) recordOfStack(e *threadEntries, sp target.Address, stacks map[target.Address]target.Range) target.Address {
+	const maxWords, maxStack = 1 << 13, 1 << 30
+	words := vm.Reader()
+	for i := 0; i < maxWords && words.Err() == nil; i++ {
+		at := words.PointerAt(wordAt(sp&^7, i))
+		if !isHeapBlock(uint64(at), Thread{}) {
+			continue
+		}
+		stack, tried := stacks[at]
+		if !tried {
+			r := vm.Reader()
+			base, size := r.Pointer(at, e.StackBase), r.Pointer(at, e.StackSize)
+			if size < maxStack && r.IntAt(e.ID.In(r.Pointer(at, e.OSThread)), 4) > 0 {
+				stack = target.Range{Start: base - size, End: base}
+			}
+			stacks[at] = stack
+		}
+		// A record is never on its own stack, where words that look like bounds are common.
+		if stack.Contains(sp) && !stack.Contains(at) && stack.Start%minPageSize == 0 && stack.End%minPageSize == 0 {
+			return at
+		}
+	}
+	return 0
+}
+
+const minPageSize = 4096
+
+// ownName is empty unless the record is a NamedThread's. Any other ends before the name.
+func (vm *VM) ownName(e ownThreadEntries, record target.Address) string {
+	const minLength, maxLength = 4, 64
+	r := vm.Reader()
+	name := r.CString(r.Pointer(record, e.Name))
+	if len(name) < minLength || len(name) >= maxLength || strings.ContainsFunc(name, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return ""
+	}
+	return name
+}

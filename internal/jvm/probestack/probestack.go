@@ -1,0 +1,139 @@
+// Package probestack turns the registers and the stack that a probe has copied into named frames.
+// The thread has run on by then, so nothing is taken from its JavaThread.
+package probestack
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jsa-tools/jsa/internal/format/stackfile"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/native"
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
+
+// The frames that end a stack which is not whole.
+const (
+	Truncated = "[truncated]"
+	Unread    = "[not read]"
+)
+
+// Copy is a thread at the entry of a native function. Bytes lay at its stack pointer.
+type Copy struct {
+	Registers *target.Registers
+	Bytes     []byte
+	// Full is set if there was no room for more.
+	Full bool
+}
+
+// Read implements target.Memory.
+func (c Copy) Read(p []byte, a target.Address) error {
+	if at := a.Sub(c.Registers.SP); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
+		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
+	}
+	return nil
+}
+
+// Decoder names the frames of one process. It is not safe for concurrent use.
+type Decoder struct {
+	target    target.Target
+	vm        *hotspot.VM
+	replay    *hotspot.Replay
+	libraries *native.Libraries
+	// code is the executable mappings of files when the libraries were loaded.
+	code []target.Range
+	// stale is set until this batch has looked for new libraries.
+	stale bool
+}
+
+// New takes a process, in which the JVM need not have started yet.
+func New(t target.Target) *Decoder { return &Decoder{target: t} }
+
+// NextBatch forgets the code and classes read so far, which the JVM may have replaced.
+func (d *Decoder) NextBatch() { d.replay, d.stale = nil, true }
+
+// Frames returns a stack, innermost first. One that is not whole ends in Truncated or Unread.
+func (d *Decoder) Frames(c Copy, withNative bool) []stackfile.Frame {
+	frames, err := d.unwind(c)
+	// A library that was loaded meanwhile shows as code that belongs to none.
+	if d.stale && (err != nil || slices.ContainsFunc(frames, d.isStray)) && d.loadLibraries() {
+		frames, err = d.unwind(c)
+	}
+	var named []stackfile.Frame
+	if d.libraries != nil {
+		named = d.libraries.Named(frames, withNative)
+	}
+	switch {
+	case err == nil:
+		return named
+	case c.Full && !errors.Is(err, target.ErrNotFound) && len(named) > 0:
+		return append(named, stackfile.Frame{Function: Truncated})
+	}
+	return append(named, stackfile.Frame{Function: Unread})
+}
+
+func (d *Decoder) isStray(f native.Frame) bool {
+	return f.Java == nil && f.Stub == "" && (f.Uncertain || !slices.ContainsFunc(d.code, func(r target.Range) bool { return r.Contains(f.PC) }))
+}
+
+// loadLibraries reports whether they have changed.
+func (d *Decoder) loadLibraries() bool {
+	d.stale = false
+	mappings, err := d.target.Mappings()
+	var code []target.Range
+	for _, m := range mappings {
+		if m.Executable && m.Path != "" {
+			code = append(code, m.Range)
+		}
+	}
+	if err != nil || slices.Equal(code, d.code) {
+		return false
+	}
+	libraries, err := native.Load(d.target)
+	if err == nil {
+		d.libraries, d.code = libraries, code
+	}
+	return err == nil
+}
+
+func (d *Decoder) unwind(c Copy) ([]native.Frame, error) {
+	if d.libraries == nil && !d.loadLibraries() {
+		return nil, target.ErrNotFound
+	}
+	if err := d.openJava(); err != nil {
+		frames, _ := d.libraries.Unwind(nil, c, c.Registers, nil)
+		// Before the JVM has generated code, native frames are all that there is.
+		if errors.Is(err, vmstructs.ErrStarting) && !slices.ContainsFunc(frames, d.isStray) {
+			err = nil
+		}
+		return frames, err
+	}
+	sp := c.Registers.SP
+	thread := hotspot.Thread{State: hotspot.ThreadInNative, Stack: target.Range{Start: sp, End: sp.Add(target.Size(len(c.Bytes)))}}
+	mem := d.replay.Show(hotspot.StackCopy{Thread: thread, Start: sp, Bytes: c.Bytes})
+	frames, inJava := d.libraries.Unwind(nil, c, c.Registers, d.replay.Code.Contains)
+	if inJava == nil {
+		// The JVM's own threads have no Java frames. A process that has gone has no unwind tables either.
+		return frames, d.target.Read(make([]byte, 1), d.vm.Tables.Library.First.Start)
+	}
+	// The call out of generated code is what the thread's anchor recorded.
+	thread.Anchor = hotspot.Anchor{SP: inJava.SP, FP: inJava.FP, PC: inJava.PC}
+	java, err := d.libraries.Mixed(mem, d.replay.Unwinder, thread, nil)
+	return append(frames, java...), err
+}
+
+func (d *Decoder) openJava() (err error) {
+	if d.vm == nil {
+		if d.vm, err = hotspot.Open(d.target); err != nil {
+			d.vm = nil
+			return err
+		}
+	}
+	if d.replay == nil {
+		if d.replay, err = d.vm.Replay(); err != nil {
+			d.replay = nil
+		}
+	}
+	return err
+}

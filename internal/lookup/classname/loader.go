@@ -1,0 +1,97 @@
+package classname
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// LoaderUsage is the help text of --loader.
+const LoaderUsage = "pick among classes of one name by their loader's name, class or address"
+
+// Lookup lists the loaded classes, finds those of this name, and picks by loader unless that is "".
+func (n Name) Lookup(v *attach.View, loader string) ([]*hotspot.Class, error) {
+	classes, err := v.VM.Classes()
+	if err != nil {
+		return nil, err
+	}
+	if classes, err = n.Find(classes); err != nil {
+		return nil, err
+	}
+	return Pick(v.Heap, classes, loader)
+}
+
+// Pick keeps those of the classes that Find returned whose loader has this name, class or address.
+// With "" it keeps all, and reads nothing; otherwise it needs a stop that suits attach.Objects.
+func Pick(h *heap.Heap, classes []*hotspot.Class, loader string) ([]*hotspot.Class, error) {
+	if loader = strings.TrimSpace(loader); loader == "" {
+		return classes, nil
+	}
+	var picked []*hotspot.Class
+	var others []string
+	for _, c := range classes {
+		l, err := h.LoaderOf(c)
+		if err != nil {
+			return nil, fmt.Errorf("cannot pick by loader: %w", err)
+		}
+		if loaderFits(l, loader) {
+			picked = append(picked, c)
+		}
+		others = append(others, DescribeLoader(l))
+	}
+	if len(picked) == 0 {
+		return nil, target.Errorf(hotspot.ErrNoSuch, "no loader %q defines %s: it is defined by %s", loader, classes[0].SourceName(), list(others))
+	}
+	return picked, nil
+}
+
+// PickOne is Pick for a caller that needs a single class. Several are a attach.ErrAmbiguous.
+func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Class, error) {
+	classes, err := Pick(h, classes, loader)
+	if err != nil {
+		return nil, err
+	}
+	if len(classes) == 1 {
+		return classes[0], nil
+	}
+	loaders := make([]string, len(classes))
+	for i, c := range classes {
+		l, err := h.LoaderOf(c)
+		if err != nil {
+			return nil, err
+		}
+		loaders[i] = DescribeLoader(l)
+	}
+	return nil, target.Errorf(attach.ErrAmbiguous, "%d loaders define %s: %s: pick one with --loader", len(classes), classes[0].SourceName(), list(loaders))
+}
+
+// DescribeLoader names a loader in words of which --loader takes each, and the whole.
+func DescribeLoader(l heap.Loader) string {
+	if l.Address == 0 {
+		return l.Name
+	}
+	return fmt.Sprintf("%s@%v", cmp.Or(l.Name, l.Class), l.Address)
+}
+
+// loaderAliases is keyed by a loader's class. Before JDK 9 the built-in loaders have no names.
+var loaderAliases = map[string][]string{
+	"":                                 {"boot", "null"},
+	"sun.misc.Launcher$AppClassLoader": {"app"},
+	"sun.misc.Launcher$ExtClassLoader": {"ext", "platform"},
+}
+
+func loaderFits(l heap.Loader, typed string) bool {
+	if digits, isHex := strings.CutPrefix(strings.ToLower(typed), "0x"); isHex {
+		if address, err := strconv.ParseUint(digits, 16, 64); err == nil && target.Address(address) == l.Address {
+			return true
+		}
+	}
+	return typed == l.Name || typed == DescribeLoader(l) || fitOf(l.Class, typed) != noFit || slices.Contains(loaderAliases[l.Class], typed)
+}

@@ -1,0 +1,174 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// These bound the walk to an element of a linked list: for the pause, and where there is none for the memory that it takes.
+const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
+
+// Result is what an expression names: a class, a primitive, an object or null.
+type Result struct {
+	// Class is set for a bare class name. Object is then its mirror, which holds the static fields.
+	Class *hotspot.Class
+	// Declared is the type of the field or element that the last step read.
+	Declared hotspot.Descriptor
+	// Primitive has the Type 0 for anything else.
+	Primitive heap.Value
+	Object    heap.Object
+}
+
+// Eval evaluates e in a stopped JVM; loader, unless "", picks among classes of one name.
+// What does not exist is a hotspot.ErrNoSuch that names the step.
+func (e Expr) Eval(h *heap.Heap, loader string) (Result, error) {
+	at, used, err := e.root(h, loader)
+	if err != nil {
+		return Result{}, err
+	}
+	p := place{Result: at, heap: h}
+	for i := used; i < len(e.Steps); i++ {
+		if err := p.take(e.Steps[i]); err != nil {
+			e.Steps = e.Steps[:i+1]
+			return Result{}, fmt.Errorf("%v: %w", e, err)
+		}
+	}
+	if p.scope != nil {
+		return Result{}, noSuch("%v: a field must follow .super", e)
+	}
+	return p.Result, nil
+}
+
+// EvalObject is Eval for callers that need an object.
+func (e Expr) EvalObject(h *heap.Heap, loader string) (heap.Object, error) {
+	result, err := e.Eval(h, loader)
+	if err == nil && result.Object.IsNull() {
+		err = noSuch("%v is %s, not an object", e, result.describe())
+	}
+	return result.Object, err
+}
+
+func (r Result) describe() string {
+	if r.Primitive.Type != 0 {
+		return "a primitive " + r.Primitive.Type.String()
+	}
+	return "null"
+}
+
+func noSuch(format string, args ...any) error {
+	return target.Errorf(hotspot.ErrNoSuch, format, args...)
+}
+
+// place is how far an evaluation has come.
+type place struct {
+	Result
+	heap *heap.Heap
+	// scope is where the search for the next field starts, after .super.
+	scope *hotspot.Class
+}
+
+func (p *place) take(step Step) error {
+	switch {
+	case p.Object.IsNull():
+		return noSuch("the value before %v is %s", step, p.describe())
+	case step.Field == "":
+		return p.index(step.Index)
+	case step.Field == "class" && p.Class != nil:
+		p.Class = nil
+		return nil
+	}
+	owner := p.Object.Class
+	if p.scope != nil {
+		owner = p.scope
+	} else if p.Class != nil {
+		owner = p.Class
+	}
+	if step.Field == "super" {
+		if p.scope = owner.Super; p.scope == nil {
+			return noSuch("%s has no superclass", owner.Name)
+		}
+		return nil
+	}
+	f, err := p.field(owner, step.Field)
+	if err != nil {
+		return err
+	}
+	if f.Flat != nil {
+		return p.enter(f.Type, p.Object.Follow(f))
+	}
+	v, err := p.Object.Get(f)
+	if err != nil {
+		return err
+	}
+	return p.moveTo(f.Type, v)
+}
+
+func (p *place) field(owner *hotspot.Class, name string) (hotspot.Field, error) {
+	if owner.IsArray() {
+		return hotspot.Field{}, noSuch("an array has no fields; this %s has %d elements, which [index] picks", owner.SourceName(), p.Object.Length)
+	}
+	f, err := p.heap.VM.FindField(owner, name)
+	switch {
+	case errors.Is(err, hotspot.ErrNoSuch):
+		return f, noField(p.heap.VM, owner, name, p.Class != nil)
+	case err == nil && p.Class != nil && !f.IsStatic():
+		return f, noSuch("%s is not static: start from an object, which `jsa instances` can find", name)
+	}
+	return f, err
+}
+
+func (p *place) index(i int) error {
+	o := p.Object
+	if p.Class != nil {
+		return noSuch("%s is a class; name one of its static fields", p.Class.SourceName())
+	}
+	if o.IsFlatArray() {
+		return p.enter(hotspot.Descriptor(o.Class.Name[1:]), o.FlatElement(i))
+	}
+	if o.Class.IsArray() {
+		values, err := o.Elements(i, 1)
+		if err != nil {
+			return err
+		}
+		if len(values) == 0 {
+			return noSuch("the %s has only %d elements", o.Class.SourceName(), o.Length)
+		}
+		return p.moveTo(hotspot.Descriptor(o.Class.Name[1:]), values[0])
+	}
+	links := maxListWalk
+	if _, isCopy := p.heap.VM.Target.(target.Viewer); isCopy {
+		links = maxListWalkInCopy
+	}
+	list, err := collections.NewReader(p.heap, links).Read(o, i, 1)
+	switch {
+	case err != nil:
+		return err
+	case list == nil || list.Kind == collections.Map:
+		return noSuch("%s is not an array or a known list, set or queue; go on through its fields, which --raw shows", o.Class.Name)
+	case list.Doubt != "":
+		return target.Errorf(heap.ErrUnsettled, "the %s is being changed or is damaged: %s", o.Class.Name, list.Doubt)
+	case list.Exhausted:
+		return target.Errorf(target.ErrTimeLimit, "an index cannot follow more than %d links", links)
+	case len(list.Entries) == 0:
+		return noSuch("the %s has only %d elements", o.Class.Name, list.Length)
+	}
+	return p.enter("Ljava/lang/Object;", p.heap.At(list.Entries[0].Value))
+}
+
+func (p *place) enter(declared hotspot.Descriptor, o heap.Object) error {
+	p.Result, p.scope = Result{Declared: declared, Object: o}, nil
+	return o.Err()
+}
+
+func (p *place) moveTo(declared hotspot.Descriptor, v heap.Value) error {
+	p.Result, p.scope = Result{Declared: declared, Object: p.heap.At(v.Address())}, nil
+	if v.Type != hotspot.Reference {
+		p.Primitive = v
+	}
+	return p.Object.Err()
+}

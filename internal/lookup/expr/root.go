@@ -1,0 +1,110 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// maxNameParts bounds the passes over the loaded classes.
+const maxNameParts = 32
+
+// root returns where e starts, and how many steps spell the name of its class.
+func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
+	if e.HasAddress {
+		o := h.Find(e.Address)
+		return Result{Object: o}, 0, o.Err()
+	}
+	classes, used, err := e.findClass(h.VM)
+	if err != nil {
+		return Result{}, 0, err
+	}
+	class, err := classname.PickOne(h, classes, loader)
+	if err != nil {
+		return Result{}, 0, err
+	}
+	mirror := h.InSlot(class.Mirror)
+	if mirror.IsNull() {
+		return Result{}, 0, target.Errorf(heap.ErrUnsettled, "%s is still being loaded", class.Name)
+	}
+	return Result{Class: class, Object: mirror}, used, mirror.Err()
+}
+
+// findClass tries ever longer names. As in Java, a field comes before a nested class of its name.
+// Where no class has the next step as a field, the longest name that fits is left to explain that.
+func (e Expr) findClass(vm *hotspot.VM) (found []*hotspot.Class, used int, failure error) {
+	loaded, err := vm.Classes()
+	if err != nil {
+		return nil, 0, err
+	}
+	// A miss is blamed on the name that ends where convention says a class name does.
+	blamed := false
+	for n := 1; n <= min(len(e.Steps), maxNameParts) && e.Steps[n-1].Field != ""; n++ {
+		if n > 1 && e.Steps[n-1].Field == "class" {
+			break
+		}
+		name, err := classname.Parse(Expr{Steps: e.Steps[:n]}.String())
+		if err != nil {
+			return nil, 0, err
+		}
+		classes, err := name.Find(loaded)
+		switch {
+		case err == nil:
+			found, used, failure, blamed = classes, n, nil, true
+			if n < len(e.Steps) && slices.ContainsFunc(classes, hasStatic(vm, e.Steps[n].Field)) {
+				return found, used, nil
+			}
+		case !errors.Is(err, hotspot.ErrNoSuch):
+			found, failure, blamed = nil, err, true
+		case !blamed:
+			failure, blamed = err, unicode.IsUpper([]rune(e.Steps[n-1].Field)[0])
+		}
+	}
+	return found, used, failure
+}
+
+func hasStatic(vm *hotspot.VM, name string) func(*hotspot.Class) bool {
+	return func(c *hotspot.Class) bool {
+		f, err := vm.FindField(c, name)
+		return err == nil && f.IsStatic()
+	}
+}
+
+// noField suggests the fields whose names are near the one that is missing, or else lists some.
+func noField(vm *hotspot.VM, owner *hotspot.Class, name string, static bool) error {
+	const maxListed, maxCompared = 12, 100
+	var all, near []string
+	for c := owner; c != nil; c = c.Super {
+		fields, err := vm.Fields(c)
+		if err != nil {
+			return err
+		}
+		for _, f := range fields {
+			if f.IsStatic() == static {
+				all = append(all, f.Name)
+			}
+			if max(len(name), len(f.Name)) <= maxCompared &&
+				levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(f.Name)) <= min((len(name)+1)/3, 3) {
+				near = append(near, f.Name)
+			}
+		}
+	}
+	hint := ""
+	switch {
+	case len(near) > 0:
+		hint = "; did you mean " + strings.Join(near[:min(len(near), maxListed)], ", ") + "?"
+	case len(all) > maxListed:
+		hint = "; its fields include " + strings.Join(all[:maxListed], ", ")
+	case len(all) > 0:
+		hint = "; it has " + strings.Join(all, ", ")
+	}
+	return noSuch("%s has no field %s%s", owner.SourceName(), name, hint)
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
+)
+
+func benchSnapshot(b *bench) {
+	vm := b.startCrowd(jvmtest.G1, b.objects)
+	// /tmp is a tmpfs on some distributions.
+	dir, err := os.MkdirTemp("/var/tmp", "jsa-bench-")
+	if err != nil {
+		b.Fatalf("%v", err)
+	}
+	b.Cleanup(func() { _ = os.RemoveAll(dir) })
+	file := filepath.Join(dir, "out")
+	// Removing the last file is not timed, and keeps its pages from being written back during the next run.
+	afresh := func(run contender) contender {
+		timed := b.withPause(vm, run)
+		return func() sample {
+			_ = os.Remove(file)
+			return timed()
+		}
+	}
+	results := b.compare(
+		afresh(b.program(b.jdk.Tool("jcmd"), vm.Target(), "GC.heap_dump", file)),
+		afresh(b.jsa("dump", "--max-pause", "1m", vm.Target(), "-o", file)),
+		afresh(b.jsa("snapshot", "--max-pause", "1m", vm.Target(), "-o", file)),
+	)
+	jcmd, dump, snapshot := results[0], results[1], results[2]
+	b.checkSameCrowd(b.jsa("histo", file)(), b.program(b.jdk.Tool("jcmd"), vm.Target(), "GC.class_histogram", "-all")())
+
+	heading("snapshot: %d objects, G1", b.objects)
+	show("jsa snapshot", snapshot)
+	show("jsa dump", dump)
+	show("jcmd GC.heap_dump", jcmd)
+	atMost("pause, snapshot / jcmd", snapshot.pause/jcmd.pause, 0.2)
+	atMost("pause, dump / jcmd", dump.pause/jcmd.pause, 0.2)
+	atMost("wall time, dump / jcmd", dump.wall/jcmd.wall, 1)
+}

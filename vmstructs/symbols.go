@@ -1,0 +1,83 @@
+package vmstructs
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/jsa-tools/jsa/target"
+)
+
+// OpenSameBuild opens the file behind the first mapping of a library, and checks that it still
+// starts as the mapping does. That covers the program headers and, as a rule, the build id.
+func OpenSameBuild(t target.Target, first target.Mapping) (*os.File, error) {
+	file, err := t.OpenMapped(first)
+	if err != nil {
+		return nil, err
+	}
+	const compared = 4096
+	mapped, stored := make([]byte, compared), make([]byte, compared)
+	if err = t.Read(mapped, first.Start); err == nil {
+		if _, err = file.ReadAt(stored, 0); errors.Is(err, io.EOF) {
+			err = nil
+		}
+	}
+	if err == nil && !bytes.Equal(mapped, stored) {
+		err = fmt.Errorf("%s has been replaced by another build", first.Path)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// Symbols returns the functions and variables of the library whose first mapping is given, in
+// ascending order. Most are in .symtab, which is not mapped, so this needs the file unless the
+// target carries them. It takes some 30 ms for libjvm: call it outside a stop.
+func Symbols(t target.Target, first target.Mapping) ([]target.Symbol, error) {
+	if source, ok := t.(target.SymbolSource); ok {
+		if symbols := source.Symbols(first); symbols != nil {
+			return symbols, nil
+		}
+	}
+	file, err := OpenSameBuild(t, first)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	library, err := elf.NewFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", first.Path, err)
+	}
+	// The file is the target's, and a compressed section could unpack to any size.
+	const maxSection = 256 << 20
+	for _, section := range library.Sections {
+		if (section.Type == elf.SHT_SYMTAB || section.Type == elf.SHT_DYNSYM || section.Type == elf.SHT_STRTAB) && section.Size > maxSection {
+			return nil, fmt.Errorf("%s: its %s is implausibly large", first.Path, section.Name)
+		}
+	}
+	bias := first.Start
+	if i := slices.IndexFunc(library.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD }); i >= 0 {
+		bias -= target.Address(library.Progs[i].Vaddr - library.Progs[i].Off)
+	}
+	table, err := library.Symbols()
+	if errors.Is(err, elf.ErrNoSymbols) {
+		table, err = library.DynamicSymbols()
+	}
+	var symbols []target.Symbol
+	for _, s := range table {
+		if kind := elf.ST_TYPE(s.Info); s.Section != elf.SHN_UNDEF && (kind == elf.STT_FUNC || kind == elf.STT_OBJECT) {
+			symbols = append(symbols, target.Symbol{Name: s.Name, Address: bias.Add(target.Size(s.Value)), Size: target.Size(s.Size), IsFunction: kind == elf.STT_FUNC})
+		}
+	}
+	slices.SortFunc(symbols, func(a, b target.Symbol) int {
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Name, b.Name))
+	})
+	return symbols, err
+}
