@@ -11,7 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
-// docs/architecture.md gives the conventions that these tests rely on.
+// docs/writing-the-manual.md gives the conventions that these tests rely on.
 
 // startAs4242 begins the script of a pid namespace's first process. Its arguments are a java command.
 const startAs4242 = `set -eo pipefail
