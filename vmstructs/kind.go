@@ -41,7 +41,7 @@ var qualifiers = strings.NewReplacer("const ", "", "volatile ", "", " const", ""
 // shape returns the size and the kind of a member. Both change between releases under the same name.
 func (t *Tables) shape(m *Member) (target.Size, Kind) {
 	whole := strings.TrimSpace(qualifiers.Replace(m.Type))
-	name := whole
+	name := strings.TrimPrefix(whole, "signed ")
 	if inner, found := strings.CutPrefix(whole, "Atomic<"); found && strings.HasSuffix(inner, ">") {
 		name = strings.TrimSuffix(inner, ">")
 	}

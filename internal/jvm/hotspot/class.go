@@ -96,25 +96,25 @@ const maxInheritance = 1 << 12
 
 type klassEntries struct {
 	Symbol symbolEntries
-	Object vmstructs.Static `vm:"vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"`
+	Object vmstructs.Static `vm:"vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]" kind:"pointer"`
 	// On JDK 7 a class is a heap object, and the members lie after its header.
 	Header           target.Size     `vm:"klassOopDesc,optional"`
-	Name             vmstructs.Field `vm:"Klass::_name"`
-	Super            vmstructs.Field `vm:"Klass::_super"`
-	Layout           vmstructs.Field `vm:"Klass::_layout_helper"`
-	PrimarySupers    vmstructs.Field `vm:"Klass::_primary_supers[0]"`
-	SecondaryCache   vmstructs.Field `vm:"Klass::_secondary_super_cache"`
-	SuperCheckOffset vmstructs.Field `vm:"Klass::_super_check_offset"`
-	Access           vmstructs.Field `vm:"InstanceKlass::_access_flags|Klass::_access_flags"`
-	Mirror           vmstructs.Field `vm:"Klass::_java_mirror"`
-	Subclass         vmstructs.Field `vm:"Klass::_subklass"`
-	NextSibling      vmstructs.Field `vm:"Klass::_next_sibling"`
-	Arrays           vmstructs.Field `vm:"InstanceKlass::_array_klasses|instanceKlass::_array_klasses"`
-	HigherDimension  vmstructs.Field `vm:"ArrayKlass::_higher_dimension|arrayKlass::_higher_dimension"`
-	BottomClass      vmstructs.Field `vm:"ObjArrayKlass::_bottom_klass|objArrayKlass::_bottom_klass"`
-	LoaderData       vmstructs.Field `vm:"InstanceKlass::_class_loader_data,optional"`
+	Name             vmstructs.Field `vm:"Klass::_name" kind:"pointer"`
+	Super            vmstructs.Field `vm:"Klass::_super" kind:"pointer"`
+	Layout           vmstructs.Field `vm:"Klass::_layout_helper" kind:"integer"`
+	PrimarySupers    vmstructs.Field `vm:"Klass::_primary_supers[0]" kind:"pointer"`
+	SecondaryCache   vmstructs.Field `vm:"Klass::_secondary_super_cache" kind:"pointer"`
+	SuperCheckOffset vmstructs.Field `vm:"Klass::_super_check_offset" kind:"integer"`
+	Access           vmstructs.Field `vm:"InstanceKlass::_access_flags|Klass::_access_flags" kind:"integer"`
+	Mirror           vmstructs.Field `vm:"Klass::_java_mirror" kind:"pointer|handle"`
+	Subclass         vmstructs.Field `vm:"Klass::_subklass" kind:"pointer"`
+	NextSibling      vmstructs.Field `vm:"Klass::_next_sibling" kind:"pointer"`
+	Arrays           vmstructs.Field `vm:"InstanceKlass::_array_klasses|instanceKlass::_array_klasses" kind:"pointer"`
+	HigherDimension  vmstructs.Field `vm:"ArrayKlass::_higher_dimension|arrayKlass::_higher_dimension" kind:"pointer"`
+	BottomClass      vmstructs.Field `vm:"ObjArrayKlass::_bottom_klass|objArrayKlass::_bottom_klass" kind:"pointer"`
+	LoaderData       vmstructs.Field `vm:"InstanceKlass::_class_loader_data,optional" kind:"pointer"`
 	// Loader is in the ClassLoaderData, or on JDK 7 in the class.
-	Loader    vmstructs.Field `vm:"ClassLoaderData::_class_loader|instanceKlass::_class_loader"`
+	Loader    vmstructs.Field `vm:"ClassLoaderData::_class_loader|instanceKlass::_class_loader" kind:"pointer|handle"`
 	Anonymous anonymousEntries
 	Values    valueEntries
 }

@@ -24,17 +24,17 @@ type Field struct {
 func (f Field) IsStatic() bool { return f.Access&AccessStatic != 0 }
 
 type fieldEntries struct {
-	Pool       vmstructs.Field  `vm:"InstanceKlass::_constants|instanceKlass::_constants"`
+	Pool       vmstructs.Field  `vm:"InstanceKlass::_constants|instanceKlass::_constants" kind:"pointer"`
 	PoolHeader target.Size      `vm:"ConstantPool|constantPoolOopDesc"`
-	VMSymbols  vmstructs.Static `vm:"Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]"`
+	VMSymbols  vmstructs.Static `vm:"Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]" kind:"pointer"`
 	// JDK 21 and later have a stream of varints. Before that it is an array of u2, on JDK 7 a Java array.
-	Stream      vmstructs.Field    `vm:"InstanceKlass::_fieldinfo_stream,optional"`
-	Array       vmstructs.Field    `vm:"InstanceKlass::_fields|instanceKlass::_fields,optional"`
-	JavaCount   vmstructs.Field    `vm:"InstanceKlass::_java_fields_count|instanceKlass::_java_fields_count,optional"`
+	Stream      vmstructs.Field    `vm:"InstanceKlass::_fieldinfo_stream,optional" kind:"pointer"`
+	Array       vmstructs.Field    `vm:"InstanceKlass::_fields|instanceKlass::_fields,optional" kind:"pointer"`
+	JavaCount   vmstructs.Field    `vm:"InstanceKlass::_java_fields_count|instanceKlass::_java_fields_count,optional" kind:"integer"`
 	TagBits     vmstructs.Constant `vm:"FIELDINFO_TAG_SIZE,optional"`
-	ArrayLength vmstructs.Field    `vm:"Array<int>::_length,optional"`
-	ByteData    vmstructs.Field    `vm:"Array<u1>::_data,optional"`
-	ShortData   vmstructs.Field    `vm:"Array<u2>::_data,optional"`
+	ArrayLength vmstructs.Field    `vm:"Array<int>::_length,optional" kind:"integer"`
+	ByteData    vmstructs.Field    `vm:"Array<u1>::_data,optional" kind:"integer"`
+	ShortData   vmstructs.Field    `vm:"Array<u2>::_data,optional" kind:"integer"`
 	Flags       fieldFlagEntries
 }
 

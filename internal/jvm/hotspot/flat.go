@@ -49,7 +49,7 @@ const (
 // valueEntries exist from JDK 28 on. There an array of objects never has the class that Java names, but
 // a refinement of it, which holds either references or flat values.
 type valueEntries struct {
-	Kind           vmstructs.Field    `vm:"Klass::_kind,optional"`
+	Kind           vmstructs.Field    `vm:"Klass::_kind,optional" kind:"integer"`
 	ValueKind      vmstructs.Constant `vm:"Klass::KlassKind::ValueKlassKind,optional"`
 	ReferenceArray vmstructs.Constant `vm:"Klass::KlassKind::RefArrayKlassKind,optional"`
 	FlatArray      vmstructs.Constant `vm:"Klass::KlassKind::FlatArrayKlassKind,optional"`
@@ -68,16 +68,16 @@ func (e *klassEntries) nextRefinement(r *vmstructs.Reader, klass target.Address)
 }
 
 type flatEntries struct {
-	Members    vmstructs.Field `vm:"InstanceKlass::_adr_value_klass_members"`
-	Payload    vmstructs.Field `vm:"ValueKlass::Members::_payload_offset"`
-	NullMarker vmstructs.Field `vm:"ValueKlass::Members::_null_marker_offset"`
+	Members    vmstructs.Field `vm:"InstanceKlass::_adr_value_klass_members" kind:"pointer"`
+	Payload    vmstructs.Field `vm:"ValueKlass::Members::_payload_offset" kind:"integer"`
+	NullMarker vmstructs.Field `vm:"ValueKlass::Members::_null_marker_offset" kind:"integer"`
 	// The class of each flat field is in an array that is indexed like the field table.
-	Infos      vmstructs.Field `vm:"InstanceKlass::_value_field_layout_info_array"`
-	FirstInfo  vmstructs.Field `vm:"Array<ValueFieldLayoutInfo>::_data"`
+	Infos      vmstructs.Field `vm:"InstanceKlass::_value_field_layout_info_array" kind:"pointer"`
+	FirstInfo  vmstructs.Field `vm:"Array<ValueFieldLayoutInfo>::_data" kind:"struct"`
 	InfoSize   target.Size     `vm:"ValueFieldLayoutInfo"`
-	FieldClass vmstructs.Field `vm:"ValueFieldLayoutInfo::_klass"`
+	FieldClass vmstructs.Field `vm:"ValueFieldLayoutInfo::_klass" kind:"pointer"`
 	// The layout of a flat array is not exported. It is the first member that its class adds.
-	ElementClass vmstructs.Field `vm:"ObjArrayKlass::_element_klass"`
+	ElementClass vmstructs.Field `vm:"ObjArrayKlass::_element_klass" kind:"pointer"`
 	ArrayLayout  target.Size     `vm:"ObjArrayKlass"`
 }
 

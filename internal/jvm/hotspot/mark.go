@@ -48,8 +48,8 @@ type markEntries struct {
 	BiasPattern vmstructs.Constant `vm:"markWord::biased_lock_pattern|markOopDesc::biased_lock_pattern,optional"`
 	BiasAlign   vmstructs.Constant `vm:"markWord::biased_lock_alignment|markOopDesc::biased_lock_alignment,optional"`
 	// A lock that takes over the mark word keeps the original here.
-	InMonitor   vmstructs.Field `vm:"ObjectMonitor::_metadata|ObjectMonitor::_header,optional"`
-	InStackLock vmstructs.Field `vm:"BasicLock::_metadata|BasicLock::_displaced_header,optional"`
+	InMonitor   vmstructs.Field `vm:"ObjectMonitor::_metadata|ObjectMonitor::_header,optional" kind:"pointer|integer"`
+	InStackLock vmstructs.Field `vm:"BasicLock::_metadata|BasicLock::_displaced_header,optional" kind:"pointer|integer"`
 }
 
 // DecodeMark decodes a mark word. Where a lock has displaced the age and hash, it fetches them.

@@ -10,7 +10,7 @@ import (
 type repairEntries struct {
 	Values vmstructs.Constant `vm:"Klass::KlassKind::ValueKlassKind,optional"`
 	// The flags of an nmethod are not exported, but follow the byte of its state.
-	State vmstructs.Field `vm:"nmethod::_state,optional"`
+	State vmstructs.Field `vm:"nmethod::_state,optional" kind:"integer"`
 }
 
 const (
