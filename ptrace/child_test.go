@@ -25,6 +25,8 @@ import (
 const (
 	roleVariable    = "JSA_PTRACE_TEST_ROLE"
 	countingThreads = 4
+	// self is the test program, even for a user who cannot enter its directory.
+	self = "/proc/self/exe"
 	// forever is a limit that no test should reach.
 	forever = time.Minute
 )
@@ -144,7 +146,7 @@ type child struct {
 }
 
 func command(role string, args ...string) *exec.Cmd {
-	cmd := exec.Command(os.Args[0], args...)
+	cmd := exec.Command(self, args...)
 	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=4", "GOGC=off")
 	cmd.Stderr = os.Stderr
 	return cmd

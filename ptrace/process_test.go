@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -74,10 +75,24 @@ func TestReusedPidIsLeftAlone(t *testing.T) {
 
 func TestRefusedAccess(t *testing.T) {
 	if os.Geteuid() == 0 {
-		t.Skip("root is not refused")
+		rerunAsNobody(t) // root is not refused
+		return
 	}
 	_, err := Open(start(t, "undumpable").pid)
 	expectError(t, err, target.ErrAccess, "refused")
+}
+
+func rerunAsNobody(t *testing.T) {
+	const nobody = 65534
+	cmd := exec.Command(self, "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	out, err := cmd.CombinedOutput()
+	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EINVAL) {
+		t.Skipf("this root cannot become another user: %v", err)
+	}
+	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Errorf("as another user: %v\n%s", err, out)
+	}
 }
 
 func TestReadNamesTheUnreadableAddress(t *testing.T) {
