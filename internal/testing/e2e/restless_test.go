@@ -149,7 +149,8 @@ func TestProfileNamesTheIntrinsic(t *testing.T) {
 	})
 }
 
-var hashingCalls = regexp.MustCompile(`;Restless\$Hashing.apply;java.security.MessageDigest.digest;(java.security.MessageDigest[^;]*;)*(sun.security.provider.(DigestBase|SHA5)[^;]*;)*sha512_implCompress(MB)?$`)
+// A leaf call has no debug entry, so the methods that are inlined around it may be missing, from the innermost on.
+var hashingCalls = regexp.MustCompile(`;Restless\$Hashing.apply;(java.security.MessageDigest.digest;(java.security.MessageDigest[^;]*;)*(sun.security.provider.(DigestBase|SHA5)[^;]*;)*)?sha512_implCompress(MB)?$`)
 
 func TestUpcallKeepsItsCallers(t *testing.T) {
 	t.Parallel()
