@@ -3,11 +3,13 @@ LINT_VERSION := 2.15.0
 LINT := $(CACHE)/bin/golangci-lint
 
 export CGO_ENABLED := 0
+# With one set of flags, the tests, the linters and the packages share what is compiled.
+export GOFLAGS := -trimpath $(filter-out -trimpath,$(GOFLAGS))
 
-.PHONY: build dist demo test test-next test-vm soak lint bench
+.PHONY: build dist demo test test-matrix test-all test-next test-vm soak lint bench
 
 build:
-	go build -trimpath -o bin/jsa ./cmd/jsa
+	go build -o bin/jsa ./cmd/jsa
 
 # Tarballs, .deb and .rpm files in dist/. ARCHS=amd64 builds fewer; VERSION=1.2.3 replaces the version from git.
 dist:
@@ -16,20 +18,27 @@ dist:
 demo: build
 	@scripts/demo.sh
 
-# JSA_JDKS=17,25 narrows the matrix; TESTFLAGS='-run Histo' goes to `go test`.
+# Every test, on a sample of its JDKs and collectors. JSA_JDKS=17,25 narrows them; TESTFLAGS='-run Histo' goes to `go test`.
 test:
+	@scripts/jdks.sh
+	@JSA_TIER=quick scripts/test.sh $(TESTFLAGS)
+
+# Every test on all of its JDKs and collectors, and the packages. JSA_TIER=rest leaves out what `make test` runs.
+test-matrix:
 	@scripts/jdks.sh
 	@scripts/nfpm.sh >/dev/null
 	@scripts/test.sh $(TESTFLAGS)
 
-# The same on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
+test-all: test-matrix test-vm
+
+# The matrix on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
 test-next:
-	@JSA_JDKS=28 $(MAKE) --no-print-directory test
+	@JSA_JDKS=28 $(MAKE) --no-print-directory test-matrix
 
 # Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
 test-vm:
 	@JSA_JDKS=21 scripts/jdks.sh
-	@JSA_JDKS=21 CI=true JSA_VM=1 go test ./internal/testing/vmtest -count=1 -timeout 20m -v
+	@JSA_JDKS=21 CI=true JSA_TIER= JSA_VM=1 go test ./internal/testing/vmtest -count=1 -timeout 20m -v
 
 # The tests of a busy JVM with 200 runs in each cell. JSA_JDKS narrows the matrix here too.
 soak:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -41,6 +42,11 @@ var exampleJVM = sync.OnceValue(func() int {
 })
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	// An example needs a JVM, and cannot skip itself.
+	if testing.Short() && flag.Lookup("test.skip").Value.String() == "" {
+		_ = flag.Set("test.skip", "^Example")
+	}
 	m.Run()
 	for _, f := range slices.Backward(cleanups) {
 		f()

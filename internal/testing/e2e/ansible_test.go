@@ -23,6 +23,7 @@ HOME=$PLAY ANSIBLE_REMOTE_TEMP=$PLAY/remote LC_ALL=C.UTF-8 ansible-playbook -i i
 `
 
 func TestAnsibleRecipe(t *testing.T) {
+	jvmtest.Slow(t)
 	t.Parallel()
 	needToRun(t, "sh", "-c", "command -v ansible-playbook && command -v strace")
 	recipe := regexp.MustCompile("(?s)```yaml[^\n]*\n(.*?)```").FindStringSubmatch(manualPages(t)["docs/fleet.md"])

@@ -16,7 +16,7 @@ import (
 // or, from JDK 26, streamed: allocated one by one, which is the only way under ZGC.
 func TestJVMStartedFromAnAOTCache(t *testing.T) {
 	t.Parallel()
-	library := jvmtest.Any(t).CompileC(t, "roots.c", "-shared", "-fPIC")
+	library := jvmtest.Toolkit(t).CompileC(t, "roots.c", "-shared", "-fPIC")
 	jvmtest.EachCollector(t, jvmtest.Set{"27"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		f := jvmtest.Fixture{Class: "Roots", Flags: jdk.Flags(gc, "-Xms256m", "-Xmx256m", "-Xmn64m", "-Xbatch"), Args: []string{library}}
 		f.Jar = packJar(t, f.Compile(t))

@@ -40,7 +40,7 @@ func startDumpReader(t *testing.T) *dumpReader {
 	}
 	fixture := jvmtest.Fixture{Class: "DumpReader", Source: "// javac: -cp " + jar + "\n" + string(source)}
 	fixture.Flags = []string{"-Xmx512m", "-XX:+UseSerialGC", "-Xbootclasspath/a:" + jar}
-	return &dumpReader{vm: jvmtest.Any(t).Start(t, fixture)}
+	return &dumpReader{vm: jvmtest.Toolkit(t).Start(t, fixture)}
 }
 
 func (r *dumpReader) read(t *testing.T, path string) jvmtest.Truth {

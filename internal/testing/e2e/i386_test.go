@@ -41,6 +41,7 @@ exec "$libs/ld-linux.so.2" --library-path "$libs:ROOT/usr/lib/i386-linux-gnu:$ho
 }
 
 func TestI386(t *testing.T) {
+	jvmtest.Slow(t)
 	t.Parallel()
 	vm := jdk32(t).Start(t, jvmtest.Fixture{Class: "Pointers", Flags: []string{"-XX:+PrintFlagsFinal"}})
 

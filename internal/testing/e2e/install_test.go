@@ -43,6 +43,7 @@ func checkInstalled(t *testing.T, jsa string) builtFrom {
 }
 
 func TestDist(t *testing.T) {
+	jvmtest.Slow(t)
 	t.Parallel()
 	dist := t.TempDir()
 	runIn(t, "../../..", nil, "make", "dist", "DIST="+dist, "ARCHS="+runtime.GOARCH, "VERSION=v1.2.3")
@@ -83,6 +84,7 @@ func checkDeb(t *testing.T, dist string) {
 
 // This sees what is committed, and so also a file that was never added.
 func TestGoInstallInAFreshClone(t *testing.T) {
+	jvmtest.Slow(t)
 	t.Parallel()
 	needToRun(t, "git", "rev-parse", "HEAD")
 	clone, bin := t.TempDir(), t.TempDir()

@@ -16,7 +16,7 @@ type liveResult struct {
 
 func TestLiveKeepsWhatAFullCollectionWould(t *testing.T) {
 	t.Parallel()
-	library := jvmtest.Any(t).CompileC(t, "roots.c", "-shared", "-fPIC")
+	library := jvmtest.Toolkit(t).CompileC(t, "roots.c", "-shared", "-fPIC")
 	run := func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, flags ...string) {
 		// Nothing collects after the fixture has dropped its objects, and both compilers get to work.
 		flags = slices.Concat([]string{"-Xms256m", "-Xmx256m", "-Xmn64m", "-Xbatch", "-XX:TieredStopAtLevel=4"}, flags)

@@ -3,7 +3,6 @@ package jvmtest
 import (
 	"slices"
 	"strings"
-	"testing"
 )
 
 // A Collector is one of HotSpot's garbage collectors, in one of its modes.
@@ -55,19 +54,4 @@ func (j JDK) Flags(gc Collector, more ...string) []string {
 		return nil
 	}
 	return append(strings.Fields(flags), more...)
-}
-
-// EachCollector runs test as a parallel subtest on each JDK of the set, with each of the collectors that it has.
-func EachCollector(t *testing.T, set Set, collectors []Collector, test func(t *testing.T, jdk JDK, gc Collector)) {
-	t.Helper()
-	Each(t, set, func(t *testing.T, jdk JDK) {
-		for _, gc := range collectors {
-			if jdk.Has(gc) {
-				t.Run(string(gc), func(t *testing.T) {
-					t.Parallel()
-					test(t, jdk, gc)
-				})
-			}
-		}
-	})
 }

@@ -10,8 +10,11 @@
 // The environment steers a run:
 //
 //	JSA_JDKS=17,25    run only the cells of these JDKs
+//	JSA_TIER=quick    run a sample of each test's cells; JSA_TIER=rest runs the others
 //	JSA_SKIPPED=FILE  append each skipped cell to FILE
 //	CI=true           fail, rather than skip, where a JDK is missing
+//
+// With -short, every test that asks for a JDK is skipped.
 package jvmtest
 
 import (
@@ -69,20 +72,14 @@ type JDK struct {
 // Tool returns the path of one of the JDK's programs, such as "java" or "jcmd".
 func (j JDK) Tool(name string) string { return filepath.Join(j.Home, "bin", name) }
 
-// Each runs test as a parallel subtest on each JDK of the set.
-func Each(t *testing.T, set Set, test func(t *testing.T, jdk JDK)) {
-	t.Helper()
-	for _, name := range set {
-		t.Run("jdk"+name, func(t *testing.T) {
-			jdk := Need(t, name)
-			t.Parallel()
-			test(t, jdk)
-		})
-	}
-}
-
 // Need returns the named JDK. Where it is missing the test is skipped, or fails if CI=true.
 func Need(t testing.TB, name string) JDK {
+	t.Helper()
+	enterTier(t)
+	return require(t, name)
+}
+
+func require(t testing.TB, name string) JDK {
 	t.Helper()
 	if !selected(name) {
 		Skip(t, "left out by JSA_JDKS")
@@ -103,12 +100,20 @@ func Need(t testing.TB, name string) JDK {
 // Any returns the newest supported JDK at hand, for a test to which the release does not matter.
 func Any(t testing.TB) JDK {
 	t.Helper()
+	enterTier(t)
+	return Toolkit(t)
+}
+
+// Toolkit returns the same JDK as Any, to prepare what a test's cells have in common.
+func Toolkit(t testing.TB) JDK {
+	t.Helper()
+	skipIfShort(t)
 	for _, jdk := range slices.Backward(installed()) {
 		if selected(jdk.Name) && slices.Contains(Matrix.With(Smoke), strconv.Itoa(jdk.Release)) {
 			return jdk
 		}
 	}
-	return Need(t, Matrix[len(Matrix)-1])
+	return require(t, Matrix[len(Matrix)-1])
 }
 
 // Skip skips the test and has it listed at the end of `make test`.
