@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/access"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
@@ -27,5 +28,5 @@ func refusal(pid procfs.PID, cause error) error {
 	if errno, ok := errors.AsType[unix.Errno](cause); ok {
 		cause = errno
 	}
-	return target.Errorf(target.ErrAccess, "access to process %d was refused (%w): see `jsa doctor %d`", pid, cause, pid)
+	return target.Errorf(target.ErrAccess, "access to process %d was refused (%w): %w", pid, cause, remedy.Diagnose)
 }

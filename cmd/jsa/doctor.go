@@ -43,6 +43,7 @@ Without a pid, check for a JVM of your own user. Nothing is stopped and no setti
 			if a.sudo && sudoCanCure(result.Verdict) {
 				return result.Verdict // the rerun prints the checks
 			}
+			render.AdviseDoctor(result)
 			if err := show(a, pid, result, render.Doctor); err != nil || result.Verdict == nil {
 				return err
 			}

@@ -68,10 +68,10 @@ func exitCodeOf(err error) exitCode {
 func (a *app) finish(err error) exitCode {
 	if errors.Is(err, syscall.EPIPE) {
 		// A reader such as head leaves on purpose, so that needs no message.
-		_ = render.Notes(a.stderr, a.report, nil)
+		_ = render.Notes(a.stderr, a.source, a.report, nil)
 		return exitReaderGone
 	}
-	_ = render.Notes(a.stderr, a.report, err)
+	_ = render.Notes(a.stderr, a.source, a.report, err)
 	switch {
 	case err != nil:
 		code := exitCodeOf(err)

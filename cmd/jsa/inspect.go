@@ -8,7 +8,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
-	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
@@ -36,7 +35,7 @@ on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.
 	flags := cmd.Flags()
 	flags.IntVar(&query.Depth, "depth", 2, "open this many levels; 1 is the object's own fields or elements")
 	flags.BoolVar(&query.Raw, "raw", false, "show the fields of collections, strings, boxes and enums")
-	flags.StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
+	flags.StringVar(&query.Loader, "loader", "", loaderUsage)
 	top := a.addTop(cmd, inspectTextElements)
 	flags.Lookup("top").Usage = "show the first N elements of each array or collection (10000 in JSON unless this is given); 0 for all, and whole strings"
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {

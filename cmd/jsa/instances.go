@@ -24,7 +24,7 @@ An address holds until the collector next moves the object.`,
 	}
 	var query census.Query
 	top := a.addTop(cmd, 20)
-	cmd.Flags().StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
+	cmd.Flags().StringVar(&query.Loader, "loader", "", loaderUsage)
 	cmd.Flags().BoolVar(&query.Live, "live", false, liveUsage)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if query.Class, err = classname.Parse(args[0]); err != nil {

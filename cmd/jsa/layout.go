@@ -28,7 +28,7 @@ With --as, predict the layout after a restart with those options added.`,
 		Args: arguments("CLASS", "TARGET"),
 	}
 	static := cmd.Flags().Bool("static", false, "show the static fields instead")
-	loader := cmd.Flags().String("loader", "", classname.LoaderUsage)
+	loader := cmd.Flags().String("loader", "", loaderUsage)
 	as := cmd.Flags().StringArray("as", nil, "predict the layout under these JVM `OPTIONS`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name, err := classname.Parse(args[0])

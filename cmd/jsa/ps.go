@@ -34,6 +34,7 @@ func psCommand(a *app) *cobra.Command {
 			return list.Refusal // the rerun prints the list
 		}
 		a.report = report
+		render.AdviseProcesses(list)
 		if *quiet {
 			return show(a, 0, list, render.PIDs)
 		}

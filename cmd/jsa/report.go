@@ -5,10 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/report"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
@@ -37,7 +35,7 @@ Without --values the page holds no value from the heap, and no argument but the 
 			disclosure = report.Redacted
 		}
 		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (render.Written, error) {
-			r, err := report.Take(ctx, jvm, disclosure, func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) })
+			r, err := report.Take(ctx, jvm, disclosure, a.holdersStage)
 			if err != nil {
 				return render.Written{}, err
 			}

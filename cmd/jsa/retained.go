@@ -7,9 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/cli/render"
-	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
@@ -46,11 +44,4 @@ Weak, soft and phantom references do not retain. The JVM is stopped only while i
 		}, render.Retained)
 	}
 	return cmd
-}
-
-// holdersQuery gives a command --loader, and a query that shows progress.
-func (a *app) holdersQuery(cmd *cobra.Command) *holders.Query {
-	query := &holders.Query{Progress: func(label string, total int64) holders.Meter { return progress.Steps(a.stderr, label, total) }}
-	cmd.Flags().StringVar(&query.Loader, "loader", "", classname.LoaderUsage)
-	return query
 }

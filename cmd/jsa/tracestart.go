@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/trace"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/launch"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/procfs"
@@ -77,7 +78,7 @@ func (t *tracing) attachStarting(name string, kind trace.Kind, starting error) e
 	}
 	defer session.Close()
 	if !t.resume {
-		session.Warn("the JVM has not started yet: if it waits under PauseAtStartup, remove its pause file, as --resume does")
+		session.Warn("the JVM has not started yet: if it waits under PauseAtStartup, " + remedy.Resume.Error())
 		return t.run(session, kind, nil)
 	}
 	if err := uprobe.Check(); err != nil {

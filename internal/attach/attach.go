@@ -13,6 +13,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
@@ -74,7 +75,7 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	}
 	vm, err := openVM(process)
 	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
-		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, on which only compressed-refs and flags work: jsa decodes the objects and stacks of 64-bit JVMs alone")
+		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, %w: jsa decodes the objects and stacks of 64-bit JVMs alone", remedy.Only32Bit)
 	}
 	if err != nil {
 		_ = process.Close()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
@@ -77,7 +78,7 @@ func findJVM(name string) (procfs.PID, error) {
 	case 0:
 		if procfs.HidesProcesses() {
 			return 0, target.Errorf(target.ErrAccess, "%q is not a pid, a file, or the main class or jar of a JVM in sight, "+
-				"and /proc hides other users' processes (hidepid): run as root, or add --sudo", name)
+				"and /proc hides other users' processes (hidepid): %w", name, remedy.BeRoot)
 		}
 		return 0, target.Errorf(target.ErrNotFound, "%q is not a pid, a file, or the main class or jar of a running JVM", name)
 	case 1:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -111,7 +112,7 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		rest, again := plan.record(err, j.process.Paused()-before)
 		switch {
 		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
-			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: allow a longer pause with --max-pause", j.options.MaxPause)
+			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: %w", j.options.MaxPause, remedy.LongerPause)
 		case !again || last:
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -46,8 +47,8 @@ func (p *retryPlan) expect(size target.Size, least time.Duration) error {
 	if least <= p.left {
 		return nil
 	}
-	return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of about %v, and the limit is %v, so the JVM was not stopped: allow more with --max-pause",
-		size>>20, p.cost.Round(time.Millisecond), p.left)
+	return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of about %v, and the limit is %v, so the JVM was not stopped: %w",
+		size>>20, p.cost.Round(time.Millisecond), p.left, remedy.MorePause)
 }
 
 // isLast reports whether the next attempt must make do with what it finds.

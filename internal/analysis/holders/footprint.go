@@ -50,7 +50,6 @@ func Measure(ctx context.Context, jvm *attach.JVM, q Query, top int) (Footprint,
 		if err != nil {
 			return Footprint{}, err
 		}
-		defer collectEagerly()()
 		d, err := g.dominate(q.Progress)
 		if err != nil {
 			return Footprint{}, err

@@ -118,7 +118,6 @@ func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, t
 		if err != nil {
 			return Paths{}, err
 		}
-		defer collectEagerly()()
 		meter := q.Progress.start("searching", int64(g.objects))
 		defer meter.Clear()
 		s := newSearch(g, meter)

@@ -2,7 +2,6 @@ package holders
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -14,14 +13,6 @@ import (
 
 // MemoryPerByte is what a CaptureJob should ask for: 40 bytes for each object, which is seldom under 32 bytes on average.
 const MemoryPerByte = 40.0 / 32
-
-// collectEagerly keeps garbage from counting against the memory that was planned. The large slices
-// hold no pointers, so a collection is cheap.
-func collectEagerly() (restore func()) {
-	const percent = 5
-	before := debug.SetGCPercent(percent)
-	return func() { debug.SetGCPercent(before) }
-}
 
 // Meter counts work. A *progress.Meter is one.
 type Meter interface {

@@ -4,6 +4,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -65,7 +66,6 @@ func build(v *attach.View, set *heap.Reachable, under target.Address, limits Lim
 	if err != nil {
 		return Tree{}, err
 	}
-	defer collectEagerly()()
 	d, err := g.dominate(progress)
 	if err != nil {
 		return Tree{}, err
@@ -93,7 +93,7 @@ func build(v *attach.View, set *heap.Reachable, under target.Address, limits Lim
 }
 
 func notStrong(a target.Address) error {
-	return target.Errorf(hotspot.ErrNoSuch, "the object at %v is not strongly reachable, so it retains nothing: `jsa path` tells what reaches it", a)
+	return target.Errorf(hotspot.ErrNoSuch, "the object at %v is not strongly reachable, so it retains nothing: %w", a, remedy.FindPath)
 }
 
 type builder struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -54,7 +55,7 @@ type gathered struct {
 
 func gather(jvm *attach.JVM, v *attach.View, options Options) (g gathered, err error) {
 	if values, err := v.VM.HasValueClasses(); err != nil || values {
-		return g, cmp.Or(err, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, whose flat fields and arrays HPROF cannot hold; `jsa snapshot` keeps them"))
+		return g, cmp.Or(err, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, whose flat fields and arrays HPROF cannot hold; %w", remedy.Snapshot))
 	}
 	classes, err := v.VM.Classes()
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/internal/jvm/native"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -55,7 +56,7 @@ type Result struct {
 func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) {
 	threads, err := jvm.Sampler()
 	if err != nil {
-		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: use jsa stack", err)
+		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: %w", err, remedy.DumpStacks)
 	}
 	return attach.Peek(jvm, func(v *attach.View) (Result, error) {
 		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}}
@@ -84,7 +85,7 @@ func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) 
 			r.Virtual = stack.CountVirtual(jvm)
 		}
 		if r.Virtual != (stack.VirtualCount{}) {
-			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: jsa stack --virtual shows where they wait", r.Virtual))
+			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: %v", r.Virtual, remedy.DumpVirtual))
 		}
 		r.Methods = r.Stacks.Top()
 		return r, nil

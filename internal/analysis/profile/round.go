@@ -11,6 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/native"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
@@ -132,7 +133,7 @@ func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 			continue
 		}
 		if errors.Is(failure, target.ErrTimeLimit) {
-			failure = errors.New("the pause reached --max-pause")
+			failure = fmt.Errorf("the pause reached %w", remedy.PauseLimit)
 		}
 		if _, gone := s.threads.Status(toStop[i].ID); gone == nil {
 			s.lose(failure)

@@ -16,6 +16,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -91,11 +92,11 @@ func Take(ctx context.Context, details bool) (List, attach.Report, error) {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("%d of the processes could not be read in time, so JVMs may be missing", late))
 	}
 	if refused > 0 {
-		list.Refusal = target.Errorf(target.ErrAccess, "access to %d of the JVMs is refused: 'jsa doctor PID' says why", refused)
+		list.Refusal = target.Errorf(target.ErrAccess, "access to %d of the JVMs is refused: %w", refused, remedy.DiagnoseEach)
 		report.Warnings = append(report.Warnings, list.Refusal.Error())
 	}
 	if procfs.HidesProcesses() {
-		list.Refusal = target.Errorf(target.ErrAccess, "/proc hides other users' processes (hidepid), so their JVMs are missing: run as root, or add --sudo")
+		list.Refusal = target.Errorf(target.ErrAccess, "/proc hides other users' processes (hidepid), so their JVMs are missing: %w", remedy.BeRoot)
 		report.Warnings = append(report.Warnings, list.Refusal.Error())
 	}
 	return list, report, nil

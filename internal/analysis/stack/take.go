@@ -9,6 +9,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -56,7 +57,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 	_, _ = attach.Peek(jvm, func(v *attach.View) (none struct{}, err error) {
 		if dump.identifyVMThreads(v, jvm.IsLive()); !q.Virtual && virtual != (VirtualCount{}) {
 			dump.Virtual = virtual
-			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: --virtual lists all", virtual))
+			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: %v", virtual, remedy.ListVirtual))
 		}
 		return none, nil
 	})

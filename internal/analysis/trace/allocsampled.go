@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -142,7 +143,7 @@ func (k *SampledAlloc) probes(s *Session) (probes []Probe, err error) {
 		}
 		if len(probes) != i+1 {
 			return nil, target.Errorf(hotspot.ErrNoSuch, "sampling needs the symbols of AllocTracer, which a stripped libjvm lacks, as do JDK 9 and those before 8u262: "+
-				"--exact works with -XX:+%s, and 'jsa histo' with any JVM", allocFlag)
+				"%w works with -XX:+%s, and %w with any JVM", remedy.ExactCount, allocFlag, remedy.Histogram)
 		}
 	}
 	return probes, nil
@@ -231,8 +232,8 @@ func (k *SampledAlloc) Summary(s *Session) (Summary, error) {
 	const fewStretches = 30
 	switch {
 	case guessed+unseen > total/10:
-		s.Incomplete(fmt.Sprintf("the classes of up to %d%% of the bytes are not known, as no buffer like theirs could be read: trace for longer, or use --exact",
-			100*(guessed+unseen)/(total+unseen)))
+		s.Incomplete(fmt.Sprintf("the classes of up to %d%% of the bytes are not known, as no buffer like theirs could be read: trace for longer, or %v",
+			100*(guessed+unseen)/(total+unseen), remedy.CountExactly))
 	case reads < fewStretches && total-counted > total/10:
 		s.Warn(fmt.Sprintf("an estimate from only %d reads of memory is rough: trace for longer", reads))
 	}

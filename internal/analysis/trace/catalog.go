@@ -1,6 +1,10 @@
 package trace
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/remedy"
+)
 
 // The providers of HotSpot's probes. Its libjvm can carry those of the C++ runtime too.
 const (
@@ -95,8 +99,8 @@ const vmProbes = `class-initialization-clinit class-initialization-concurrent cl
 	vm-init-begin vm-init-end vm-shutdown vmops-begin vmops-end vmops-request`
 
 // withoutFlag says what works in a JVM that lacks a flag.
-var withoutFlag = map[string]string{
-	"DTraceAllocProbes":   "'jsa trace alloc' samples allocations, and 'jsa histo' counts objects",
-	"DTraceMethodProbes":  "'jsa profile' shows where the time goes",
-	"DTraceMonitorProbes": "'jsa stack' shows who waits for which lock, and 'jsa profile --wall' for how long",
+var withoutFlag = map[string]remedy.Remedy{
+	"DTraceAllocProbes":   remedy.SampleAllocs + ", and " + remedy.Histogram + " counts objects",
+	"DTraceMethodProbes":  remedy.Profile,
+	"DTraceMonitorProbes": remedy.FindLocks,
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -42,7 +43,7 @@ func (g *GC) Start(s *Session) error {
 	} else {
 		probes = append(probes, s.available("vmops-begin", heapSummary)...)
 		if vm, err := s.VM(); err == nil && vm.Version.Feature <= 8 {
-			s.Incomplete("a JDK 8 without probe notes does not show every pause: 'jsa trace safepoints' does")
+			s.Incomplete("a JDK 8 without probe notes does not show every pause: " + remedy.TraceSafepoints.Error())
 		}
 	}
 	return s.Watch(probes, uprobe.Options{}, func(h Hit) { g.handle(s, h) })

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -30,7 +31,7 @@ func (j *JNI) Start(s *Session) error {
 		probes = probes[i : i+1]
 	}
 	if probes = slices.DeleteFunc(probes, func(p Probe) bool { return !want.fitsName(function(p)) }); len(probes) == 0 {
-		return target.Errorf(hotspot.ErrNoSuch, "no JNI function fits %q: 'jsa probes hotspot_jni: %d' lists them", j.Pattern, s.PID)
+		return target.Errorf(hotspot.ErrNoSuch, "no JNI function fits %q: %w", j.Pattern, remedy.ListJNIProbes)
 	}
 	fastGetter := regexp.MustCompile(`^Get(Boolean|Byte|Char|Short|Int|Long|Float|Double)Field-`)
 	for i := range probes {

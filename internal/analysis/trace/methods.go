@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 )
 
@@ -88,7 +89,7 @@ func (k *Methods) overheadGuard(s *Session, traps uprobe.Counter) func() error {
 		now := s.Elapsed()
 		excess = max(0, excess+time.Duration(n-seen)*trapCost-time.Duration(float64(now-last)*k.maxOverhead/100))
 		if seen, last = n, now; err == nil && excess > burstAllowance {
-			s.Incomplete(fmt.Sprintf("the trace ended early, since its probes took more than %g%% of a core: raise --max-overhead, or use 'jsa profile'", k.maxOverhead))
+			s.Incomplete(fmt.Sprintf("the trace ended early, since its probes took more than %g%% of a core: %v", k.maxOverhead, remedy.AllowOverhead))
 			s.Stop("overhead")
 		}
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -154,7 +155,7 @@ func (s *Session) unavailable(p Probe) error {
 	if p.Flag != "" {
 		return target.Errorf(hotspot.ErrNoSuch, "%s fires only in a JVM that was started with -XX:+%s: without that, %s", p.Name, p.Flag, withoutFlag[p.Flag])
 	}
-	instead := "'jsa probes' lists what can be traced"
+	instead := remedy.ListProbes.Error()
 	if flag := describe(p.Name).flag; flag != "" {
 		instead = fmt.Sprintf("it takes a build with DTrace probes, and -XX:+%s; here, %s", flag, withoutFlag[flag])
 	}
@@ -187,7 +188,7 @@ func (s *Session) Probes(pattern string) ([]Probe, error) {
 		return probes[i : i+1], nil
 	}
 	if len(probes) == 0 {
-		return nil, target.Errorf(hotspot.ErrNoSuch, "no probe fits %q: 'jsa probes %d' lists them", pattern, s.PID)
+		return nil, target.Errorf(hotspot.ErrNoSuch, "no probe fits %q: %w", pattern, remedy.ListAllProbes)
 	}
 	slices.SortFunc(probes, func(a, b Probe) int { return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Name, b.Name)) })
 	return probes, nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 )
 
@@ -81,7 +82,7 @@ func (s *Session) Run(ctx context.Context, kind Kind, output Output, options Run
 		ending.Lost += n
 	}
 	if ending.Lost > 0 {
-		s.Incomplete(fmt.Sprintf("%d events were lost, as they came faster than they were read: trace fewer probes, or add --summary", ending.Lost))
+		s.Incomplete(fmt.Sprintf("%d events were lost, as they came faster than they were read: trace fewer probes, or %v", ending.Lost, remedy.SummaryOnly))
 	}
 	s.Tracer.Detach()
 	if _, err := s.drain(); err != nil {

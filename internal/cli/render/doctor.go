@@ -6,6 +6,16 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/doctor"
 )
 
+// AdviseDoctor puts flags and commands in the checks and the fixes.
+func AdviseDoctor(r doctor.Result) {
+	for i, check := range r.Checks {
+		r.Checks[i].Detail = Advise(check.Detail, r.PID)
+	}
+	for i, fix := range r.Fixes {
+		r.Fixes[i].Advice, r.Fixes[i].Command = Advise(fix.Advice, r.PID), Advise(fix.Command, r.PID)
+	}
+}
+
 // Doctor writes the checks, the commands that will work, and the fixes.
 func Doctor(p *Page, r doctor.Result) {
 	if r.PID == 0 {

@@ -24,14 +24,14 @@ type outcome struct {
 	Warnings []string `json:"warnings"`
 }
 
-func outcomeOf(report attach.Report) outcome {
-	return outcome{report.Complete, milliseconds(report.Pause), report.Warnings}
+func outcomeOf(report attach.Report, source Source) outcome {
+	return outcome{report.Complete, milliseconds(report.Pause), adviseAll(report.Warnings, source.PID)}
 }
 
 // JSON writes one object: the keys of result, which is a struct, then those that every result has.
 // A nil slice is written as an empty list.
 func JSON[T any](w io.Writer, result T, source Source, report attach.Report) error {
-	return writeMerged(w, &result, new(outcomeOf(report)), &source)
+	return writeMerged(w, &result, new(outcomeOf(report, source)), &source)
 }
 
 // ErrorJSON writes a failure as one object.
@@ -42,9 +42,9 @@ func ErrorJSON(w io.Writer, code int, err error, source Source, report attach.Re
 			Message string `json:"message"`
 		} `json:"error"`
 	}
-	failure.Error.Code, failure.Error.Message = code, Safe(err.Error())
+	failure.Error.Code, failure.Error.Message = code, Safe(Advise(err.Error(), source.PID))
 	report.Complete = false
-	return writeMerged(w, &failure, new(outcomeOf(report)), &source)
+	return writeMerged(w, &failure, new(outcomeOf(report, source)), &source)
 }
 
 // safeJSON escapes what encoding/json lets through: DEL, the C1 controls and the bidi controls.

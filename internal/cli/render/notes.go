@@ -9,13 +9,13 @@ import (
 
 // Notes writes what belongs on stderr: the warnings, then one line with the error, if there
 // is one, and the pause, if there was one.
-func Notes(w io.Writer, report attach.Report, err error) error {
+func Notes(w io.Writer, source Source, report attach.Report, err error) error {
 	p := NewPage(w)
 	for _, warning := range report.Warnings {
-		p.Linef("jsa: warning: %s", warning)
+		p.Linef("jsa: warning: %s", Advise(warning, source.PID))
 	}
 	for _, note := range report.Notes {
-		p.Linef("jsa: %s", note)
+		p.Linef("jsa: %s", Advise(note, source.PID))
 	}
 	if err == nil && !report.Complete {
 		p.Linef("jsa: the answer is partial")
@@ -26,9 +26,9 @@ func Notes(w io.Writer, report attach.Report, err error) error {
 	}
 	switch {
 	case err != nil && report.Pause > 0:
-		p.Linef("jsa: %v (%s)", err, pause)
+		p.Linef("jsa: %s (%s)", Advise(err.Error(), source.PID), pause)
 	case err != nil:
-		p.Linef("jsa: %v", err)
+		p.Linef("jsa: %s", Advise(err.Error(), source.PID))
 	case report.Pause > 0:
 		p.Linef("jsa: %s", pause)
 	}

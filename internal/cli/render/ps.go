@@ -6,6 +6,13 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/ps"
 )
 
+// AdviseProcesses puts flags and commands in each JVM's problem.
+func AdviseProcesses(list ps.List) {
+	for i, j := range list.JVMs {
+		list.JVMs[i].Problem = Advise(j.Problem, j.PID)
+	}
+}
+
 // Processes writes a table of JVMs.
 func Processes(p *Page, list ps.List) {
 	rows := [][]string{{"PID", "USER", "VERSION", "COLLECTOR", "PROGRAM"}}

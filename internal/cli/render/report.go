@@ -29,6 +29,7 @@ var (
 // ReportHTML writes a page that needs nothing else. Its policy lets only its own style and script
 // run, and lets nothing be fetched.
 func ReportHTML(w io.Writer, r report.Report) error {
+	r.Outcome.Warnings = adviseAll(r.Outcome.Warnings, r.PID)
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"safe": Safe, "bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
 		"pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,

@@ -58,7 +58,7 @@ func field(key string, value any) trace.Field { return trace.Field{Key: key, Val
 func (t *Trace) Ready(r trace.Ready) {
 	t.warned = slices.Clone(r.Warnings)
 	for _, warning := range r.Warnings {
-		t.stderr.Linef("jsa: warning: %s", warning)
+		t.stderr.Linef("jsa: warning: %s", Advise(warning, r.PID))
 	}
 	var keys, words []string
 	for _, source := range r.Sources {
@@ -98,7 +98,7 @@ func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report)
 			}
 			fields = append(fields, field(table.Key, objects))
 		}
-		t.object(append(fields, field("lost", end.Lost), field("complete", report.Complete), field("pause", report.Pause), field("warnings", report.Warnings))...)
+		t.object(append(fields, field("lost", end.Lost), field("complete", report.Complete), field("pause", report.Pause), field("warnings", adviseAll(report.Warnings, source.PID)))...)
 		return
 	}
 	t.page.Linef("")

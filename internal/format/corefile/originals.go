@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -84,7 +85,7 @@ func (o *originals) open(path string) (*os.File, error) {
 			why = err.Error()
 		}
 	}
-	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: name a directory that holds the same build with --sysroot", path, why)
+	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: %w", path, why, remedy.Sysroot)
 }
 
 // openRegular opens nothing that could block or act on being opened.

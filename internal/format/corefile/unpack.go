@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -61,7 +62,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 		if errors.Is(err, ErrNotCore) || errors.Is(err, ErrCutShort) {
 			return nil, err
 		}
-		return nil, fmt.Errorf("cannot unpack it in %s (--tmpdir names another directory): %w", dir, err)
+		return nil, fmt.Errorf("cannot unpack it in %s (%w names another directory): %w", dir, remedy.TempDir, err)
 	}
 	return plain, nil
 }

@@ -10,11 +10,9 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
-
-// LoaderUsage is the help text of --loader.
-const LoaderUsage = "pick among classes of one name by their loader's name, class or address"
 
 // Lookup lists the loaded classes, finds those of this name, and picks by loader unless that is "".
 func (n Name) Lookup(v *attach.View, loader string) ([]*hotspot.Class, error) {
@@ -69,10 +67,10 @@ func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Cl
 		}
 		loaders[i] = DescribeLoader(l)
 	}
-	return nil, target.Errorf(attach.ErrAmbiguous, "%d loaders define %s: %s: pick one with --loader", len(classes), classes[0].SourceName(), list(loaders))
+	return nil, target.Errorf(attach.ErrAmbiguous, "%d loaders define %s: %s: %w", len(classes), classes[0].SourceName(), list(loaders), remedy.PickLoader)
 }
 
-// DescribeLoader names a loader in words of which --loader takes each, and the whole.
+// DescribeLoader names a loader in words of which Pick takes each, and the whole.
 func DescribeLoader(l heap.Loader) string {
 	if l.Address == 0 {
 		return l.Name

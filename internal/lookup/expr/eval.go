@@ -7,6 +7,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -117,7 +118,7 @@ func (p *place) field(owner *hotspot.Class, name string) (hotspot.Field, error) 
 	case errors.Is(err, hotspot.ErrNoSuch):
 		return f, noField(p.heap.VM, owner, name, p.Class != nil)
 	case err == nil && p.Class != nil && !f.IsStatic():
-		return f, noSuch("%s is not static: start from an object, which `jsa instances` can find", name)
+		return f, noSuch("%s is not static: %w", name, remedy.FindInstance)
 	}
 	return f, err
 }
@@ -149,7 +150,7 @@ func (p *place) index(i int) error {
 	case err != nil:
 		return err
 	case list == nil || list.Kind == collections.Map:
-		return noSuch("%s is not an array or a known list, set or queue; go on through its fields, which --raw shows", o.Class.Name)
+		return noSuch("%s is not an array or a known list, set or queue; %w", o.Class.Name, remedy.RawFields)
 	case list.Doubt != "":
 		return target.Errorf(heap.ErrUnsettled, "the %s is being changed or is damaged: %s", o.Class.Name, list.Doubt)
 	case list.Exhausted:

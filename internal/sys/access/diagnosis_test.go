@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -15,10 +16,10 @@ func TestDiagnosis(t *testing.T) {
 		change      func(*Facts)
 		want, never string
 	}{
-		"security module":      {func(f *Facts) { f.Self.Label = "docker-default (enforce)" }, "docker-default", "--sudo"},
+		"security module":      {func(f *Facts) { f.Self.Label = "docker-default (enforce)" }, "docker-default", remedy.RerunAsRoot.Error()},
 		"hidepid":              {func(f *Facts) { f.Hidden, f.Target = true, procfs.Credentials{} }, "hidepid", "sudo -u"},
 		"capable target":       {func(f *Facts) { f.Target.Permitted = 1 << unix.CAP_NET_BIND_SERVICE }, "has capabilities", "sysctl"},
-		"unseen tracer":        {func(f *Facts) { f.Readable, f.StopRefused = true, true }, "outside this pid namespace", "--sudo"},
+		"unseen tracer":        {func(f *Facts) { f.Readable, f.StopRefused = true, true }, "outside this pid namespace", remedy.RerunAsRoot.Error()},
 		"Yama in a container":  {func(f *Facts) { f.Scope, f.Self.Bounding = Ancestors, 0 }, "--cap-add=SYS_PTRACE", "sudo"},
 		"scope 3, a container": {func(f *Facts) { f.Scope, f.Self.Bounding = Nobody, 0 }, "reboot", "SYS_PTRACE"},
 	} {

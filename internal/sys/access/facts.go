@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -48,7 +47,7 @@ type Facts struct {
 	TracerName string
 	// StopRefused says that the kernel did refuse to attach.
 	StopRefused bool
-	// Program and Command are this executable and its whole command line, quoted for a shell.
+	// Program and Command are this executable, alone and with Unsaid.
 	Program, Command string
 }
 
@@ -62,7 +61,7 @@ func Gather(pid procfs.PID) (Facts, error) {
 	if f.Self, err = procfs.CredentialsOf(procfs.PID(self)); err != nil {
 		return f, errors.New("/proc does not show this process: mount it with `mount -t proc proc /proc`")
 	}
-	f.Program, f.Command = commandLine()
+	f.Program, f.Command = Command(), Command(Unsaid)
 	f.ReadFiltered = !mayRead(procfs.PID(os.Getpid()))
 	// No process has the id 0, so only a filter gives another answer.
 	f.StopFiltered = !errors.Is(unix.PtraceSeize(0), unix.ESRCH)
@@ -142,24 +141,20 @@ func descends(pid, ancestor procfs.PID) bool {
 	return false
 }
 
-// commandLine gives the program by its full path, since sudo has its own PATH. The arguments of a
-// program that uses jsa as a library may be secret, and are left out.
-func commandLine() (program, command string) {
+// Unsaid stands for the program's arguments in a fix. Those of a program that uses jsa as a library may be secret.
+const Unsaid = "..."
+
+// Command quotes this program and some arguments for a shell. It gives the full path, since sudo has its own PATH.
+func Command(args ...string) string {
 	path, err := os.Executable()
 	if err != nil {
 		path = os.Args[0]
 	}
-	program = quote(path)
-	if build, ok := debug.ReadBuildInfo(); !ok || !strings.HasSuffix(build.Path, "/cmd/jsa") {
-		return program, program + " ..."
+	command := quote(path)
+	for _, arg := range args {
+		command += " " + quote(arg)
 	}
-	command = program
-	for _, arg := range os.Args[1:] {
-		if arg != "--sudo" {
-			command += " " + quote(arg)
-		}
-	}
-	return program, command
+	return command
 }
 
 func quote(word string) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os/user"
 	"strconv"
+
+	"github.com/jsa-tools/jsa/internal/remedy"
 )
 
 // Fix is one way to get access.
@@ -62,7 +64,7 @@ func (f Facts) withoutTracing() []Fix {
 	}
 	return []Fix{
 		{Advice: "the JDK's tools still work for the JVM's user, as in", Command: "jcmd " + pid + " GC.class_histogram -all"},
-		{Advice: "jsa still reads a core file, which the kernel can write when the JVM crashes or is ended by SIGABRT:", Command: "jsa histo CORE"},
+		{Advice: "jsa still reads a core file, which the kernel can write when the JVM crashes or is ended by SIGABRT:", Command: remedy.OpenCore.Error()},
 		{Advice: "lower the scope and reboot; this finds where it is set:", Command: "grep -rs ptrace_scope /etc/sysctl.conf /etc/sysctl.d /usr/lib/sysctl.d"},
 	}
 }
@@ -95,7 +97,7 @@ func (f Facts) withSudo(d Diagnosis) (fixes []Fix) {
 		fixes = append(fixes, Fix{Advice: "run it as the JVM's owner with", Command: fmt.Sprintf("sudo -u '#%d' -g '#%d' %s", f.Target.User.Real, f.Target.Group.Real, f.Command)})
 	}
 	fixes = append(fixes,
-		Fix{Advice: "add --sudo, or run", Command: "sudo " + f.Command},
+		Fix{Advice: remedy.RerunAsRoot.Error(), Command: "sudo " + f.Command},
 		Fix{
 			Advice:  "let the group jsa read every process's memory with",
 			Command: "sudo groupadd -f jsa && sudo install -o root -g jsa -m 0750 " + f.Program + " /usr/local/sbin/jsa && sudo setcap cap_sys_ptrace=ep /usr/local/sbin/jsa",

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
@@ -108,9 +109,9 @@ func reserve(plan Plan, room target.Size) (*Store, error) {
 	// A mistyped directory should not wait to be noticed until the day when memory is short.
 	if plan.TempDir != "" {
 		if info, err := invoker.Stat(plan.TempDir); err != nil {
-			return nil, fmt.Errorf("cannot use --tmpdir: %w", err)
+			return nil, fmt.Errorf("cannot use %w: %w", remedy.TempDir, err)
 		} else if !info.IsDir() {
-			return nil, fmt.Errorf("cannot use --tmpdir: %s is not a directory", plan.TempDir)
+			return nil, fmt.Errorf("cannot use %w: %s is not a directory", remedy.TempDir, plan.TempDir)
 		}
 	}
 	besides := plan.besides(plan.Copy, plan.Recorded)
@@ -133,8 +134,8 @@ func reserve(plan Plan, room target.Size) (*Store, error) {
 		}
 		reasons = append(reasons, err.Error())
 	}
-	return nil, target.Errorf(ErrNoRoom, "no room for a copy of the heap (%d MB): only %d MB of memory can safely be taken; %s: name a directory on a disk with --tmpdir",
-		plan.Copy>>20, (room-besides)>>20, strings.Join(reasons, "; "))
+	return nil, target.Errorf(ErrNoRoom, "no room for a copy of the heap (%d MB): only %d MB of memory can safely be taken; %s: name a directory on a disk with %w",
+		plan.Copy>>20, (room-besides)>>20, strings.Join(reasons, "; "), remedy.TempDir)
 }
 
 func inMemory(plan Plan, room target.Size) (*Store, error) {

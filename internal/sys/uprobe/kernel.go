@@ -10,6 +10,7 @@ import (
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -65,7 +66,6 @@ func Check() error {
 }
 
 func check(arch target.Arch, k kernel, has procfs.Capabilities) error {
-	const fix = "run as root, or add --sudo"
 	switch {
 	case arch != target.AMD64:
 		return fmt.Errorf("tracing works only on x86-64, and this is %s", arch)
@@ -75,9 +75,9 @@ func check(arch target.Arch, k kernel, has procfs.Capabilities) error {
 	case has.Has(unix.CAP_SYS_ADMIN):
 		return nil
 	case k.mechanism() == PerfEvents:
-		return target.Errorf(target.ErrAccess, "tracing needs CAP_SYS_ADMIN before Linux 6.10: %s", fix)
+		return target.Errorf(target.ErrAccess, "tracing needs CAP_SYS_ADMIN before Linux 6.10: %w", remedy.BeRoot)
 	case !has.Has(unix.CAP_BPF) || !has.Has(unix.CAP_PERFMON):
-		return target.Errorf(target.ErrAccess, "tracing needs CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN: %s", fix)
+		return target.Errorf(target.ErrAccess, "tracing needs CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN: %w", remedy.BeRoot)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -29,7 +30,7 @@ func OpenMapped(t target.Target, m target.Mapping) (*File, error) {
 		}
 	}
 	return nil, target.Errorf(target.ErrAccess, "%s has been replaced or deleted since the process loaded it, "+
-		"and only CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE opens the original: run as root, or add --sudo", m.Path)
+		"and only CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE opens the original: %w", m.Path, remedy.BeRoot)
 }
 
 // mappedInode returns the number that /proc/PID/maps shows for a file. On overlayfs, stat can give another.

@@ -12,6 +12,7 @@ import (
 	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -54,7 +55,7 @@ func NewTracer(pid procfs.PID) (*Tracer, error) {
 		t.innerPID = ids[len(ids)-1]
 	}
 	if err := unix.Stat(pid.Path("ns/pid"), &t.namespace); errors.Is(err, unix.EACCES) {
-		return nil, target.Errorf(target.ErrAccess, "process %d is another user's: run as root, or add --sudo", pid)
+		return nil, target.Errorf(target.ErrAccess, "process %d is another user's: %w", pid, remedy.BeRoot)
 	} else if err != nil {
 		return nil, target.Errorf(target.ErrNotFound, "process %d has exited", pid)
 	}
