@@ -2,36 +2,65 @@ package main
 
 import "github.com/spf13/cobra"
 
-// commands lists every command, in the order of the help text.
-var commands = []func(*app) *cobra.Command{
-	compressedRefsCommand,
-	layoutCommand,
-	inspectCommand,
-	histoCommand,
-	instancesCommand,
-	retainedCommand,
-	pathCommand,
-	footprintCommand,
-	duplicatesCommand,
-	diffCommand,
-	estimateCommand,
-	reportCommand,
-	stackCommand,
-	profileCommand,
-	traceCommand,
-	probesCommand,
-	snapshotCommand,
-	dumpCommand,
-	psCommand,
-	infoCommand,
-	flagsCommand,
-	propsCommand,
-	countersCommand,
-	classesCommand,
-	loadersCommand,
-	vmstructsCommand,
-	whatisCommand,
-	doctorCommand,
-	versionCommand,
-	completionCommand,
+// The help text groups the commands by the question that they answer.
+const (
+	aboutJVM     = "Which JVMs run here, and how are they set up?"
+	aboutHeap    = "What fills the heap, and what keeps it alive?"
+	aboutObjects = "What is in an object, or at an address?"
+	aboutLayout  = "How is memory laid out?"
+	aboutThreads = "What is the JVM doing?"
+	aboutSaving  = "How do I save it for later?"
+	aboutSetup   = "How do I set up jsa?"
+)
+
+var questions = []string{aboutJVM, aboutHeap, aboutObjects, aboutLayout, aboutThreads, aboutSaving, aboutSetup}
+
+// addCommands adds every command. Within a question, the help text keeps this order.
+func (a *app) addCommands(root *cobra.Command) {
+	commands := []struct {
+		build    func(*app) *cobra.Command
+		question string
+	}{
+		{compressedRefsCommand, aboutLayout},
+		{layoutCommand, aboutLayout},
+		{inspectCommand, aboutObjects},
+		{histoCommand, aboutHeap},
+		{instancesCommand, aboutObjects},
+		{retainedCommand, aboutHeap},
+		{pathCommand, aboutHeap},
+		{footprintCommand, aboutHeap},
+		{duplicatesCommand, aboutHeap},
+		{diffCommand, aboutHeap},
+		{estimateCommand, aboutLayout},
+		{reportCommand, aboutHeap},
+		{stackCommand, aboutThreads},
+		{profileCommand, aboutThreads},
+		{traceCommand, aboutThreads},
+		{probesCommand, aboutThreads},
+		{snapshotCommand, aboutSaving},
+		{dumpCommand, aboutSaving},
+		{psCommand, aboutJVM},
+		{infoCommand, aboutJVM},
+		{flagsCommand, aboutJVM},
+		{propsCommand, aboutJVM},
+		{countersCommand, aboutJVM},
+		{classesCommand, aboutJVM},
+		{loadersCommand, aboutJVM},
+		{vmstructsCommand, aboutLayout},
+		{whatisCommand, aboutObjects},
+		{doctorCommand, aboutSetup},
+		{versionCommand, aboutSetup},
+		{completionCommand, aboutSetup},
+		{metadataCommand, aboutSetup},
+	}
+	for _, question := range questions {
+		root.AddGroup(&cobra.Group{ID: question, Title: question})
+	}
+	for _, c := range commands {
+		cmd := c.build(a)
+		cmd.GroupID = c.question
+		root.AddCommand(cmd)
+	}
+	root.SetHelpCommandGroupID(aboutSetup)
+	addCompletion(root)
 }

@@ -143,11 +143,7 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	flags.Var(&a.timeout, "timeout", "give up after this long")
 	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a core")
 	flags.StringVar(&a.sysroot, "sysroot", "", "look in this `directory` for the files that a core lacks")
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
-	root.AddCommand(metadataCommand(a))
-	addCompletion(root)
+	a.addCommands(root)
 	return root
 }
 

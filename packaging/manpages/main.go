@@ -44,6 +44,9 @@ func writePages(jsa, dir string, command []string, summary string) error {
 		switch {
 		case sections[line] != "":
 			section = sections[line]
+		case section != "DESCRIPTION" && text == line && strings.HasSuffix(line, "?"):
+			section = "COMMANDS"
+			body[section] += ".SS " + roff.Replace(line) + "\n"
 		case section == "DESCRIPTION" && text == "":
 			body[section] += ".PP\n"
 		case section == "DESCRIPTION":
