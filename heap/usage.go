@@ -96,17 +96,28 @@ func freeListUsage(vm *hotspot.VM, r *vmstructs.Reader, generation target.Addres
 
 func (p *parallel) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
-		End      vmstructs.Field `vm:"MutableSpace::_end" kind:"pointer"`
-		YoungMax vmstructs.Field `vm:"PSYoungGen::_max_gen_size" kind:"integer"`
-		OldMax   vmstructs.Field `vm:"PSOldGen::_max_gen_size" kind:"integer"`
+		End vmstructs.Field `vm:"MutableSpace::_end" kind:"pointer"`
 	}](vm.Tables, r)
 	space, young, tenured := boundedSpace{p.Bottom, p.Top, e.End}, r.PointerAt(p.youngAt), r.PointerAt(p.oldAt)
 	eden, from, to := space.usage(r, "eden", r.Pointer(young, p.Eden)), space.usage(r, "from", r.Pointer(young, p.From)), space.usage(r, "to", r.Pointer(young, p.To))
 	old := space.usage(r, "old", r.Pointer(tenured, p.OldSpace))
 	// The borders within the young generation move. Like the JVM, this takes them as they are now.
-	from.Max, to.Max, old.Max = from.Committed, to.Committed, sizeIn(r, tenured, e.OldMax)
-	eden.Max = less(sizeIn(r, young, e.YoungMax), from.Max+to.Max)
+	youngMax, oldMax := generationLimits(vm, r, young, tenured)
+	from.Max, to.Max, old.Max = from.Committed, to.Committed, oldMax
+	eden.Max = less(youngMax, from.Max+to.Max)
 	return []hotspot.Usage{eden, from, to, old}
+}
+
+func generationLimits(vm *hotspot.VM, r *vmstructs.Reader, young, old target.Address) (youngMax, oldMax target.Size) {
+	// From JDK 28 on the border between the generations moves too, and the old one can take the whole heap.
+	if vm.Tables.Field("PSHeapVirtualSpace::_gen_boundary").Exists() {
+		return target.Size(vm.UintFlag("MaxNewSize")), maxHeap(vm)
+	}
+	e := bind[struct {
+		Young vmstructs.Field `vm:"PSYoungGen::_max_gen_size" kind:"integer"`
+		Old   vmstructs.Field `vm:"PSOldGen::_max_gen_size" kind:"integer"`
+	}](vm.Tables, r)
+	return sizeIn(r, young, e.Young), sizeIn(r, old, e.Old)
 }
 
 func maxHeap(vm *hotspot.VM) target.Size { return target.Size(vm.UintFlag("MaxHeapSize")) }
