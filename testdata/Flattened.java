@@ -2,10 +2,12 @@
 // javac: --enable-preview --source 28 --add-exports java.base/jdk.internal.misc=ALL-UNNAMED --add-exports java.base/jdk.internal.value=ALL-UNNAMED --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.value.ValueClass;
 import jdk.internal.vm.annotation.NullRestricted;
@@ -78,6 +80,38 @@ public class Flattened {
         }
     }
 
+    static void sayTrace(Thread caller) throws InterruptedException {
+        while (caller.getState() != Thread.State.TIMED_WAITING) {
+            Thread.sleep(10);
+        }
+        StringBuilder trace = new StringBuilder();
+        for (StackTraceElement e : caller.getStackTrace()) {
+            trace.append(e.getClassName()).append('.').append(e.getMethodName()).append(':').append(e.getLineNumber()).append(' ');
+        }
+        Fixture.say("trace " + caller.getName(), trace);
+        Fixture.say("state " + caller.getName(), caller.getState());
+    }
+
+    /** Writes all that a value leads to, as reflection sees it. */
+    static String show(Object value) throws IllegalAccessException {
+        if (value == null || value instanceof Number) {
+            return String.valueOf(value);
+        }
+        StringJoiner parts = new StringJoiner(" ", "{", "}");
+        if (value instanceof Object[] array) {
+            for (Object element : array) {
+                parts.add(show(element));
+            }
+        }
+        for (Field f : value.getClass().getDeclaredFields()) {
+            if (!Modifier.isStatic(f.getModifiers())) {
+                f.setAccessible(true);
+                parts.add(f.getName() + "=" + show(f.get(value)));
+            }
+        }
+        return parts.toString();
+    }
+
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < tags.length; i += 2) {
             tags[i] = new Tag(new Leaf(1000 + i));
@@ -93,11 +127,13 @@ public class Flattened {
             Fixture.say("points " + array.length, unsafe.arrayInstanceBaseOffset(array) + " " + unsafe.arrayInstanceIndexScale(array)
                     + " " + ValueClass.isFlatArray(array));
         }
-        Thread caller = Fixture.daemon(Flattened::scalarized);
-        caller.setName("scalarized");
-        while (caller.getState() != Thread.State.TIMED_WAITING) {
-            Thread.sleep(10);
-        }
-        Fixture.serve();
+        Fixture.say("holder", show(holder));
+        Fixture.say("points", show(points));
+        Fixture.say("dense", show(dense));
+        Fixture.say("boxed", show(boxed));
+        Fixture.say("numbers", show(numbers));
+        sayTrace(Thread.ofPlatform().name("platform").daemon().start(Flattened::scalarized));
+        sayTrace(Thread.ofVirtual().name("virtual").start(Flattened::scalarized));
+        Fixture.serve(words -> System.gc());
     }
 }
