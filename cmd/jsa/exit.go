@@ -80,11 +80,7 @@ func (a *app) finish(err error) exitCode {
 			code = exitPartial
 		}
 		if _, shown := errors.AsType[shownError](err); a.json && !shown {
-			write := render.ErrorJSON
-			if a.jsonLines {
-				write = render.TraceErrorJSON
-			}
-			_ = write(a.stdout, int(code), err, cmp.Or(a.source, onThisHost(0)), a.report)
+			_ = render.ErrorJSON(a.stdout, int(code), err, cmp.Or(a.source, onThisHost(0)), a.report, a.jsonLines)
 		}
 		return code
 	case !a.report.Complete:

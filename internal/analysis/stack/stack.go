@@ -22,7 +22,7 @@ type Dump struct {
 	WithVirtual bool `json:"-"`
 	WithLocks   bool `json:"-"`
 
-	Threads []*Thread `json:"threads" render:"stream"`
+	Threads []*Thread `json:"threads"`
 	// Virtual counts the virtual threads, if there are any and they were not asked for.
 	Virtual VirtualCount `json:"virtual_threads,omitzero"`
 	// Deadlocks holds each cycle of threads that wait for one another, in the order of waiting.
@@ -59,7 +59,7 @@ type Thread struct {
 	NativeID int      `json:"native_id,omitempty"`
 	Daemon   bool     `json:"daemon"`
 	Priority int      `json:"priority"`
-	Frames   []*Frame `json:"frames" render:"stream"`
+	Frames   []*Frame `json:"frames"`
 	// Unreadable says why the frames end early, or why the thread has no name.
 	Unreadable string `json:"unreadable,omitempty"`
 	// Awaits is the lock that the thread is blocked, waiting or parked on.

@@ -23,7 +23,7 @@ type Ready struct {
 // Field is a named value. Its key is in snake_case.
 //
 // A time.Duration is shown in milliseconds, and its key gains "_ms" in JSON. A target.Size is bytes, and nil is unknown.
-// A slice is a list in JSON, and in text one indented line for each element. All else is as encoding/json and fmt have it.
+// A []Frame is a list in JSON, and in text one indented line for each. All else is as encoding/json and fmt have it.
 type Field struct {
 	Key   string
 	Value any

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/access"
 	"github.com/jsa-tools/jsa/procfs"
@@ -58,6 +59,17 @@ func Advise(message string, pid procfs.PID) string {
 	}
 	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return arg == "--sudo" })
 	return strings.ReplaceAll(message, access.Command(access.Unsaid), access.Command(args...))
+}
+
+// AdviseStack puts flags and commands in the reasons for which threads are incomplete.
+func AdviseStack(d stack.Dump, pid procfs.PID) {
+	for _, t := range d.Threads {
+		for ; t != nil; t = t.Mounted {
+			if t.Unreadable != "" {
+				t.Unreadable = Advise(t.Unreadable, pid)
+			}
+		}
+	}
 }
 
 func adviseAll(messages []string, pid procfs.PID) []string {

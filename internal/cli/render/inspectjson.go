@@ -3,17 +3,18 @@ package render
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
-	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // Inspection is the result of `jsa inspect`.
@@ -22,95 +23,129 @@ type Inspection struct{ root *inspect.Value }
 // NewInspection wraps a value for JSON and for Inspect.
 func NewInspection(v *inspect.Value) Inspection { return Inspection{v} }
 
-// writeMembers writes the tree value by value, as there may be millions.
-func (i Inspection) writeMembers(out *bufio.Writer) error {
-	w := valueWriter{out: out}
-	w.key(jsonIndent, "result")
-	w.value(i.root, jsonIndent)
+// writeInspection lays out the tree by itself, because an array may have millions of primitives and each takes one line.
+func writeInspection(out *bufio.Writer, e *envelope[Inspection]) error {
+	w := &treeWriter{out: out}
+	w.open("{")
+	w.key("result").value(e.Result.root)
+	member(w, "complete", e.Complete)
+	member(w, "pause_ms", e.PauseMS)
+	member(w, "warnings", e.Warnings)
+	member(w, "host", e.Host)
+	optional(w, "pid", e.PID)
+	w.close("}")
+	w.write("\n")
 	return w.err
 }
 
-// valueWriter keeps its first error in encoding. Those in writing are kept by out.
-type valueWriter struct {
-	out *bufio.Writer
-	err error
+// treeWriter keeps its first error in encoding. Those in writing are kept by out.
+type treeWriter struct {
+	out    *bufio.Writer
+	indent string
+	// filled is set once the innermost open object or list has an item.
+	filled bool
+	err    error
 }
 
-func (w *valueWriter) write(texts ...string) {
+func (w *treeWriter) write(texts ...string) *treeWriter {
 	for _, text := range texts {
 		_, _ = w.out.WriteString(text)
 	}
+	return w
 }
 
-func (w *valueWriter) key(indent, name string) { w.write("\n", indent, `"`, name, `": `) }
-
-func (w *valueWriter) value(v *inspect.Value, indent string) {
-	head, _, err := encodeWithoutLists(reflect.ValueOf(new(valueToJSON(v))), indent)
-	w.err = cmp.Or(w.err, err)
-	w.write(strings.TrimSuffix(string(head), "\n"+indent+"}"))
-	inner := indent + jsonIndent
-	if v.Fields != nil {
-		w.list(inner, "fields", len(v.Fields), func(i int, indent string) { w.value(v.Fields[i], indent) })
-	}
-	if v.Elements != nil {
-		w.list(inner, "elements", len(v.Elements), func(i int, indent string) { w.value(v.Elements[i], indent) })
-	}
-	if v.Scalars != nil {
-		w.list(inner, "elements", len(v.Scalars), func(i int, _ string) {
-			w.write(`{"type": "`, v.Scalars[i].Type.String(), `", "kind": "`, string(inspect.Primitive), `", "value": `, string(scalarToJSON(v.Scalars[i])), "}")
-		})
-	}
-	if v.Entries != nil {
-		w.list(inner, "entries", len(v.Entries), func(i int, indent string) { w.entry(v.Entries[i], indent) })
-	}
-	w.write("\n", indent, "}")
+func (w *treeWriter) open(bracket string) {
+	w.write(bracket)
+	w.indent, w.filled = w.indent+jsonIndent, false
 }
 
-func (w *valueWriter) entry(e inspect.Entry, indent string) {
-	inner := indent + jsonIndent
-	w.write("{")
-	w.key(inner, "key")
-	w.value(e.Key, inner)
-	w.write(",")
-	w.key(inner, "value")
-	w.value(e.Value, inner)
-	w.write("\n", indent, "}")
+func (w *treeWriter) close(bracket string) {
+	if w.indent = w.indent[len(jsonIndent):]; w.filled {
+		w.write("\n", w.indent)
+	}
+	w.write(bracket).filled = true
 }
 
-// list adds a member to an object that has some already.
-func (w *valueWriter) list(indent, name string, n int, item func(i int, indent string)) {
-	w.write(",")
-	w.key(indent, name)
-	w.write("[")
-	inner, separator := indent+jsonIndent, "\n"
-	for i := range n {
-		w.write(separator, inner)
-		item(i, inner)
-		separator = ",\n"
+func (w *treeWriter) item() *treeWriter {
+	if w.filled {
+		w.write(",")
 	}
-	if n > 0 {
-		w.write("\n", indent)
-	}
-	w.write("]")
+	w.filled = true
+	return w.write("\n", w.indent)
 }
 
-// valueJSON is a value without its fields, elements and entries.
-type valueJSON struct {
-	Name       string       `json:"name,omitzero"`
-	DeclaredIn string       `json:"declared_in,omitzero"`
-	Injected   bool         `json:"injected,omitzero"`
-	Type       string       `json:"type"`
-	Kind       inspect.Kind `json:"kind"`
-	// Value is the address, for an object that has no simpler value.
-	Value   any            `json:"value"`
-	Address target.Address `json:"address,omitzero"`
-	Size    target.Size    `json:"size,omitzero"`
-	Flat    bool           `json:"flat,omitzero"`
-	Mark    *markJSON      `json:"mark,omitzero"`
-	Length  *int           `json:"length,omitzero"`
-	AtLeast bool           `json:"length_is_lower_bound,omitzero"`
-	Cut     inspect.Cut    `json:"cut,omitzero"`
-	Doubt   string         `json:"doubt,omitzero"`
+func (w *treeWriter) key(name string) *treeWriter { return w.item().write(`"`, name, `": `) }
+
+func member[T any](w *treeWriter, name string, value T) {
+	w.key(name)
+	w.err = cmp.Or(w.err, json.MarshalWrite(safeJSON{w.out}, value, indented, jsontext.WithIndentPrefix(w.indent)))
+}
+
+func optional[T comparable](w *treeWriter, name string, value T) {
+	if value != *new(T) {
+		member(w, name, value)
+	}
+}
+
+func list[T any](w *treeWriter, name string, items []T, write func(T)) {
+	if items == nil {
+		return
+	}
+	w.key(name).open("[")
+	for _, item := range items {
+		w.item()
+		write(item)
+	}
+	w.close("]")
+}
+
+func (w *treeWriter) value(v *inspect.Value) {
+	w.open("{")
+	optional(w, "name", v.Name)
+	optional(w, "declared_in", v.DeclaredIn)
+	optional(w, "injected", v.Injected)
+	member(w, "type", v.Type)
+	member(w, "kind", v.Kind)
+	switch v.Kind {
+	case inspect.Null:
+		w.key("value").write("null")
+	case inspect.Primitive, inspect.Box:
+		w.key("value").write(scalarToJSON(v.Scalar))
+	case inspect.Enum, inspect.Mirror, inspect.String:
+		member(w, "value", v.Text)
+	default:
+		member(w, "value", v.Address)
+	}
+	optional(w, "address", v.Address)
+	optional(w, "size", v.Size)
+	optional(w, "flat", v.Flat)
+	if m := v.Mark; m != nil {
+		member(w, "mark", markJSON{markWordText(m), m.Lock, m.Age, m.Hash})
+	}
+	if !slices.Contains(withoutLength, v.Kind) {
+		member(w, "length", v.Length)
+	}
+	optional(w, "length_is_lower_bound", v.AtLeast)
+	optional(w, "cut", v.Cut)
+	optional(w, "doubt", v.Doubt)
+	list(w, "fields", v.Fields, w.value)
+	list(w, "elements", v.Elements, w.value)
+	list(w, "elements", v.Scalars, w.scalar)
+	list(w, "entries", v.Entries, w.entry)
+	w.close("}")
+}
+
+var withoutLength = []inspect.Kind{inspect.Null, inspect.Primitive, inspect.Box, inspect.Enum, inspect.Mirror, inspect.Object, inspect.Statics}
+
+func (w *treeWriter) scalar(v heap.Value) {
+	w.write(`{"type": "`, v.Type.String(), `", "kind": "`, string(inspect.Primitive), `", "value": `, scalarToJSON(v), "}")
+}
+
+func (w *treeWriter) entry(e inspect.Entry) {
+	w.open("{")
+	w.key("key").value(e.Key)
+	w.key("value").value(e.Value)
+	w.close("}")
 }
 
 type markJSON struct {
@@ -120,39 +155,15 @@ type markJSON struct {
 	Hash uint32            `json:"hash"`
 }
 
-func valueToJSON(v *inspect.Value) valueJSON {
-	j := valueJSON{
-		Name: v.Name, DeclaredIn: v.DeclaredIn, Injected: v.Injected, Type: v.Type, Kind: v.Kind,
-		Address: v.Address, Size: v.Size, Flat: v.Flat, AtLeast: v.AtLeast, Cut: v.Cut, Doubt: v.Doubt,
-	}
-	switch v.Kind {
-	case inspect.Null:
-	case inspect.Primitive, inspect.Box:
-		j.Value = scalarToJSON(v.Scalar)
-	case inspect.Enum, inspect.Mirror:
-		j.Value = v.Text
-	case inspect.String:
-		j.Value, j.Length = v.Text, &v.Length
-	case inspect.Object, inspect.Statics:
-		j.Value = v.Address
-	default:
-		j.Value, j.Length = v.Address, &v.Length
-	}
-	if m := v.Mark; m != nil {
-		j.Mark = &markJSON{markWordText(m), m.Lock, m.Age, m.Hash}
-	}
-	return j
-}
-
 func markWordText(m *hotspot.Mark) string { return fmt.Sprintf("0x%016x", m.Word) }
 
-func scalarToJSON(v heap.Value) json.RawMessage {
+func scalarToJSON(v heap.Value) string {
 	text := scalarText(v)
 	switch v.Type {
 	case hotspot.Char:
 		// An escape can hold half of a surrogate pair too.
 		if !strconv.IsPrint(rune(v.Int())) {
-			return fmt.Appendf(nil, `"\u%04x"`, v.Int())
+			return fmt.Sprintf(`"\u%04x"`, v.Int())
 		}
 		text = strconv.Quote(string(rune(v.Int())))
 	case hotspot.Long:
@@ -162,7 +173,7 @@ func scalarToJSON(v heap.Value) json.RawMessage {
 			text = strconv.Quote(text)
 		}
 	}
-	return json.RawMessage(text)
+	return text
 }
 
 // scalarText writes a primitive much as Java source does.

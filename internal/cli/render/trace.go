@@ -2,16 +2,16 @@ package render
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/jsa-tools/jsa/internal/analysis/trace"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -31,8 +31,9 @@ type TraceOptions struct {
 // Trace writes a trace as it happens. It implements trace.Output.
 type Trace struct {
 	options TraceOptions
-	// Either lines or page is written to.
+	// Either lines, through encoder, or page is written to.
 	lines        *bufio.Writer
+	encoder      *jsontext.Encoder
 	page, stderr *Page
 	warned       []string
 	err          error
@@ -40,7 +41,8 @@ type Trace struct {
 
 // NewTrace returns a writer of events and of the summary. That the trace has begun goes to stderr, unless it is JSON.
 func NewTrace(stdout, stderr io.Writer, options TraceOptions) *Trace {
-	return &Trace{options: options, lines: bufio.NewWriter(stdout), page: NewPage(stdout), stderr: NewPage(stderr)}
+	lines := bufio.NewWriter(stdout)
+	return &Trace{options: options, lines: lines, encoder: jsontext.NewEncoder(safeJSON{lines}, oneLine), page: NewPage(stdout), stderr: NewPage(stderr)}
 }
 
 // Unsaid returns a report without the warnings that were on stderr when the trace began.
@@ -92,9 +94,9 @@ func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report)
 		fields := append([]trace.Field{field("event", "summary"), field("host", source.Host), field("pid", source.PID), field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
 		for _, table := range s.Tables {
 			rows, _ := Top(table.Rows, t.options.Top)
-			objects := make([]json.RawMessage, len(rows))
+			objects := make([]traceObject, len(rows))
 			for i, row := range rows {
-				objects[i] = t.encode(row)
+				objects[i] = row
 			}
 			fields = append(fields, field(table.Key, objects))
 		}
@@ -113,7 +115,10 @@ func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report)
 	}
 }
 
-func isList(f trace.Field) bool { return reflect.ValueOf(f.Value).Kind() == reflect.Slice }
+func isList(f trace.Field) bool {
+	_, is := f.Value.([]trace.Frame)
+	return is
+}
 
 func (t *Trace) table(rows [][]trace.Field) {
 	if slices.ContainsFunc(rows[0], isList) {
@@ -139,10 +144,9 @@ func (t *Trace) table(rows [][]trace.Field) {
 
 func (t *Trace) lists(fields []trace.Field) {
 	for _, f := range fields {
-		if list := reflect.ValueOf(f.Value); isList(f) {
-			for i := range list.Len() {
-				t.page.Linef("\t%v", list.Index(i).Interface())
-			}
+		frames, _ := f.Value.([]trace.Frame)
+		for _, frame := range frames {
+			t.page.Linef("\t%v", frame)
 		}
 	}
 }
@@ -176,35 +180,22 @@ func traceValue(value any) string {
 }
 
 func (t *Trace) object(fields ...trace.Field) {
-	_, _ = t.lines.Write(append(safeJSON(t.encode(fields)), '\n')) // Flush returns the error
+	if t.err == nil {
+		t.err = json.MarshalEncode(t.encoder, traceObject(fields))
+	}
 }
 
-func (t *Trace) encode(fields []trace.Field) []byte {
-	object := bytes.NewBufferString("{")
-	encoder := json.NewEncoder(object)
-	encoder.SetEscapeHTML(false)
-	for i, f := range fields {
+// traceObject is a JSON object that keeps the order of its fields.
+type traceObject []trace.Field
+
+// MarshalJSONTo implements json.MarshalerTo.
+func (o traceObject) MarshalJSONTo(e *jsontext.Encoder) error {
+	err := e.WriteToken(jsontext.BeginObject)
+	for _, f := range o {
 		if d, ok := f.Value.(time.Duration); ok {
 			f.Key, f.Value = f.Key+"_ms", float64(d)/float64(time.Millisecond)
-		} else if isList(f) && reflect.ValueOf(f.Value).IsNil() {
-			f.Value = []string{}
 		}
-		if i > 0 {
-			object.WriteByte(',')
-		}
-		object.WriteString(`"` + f.Key + `":`)
-		t.err = cmp.Or(t.err, encoder.Encode(f.Value))
-		object.Truncate(object.Len() - len("\n"))
+		err = cmp.Or(err, e.WriteToken(jsontext.String(f.Key)), json.MarshalEncode(e, f.Value))
 	}
-	return append(object.Bytes(), '}')
-}
-
-// TraceErrorJSON is ErrorJSON on one line, as all of a trace's objects are.
-func TraceErrorJSON(w io.Writer, code int, failure error, source Source, report attach.Report) error {
-	var indented, line bytes.Buffer
-	if err := cmp.Or(ErrorJSON(&indented, code, failure, source, report), json.Compact(&line, indented.Bytes())); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(w, line.String())
-	return err
+	return cmp.Or(err, e.WriteToken(jsontext.EndObject))
 }
