@@ -46,6 +46,9 @@ func (e contiguousSpace) bounded(vm *hotspot.VM, r *vmstructs.Reader) boundedSpa
 	}](vm.Tables, r).End}
 }
 
+// From this release on, Serial gives the whole young generation as the limit of eden.
+const sinceUnboundedEden = 26
+
 func (g *generations) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage {
 	e := bind[struct {
 		Reserved vmstructs.Field    `vm:"Generation::_reserved" kind:"struct"`
@@ -60,7 +63,10 @@ func (g *generations) usage(vm *hotspot.VM, r *vmstructs.Reader) []hotspot.Usage
 	eden, from, to := space.usage(r, "eden", r.Pointer(young, g.Eden)), space.usage(r, "from", r.Pointer(young, g.From)), space.usage(r, "to", r.Pointer(young, g.To))
 	grain := target.Size(e.Grain.Value)
 	from.Max = max(grain, reserved(young)/max(1, target.Size(vm.UintFlag("SurvivorRatio")+2))&^(grain-1))
-	to.Max, eden.Max = from.Max, less(reserved(young), 2*from.Max)
+	to.Max, eden.Max = from.Max, reserved(young)
+	if vm.Version.Feature < sinceUnboundedEden {
+		eden.Max = less(eden.Max, 2*from.Max)
+	}
 	var old hotspot.Usage
 	if vm.Collector == hotspot.CMS {
 		old = freeListUsage(vm, r, tenured)
