@@ -69,9 +69,14 @@ from_debian() (
 # A release that the suite has dropped leaves a note, and the tests then list it as skipped, in CI too.
 from_unstable() {
 	mkdir -p "$jdks"
+	rm -f "$jdks/$1.dropped"
 	status=0
 	root=$("$(dirname "$0")/unstable.sh" "openjdk-$1" "openjdk-$1-jre-headless" "openjdk-$1-jdk-headless") || status=$?
-	[ "$status" != 3 ] || echo "Debian's unstable suite has dropped JDK $1" >"$jdks/$1.dropped"
+	if [ "$status" = 3 ]; then
+		echo "Debian's unstable suite has dropped JDK $1" >"$jdks/$1.dropped"
+		# Only the next release is asked for again while a build is at hand, and that build is stale.
+		rm -f "$jdks/$1"
+	fi
 	[ "$status" = 0 ] && ln -sfn "$root"/usr/lib/jvm/java-"$1"-openjdk-* "$jdks/$1"
 }
 
