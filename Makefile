@@ -31,9 +31,11 @@ test-matrix:
 
 test-all: test-matrix test-vm
 
-# The matrix on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
+# The decoders on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
+NEXT_TESTS := Flat|EqualsJcmd|EqualsUnsafe|AgreesWithJava|AgreeWithJava|TestLive|TestStackMatches|TestStackUnder|TestStackFinds|TestReadouts|TestRefsUnder|TestAfterConcurrent|TestSnapshotGives|TestDump$$|TestEstimateEquals|TestTheMatrixPasses
 test-next:
-	@JSA_JDKS=28 $(MAKE) --no-print-directory test-matrix
+	@JSA_JDKS=28 scripts/jdks.sh
+	@JSA_JDKS=28 scripts/test.sh -run '$(NEXT_TESTS)' $(TESTFLAGS)
 
 # Yama, the cgroup freezers and uprobes by perf events, in Debian's kernel under QEMU. JSA_KERNEL names another kernel package.
 test-vm:

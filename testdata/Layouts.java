@@ -42,8 +42,9 @@ public class Layouts {
         for (String name : args) {
             Class<?> c = Class.forName(name);
             if (c.isArray()) {
-                KEPT.add(Array.newInstance(c.getComponentType(), 0));
-                Fixture.say("array " + name, ask("arrayBaseOffset", c) + " " + ask("arrayIndexScale", c));
+                Object array = Array.newInstance(c.getComponentType(), 0);
+                KEPT.add(array);
+                Fixture.say("array " + name, askOfArray("BaseOffset", array) + " " + askOfArray("IndexScale", array));
             } else if (Callable.class.isAssignableFrom(c)) {
                 for (Object sample : (Object[]) ((Callable<?>) Fixture.unsafe().allocateInstance(c)).call()) {
                     describe(sample);
@@ -83,6 +84,14 @@ public class Layouts {
 
     static Object ask(String method, Object argument) throws Exception {
         return unsafe.getClass().getMethod(method, argument.getClass()).invoke(unsafe, argument);
+    }
+
+    /** From JDK 28 on, two arrays of one class of objects can differ. */
+    static Object askOfArray(String what, Object array) throws Exception {
+        if (Fixture.release() < 28 || !(array instanceof Object[])) {
+            return ask("array" + what, array.getClass());
+        }
+        return unsafe.getClass().getMethod("arrayInstance" + what, Object[].class).invoke(unsafe, array);
     }
 
     static byte[] bytesOf(String name) throws Exception {

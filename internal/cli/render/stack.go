@@ -21,6 +21,7 @@ const (
 	sinceSpacedDeadlocks    = 17
 	sinceDecimalNativeID    = 19
 	sinceMountedInCarrier   = 24
+	sinceBareTitle          = 28
 )
 
 type threadDump struct {
@@ -35,7 +36,11 @@ func Stack(p *Page, dump stack.Dump) {
 	if !d.Time.IsZero() {
 		p.Linef("%s", d.Time.Format(time.DateTime))
 	}
-	p.Linef("Full thread dump %s:", d.VM)
+	if d.Release < sinceBareTitle {
+		p.Linef("Full thread dump %s:", d.VM)
+	} else {
+		p.Linef("Full thread dump %s", d.VM)
+	}
 	p.Linef("")
 	d.crash()
 	if d.Groups == nil {

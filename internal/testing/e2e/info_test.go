@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,7 @@ func checkInfo(t *testing.T, vm *jvmtest.JVM, properties map[string]string) {
 	before, asked := memoryPools(t, vm), time.Now()
 	got := jvmtest.JSON[infoResult](t, "info", vm.Target())
 	answered, after := time.Now(), memoryPools(t, vm)
+	got.Warnings = slices.DeleteFunc(got.Warnings, func(w string) bool { return strings.HasPrefix(w, jvmtest.NextWarning) })
 	if got.JavaVersion != properties["java.version"] || got.Vendor != properties["java.vm.vendor"] || got.Command != "Readouts one two" ||
 		strings.Join(got.Arguments, " ") != vm.Truth.Get(t, "arguments") || got.Heap.Max != 512<<20 || got.PauseMS != 0 || len(got.Warnings) > 0 {
 		t.Errorf("got %+v, and the JVM says %v and %v", got, vm.Truth, properties)

@@ -56,8 +56,8 @@ func checkWhatisNative(t *testing.T, vm *jvmtest.JVM) {
 			}
 		}
 	}
-	if got := jvmtest.JSON[tables](t, "vmstructs", "Klass", vm.Target()).Types; len(got) != 1 || got[0].Size != places["Klass"] {
-		t.Errorf("want Klass alone, got %v", got)
+	if got := jvmtest.JSON[tables](t, "vmstructs", "ArrayKlass", vm.Target()).Types; len(got) != 1 || got[0].Size != places["ArrayKlass"] {
+		t.Errorf("want ArrayKlass alone, got %v", got)
 	}
 	word := func(a int64) int64 { return vm.Send(t, fmt.Sprint("word ", a)).Int(t, "word") }
 

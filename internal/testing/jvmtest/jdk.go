@@ -53,6 +53,9 @@ var (
 // Next is the release that is still in early access. It is in no set, unless JSA_JDKS names it.
 const Next = "28"
 
+// NextWarning is how jsa's warning about that release begins.
+const NextWarning = "JDK " + Next + " is untested"
+
 func init() {
 	if os.Getenv("JSA_JDKS") != "" && selected(Next) {
 		Matrix = append(Matrix, Next)

@@ -81,7 +81,7 @@ func Fails(t T, exit int, args ...string) string {
 	t.Helper()
 	text, machine := Run(t, args...), Run(t, withJSON(args)...)
 	for _, r := range []Result{text, machine} {
-		if r.Exit != exit || strings.Count(r.Stderr, "\n") != 1 {
+		if r.Exit != exit || strings.Count(withoutNextWarning(r.Stderr), "\n") != 1 {
 			t.Fatalf("want exit %d and one line on stderr from %v", exit, r)
 		}
 	}
@@ -97,7 +97,15 @@ func Fails(t T, exit int, args ...string) string {
 	if failure.Code == nil || failure.Message == "" || !strings.Contains(machine.Stderr, failure.Message) {
 		t.Fatalf("want an error object with a code and the message of stderr from %v", machine)
 	}
-	return strings.TrimSpace(text.Stderr)
+	return strings.TrimSpace(withoutNextWarning(text.Stderr))
+}
+
+// withoutNextWarning takes off the line with which every command begins on the next release.
+func withoutNextWarning(stderr string) string {
+	if first, rest, _ := strings.Cut(stderr, "\n"); strings.Contains(first, NextWarning) {
+		return rest
+	}
+	return stderr
 }
 
 func withJSON(args []string) []string { return append(args[:len(args):len(args)], "--json") }
