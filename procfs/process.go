@@ -2,6 +2,8 @@
 //
 // Errors match [target.ErrNotFound] if the process is gone and [target.ErrAccess] if the
 // kernel refuses. Names, paths and arguments are chosen by the process: escape them for display.
+//
+// Only the root package, jsa, is promised to other programs. The names here may change in any release.
 package procfs
 
 import (

@@ -5,6 +5,8 @@
 // every waiter in the tracing process, so it must not be inside exec.Cmd.Wait for that child.
 // And each stop ends one of the program's threads, so a child started with Pdeathsig must be
 // started from a goroutine that stays locked to its thread.
+//
+// Only the root package, jsa, is promised to other programs. The names here may change in any release.
 package ptrace
 
 import (

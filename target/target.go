@@ -1,5 +1,7 @@
 // Package target describes an address space that can be read from outside: a live process,
 // a core file or a copy of either. It knows nothing of Java or of Linux.
+//
+// Only the root package, jsa, is promised to other programs. The names here may change in any release.
 package target
 
 import (

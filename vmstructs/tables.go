@@ -1,5 +1,7 @@
 // Package vmstructs finds libjvm in a target's memory and reads the tables in which HotSpot
 // describes its own C++ types. It binds names to typed entries and does not know what they mean.
+//
+// Only the root package, jsa, is promised to other programs. The names here may change in any release.
 package vmstructs
 
 import (

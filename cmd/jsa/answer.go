@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/analysis/growth"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
@@ -32,14 +34,36 @@ func answer[T any](a *app, name string, read func(context.Context, *attach.JVM) 
 	return answerWith(a, func(ctx context.Context) reading[T] { return readTarget(ctx, a, name, read) }, text)
 }
 
-// answerWith is answer for a command that opens its targets itself.
-func answerWith[T any](a *app, read func(context.Context) reading[T], text func(*render.Page, T)) error {
-	ctx := context.Background()
+// answerForPair is answer for two targets. Both are opened before either is read, so that a wrong second name
+// costs the first no pause. read also returns the notes that are about both.
+func answerForPair[T any](a *app, nameA, nameB string, read func(ctx context.Context, a, b *attach.JVM) (T, []string, error), text func(*render.Page, T)) error {
+	return answerWith(a, func(ctx context.Context) reading[T] {
+		var inner reading[T]
+		var notes []string
+		r := readTarget(ctx, a, nameA, func(ctx context.Context, first *attach.JVM) (T, error) {
+			inner = readTarget(ctx, a, nameB, func(ctx context.Context, second *attach.JVM) (result T, err error) {
+				attach.SplitLimit(first, second)
+				result, notes, err = read(ctx, first, second)
+				return result, err
+			})
+			return inner.result, inner.err
+		})
+		r.source, r.report = cmp.Or(inner.source, r.source), growth.Join(r.report, inner.report, notes)
+		return r
+	}, text)
+}
+
+// deadline returns a context that --timeout ends.
+func (a *app) deadline() (context.Context, context.CancelFunc) {
 	if limit := a.timeout.value; limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("--timeout %v was reached", limit))
-		defer cancel()
+		return context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("--timeout %v was reached", limit))
 	}
+	return context.Background(), func() {}
+}
+
+func answerWith[T any](a *app, read func(context.Context) reading[T], text func(*render.Page, T)) error {
+	ctx, cancel := a.deadline()
+	defer cancel()
 	// Reading a process can block in the kernel, where no context reaches.
 	done := make(chan reading[T], 1)
 	go func() { done <- read(ctx) }()

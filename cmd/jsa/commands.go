@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa/internal/cli/completion"
+)
 
 // The help text groups the commands by the question that they answer.
 const (
@@ -62,5 +66,5 @@ func (a *app) addCommands(root *cobra.Command) {
 		root.AddCommand(cmd)
 	}
 	root.SetHelpCommandGroupID(aboutSetup)
-	addCompletion(root)
+	completion.Add(root)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/analysis/refs"
+	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
@@ -32,19 +32,19 @@ Numbers that start with 0x are hexadecimal, and all others decimal.`,
 	klass := cmd.Flags().Bool("klass", false, "convert a class pointer instead of a reference")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		a.reads32Bit = true
-		convert, value := refs.Decode, narrow.value
+		convert, value := layout.Decode, narrow.value
 		switch {
 		case narrow.given && address.given:
 			return usagef("give either --decode or --encode, not both")
 		case address.given:
-			convert, value = refs.Encode, address.value
+			convert, value = layout.Encode, address.value
 		case narrow.given:
 		case *klass:
 			return usagef("--klass needs --decode or --encode")
 		default:
-			return answer(a, args[0], peek(func(v *attach.View) (refs.Summary, error) { return refs.Describe(v.VM), nil }), render.CompressedRefs)
+			return answer(a, args[0], peek(func(v *attach.View) (layout.Encoding, error) { return layout.EncodingOf(v.VM), nil }), render.CompressedRefs)
 		}
-		return answer(a, args[0], peek(func(v *attach.View) (refs.Conversion, error) {
+		return answer(a, args[0], peek(func(v *attach.View) (layout.Conversion, error) {
 			if *klass {
 				return convert(v.VM.Format.Klasses, value)
 			}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -25,42 +24,11 @@ Two running JVMs get half of --max-pause each.`,
 	top := a.addTop(cmd, 25)
 	live := cmd.Flags().Bool("live", true, "compare only reachable objects; --live=false counts garbage too")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answerWith(a, func(ctx context.Context) reading[growth.Result] {
-			r := readPair(ctx, a, args[0], args[1], func(first, second *attach.JVM) (growth.Result, error) {
-				return growth.Take(ctx, growth.Target{Name: args[0], JVM: first}, growth.Target{Name: args[1], JVM: second}, !*live)
-			})
-			if r.result.Live && !*live {
-				r.report.Notes = append(r.report.Notes, "garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets")
-			}
-			r.result.Classes, r.result.LeftOut = render.Top(r.result.Classes, top.limit())
-			return r
+		return answerForPair(a, args[0], args[1], func(ctx context.Context, first, second *attach.JVM) (growth.Result, []string, error) {
+			r, err := growth.Take(ctx, growth.Target{Name: args[0], JVM: first}, growth.Target{Name: args[1], JVM: second}, !*live)
+			r.Classes, r.LeftOut = render.Top(r.Classes, top.limit())
+			return r, r.Notes, err
 		}, render.Growth)
 	}
 	return cmd
-}
-
-// readPair opens both targets before it reads either, so that a wrong second name costs the first no pause.
-func readPair[T any](ctx context.Context, a *app, nameA, nameB string, read func(first, second *attach.JVM) (T, error)) reading[T] {
-	var second reading[T]
-	open := func(a *app, read func(first, second *attach.JVM) (T, error)) reading[T] {
-		return readTarget(ctx, a, nameA, func(ctx context.Context, first *attach.JVM) (T, error) {
-			second = readTarget(ctx, a, nameB, func(_ context.Context, jvm *attach.JVM) (T, error) { return read(first, jvm) })
-			return second.result, second.err
-		})
-	}
-	bothRun := false
-	r := open(a, func(first, second *attach.JVM) (result T, err error) {
-		if bothRun = first.IsLive() && second.IsLive(); bothRun {
-			return result, nil
-		}
-		return read(first, second)
-	})
-	if bothRun {
-		// --max-pause bounds all stops together, and a JVM's share is fixed when it is opened.
-		halved := *a
-		halved.maxPause.value /= 2
-		r = open(&halved, read)
-	}
-	r.source, r.report = cmp.Or(second.source, r.source), growth.Join(r.report, second.report)
-	return r
 }

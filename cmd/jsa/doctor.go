@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/analysis/doctor"
+	"github.com/jsa-tools/jsa/internal/analysis/discover"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/cli/sudo"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -36,11 +37,11 @@ Without a pid, check for a JVM of your own user. Nothing is stopped and no setti
 				return err
 			}
 			a.source = onThisHost(pid)
-			result, err := doctor.Examine(pid, targetCommands(cmd.Root()))
+			result, err := discover.Examine(pid, targetCommands(cmd.Root()))
 			if err != nil {
 				return err
 			}
-			if a.sudo && sudoCanCure(result.Verdict) {
+			if a.sudo && sudo.CanCure(result.Verdict) {
 				return result.Verdict // the rerun prints the checks
 			}
 			render.AdviseDoctor(result)
@@ -67,14 +68,14 @@ func optionalPID(args []string) (procfs.PID, error) {
 	return procfs.PID(pid), nil
 }
 
-func targetCommands(root *cobra.Command) (list []doctor.Command) {
+func targetCommands(root *cobra.Command) (list []discover.Command) {
 	for _, cmd := range root.Commands() {
 		if !strings.Contains(cmd.Use, "TARGET") {
 			continue
 		}
-		command := doctor.Command{Name: cmd.Name()}
+		command := discover.Command{Name: cmd.Name()}
 		if slices.Contains(neverStop, cmd.Name()) {
-			command.Need = doctor.Reads
+			command.Need = discover.Reads
 		}
 		list = append(list, command)
 	}

@@ -6,13 +6,13 @@ import (
 	"syscall"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/analysis/refs"
+	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
-	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -31,7 +31,7 @@ const (
 )
 
 // exitReaderGone is what a shell reports of any program that writes to a closed pipe.
-var exitReaderGone = exitCode(exitstatus.OfSignal(syscall.SIGPIPE))
+var exitReaderGone = exitCode(invoker.SignalCode(syscall.SIGPIPE))
 
 var errUsage = errors.New("wrong usage")
 
@@ -41,9 +41,10 @@ var exitCodes = []struct {
 	code exitCode
 }{
 	{errUsage, exitUsage},
+	{attach.ErrNotLive, exitUsage},
 	{attach.ErrAmbiguous, exitUsage},
 	{classname.ErrSyntax, exitUsage},
-	{refs.ErrNoConversion, exitUsage},
+	{layout.ErrNoConversion, exitUsage},
 	{target.ErrAccess, exitAccess},
 	{target.ErrNotFound, exitNoTarget},
 	{vmstructs.ErrNotHotSpot, exitNoTarget},

@@ -27,31 +27,23 @@ With --as, predict the layout after a restart with those options added.`,
   jsa layout --as '-Xmx40g -XX:ObjectAlignmentInBytes=16' HashMap.Node 4242`,
 		Args: arguments("CLASS", "TARGET"),
 	}
-	static := cmd.Flags().Bool("static", false, "show the static fields instead")
-	loader := cmd.Flags().String("loader", "", loaderUsage)
+	var query layout.Query
+	cmd.Flags().BoolVar(&query.Static, "static", false, "show the static fields instead")
+	cmd.Flags().StringVar(&query.Loader, "loader", "", loaderUsage)
 	as := cmd.Flags().StringArray("as", nil, "predict the layout under these JVM `OPTIONS`")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		name, err := classname.Parse(args[0])
-		if err != nil {
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if query.Class, err = classname.Parse(args[0]); err != nil {
 			return err
 		}
-		var options fieldmodel.Options
 		if len(*as) > 0 {
-			if options, err = fieldmodel.ParseOptions(strings.Join(*as, " ")); err != nil {
+			options, err := fieldmodel.ParseOptions(strings.Join(*as, " "))
+			if err != nil {
 				return usagef("--as: %v", err)
 			}
+			query.As = &options
 		}
 		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (layout.Result, error) {
-			return attach.Hold(ctx, jvm, layout.Need(jvm.Version(), *loader != ""), func(v *attach.View) (layout.Result, error) {
-				classes, err := name.Lookup(v, *loader)
-				if err != nil {
-					return layout.Result{}, err
-				}
-				if len(*as) > 0 {
-					return layout.ReadAs(v, classes, *static, options)
-				}
-				return layout.Read(v, classes, *static)
-			})
+			return layout.Take(ctx, jvm, query)
 		}, render.Layout)
 	}
 	return cmd

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/cli/sudo"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/internal/sys/memlimit"
 	"github.com/jsa-tools/jsa/target"
@@ -74,14 +75,27 @@ func run(args []string, stdout, stderr io.Writer) int {
 		// Parsing may have ended before it came to --json.
 		a.json = a.json || slices.Contains(args, "--json")
 	}
-	if a.sudo && sudoCanCure(err) {
-		return int(a.rerun(args, err))
+	if a.sudo && sudo.CanCure(err) {
+		return a.rerun(args, err)
 	}
 	code := a.finish(err)
 	if a.jvmExit != nil {
 		return a.jvmExit()
 	}
 	return int(code)
+}
+
+// rerun runs the command again through sudo, and ends as that run does.
+func (a *app) rerun(args []string, refusal error) int {
+	args, narrowing := sudo.Arguments(args, a.flags, refusal), ""
+	if checkMetadata(new(app).rootCommand(), args) == nil {
+		narrowing = metadataWord
+	}
+	code, err := sudo.Run(args, narrowing, a.stdout, a.stderr)
+	if err != nil {
+		return int(a.finish(fmt.Errorf("%w; --sudo failed: %s", refusal, err.Error())))
+	}
+	return code
 }
 
 func (a *app) execute(args []string) (err error) {

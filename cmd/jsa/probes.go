@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/trace"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
@@ -25,12 +26,7 @@ func probesCommand(a *app) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			pattern, name := splitPattern(args)
 			return answer(a, name, func(_ context.Context, jvm *attach.JVM) (list render.ProbeList, err error) {
-				session, err := openSession(jvm)
-				if err != nil {
-					return list, err
-				}
-				defer session.Close()
-				list.Probes, err = session.Probes(string(pattern))
+				list.Probes, err = trace.List(jvm, string(pattern))
 				return list, err
 			}, render.Probes)
 		},

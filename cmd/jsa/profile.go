@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,9 +45,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 			sampling, done := untilInterrupt(ctx)
 			defer done()
 			out.file.OutliveInterrupt()
-			if r.Result, err = profile.Run(sampling, jvm, options); errors.Is(err, attach.ErrNotLive) {
-				return r, usagef("%w", err)
-			} else if err != nil {
+			if r.Result, err = profile.Run(sampling, jvm, options); err != nil {
 				return r, err
 			}
 			if err := r.Stacks.Write(out, format.For(out.name)); err != nil {

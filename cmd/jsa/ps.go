@@ -1,12 +1,11 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/analysis/ps"
+	"github.com/jsa-tools/jsa/internal/analysis/discover"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/cli/sudo"
 )
 
 func psCommand(a *app) *cobra.Command {
@@ -20,17 +19,13 @@ func psCommand(a *app) *cobra.Command {
 	}
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "print only the pids")
 	cmd.RunE = func(_ *cobra.Command, _ []string) error {
-		ctx := context.Background()
-		if limit := a.timeout.value; limit > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, limit)
-			defer cancel()
-		}
-		list, report, err := ps.Take(ctx, !*quiet)
+		ctx, cancel := a.deadline()
+		defer cancel()
+		list, report, err := discover.JVMs(ctx, !*quiet)
 		if err != nil {
 			return err
 		}
-		if a.sudo && sudoCanCure(list.Refusal) {
+		if a.sudo && sudo.CanCure(list.Refusal) {
 			return list.Refusal // the rerun prints the list
 		}
 		a.report = report

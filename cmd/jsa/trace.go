@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/trace"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -90,67 +91,75 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 			return err
 		}
 		if t.command != nil {
-			return t.launch(t.command, kind)
+			return t.launch(kind)
 		}
 		return t.attach(args[len(args)-1], kind)
 	}
 	return cmd
 }
 
-func openSession(jvm *attach.JVM) (*trace.Session, error) {
-	session, err := trace.OpenJVM(jvm)
-	if errors.Is(err, attach.ErrNotLive) {
-		return nil, usagef("%w", err)
-	}
-	return session, err
-}
-
-// attach traces a JVM that is running.
+// attach traces a JVM that something else has started.
 func (t *tracing) attach(name string, kind trace.Kind) error {
-	jvm, err := attach.Open(name, attach.Options{MaxPause: t.app.maxPause.value, TempDir: t.app.tempDir})
-	t.app.source = unopened(name, err)
-	if errors.Is(err, vmstructs.ErrStarting) {
-		return t.attachStarting(name, kind, err)
+	a := t.app
+	jvm, err := attach.Open(name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir})
+	a.source, name = unopened(name, err), strings.TrimSpace(name)
+	if errors.Is(err, vmstructs.ErrStarting) && isPID(name) {
+		return t.run(kind, func() (*trace.Session, error) { return trace.OpenWaiting(a.source.PID, t.resume) })
 	} else if err != nil {
 		return err
 	}
 	defer func() { _ = jvm.Close() }()
-	t.app.source = render.Source{Host: jvm.Host(), PID: jvm.PID()}
+	a.source = render.Source{Host: jvm.Host(), PID: jvm.PID()}
 	if t.resume {
 		return usagef("process %d is not waiting under PauseAtStartup: leave out --resume", jvm.PID())
 	}
-	session, err := openSession(jvm)
-	if err == nil {
-		defer session.Close()
-		err = t.run(session, kind, nil)
-	}
-	if name = strings.TrimSpace(name); errors.Is(err, target.ErrAccess) && name != jvm.PID().String() {
+	err = t.run(kind, func() (*trace.Session, error) { return trace.OpenJVM(jvm) })
+	if errors.Is(err, target.ErrAccess) && !isPID(name) {
 		return &attach.NamedError{Name: name, PID: jvm.PID(), Cause: err}
 	}
 	return err
 }
 
-// run traces until the end, and writes it all. It calls live, if set, once the probes are in place.
-func (t *tracing) run(session *trace.Session, kind trace.Kind, live func() error) error {
+// launch starts a JVM, and traces it from its first instruction.
+func (t *tracing) launch(kind trace.Kind) error {
 	a := t.app
-	ctx := context.Background()
+	if t.resume {
+		return usagef("--resume is for a JVM that something else has started: give its pid")
+	}
+	// A refusal must come before anything runs, or --sudo would run it twice.
+	if err := uprobe.Check(); err != nil {
+		return err
+	}
+	a.sudo = false
+	stdout := os.Stdout
+	if a.json {
+		stdout = os.Stderr
+	}
+	// The first line also tells a jsa that ran sudo that all further output, and the exit code, are not sudo's.
+	jvm, err := trace.Launch(t.command, kind, stdout, func(line string) { render.Say(a.stderr, line) })
+	if err != nil {
+		return err
+	}
+	a.source = onThisHost(jvm.PID)
+	return t.run(kind, func() (*trace.Session, error) { return trace.OpenLaunched(jvm, func() { a.jvmExit = jvm.Wait }) })
+}
+
+// run opens a session, traces until the end, and writes it all.
+func (t *tracing) run(kind trace.Kind, open func() (*trace.Session, error)) error {
+	session, err := open()
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	a, ctx := t.app, context.Background()
 	// A JVM that jsa has started gets the signals, and is traced to its end.
 	if t.command == nil {
 		var done func()
 		ctx, done = untilInterrupt(ctx)
 		defer done()
 	}
-	if limit := a.timeout.value; limit > 0 {
-		session.OnTick(func() error {
-			if session.Elapsed() >= limit {
-				session.Incomplete(fmt.Sprintf("--timeout %v was reached", limit))
-				session.Stop("timeout")
-			}
-			return nil
-		})
-	}
 	output := render.NewTrace(a.stdout, a.stderr, render.TraceOptions{Source: a.source, JSON: a.json, SummaryOnly: t.summaryOnly, Top: t.top.limit()})
-	err := session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Live: live})
+	err = session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Timeout: a.timeout.value})
 	a.report = output.Unsaid(session.Report())
 	return err
 }

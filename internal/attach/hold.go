@@ -46,6 +46,14 @@ func (j *JVM) ShareLimit() (end func()) {
 	return func() { j.limitFrom = nil }
 }
 
+// SplitLimit makes MaxPause bound the stops of two JVMs together: if both run, each gets half.
+func SplitLimit(a, b *JVM) {
+	if a.IsLive() && b.IsLive() {
+		a.options.MaxPause /= 2
+		b.options.MaxPause /= 2
+	}
+}
+
 func (j *JVM) pauseLeft() time.Duration {
 	if j.limitFrom == nil {
 		return j.options.MaxPause

@@ -50,5 +50,6 @@ const (
 	SampleAllocs    Remedy = "a sampling trace still finds allocations"
 	Profile         Remedy = "a profile shows where the time goes"
 	FindLocks       Remedy = "the stacks show who waits for which lock, and a profile of waiting threads for how long"
+	Timeout         Remedy = "the trace's time limit of"
 	Resume          Remedy = "remove its pause file to let it go on"
 )

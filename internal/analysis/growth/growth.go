@@ -27,6 +27,8 @@ type Result struct {
 	Classes []Row `json:"classes"`
 	// LeftOut is how many rows were cut from Classes.
 	LeftOut int `json:"-"`
+	// Notes are about both targets.
+	Notes []string `json:"-"`
 }
 
 // Amount is a number of objects and their size, or a change in them.
@@ -65,6 +67,9 @@ type Target struct {
 // cannot show its garbage, both leave it out.
 func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
 	r := Result{Live: !garbage || !heap.Walkable(a.Collector()) || !heap.Walkable(b.Collector())}
+	if r.Live && garbage {
+		r.Notes = []string{"garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets"}
+	}
 	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) { return fieldmodel.Current(v.VM), nil })
 	_, _ = attach.Peek(b.JVM, func(v *attach.View) (struct{}, error) {
 		if fieldmodel.Current(v.VM) != mode {
@@ -122,8 +127,8 @@ func compare(before, after []census.Row) (rows []Row) {
 	return rows
 }
 
-// Join makes one report of those of the targets A and B.
-func Join(a, b attach.Report) attach.Report {
+// Join makes one report of those of the targets A and B, and of the notes about both.
+func Join(a, b attach.Report, notes []string) attach.Report {
 	label := func(ofA, ofB []string) (lines []string) {
 		for _, line := range ofA {
 			lines = append(lines, "A: "+line)
@@ -135,6 +140,6 @@ func Join(a, b attach.Report) attach.Report {
 	}
 	return attach.Report{
 		Complete: a.Complete && b.Complete, Pause: a.Pause + b.Pause, Stops: a.Stops + b.Stops,
-		Warnings: label(a.Warnings, b.Warnings), Notes: label(a.Notes, b.Notes),
+		Warnings: label(a.Warnings, b.Warnings), Notes: append(label(a.Notes, b.Notes), notes...),
 	}
 }

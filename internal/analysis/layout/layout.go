@@ -1,8 +1,10 @@
-// Package layout tells where the JVM has put the fields of a class, and what space is lost.
+// Package layout tells how the JVM lays objects out: how it compresses pointers, where it has put
+// the fields of a class, and what space is lost.
 package layout
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -85,13 +88,33 @@ type Field struct {
 	Flat     *Flat `json:"flat,omitzero"`
 }
 
-// Need returns the kind of stop that Read takes. Picking by loader reads the loaders' objects.
-func Need(version hotspot.Version, byLoader bool) attach.Need {
-	// JDK 7 keeps classes in the heap, where a collection moves them.
-	if byLoader || version.Feature < 8 {
-		return attach.Objects
+// Query says which classes to lay out, and how.
+type Query struct {
+	Class classname.Name
+	// Loader, unless empty, picks among classes of one name.
+	Loader string
+	Static bool
+	// As, if set, asks for the layouts after a restart with these options.
+	As *fieldmodel.Options
+}
+
+// Take stops the JVM while it reads the layouts.
+func Take(ctx context.Context, jvm *attach.JVM, q Query) (Result, error) {
+	need := attach.Metadata
+	// Picking by loader reads the loaders' objects. JDK 7 keeps classes in the heap, where a collection moves them.
+	if q.Loader != "" || jvm.Version().Feature < 8 {
+		need = attach.Objects
 	}
-	return attach.Metadata
+	return attach.Hold(ctx, jvm, need, func(v *attach.View) (Result, error) {
+		classes, err := q.Class.Lookup(v, q.Loader)
+		if err != nil {
+			return Result{}, err
+		}
+		if q.As != nil {
+			return ReadAs(v, classes, q.Static, *q.As)
+		}
+		return Read(v, classes, q.Static)
+	})
 }
 
 // Read lays out the instance fields of each class, or the static fields that it declares.

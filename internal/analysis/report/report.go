@@ -11,8 +11,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
-	"github.com/jsa-tools/jsa/internal/analysis/refs"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/procfs"
@@ -35,7 +35,7 @@ type Report struct {
 	Outcome    attach.Report
 
 	Info      readout.Info
-	Encoding  refs.Summary
+	Encoding  layout.Encoding
 	Histogram census.Histogram
 	Holders   holders.Tree
 	Waste     waste.Result
@@ -47,7 +47,7 @@ func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress 
 	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
 	var err error
 	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
-		r.Encoding = refs.Describe(v.VM)
+		r.Encoding = layout.EncodingOf(v.VM)
 		return readout.ReadOutline(v, jvm.Time())
 	}); err != nil {
 		return r, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
@@ -160,6 +161,16 @@ func (s *Session) unavailable(p Probe) error {
 		instead = fmt.Sprintf("it takes a build with DTrace probes, and -XX:+%s; here, %s", flag, withoutFlag[flag])
 	}
 	return target.Errorf(hotspot.ErrNoSuch, "this libjvm has no note for %s, and no symbol that can stand in for it: %s", p.Name, instead)
+}
+
+// List lists the probes of a running JVM that fit a pattern.
+func List(jvm *attach.JVM, pattern string) ([]Probe, error) {
+	s, err := OpenJVM(jvm)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	return s.Probes(pattern)
 }
 
 // Probes lists those that fit a pattern, whether they will fire or not. A pattern that is a probe's name picks it alone.

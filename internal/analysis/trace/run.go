@@ -31,6 +31,7 @@ type Output interface {
 const (
 	EndedByDuration  = "duration"
 	EndedByInterrupt = "interrupt"
+	EndedByTimeout   = "timeout"
 	EndedByExit      = "exit"
 )
 
@@ -44,10 +45,8 @@ type listener struct {
 
 // RunOptions adjusts Run.
 type RunOptions struct {
-	// Duration counts from when the probes are live. 0 means no limit.
-	Duration time.Duration
-	// Live, if set, is called once the probes are live and that has been said: the time to let a waiting JVM go.
-	Live func() error
+	// Both count from when the probes are live, and 0 means no limit. A trace that reaches Timeout is partial.
+	Duration, Timeout time.Duration
 }
 
 // Run traces until the time is up, ctx ends or the JVM exits. Each of these ends with the summary.
@@ -64,12 +63,12 @@ func (s *Session) Run(ctx context.Context, kind Kind, output Output, options Run
 	if err := output.Flush(); err != nil {
 		return err
 	}
-	if options.Live != nil {
-		if err := options.Live(); err != nil {
+	if s.live != nil {
+		if err := s.live(); err != nil {
 			return err
 		}
 	}
-	if err := s.follow(ctx, options.Duration); err != nil {
+	if err := s.follow(ctx, options); err != nil {
 		return err
 	}
 	s.ended = uprobe.Now()
@@ -96,7 +95,7 @@ func (s *Session) Run(ctx context.Context, kind Kind, output Output, options Run
 	return output.Flush()
 }
 
-func (s *Session) follow(ctx context.Context, limit time.Duration) error {
+func (s *Session) follow(ctx context.Context, options RunOptions) error {
 	for {
 		n, err := s.drain()
 		if err != nil {
@@ -114,11 +113,15 @@ func (s *Session) follow(ctx context.Context, limit time.Duration) error {
 		switch {
 		case s.reason != "":
 			return nil
+		case options.Timeout > 0 && s.Elapsed() >= options.Timeout:
+			s.Incomplete(fmt.Sprintf("%v %v was reached", remedy.Timeout, options.Timeout))
+			s.Stop(EndedByTimeout)
+			return nil
 		case s.Tracer.Exited():
 			s.Stop(EndedByExit)
 		case ctx.Err() != nil:
 			s.Stop(EndedByInterrupt)
-		case limit > 0 && s.Elapsed() >= limit:
+		case options.Duration > 0 && s.Elapsed() >= options.Duration:
 			s.Stop(EndedByDuration)
 		case n < busy:
 			time.Sleep(pollInterval)

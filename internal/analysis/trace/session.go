@@ -9,6 +9,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/sys/launch"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
@@ -31,6 +32,9 @@ type Session struct {
 	tables  *vmstructs.Tables
 	jvm     *attach.JVM
 	ownsJVM bool
+	// held is a JVM that jsa has started and not let go yet. live, if set, lets a waiting JVM go.
+	held *launch.JVM
+	live func() error
 
 	names               *nameEntries
 	vtables, batchNames map[target.Address]string
@@ -86,6 +90,9 @@ func (s *Session) Close() {
 		_ = s.jvm.Close()
 	}
 	_ = s.Library.Close()
+	if s.held != nil {
+		s.held.Abort()
+	}
 }
 
 // Process returns the process's memory and mappings.

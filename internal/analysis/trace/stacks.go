@@ -9,7 +9,6 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/internal/jvm/probestack"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -54,7 +53,7 @@ func framesOf(stack []stackfile.Frame) []Frame {
 
 // stacks decodes the stacks of events, and groups them.
 type stacks struct {
-	decoder *probestack.Decoder
+	decoder *stackDecoder
 	groups  map[string]*stackGroup
 	unread  int
 }
@@ -71,9 +70,9 @@ func newStacks(s *Session) (*stacks, error) {
 	if err != nil {
 		return nil, err
 	}
-	st := &stacks{decoder: probestack.New(process), groups: map[string]*stackGroup{}}
+	st := &stacks{decoder: newStackDecoder(process), groups: map[string]*stackGroup{}}
 	s.OnTick(func() error {
-		st.decoder.NextBatch()
+		st.decoder.nextBatch()
 		return nil
 	})
 	return st, nil
@@ -83,8 +82,8 @@ func (st *stacks) decode(e uprobe.Event, withNative bool) []stackfile.Frame {
 	registers, bytes := e.Stack()
 	// The copy starts below the stack pointer, by less than a page.
 	const page = 4096
-	frames := st.decoder.Frames(probestack.Copy{Registers: registers, Bytes: bytes, Full: target.Size(len(bytes))+page > stackBytes}, withNative)
-	if n := len(frames); n > 0 && frames[n-1].Function == probestack.Unread {
+	frames := st.decoder.frames(stackCopy{Registers: registers, Bytes: bytes, Full: target.Size(len(bytes))+page > stackBytes}, withNative)
+	if n := len(frames); n > 0 && frames[n-1].Function == unreadMark {
 		st.unread++
 	}
 	return frames
@@ -104,7 +103,7 @@ func (st *stacks) group(class string, frames []stackfile.Frame) *stackGroup {
 // finish returns the groups, the largest first.
 func (st *stacks) finish(s *Session) (groups []*stackGroup) {
 	if st.unread > 0 {
-		s.Incomplete(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, probestack.Unread))
+		s.Incomplete(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, unreadMark))
 	}
 	for _, key := range slices.Sorted(maps.Keys(st.groups)) {
 		groups = append(groups, st.groups[key])

@@ -1,18 +1,77 @@
 package trace
 
 import (
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
+	"github.com/jsa-tools/jsa/internal/sys/launch"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// OpenStarting starts a session on a process that has loaded libjvm, but has not created the JVM.
+// Launch starts a JVM with the flags that suit a kind, and holds it before its first instruction.
+// It tells say what it starts, and which flags it had to leave out.
+func Launch(command []string, kind Kind, stdout *os.File, say func(string)) (*launch.JVM, error) {
+	needed, wanted := flagsFor(kind)
+	command, _ = launch.WithFlags(command, wanted)
+	command, leftOut := launch.WithFlags(command, needed)
+	say("starting " + strings.Join(command, " "))
+	warn := func(message string) { say("warning: " + message) }
+	for _, message := range leftOut {
+		warn(message)
+	}
+	return launch.Start(command, stdout, warn)
+}
+
+// OpenLaunched starts a session on a JVM from Launch. Once the probes are live, Run lets the JVM go
+// and calls released. A JVM that does not get that far is ended.
+func OpenLaunched(jvm *launch.JVM, released func()) (*Session, error) {
+	s, err := openStarting(jvm.PID, launch.Options(jvm.PID))
+	if err != nil {
+		jvm.Abort()
+		return nil, err
+	}
+	s.held = jvm
+	s.live = func() error {
+		jvm.Release()
+		s.held = nil
+		released()
+		return nil
+	}
+	return s, nil
+}
+
+// OpenWaiting starts a session on a JVM that has not got far, as under PauseAtStartup.
+// With resume, Run removes its pause file once the probes are live.
+func OpenWaiting(pid procfs.PID, resume bool) (*Session, error) {
+	options := launch.Options(pid)
+	s, err := openStarting(pid, options)
+	if err != nil {
+		return nil, err
+	}
+	if !resume {
+		s.Warn("the JVM has not started yet: if it waits under PauseAtStartup, " + remedy.Resume.Error())
+		return s, nil
+	}
+	var file *launch.PauseFile
+	if err = uprobe.Check(); err == nil {
+		file, err = launch.FindPauseFile(pid, launch.NamedPauseFile(options))
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.live = file.Remove
+	return s, nil
+}
+
+// openStarting is for a process that has loaded libjvm, but has not created the JVM.
 // That cannot be asked for its flags yet, so they are taken from its options.
-func OpenStarting(pid procfs.PID, options []string) (*Session, error) {
+func openStarting(pid procfs.PID, options []string) (*Session, error) {
 	process, err := ptrace.Open(pid)
 	if err != nil {
 		return nil, err
@@ -45,8 +104,8 @@ func OpenStarting(pid procfs.PID, options []string) (*Session, error) {
 
 const allocFlag, methodFlag, monitorFlag = "DTraceAllocProbes", "DTraceMethodProbes", "DTraceMonitorProbes"
 
-// Flags returns the flags, as "+Name" or "-Name", that a kind needs, and those that make it better where the build has them.
-func Flags(kind Kind) (needed, wanted []string) {
+// flagsFor returns the flags, as "+Name" or "-Name", that a kind needs, and those that make it better where the build has them.
+func flagsFor(kind Kind) (needed, wanted []string) {
 	switch k := kind.(type) {
 	case *ExactAlloc:
 		needed, wanted = []string{"+" + allocFlag}, []string{"-" + refillFlag}

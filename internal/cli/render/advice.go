@@ -47,6 +47,7 @@ var advice = map[remedy.Remedy]string{
 	remedy.SampleAllocs:    "'jsa trace alloc' samples allocations",
 	remedy.Profile:         "'jsa profile' shows where the time goes",
 	remedy.FindLocks:       "'jsa stack' shows who waits for which lock, and 'jsa profile --wall' for how long",
+	remedy.Timeout:         "--timeout",
 	remedy.Resume:          "remove its pause file, as --resume does",
 }
 

@@ -3,11 +3,11 @@ package render
 import (
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/analysis/doctor"
+	"github.com/jsa-tools/jsa/internal/analysis/discover"
 )
 
 // AdviseDoctor puts flags and commands in the checks and the fixes.
-func AdviseDoctor(r doctor.Result) {
+func AdviseDoctor(r discover.Examination) {
 	for i, check := range r.Checks {
 		r.Checks[i].Detail = Advise(check.Detail, r.PID)
 	}
@@ -17,7 +17,7 @@ func AdviseDoctor(r doctor.Result) {
 }
 
 // Doctor writes the checks, the commands that will work, and the fixes.
-func Doctor(p *Page, r doctor.Result) {
+func Doctor(p *Page, r discover.Examination) {
 	if r.PID == 0 {
 		p.Linef("Access to a JVM of your own user (give a pid to check a real one):")
 	} else {

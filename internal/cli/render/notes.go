@@ -7,6 +7,13 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 )
 
+// Say writes one line for stderr at once. A closed stderr must not end the command, so it cannot fail.
+func Say(w io.Writer, line string) {
+	p := NewPage(w)
+	p.Linef("jsa: %s", line)
+	_ = p.Flush()
+}
+
 // Notes writes what belongs on stderr: the warnings, then one line with the error, if there
 // is one, and the pause, if there was one.
 func Notes(w io.Writer, source Source, report attach.Report, err error) error {

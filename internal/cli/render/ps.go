@@ -3,18 +3,18 @@ package render
 import (
 	"cmp"
 
-	"github.com/jsa-tools/jsa/internal/analysis/ps"
+	"github.com/jsa-tools/jsa/internal/analysis/discover"
 )
 
 // AdviseProcesses puts flags and commands in each JVM's problem.
-func AdviseProcesses(list ps.List) {
+func AdviseProcesses(list discover.List) {
 	for i, j := range list.JVMs {
 		list.JVMs[i].Problem = Advise(j.Problem, j.PID)
 	}
 }
 
 // Processes writes a table of JVMs.
-func Processes(p *Page, list ps.List) {
+func Processes(p *Page, list discover.List) {
 	rows := [][]string{{"PID", "USER", "VERSION", "COLLECTOR", "PROGRAM"}}
 	for _, j := range list.JVMs {
 		rows = append(rows, []string{j.PID.String(), j.User, cmp.Or(j.JavaVersion, "?"), cmp.Or(string(j.Collector), "?"), cmp.Or(j.Program, j.Command)})
@@ -23,7 +23,7 @@ func Processes(p *Page, list ps.List) {
 }
 
 // PIDs writes one pid on each line.
-func PIDs(p *Page, list ps.List) {
+func PIDs(p *Page, list discover.List) {
 	for _, j := range list.JVMs {
 		p.Linef("%d", j.PID)
 	}

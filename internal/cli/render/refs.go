@@ -3,11 +3,11 @@ package render
 import (
 	"fmt"
 
-	"github.com/jsa-tools/jsa/internal/analysis/refs"
+	"github.com/jsa-tools/jsa/internal/analysis/layout"
 )
 
 // CompressedRefs writes a JVM's pointer encodings, in the manner of JOL's VM header.
-func CompressedRefs(p *Page, s refs.Summary) {
+func CompressedRefs(p *Page, s layout.Encoding) {
 	p.Linef("# VM: HotSpot %s, %s, %d bits (address size %d bytes)", s.Release, s.Collector, 8*s.AddressSize, s.AddressSize)
 	p.Linef("# Compressed references (oops): %s", describePointers(s.Oops))
 	p.Linef("# Compressed class pointers: %s", describePointers(s.Klasses))
@@ -34,7 +34,7 @@ func CompressedRefs(p *Page, s refs.Summary) {
 	p.Linef("# At this alignment, references can be compressed in a heap of just under %s", Bytes(s.CompressionLimit))
 }
 
-func describePointers(e refs.Pointers) string {
+func describePointers(e layout.Pointers) string {
 	if !e.Enabled {
 		return fmt.Sprintf("off, %d bytes; %s", e.Size, e.WhyOff)
 	}
@@ -50,7 +50,7 @@ func describePointers(e refs.Pointers) string {
 }
 
 // Conversion writes a pointer in both forms.
-func Conversion(p *Page, c refs.Conversion) {
+func Conversion(p *Page, c layout.Conversion) {
 	p.Linef("narrow:  %v (%d)", c.Narrow, c.Narrow)
 	p.Linef("address: %v", c.Address)
 }

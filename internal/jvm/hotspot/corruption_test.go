@@ -16,7 +16,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
-	"github.com/jsa-tools/jsa/internal/analysis/refs"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -65,7 +64,7 @@ func reopen(v *attach.View) error {
 	if err != nil {
 		return err
 	}
-	refs.Describe(vm)
+	layout.EncodingOf(vm)
 	v = &attach.View{VM: vm, Heap: heap.New(vm), LastTry: true}
 	return errors.Join(walk(v), trace(v))
 }

@@ -16,7 +16,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
@@ -142,5 +141,5 @@ func (j *JVM) Abort() {
 // Wait returns the JVM's exit code once it has ended, as a shell would give it.
 func (j *JVM) Wait() int {
 	<-j.ended
-	return exitstatus.Of(j.status)
+	return invoker.ExitCode(j.status)
 }

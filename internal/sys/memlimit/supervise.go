@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
+	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -128,5 +128,5 @@ func dieOf(s syscall.Signal) int {
 		signal.Reset(s)
 		_ = unix.Tgkill(os.Getpid(), unix.Gettid(), s)
 	}
-	return exitstatus.OfSignal(s)
+	return invoker.SignalCode(s)
 }

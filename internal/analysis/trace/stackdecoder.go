@@ -1,6 +1,4 @@
-// Package probestack turns the registers and the stack that a probe has copied into named frames.
-// The thread has run on by then, so nothing is taken from its JavaThread.
-package probestack
+package trace
 
 import (
 	"errors"
@@ -15,12 +13,12 @@ import (
 
 // The frames that end a stack which is not whole.
 const (
-	Truncated = "[truncated]"
-	Unread    = "[not read]"
+	truncatedMark = "[truncated]"
+	unreadMark    = "[not read]"
 )
 
-// Copy is a thread at the entry of a native function. Bytes lay at its stack pointer.
-type Copy struct {
+// stackCopy is a thread at the entry of a native function. Bytes lay at its stack pointer.
+type stackCopy struct {
 	Registers *target.Registers
 	Bytes     []byte
 	// Full is set if there was no room for more.
@@ -28,15 +26,16 @@ type Copy struct {
 }
 
 // Read implements target.Memory.
-func (c Copy) Read(p []byte, a target.Address) error {
+func (c stackCopy) Read(p []byte, a target.Address) error {
 	if at := a.Sub(c.Registers.SP); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
 		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
 	}
 	return nil
 }
 
-// Decoder names the frames of one process. It is not safe for concurrent use.
-type Decoder struct {
+// stackDecoder names the frames in the stacks that probes have copied from one process. The thread
+// has run on by then, so nothing is taken from its JavaThread.
+type stackDecoder struct {
 	target    target.Target
 	vm        *hotspot.VM
 	replay    *hotspot.Replay
@@ -47,14 +46,14 @@ type Decoder struct {
 	stale bool
 }
 
-// New takes a process, in which the JVM need not have started yet.
-func New(t target.Target) *Decoder { return &Decoder{target: t} }
+// newStackDecoder takes a process, in which the JVM need not have started yet.
+func newStackDecoder(t target.Target) *stackDecoder { return &stackDecoder{target: t} }
 
-// NextBatch forgets the code and classes read so far, which the JVM may have replaced.
-func (d *Decoder) NextBatch() { d.replay, d.stale = nil, true }
+// nextBatch forgets the code and classes read so far, which the JVM may have replaced.
+func (d *stackDecoder) nextBatch() { d.replay, d.stale = nil, true }
 
-// Frames returns a stack, innermost first. One that is not whole ends in Truncated or Unread.
-func (d *Decoder) Frames(c Copy, withNative bool) []stackfile.Frame {
+// frames returns a stack, innermost first. One that is not whole ends in truncatedMark or unreadMark.
+func (d *stackDecoder) frames(c stackCopy, withNative bool) []stackfile.Frame {
 	frames, err := d.unwind(c)
 	// A library that was loaded meanwhile shows as code that belongs to none.
 	if d.stale && (err != nil || slices.ContainsFunc(frames, d.isStray)) && d.loadLibraries() {
@@ -68,17 +67,17 @@ func (d *Decoder) Frames(c Copy, withNative bool) []stackfile.Frame {
 	case err == nil:
 		return named
 	case c.Full && !errors.Is(err, target.ErrNotFound) && len(named) > 0:
-		return append(named, stackfile.Frame{Function: Truncated})
+		return append(named, stackfile.Frame{Function: truncatedMark})
 	}
-	return append(named, stackfile.Frame{Function: Unread})
+	return append(named, stackfile.Frame{Function: unreadMark})
 }
 
-func (d *Decoder) isStray(f native.Frame) bool {
+func (d *stackDecoder) isStray(f native.Frame) bool {
 	return f.Java == nil && f.Stub == "" && (f.Uncertain || !slices.ContainsFunc(d.code, func(r target.Range) bool { return r.Contains(f.PC) }))
 }
 
 // loadLibraries reports whether they have changed.
-func (d *Decoder) loadLibraries() bool {
+func (d *stackDecoder) loadLibraries() bool {
 	d.stale = false
 	mappings, err := d.target.Mappings()
 	var code []target.Range
@@ -97,7 +96,7 @@ func (d *Decoder) loadLibraries() bool {
 	return err == nil
 }
 
-func (d *Decoder) unwind(c Copy) ([]native.Frame, error) {
+func (d *stackDecoder) unwind(c stackCopy) ([]native.Frame, error) {
 	if d.libraries == nil && !d.loadLibraries() {
 		return nil, target.ErrNotFound
 	}
@@ -123,7 +122,7 @@ func (d *Decoder) unwind(c Copy) ([]native.Frame, error) {
 	return append(frames, java...), err
 }
 
-func (d *Decoder) openJava() (err error) {
+func (d *stackDecoder) openJava() (err error) {
 	if d.vm == nil {
 		if d.vm, err = hotspot.Open(d.target); err != nil {
 			d.vm = nil

@@ -1,4 +1,4 @@
-package refs
+package layout
 
 import (
 	"errors"

@@ -1,5 +1,4 @@
-// Package doctor says whether jsa can get at a JVM, and which commands will work. It stops nothing.
-package doctor
+package discover
 
 import (
 	"errors"
@@ -27,8 +26,8 @@ type Command struct {
 	Works bool   `json:"works"`
 }
 
-// Result is a diagnosis, and what follows from it.
-type Result struct {
+// Examination is a diagnosis, and what follows from it.
+type Examination struct {
 	// PID is 0 if the result is about any JVM of the same user.
 	PID procfs.PID `json:"-"`
 	access.Diagnosis
@@ -41,18 +40,18 @@ type Result struct {
 const jvmCheck access.Name = "jvm"
 
 // Examine runs every check on a process, or with pid 0 those that need none.
-func Examine(pid procfs.PID, commands []Command) (Result, error) {
+func Examine(pid procfs.PID, commands []Command) (Examination, error) {
 	facts, err := access.Gather(pid)
 	if err != nil {
-		return Result{}, err
+		return Examination{}, err
 	}
-	r := Result{PID: pid, Diagnosis: access.Diagnose(facts)}
+	r := Examination{PID: pid, Diagnosis: access.Diagnose(facts)}
 	isJVM, is32Bit := true, false
 	if pid != 0 {
 		release, err := identify(pid, attach.Options{})
 		switch {
 		case errors.Is(err, target.ErrNotFound):
-			return Result{}, err
+			return Examination{}, err
 		case err == nil:
 			r.Checks = append(r.Checks, access.Check{Name: jvmCheck, OK: true, Detail: release})
 		case r.CanRead:

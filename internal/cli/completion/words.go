@@ -1,7 +1,4 @@
-// Package suggest finds the words that a shell offers on Tab: the pids of JVMs, and the names of
-// their classes. It stops no JVM. A shell may expand what it is offered and will paste it into a
-// command line, so text from a target is passed on only if no shell gives it a meaning.
-package suggest
+package completion
 
 import (
 	"context"
@@ -11,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/analysis/ps"
+	"github.com/jsa-tools/jsa/internal/analysis/discover"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
-// JVM is a running JVM, and its main class or jar.
-type JVM struct {
+// running is a JVM, and its main class or jar.
+type running struct {
 	PID     procfs.PID
 	Program string
 }
@@ -28,9 +25,9 @@ const (
 	atOnce         = 4
 )
 
-// JVMs lists the JVMs that are found before the context ends.
-func JVMs(ctx context.Context) (found []JVM) {
-	list, _, _ := ps.Take(ctx, false)
+// runningJVMs lists the JVMs that are found before the context ends.
+func runningJVMs(ctx context.Context) (found []running) {
+	list, _, _ := discover.JVMs(ctx, false)
 	special := regexp.MustCompile(`[^\w.-]`)
 	for _, jvm := range list.JVMs {
 		program, _, _ := strings.Cut(jvm.Program, " ")
@@ -38,15 +35,15 @@ func JVMs(ctx context.Context) (found []JVM) {
 			program, _, _ = strings.Cut(jvm.Command, " ")
 		}
 		program = special.ReplaceAllString(path.Base(program), "_")
-		found = append(found, JVM{jvm.PID, program[:min(len(program), longestProgram)]})
+		found = append(found, running{jvm.PID, program[:min(len(program), longestProgram)]})
 	}
 	return found
 }
 
-// Classes returns the full and simple class names that start with prefix, from all the JVMs that can
+// classNames returns the full and simple class names that start with prefix, from all the JVMs that can
 // be read before the context ends: on a command line the class comes before the target.
-func Classes(ctx context.Context, prefix string) []string {
-	jvms := JVMs(ctx)
+func classNames(ctx context.Context, prefix string) []string {
+	jvms := runningJVMs(ctx)
 	loaded, turns := make(chan []*hotspot.Class, len(jvms)), make(chan struct{}, atOnce)
 	for _, jvm := range jvms {
 		go func() {

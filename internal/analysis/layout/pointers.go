@@ -1,5 +1,4 @@
-// Package refs describes how a JVM compresses its pointers, and converts them.
-package refs
+package layout
 
 import (
 	"fmt"
@@ -8,8 +7,8 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// Summary is the shape of a JVM's pointers, headers and arrays.
-type Summary struct {
+// Encoding is the shape of a JVM's pointers, headers and arrays.
+type Encoding struct {
 	Release        string            `json:"vm_version"`
 	Collector      hotspot.Collector `json:"collector"`
 	AddressSize    target.Size       `json:"address_size"`
@@ -18,7 +17,7 @@ type Summary struct {
 	HeaderSize     target.Size       `json:"header_size"`
 	Oops           Pointers          `json:"oops"`
 	Klasses        Pointers          `json:"klasses"`
-	Types          []Type            `json:"types"`
+	Types          []BasicType       `json:"types"`
 	// MaxHeap is -Xmx as the JVM settled it.
 	MaxHeap target.Size `json:"max_heap"`
 	// CompressionLimit is what compressed oops can address at this alignment, in the widest mode.
@@ -38,8 +37,8 @@ type Pointers struct {
 	WhyOff      string      `json:"why_off,omitzero"`
 }
 
-// Type is the size of a field or array element of one type, and where such an array's elements start.
-type Type struct {
+// BasicType is the size of a field or array element of one type, and where such an array's elements start.
+type BasicType struct {
 	Name      string      `json:"name"`
 	Size      target.Size `json:"size"`
 	ArrayBase target.Size `json:"array_base"`
@@ -52,10 +51,10 @@ var basicTypes = []hotspot.BasicType{
 
 const narrowOopBits = 32
 
-// Describe uses only what is fixed after start-up, so the JVM may keep running.
-func Describe(vm *hotspot.VM) Summary {
+// EncodingOf uses only what is fixed after start-up, so the JVM may keep running.
+func EncodingOf(vm *hotspot.VM) Encoding {
 	f := vm.Format
-	s := Summary{
+	s := Encoding{
 		Release: vm.Version.Release, Collector: vm.Collector,
 		AddressSize: f.AddressSize, Alignment: f.Alignment, CompactHeaders: f.CompactHeaders, HeaderSize: f.HeaderSize,
 		Oops: pointers(f.Oops), Klasses: pointers(f.Klasses),
@@ -69,7 +68,7 @@ func Describe(vm *hotspot.VM) Summary {
 		s.Klasses.WhyOff = whyKlassesAreOff(vm)
 	}
 	for _, t := range basicTypes {
-		s.Types = append(s.Types, Type{t.String(), f.SizeOf(t), f.ArrayBase(t)})
+		s.Types = append(s.Types, BasicType{t.String(), f.SizeOf(t), f.ArrayBase(t)})
 	}
 	return s
 }
@@ -91,7 +90,7 @@ const (
 	usualHeapSlack = 32 << 20
 )
 
-func whyOopsAreOff(vm *hotspot.VM, s Summary) string {
+func whyOopsAreOff(vm *hotspot.VM, s Encoding) string {
 	flag, _ := vm.Flag("UseCompressedOops")
 	switch {
 	case s.AddressSize < 8:
@@ -106,7 +105,7 @@ func whyOopsAreOff(vm *hotspot.VM, s Summary) string {
 	return "the JVM chose so at start-up"
 }
 
-func heapTooLarge(s Summary) string {
+func heapTooLarge(s Encoding) string {
 	why := fmt.Sprintf("the heap is too large: lower -Xmx to %dg", s.CompressionLimit/gigabyte-1)
 	for alignment := 2 * s.Alignment; alignment <= maxAlignment; alignment *= 2 {
 		if s.MaxHeap+usualHeapSlack <= alignment<<narrowOopBits {

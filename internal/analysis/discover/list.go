@@ -1,5 +1,5 @@
-// Package ps lists the JVMs of this machine. It stops none of them.
-package ps
+// Package discover finds the JVMs of this machine, and says whether jsa can get at one. It stops none of them.
+package discover
 
 import (
 	"context"
@@ -50,8 +50,8 @@ const (
 	patience = 5 * time.Second
 )
 
-// Take lists the JVMs. Only with details does it read their memory.
-func Take(ctx context.Context, details bool) (List, attach.Report, error) {
+// JVMs lists the JVMs. Only with details does it read their memory.
+func JVMs(ctx context.Context, details bool) (List, attach.Report, error) {
 	pids, err := procfs.Processes()
 	if err != nil {
 		return List{}, attach.Report{}, err
@@ -65,7 +65,7 @@ func Take(ctx context.Context, details bool) (List, attach.Report, error) {
 			limited, cancel := context.WithTimeout(ctx, patience)
 			go func() {
 				defer cancel()
-				examine(pids[i], details, &found[i])
+				find(pids[i], details, &found[i])
 				done[i].Store(true)
 			}()
 			<-limited.Done()
@@ -102,8 +102,8 @@ func Take(ctx context.Context, details bool) (List, attach.Report, error) {
 	return list, report, nil
 }
 
-// examine stores what it knows at each step, since it may never come back from the next.
-func examine(pid procfs.PID, details bool, found *atomic.Pointer[JVM]) {
+// find stores what it knows at each step, since it may never come back from the next.
+func find(pid procfs.PID, details bool, found *atomic.Pointer[JVM]) {
 	args, _ := procfs.CommandLine(pid)
 	if len(args) == 0 || !attach.IsJVM(pid, args[0]) {
 		return

@@ -1,4 +1,5 @@
-package main
+// Package sudo runs a command that was refused access again, through sudo.
+package sudo
 
 import (
 	"bytes"
@@ -19,14 +20,13 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/progress"
-	"github.com/jsa-tools/jsa/internal/sys/exitstatus"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// sudoCanCure reports whether root might be let in where we were not.
-func sudoCanCure(err error) bool {
+// CanCure reports whether root might be let in where we were not.
+func CanCure(err error) bool {
 	// The user's files are opened as the user under sudo too.
 	if file, ok := errors.AsType[*fs.PathError](err); ok && !strings.HasPrefix(file.Path, "/proc/") {
 		return false
@@ -34,18 +34,9 @@ func sudoCanCure(err error) bool {
 	return errors.Is(err, target.ErrAccess) && !errors.Is(err, ptrace.ErrTraced) && os.Geteuid() != 0
 }
 
-// rerun runs the command again through sudo, and ends as that run does.
-func (a *app) rerun(args []string, refusal error) exitCode {
-	code, err := a.runSudo(sudoArguments(args, a.flags, refusal))
-	if err != nil {
-		return a.finish(fmt.Errorf("%w; --sudo failed: %s", refusal, err.Error()))
-	}
-	return code
-}
-
-// sudoArguments returns the arguments without --sudo, so that there can be no loop, and with a JVM's
+// Arguments returns the arguments without --sudo, so that there can be no loop, and with a JVM's
 // name replaced by its pid. Root then reads the very JVM that was refused, and a sudoers rule can insist on pids.
-func sudoArguments(args []string, flags *pflag.FlagSet, refusal error) []string {
+func Arguments(args []string, flags *pflag.FlagSet, refusal error) []string {
 	jvm, byName := errors.AsType[*attach.NamedError](refusal)
 	var kept []string
 	nameAt := -1
@@ -88,31 +79,32 @@ func takesNext(flags *pflag.FlagSet, arg string) bool {
 	return flag != nil && flag.NoOptDefVal == ""
 }
 
-// runSudo fails only if sudo did not get as far as running jsa.
-func (a *app) runSudo(args []string) (exitCode, error) {
+// Run returns the exit code of the rerun, and fails only if sudo did not get as far as running jsa.
+// Unless narrowing is empty, it is put before the arguments for a user who has a rule for that word.
+func Run(args []string, narrowing string, stdout, stderr io.Writer) (int, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
 	}
 	var options []string
-	attended := term.IsTerminal(syscall.Stdin) || progress.IsTerminal(a.stderr)
+	attended := term.IsTerminal(syscall.Stdin) || progress.IsTerminal(stderr)
 	if !attended {
 		options = []string{"-n"}
 	}
-	if checkMetadata(new(app).rootCommand(), args) == nil && hasMetadataRule(self, options) {
-		args = slices.Concat([]string{metadataWord}, args)
+	if narrowing != "" && hasRule(self, narrowing, options) {
+		args = slices.Concat([]string{narrowing}, args)
 	}
 	sudo, err := invoker.Command("sudo", slices.Concat(options, []string{"--", self}, args)...)
 	if err != nil {
 		return 0, err
 	}
-	fromSudo, toUs, err := progress.Relay(a.stderr)
+	fromSudo, toUs, err := progress.Relay(stderr)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = fromSudo.Close() }()
-	stderr := &sudoStderr{out: a.stderr, live: attended}
-	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, a.stdout, toUs
+	relayed := &relay{out: stderr, live: attended}
+	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, stdout, toUs
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
@@ -128,36 +120,36 @@ func (a *app) runSudo(args []string) (exitCode, error) {
 			_ = sudo.Process.Signal(s) // it may have ended
 		}
 	}()
-	_, _ = io.Copy(stderr, fromSudo)
+	_, _ = io.Copy(relayed, fromSudo)
 	err = sudo.Wait()
 	if sudo.ProcessState == nil {
 		return 0, err
 	}
 	// sudo's own failures have the code 1. So have some of jsa's, but then jsa has spoken.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && !stderr.fromJSA {
-		if reason := strings.Join(strings.Fields(string(stderr.early)), " "); reason != "" {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && !relayed.fromJSA {
+		if reason := strings.Join(strings.Fields(string(relayed.early)), " "); reason != "" {
 			return 0, errors.New(reason)
 		}
 		return 0, err
 	}
-	stderr.release()
-	return exitCode(exitstatus.Of(sudo.ProcessState.Sys().(syscall.WaitStatus))), nil
+	relayed.release()
+	return invoker.ExitCode(sudo.ProcessState.Sys().(syscall.WaitStatus)), nil
 }
 
-// hasMetadataRule looks for the rule itself in sudo's list. To ask whether the command is allowed would not do:
+// hasRule looks for the rule itself in sudo's list. To ask whether the command is allowed would not do:
 // a wider rule may allow it with a password, where a narrow one allows the plain command without.
-func hasMetadataRule(self string, options []string) bool {
+func hasRule(self, word string, options []string) bool {
 	list, err := invoker.Command("sudo", append(slices.Clip(options), "-l")...)
 	if err != nil {
 		return false
 	}
 	list.Stdin = os.Stdin
 	rules, _ := list.Output()
-	return strings.Contains(strings.Join(strings.Fields(string(rules)), " "), "/"+filepath.Base(self)+" "+metadataWord+" *")
+	return strings.Contains(strings.Join(strings.Fields(string(rules)), " "), "/"+filepath.Base(self)+" "+word+" *")
 }
 
-// sudoStderr passes on the rerun's stderr. It keeps what precedes jsa's first line, which may be sudo's reason to refuse.
-type sudoStderr struct {
+// relay passes on the rerun's stderr. It keeps what precedes jsa's first line, which may be sudo's reason to refuse.
+type relay struct {
 	out io.Writer
 	// live means that nothing is held back, as somebody at a password prompt must see sudo's words at once.
 	live    bool
@@ -165,17 +157,17 @@ type sudoStderr struct {
 	fromJSA bool
 }
 
-// longestSudoReason is more than sudo says before it gives up.
-const longestSudoReason = 16 << 10
+// longestReason is more than sudo says before it gives up.
+const longestReason = 16 << 10
 
-func (s *sudoStderr) Write(p []byte) (int, error) {
+func (s *relay) Write(p []byte) (int, error) {
 	if s.live {
 		_, _ = s.out.Write(p) // a closed stderr must not end the rerun
 	}
 	if !s.fromJSA {
 		s.early = append(s.early, p...)
 		spoke := bytes.HasPrefix(s.early, []byte("jsa: ")) || bytes.Contains(s.early, []byte("\njsa: "))
-		if spoke || bytes.Contains(s.early, []byte(progress.ClearLine)) || len(s.early) > longestSudoReason {
+		if spoke || bytes.Contains(s.early, []byte(progress.ClearLine)) || len(s.early) > longestReason {
 			s.fromJSA = true
 			s.release()
 		}
@@ -183,7 +175,7 @@ func (s *sudoStderr) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *sudoStderr) release() {
+func (s *relay) release() {
 	if !s.live {
 		_, _ = s.out.Write(s.early)
 	}

@@ -1,0 +1,59 @@
+// Package completion finds the words that a shell offers on Tab: the pids of JVMs, and the names of
+// their classes. It stops no JVM. A shell may expand what it is offered and will paste it into a
+// command line, so text from a target is passed on only if no shell gives it a meaning.
+package completion
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// patience is the longest that a Tab may take.
+const patience = 2 * time.Second
+
+// Add completes the arguments of the commands below cmd, by their names in each usage line.
+func Add(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		if Add(sub); !sub.HasSubCommands() && sub.ValidArgs == nil {
+			sub.ValidArgsFunction = completeArgument
+		}
+	}
+}
+
+func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	usage, _, _ := strings.Cut(cmd.Use, " -")
+	parameters := strings.Fields(usage)[1:]
+	if len(args) >= len(parameters) {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	parameter := parameters[len(args)]
+	if strings.HasPrefix(parameter, "[") && len(args)+1 < len(parameters) {
+		parameter = parameters[len(args)+1]
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	takesFile := slices.Contains([]string{"TARGET", "A", "B"}, parameter)
+	switch {
+	case takesFile || strings.Contains(parameter, "PID"):
+		var pids []cobra.Completion
+		for _, jvm := range runningJVMs(ctx) {
+			if strings.HasPrefix(jvm.PID.String(), typed) {
+				pids = append(pids, cobra.CompletionWithDesc(jvm.PID.String(), jvm.Program))
+			}
+		}
+		if takesFile && len(pids) == 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return pids, cobra.ShellCompDirectiveNoFileComp
+	case parameter == "CLASS":
+		return classNames(ctx, typed), cobra.ShellCompDirectiveNoFileComp
+	case strings.Contains(parameter, "CLASS") || parameter == "EXPR":
+		// A field or a method may follow.
+		return classNames(ctx, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
+	return nil, cobra.ShellCompDirectiveNoFileComp
+}
