@@ -3,7 +3,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The sample application of `make demo`. It runs until stdin closes. */
+/** The sample application of `make demo` and the manual. It takes more orders for each line of stdin, and runs until that closes. */
 public class Shop {
     enum Status { OPEN, PAID, SHIPPED }
 
@@ -22,8 +22,8 @@ public class Shop {
     static final Map<Long, Order> orders = new HashMap<>();
     static Order lastOrder;
 
-    public static void main(String[] args) throws Exception {
-        for (int i = 1; i <= 100_000; i++) {
+    static void takeOrders(int count) {
+        for (int i = orders.size() + 1, end = i + count; i < end; i++) {
             Order order = new Order();
             order.id = i;
             order.status = Status.values()[i % 3];
@@ -36,6 +36,12 @@ public class Shop {
             lastOrder = order;
         }
         System.out.println("READY");
-        while (System.in.read() >= 0) {}
+    }
+
+    public static void main(String[] args) throws Exception {
+        takeOrders(100_000);
+        for (int c; (c = System.in.read()) >= 0; ) {
+            if (c == '\n') takeOrders(10_000);
+        }
     }
 }
