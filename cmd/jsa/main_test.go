@@ -3,19 +3,17 @@ package main
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
 )
 
-func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	root := new(app).rootCommand()
-	for _, top := range root.Commands() {
+func TestEveryCommandHasAnExampleInItsHelp(t *testing.T) {
+	for _, top := range new(app).rootCommand().Commands() {
 		for _, cmd := range append(top.Commands(), top) {
 			var help strings.Builder
 			run(append(strings.Fields(cmd.CommandPath())[1:], "--help"), &help, &help)
@@ -23,16 +21,59 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 			if examples, _, _ = strings.Cut(examples, "\n\n"); !strings.Contains(examples, cmd.CommandPath()) {
 				t.Errorf("%s has no example", cmd.CommandPath())
 			}
-			entry := "## " + cmd.Name()
-			if cmd != top {
-				entry = "(## " + top.Name() + " |\\| `)" + cmd.Name()
-			}
-			if !regexp.MustCompile("(?m)^#?" + entry + `\b`).Match(manual) {
-				t.Errorf("docs/commands.md lacks %s", cmd.CommandPath())
-			}
 		}
 	}
 }
+
+func readPage(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("../../" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// referenceOf follows the README's row for a command's question, and returns the command's section on that page.
+func referenceOf(t *testing.T, cmd *cobra.Command) string {
+	t.Helper()
+	row := regexp.MustCompile(`(?m)^\| \[` + regexp.QuoteMeta(cmd.GroupID) + `\]\((.*?)\) .*` + "`" + cmd.Name() + "`")
+	link := row.FindStringSubmatch(readPage(t, "README.md"))
+	if link == nil {
+		t.Fatalf("the README does not list it under %q", cmd.GroupID)
+	}
+	sections := strings.Split(readPage(t, link[1]), "\n## ")
+	i := slices.IndexFunc(sections, func(section string) bool { return strings.Fields(section)[0] == cmd.Name() })
+	if i < 0 || !strings.HasPrefix(sections[0], "# "+cmd.GroupID+"\n") {
+		t.Fatalf("%s needs the title %q and a section for it", link[1], cmd.GroupID)
+	}
+	return sections[i]
+}
+
+func TestEveryCommandAndFlagIsInTheManual(t *testing.T) {
+	shared := readPage(t, "docs/commands.md")
+	for _, top := range new(app).rootCommand().Commands() {
+		t.Run(top.Name(), func(t *testing.T) {
+			section := referenceOf(t, top)
+			if !strings.Contains(section, "\n$ "+top.CommandPath()) {
+				t.Error("its section has no example of output")
+			}
+			for _, cmd := range append(top.Commands(), top) {
+				if cmd != top && !strings.Contains(section, "\n| `"+cmd.Name()) {
+					t.Errorf("its section has no row for %s", cmd.Name())
+				}
+				for _, flag := range listedFlag.FindAllStringSubmatch(cmd.LocalFlags().FlagUsages()+cmd.InheritedFlags().FlagUsages(), -1) {
+					if !regexp.MustCompile("`" + flag[1] + "[` =]").MatchString(section + shared) {
+						t.Errorf("the manual lacks %s of %s", flag[1], cmd.CommandPath())
+					}
+				}
+			}
+		})
+	}
+}
+
+// listedFlag finds a flag in the help, by its short name if it has one.
+var listedFlag = regexp.MustCompile(`(?m)^ +(-[\w-]+)`)
 
 func TestDurationsAsPeopleTypeThem(t *testing.T) {
 	const refused = 0

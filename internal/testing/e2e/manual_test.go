@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,15 +27,17 @@ func runBeside4242(t *testing.T, f jvmtest.Fixture, script string) string {
 	t.Helper()
 	unshare := []string{"unshare", "--map-root-user", "--pid", "--mount-proc", "--kill-child"}
 	needToRun(t, append(unshare, "sh", "-c", "echo 9 >/proc/sys/kernel/ns_last_pid")...)
-	java := []string{jvmtest.Need(t, "25").Tool("java"), "-Xmx256m", "-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem", "-cp", f.Compile(t), f.Class}
+	java := []string{jvmtest.Need(t, "25").Tool("java"), "-Xms256m", "-Xmx256m", "-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem"}
+	java = slices.Concat(java, f.Flags, []string{"-cp", f.Compile(t), f.Class})
 	path := "PATH=" + filepath.Dir(jvmtest.Binary(t)) + ":" + os.Getenv("PATH")
 	return runIn(t, t.TempDir(), []string{path}, slices.Concat(unshare, []string{"bash", "-c", startAs4242 + script, "bash"}, java)...)
 }
 
 func manualPages(t *testing.T) map[string]string {
 	names, _ := filepath.Glob("../../../docs/*.md")
+	reference, _ := filepath.Glob("../../../docs/commands/*.md")
 	pages := map[string]string{}
-	for _, name := range append(names, "../../../README.md") {
+	for _, name := range slices.Concat(names, reference, []string{"../../../README.md"}) {
 		text, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)
@@ -46,58 +49,120 @@ func manualPages(t *testing.T) map[string]string {
 
 var (
 	blockOrSpan = regexp.MustCompile("(?s)```([^\n]*)\n(.*?)```|`([^`\n]+)`")
-	promptLine  = regexp.MustCompile(`(?m)^ *\$ (.*)$`)
+	promptLine  = regexp.MustCompile(`(?m)^\$ `)
+	javaLine    = regexp.MustCompile("`java ((?:-\\S+ )*)([A-Z][a-z]\\w*)`")
 	jsaCall     = regexp.MustCompile(`(?m)(?:^|[ (])jsa((?: +(?:'[^'\n]*'|[^\s|;&<>#()']+))+)`)
 	shellWord   = regexp.MustCompile(`'[^']*'|\S+`)
 )
 
-// documented returns the code of a page that is to be run, and the arguments of every jsa command on it.
-func documented(page string) (scripts []string, calls [][]string) {
+// An example is code on a page. Of a console block it is one command, with the output that is shown for it.
+type example struct {
+	code, shown string
+	check       check
+}
+
+// A check is how much of an example is tested.
+type check int
+
+const (
+	commandExists check = iota
+	succeeds
+	sameWords
+	sameWordsAndNumbers
+)
+
+// examplesOn returns the examples of a page, in order.
+func examplesOn(page string) (examples []example) {
 	for _, match := range blockOrSpan.FindAllStringSubmatch(page, -1) {
-		language, code, run := match[1], match[2], true
-		switch {
-		case match[3] != "":
-			code = match[3]
-			run = strings.HasPrefix(code, "jsa ") && strings.Contains(code, " 4242")
-		case strings.HasPrefix(language, "console"):
-			var typed []string
-			for _, line := range promptLine.FindAllStringSubmatch(code, -1) {
-				typed = append(typed, line[1])
+		language, mark, _ := strings.Cut(match[1], " ")
+		block, span := match[2], match[3]
+		add := func(code, shown string, c check) {
+			if mark == "not-run" || strings.Contains(code, "jsa trace") {
+				c = commandExists
 			}
-			code = strings.Join(typed, "\n")
-		case !strings.HasPrefix(language, "sh") && !strings.HasPrefix(language, "yaml"):
-			continue
+			examples = append(examples, example{code, shown, c})
 		}
-		found := jsaCall.FindAllStringSubmatch(code, -1)
-		for _, call := range found {
-			calls = append(calls, shellWord.FindAllString(call[1], -1))
-		}
-		if run && found != nil && !strings.HasSuffix(language, " not-run") && !strings.Contains(code, "jsa trace") {
-			scripts = append(scripts, code)
+		switch {
+		case language == "console":
+			c := sameWordsAndNumbers
+			if mark == "varies" {
+				c = sameWords
+			}
+			for _, exchange := range promptLine.Split(block, -1)[1:] {
+				code, shown, _ := strings.Cut(exchange, "\n")
+				add(code, shown, c)
+			}
+		case language == "sh" && jsaCall.MatchString(block):
+			add(block, "", succeeds)
+		case language == "yaml":
+			add(block, "", commandExists)
+		case strings.HasPrefix(span, "jsa ") && strings.Contains(span, " 4242"):
+			add(span, "", succeeds)
+		case span != "":
+			add(span, "", commandExists)
 		}
 	}
-	return scripts, calls
+	return examples
+}
+
+// examplesScript begins the script of a page. A fixture says READY before it is back in its read of stdin,
+// and until then its stack and roots are not those that the examples show.
+const examplesScript = `exec 2>&1; set -E; trap 'echo "failed: $BASH_COMMAND"' ERR
+settle() {
+	for _ in {1..200}; do
+		if jsa stack 4242 2>&1 | grep FileInputStream.readBytes >/dev/null; then return; fi
+	done
+	return 1
+}
+sleep() { echo >&3; grep -q READY <&4; settle; }
+settle
+`
+
+// runExamples runs examples in one shell, and returns what each printed.
+func runExamples(t *testing.T, f jvmtest.Fixture, examples []example) []string {
+	const separator = "\x1e"
+	var script strings.Builder
+	for _, e := range examples {
+		redirect := ""
+		if e.check == succeeds {
+			redirect = " >/dev/null"
+		}
+		fmt.Fprintf(&script, "{ %s\n}%s; printf %s\n", e.code, redirect, separator)
+	}
+	printed := strings.Split(runBeside4242(t, f, examplesScript+script.String()), separator)
+	if len(printed) != len(examples)+1 {
+		t.Fatalf("%d of %d examples ran", len(printed)-1, len(examples))
+	}
+	return printed
 }
 
 func TestDocumentedCommandsRun(t *testing.T) {
 	t.Parallel()
-	total := 0
+	found := map[check]int{}
 	for name, page := range manualPages(t) {
-		scripts, _ := documented(page)
-		if total += len(scripts); scripts == nil {
+		examples := slices.DeleteFunc(examplesOn(page), func(e example) bool { return e.check == commandExists })
+		if len(examples) == 0 {
 			continue
+		}
+		for _, e := range examples {
+			found[e.check]++
 		}
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			script, fixture := strings.Join(scripts, "\n"), jvmtest.Fixture{Class: "Shop"}
-			if strings.Contains(script, "Holders") {
-				fixture.Class = "Holders"
+			fixture := jvmtest.Fixture{Class: "Shop"}
+			if java := javaLine.FindStringSubmatch(page); java != nil {
+				fixture = jvmtest.Fixture{Class: java[2], Flags: strings.Fields(java[1])}
 			}
-			runBeside4242(t, fixture, "sleep() { :; }; exec >/dev/null; set -x\n"+script)
+			printed := runExamples(t, fixture, examples)
+			for i, e := range examples {
+				if e.check != succeeds && !e.shows(printed[i]) {
+					t.Errorf("%s shows\n$ %s\n%s\nbut it prints\n%s", name, e.code, e.shown, printed[i])
+				}
+			}
 		})
 	}
-	if total < 30 {
-		t.Errorf("only %d examples were found", total)
+	if found[succeeds] < 30 || found[sameWords] < 10 || found[sameWordsAndNumbers] < 10 {
+		t.Errorf("too few examples were found for some check: %v", found)
 	}
 }
 
@@ -106,13 +171,21 @@ func TestDocumentedCommandsExist(t *testing.T) {
 	t.Parallel()
 	seen := map[string]bool{}
 	for name, page := range manualPages(t) {
-		_, calls := documented(page)
-		for _, args := range calls {
+		var calls [][]string
+		for _, e := range examplesOn(page) {
+			calls = append(calls, jsaCall.FindAllStringSubmatch(e.code, -1)...)
+		}
+		for _, call := range calls {
+			args := shellWord.FindAllString(call[1], -1)
 			if dash := slices.Index(args, "--"); dash >= 0 {
 				args = args[:dash]
 			}
+			// metadata allows no --help of another command, so that is asked directly.
+			if len(args) > 1 && args[0] == "metadata" {
+				args = args[1:]
+			}
 			line := strings.Join(args, " ")
-			if seen[line] || line == "…" || strings.HasPrefix(line, "COMMAND") {
+			if seen[line] || line == "…" || line == "*" || strings.HasPrefix(line, "COMMAND") {
 				continue
 			}
 			seen[line] = true
@@ -130,7 +203,7 @@ func TestManualLinks(t *testing.T) {
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n# -]`)
 	for name, page := range pages {
 		if name != "README.md" && !strings.Contains(pages["README.md"], "]("+name+") |") {
-			t.Errorf("the README's table lacks %s", name)
+			t.Errorf("the README's tables lack %s", name)
 		}
 		for _, match := range link.FindAllStringSubmatch(page, -1) {
 			to := name
