@@ -111,7 +111,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (Result, error) {
 			return Result{}, err
 		}
 		if q.As != nil {
-			return ReadAs(v, classes, q.Static, *q.As)
+			return readAs(v, classes, q.Static, *q.As)
 		}
 		return Read(v, classes, q.Static)
 	})

@@ -10,8 +10,8 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// ReadAs is like Read, but predicts the layouts that a restart with more options would give.
-func ReadAs(v *attach.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
+// readAs is like Read, but predicts the layouts that a restart with more options would give.
+func readAs(v *attach.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
 	model, err := fieldmodel.New(v.VM)
 	if err != nil {
 		return Result{}, err

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// DefaultRate is in rounds a second. It is lowered as far as needed to keep to pauseBudget.
-	DefaultRate = 100
+	// defaultRate is in rounds a second. It is lowered as far as needed to keep to pauseBudget.
+	defaultRate = 100
 	pauseBudget = 0.02
 	// toleratedLoss is the share of samples that may be lost before the profile counts as partial.
 	toleratedLoss = 0.05
@@ -120,7 +120,7 @@ func (s *sampler) run(ctx context.Context, jvm *attach.JVM) error {
 		case <-ctx.Done():
 		}
 	}
-	period := time.Second / time.Duration(cmp.Or(s.Rate, DefaultRate))
+	period := time.Second / time.Duration(cmp.Or(s.Rate, defaultRate))
 	for ctx.Err() == nil {
 		// Uneven steps keep the samples from falling in with a rhythm of the program.
 		next := time.Now().Add(period/2 + rand.N(period))

@@ -49,7 +49,7 @@ func (a *Allocations) add(class string, more allocated) {
 // summary takes the sites, or nil for a trace without stacks.
 func (a *Allocations) summary(s *Session, sites []*stackGroup, fields ...Field) (Summary, error) {
 	if _, unnamed := a.classes[unknown]; unnamed {
-		s.Incomplete("the names of some classes could not be read")
+		s.incomplete("the names of some classes could not be read")
 	}
 	names := slices.SortedFunc(maps.Keys(a.classes), func(x, y string) int {
 		if by := cmp.Compare(a.classes[y].count, a.classes[x].count); a.ByCount && by != 0 {

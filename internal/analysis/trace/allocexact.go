@@ -76,9 +76,9 @@ func (k *ExactAlloc) Start(s *Session) error {
 	if k.unnamed, err = s.Tracer.NewCounter(); err != nil {
 		return err
 	}
-	s.CountLost(lost)
+	s.countLost(lost)
 	k.lateNames = map[target.Address]string{}
-	s.OnTick(func() error {
+	s.onTick(func() error {
 		k.checkRefills(s)
 		return k.readLateNames(s)
 	})
@@ -92,7 +92,7 @@ func (k *ExactAlloc) checkRefills(s *Session) {
 	}
 	if vm, err := s.VM(); err == nil {
 		if k.checked = true; refillsUnseen(vm) {
-			s.Incomplete("this JVM fires no probe for up to one object in each allocation buffer: start it with -XX:-" + refillFlag)
+			s.incomplete("this JVM fires no probe for up to one object in each allocation buffer: start it with -XX:-" + refillFlag)
 		}
 	}
 }
@@ -106,9 +106,9 @@ func allocationSites(s *Session) ([]uprobe.Site, asm.Instructions, error) {
 	probe := s.Probe("object-alloc")
 	// The sizes were mended before virtual threads came. Asking the tables spares reading the symbols.
 	sizesAreTrue := tables.Field("JavaThread::_vthread").Exists()
-	if !sizesAreTrue && s.FlagOn(allocFlag) {
+	if !sizesAreTrue && s.flagOn(allocFlag) {
 		if sites, fetch, ok := measuredAllocations(s, tables, probe); ok {
-			s.Uses(Symtab)
+			s.uses(Symtab)
 			return sites, fetch, nil
 		}
 		_, sizesAreTrue = s.Library.Function("_ZN13SharedRuntime19dtrace_object_allocEP10JavaThread")
@@ -119,9 +119,9 @@ func allocationSites(s *Session) ([]uprobe.Site, asm.Instructions, error) {
 		return nil, nil, s.unavailable(probe)
 	}
 	if !sizesAreTrue {
-		s.Incomplete("all bytes are given as 0: this JDK's probe passes wrong sizes, and working them out takes a libjvm that is not stripped")
+		s.incomplete("all bytes are given as 0: this JDK's probe passes wrong sizes, and working them out takes a libjvm that is not stripped")
 	}
-	s.Uses(Notes)
+	s.uses(Notes)
 	sites := make([]uprobe.Site, len(points))
 	return sites, uprobe.PerSite("alloc.site", len(points), func(i int) asm.Instructions {
 		values, bytes := points[i].Values, uprobe.Constant(0)
@@ -219,7 +219,7 @@ func (k *ExactAlloc) Summary(s *Session) (Summary, error) {
 		if row.isWhole() {
 			name = string(row.Name[:min(key.Length, uprobe.MaxText)])
 		}
-		k.add(cmp.Or(JavaName(name), unknown), allocated{row.Count, target.Size(row.Bytes)})
+		k.add(cmp.Or(javaName(name), unknown), allocated{row.Count, target.Size(row.Bytes)})
 	}))
 	if err != nil {
 		return Summary{}, err

@@ -71,8 +71,8 @@ func (k *SampledAlloc) Start(s *Session) (err error) {
 		}
 	}
 	k.estimate, k.reader = newEstimate(), newStretchReader(s, k.threads, creditPerSecond)
-	s.OnTick(func() error { return k.tick(s) })
-	if err := s.Watch(probes, options, k.handle); err != nil {
+	s.onTick(func() error { return k.tick(s) })
+	if err := s.watch(probes, options, k.handle); err != nil {
 		return err
 	}
 	if k.ask(s); !k.asked {
@@ -232,10 +232,10 @@ func (k *SampledAlloc) Summary(s *Session) (Summary, error) {
 	const fewStretches = 30
 	switch {
 	case guessed+unseen > total/10:
-		s.Incomplete(fmt.Sprintf("the classes of up to %d%% of the bytes are not known, as no buffer like theirs could be read: trace for longer, or %v",
+		s.incomplete(fmt.Sprintf("the classes of up to %d%% of the bytes are not known, as no buffer like theirs could be read: trace for longer, or %v",
 			100*(guessed+unseen)/(total+unseen), remedy.CountExactly))
 	case reads < fewStretches && total-counted > total/10:
-		s.Warn(fmt.Sprintf("an estimate from only %d reads of memory is rough: trace for longer", reads))
+		s.warn(fmt.Sprintf("an estimate from only %d reads of memory is rough: trace for longer", reads))
 	}
 	var sites []*stackGroup
 	if k.Stacks {

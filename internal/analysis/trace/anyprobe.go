@@ -15,7 +15,7 @@ type AnyProbe struct {
 
 // Start implements Kind.
 func (k *AnyProbe) Start(s *Session) error {
-	fitting, err := s.Probes(k.Pattern)
+	fitting, err := s.probes(k.Pattern)
 	if err != nil {
 		return err
 	}
@@ -23,12 +23,12 @@ func (k *AnyProbe) Start(s *Session) error {
 	if i := slices.IndexFunc(fitting, func(p Probe) bool { return !p.Available }); len(probes) == 0 {
 		return s.unavailable(fitting[i])
 	} else if i >= 0 {
-		s.Warn(fmt.Sprintf("%d of the %d probes that fit will not fire; for one, %v", len(fitting)-len(probes), len(fitting), s.unavailable(fitting[i])))
+		s.warn(fmt.Sprintf("%d of the %d probes that fit will not fire; for one, %v", len(fitting)-len(probes), len(fitting), s.unavailable(fitting[i])))
 	}
 	k.hits = counts{}
-	return s.Watch(probes, uprobe.Options{}, func(h Hit) {
+	return s.watch(probes, uprobe.Options{}, func(h Hit) {
 		k.hits[h.Probe.Name]++
-		s.Emit("probe", h.Event, append([]Field{{"probe", h.Probe.Name}}, h.Fields()...)...)
+		s.emit("probe", h.Event, append([]Field{{"probe", h.Probe.Name}}, h.Fields()...)...)
 	})
 }
 

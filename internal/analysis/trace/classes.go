@@ -35,7 +35,7 @@ type classStates struct {
 // Start implements Kind.
 func (c *Classes) Start(s *Session) error {
 	c.counts, c.unfinished = counts{}, map[uint64]*initialization{}
-	probes, err := s.Require("class-loaded", "class-unloaded")
+	probes, err := s.require("class-loaded", "class-unloaded")
 	if err != nil {
 		return err
 	}
@@ -49,9 +49,9 @@ func (c *Classes) Start(s *Session) error {
 	if outcomes := s.available(names...); len(outcomes) == len(names) {
 		probes = append(probes, outcomes...)
 	} else {
-		s.Incomplete("this libjvm has neither notes nor symbols for the initialization of classes")
+		s.incomplete("this libjvm has neither notes nor symbols for the initialization of classes")
 	}
-	return s.Watch(probes, uprobe.Options{}, func(h Hit) {
+	return s.watch(probes, uprobe.Options{}, func(h Hit) {
 		outcome, isInit := strings.CutPrefix(h.Probe.Name, initPrefix)
 		if h.Probe.Source == Symtab && (isInit || h.Probe.Name == classStateSet) {
 			if outcome, isInit = c.infer(s, h), true; outcome == "" {
@@ -60,18 +60,18 @@ func (c *Classes) Start(s *Session) error {
 		}
 		class := h.Field("class")
 		if class.Value == nil {
-			s.Incomplete("the names of some classes could not be read")
+			s.incomplete("the names of some classes could not be read")
 		}
 		if !isInit {
 			c.counts[strings.TrimPrefix(h.Probe.Name, "class-")]++
-			s.Emit(strings.ReplaceAll(h.Probe.Name, "-", "_"), h.Event, class)
+			s.emit(strings.ReplaceAll(h.Probe.Name, "-", "_"), h.Event, class)
 			return
 		}
 		if outcome = strings.ReplaceAll(outcome, "-", "_"); outcome == "end" {
 			outcome = "initialized"
 		}
 		c.counts[outcome]++
-		s.Emit("class_init", h.Event, class, Field{"outcome", outcome})
+		s.emit("class_init", h.Event, class, Field{"outcome", outcome})
 	})
 }
 
@@ -84,7 +84,7 @@ func (c *Classes) infer(s *Session, h Hit) string {
 			states, err = vmstructs.Bind[classStates](tables)
 		}
 		if err != nil {
-			s.Incomplete("the outcomes of some initializations could not be read")
+			s.incomplete("the outcomes of some initializations could not be read")
 			return ""
 		}
 		c.states = &states

@@ -34,7 +34,7 @@ type pause struct {
 
 // Start implements Kind.
 func (g *GC) Start(s *Session) error {
-	probes, err := s.Require("gc-begin", "gc-end")
+	probes, err := s.require("gc-begin", "gc-end")
 	if err != nil {
 		return err
 	}
@@ -43,10 +43,10 @@ func (g *GC) Start(s *Session) error {
 	} else {
 		probes = append(probes, s.available("vmops-begin", heapSummary)...)
 		if vm, err := s.VM(); err == nil && vm.Version.Feature <= 8 {
-			s.Incomplete("a JDK 8 without probe notes does not show every pause: " + remedy.TraceSafepoints.Error())
+			s.incomplete("a JDK 8 without probe notes does not show every pause: " + remedy.TraceSafepoints.Error())
 		}
 	}
-	return s.Watch(probes, uprobe.Options{}, func(h Hit) { g.handle(s, h) })
+	return s.watch(probes, uprobe.Options{}, func(h Hit) { g.handle(s, h) })
 }
 
 func (g *GC) handle(s *Session, h Hit) {
@@ -109,7 +109,7 @@ func (g *GC) report(s *Session, end Hit, p *pause) {
 		fields = append(fields, Field{"used_before", sum(p.before)}, Field{"used_after", sum(p.after)}, Field{"committed", sum(p.committed)})
 	}
 	g.pauses.add(operation, length)
-	s.Emit("gc", end.Event, fields...)
+	s.emit("gc", end.Event, fields...)
 }
 
 func sum(pools map[string]target.Size) (total target.Size) {

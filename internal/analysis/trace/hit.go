@@ -19,18 +19,18 @@ type Hit struct {
 	site    *site
 }
 
-// Watch attaches to the probes, and passes on their hits in order.
-func (s *Session) Watch(probes []Probe, options uprobe.Options, handle func(Hit)) error {
+// watch attaches to the probes, and passes on their hits in order.
+func (s *Session) watch(probes []Probe, options uprobe.Options, handle func(Hit)) error {
 	var points []uprobe.Point
 	var hits []Hit
 	for i := range probes {
 		p := &probes[i]
-		s.Uses(p.Source)
+		s.uses(p.Source)
 		for j := range p.sites {
 			points, hits = append(points, p.sites[j].Point), append(hits, Hit{Probe: p, session: s, site: &p.sites[j]})
 		}
 	}
-	return s.Listen(s.Library, points, options, func(e uprobe.Event) {
+	return s.listen(s.Library, points, options, func(e uprobe.Event) {
 		hit := hits[e.Point]
 		hit.Event = e
 		handle(hit)
@@ -99,13 +99,13 @@ func (h Hit) decode(a argument) any {
 	case text, cString:
 		name = h.text(a)
 	case className:
-		name = JavaName(h.text(a))
+		name = javaName(h.text(a))
 	case klass:
 		if a.text >= 0 {
-			name = JavaName(h.text(a))
+			name = javaName(h.text(a))
 		}
 		if name == "" {
-			name = h.session.ClassName(target.Address(value))
+			name = h.session.className(target.Address(value))
 		}
 	case objectHeader:
 		name = h.session.classInHeader(value)

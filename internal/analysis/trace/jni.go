@@ -20,7 +20,7 @@ type JNI struct {
 
 // Start implements Kind.
 func (j *JNI) Start(s *Session) error {
-	probes, err := s.Probes(providerJNI + ":*-entry")
+	probes, err := s.probes(providerJNI + ":*-entry")
 	if err != nil {
 		return target.Errorf(hotspot.ErrNoSuch, "this libjvm has neither notes nor symbols for the JNI functions")
 	}
@@ -35,8 +35,8 @@ func (j *JNI) Start(s *Session) error {
 	}
 	fastGetter := regexp.MustCompile(`^Get(Boolean|Byte|Char|Short|Int|Long|Float|Double)Field-`)
 	for i := range probes {
-		if fastGetter.MatchString(probes[i].Name) && s.FlagOn("UseFastJNIAccessors") {
-			s.Warn("GetIntField and the other getters of primitive fields mostly bypass their probes, unless the JVM is started with -XX:-UseFastJNIAccessors")
+		if fastGetter.MatchString(probes[i].Name) && s.flagOn("UseFastJNIAccessors") {
+			s.warn("GetIntField and the other getters of primitive fields mostly bypass their probes, unless the JVM is started with -XX:-UseFastJNIAccessors")
 		}
 		// The arguments are not shown, and without them more events fit in the ring.
 		for k, at := range probes[i].sites {
@@ -44,9 +44,9 @@ func (j *JNI) Start(s *Session) error {
 		}
 	}
 	j.calls = counts{}
-	return s.Watch(probes, uprobe.Options{}, func(h Hit) {
+	return s.watch(probes, uprobe.Options{}, func(h Hit) {
 		j.calls[function(*h.Probe)]++
-		s.Emit("jni", h.Event, Field{"function", function(*h.Probe)}, Field{"thread", h.ThreadName()})
+		s.emit("jni", h.Event, Field{"function", function(*h.Probe)}, Field{"thread", h.ThreadName()})
 	})
 }
 

@@ -38,7 +38,7 @@ type methodTimes struct {
 	calls int64
 	// total counts the time of a recursive call once.
 	total time.Duration
-	timed Timings
+	timed timings
 }
 
 // NewMethods takes CLASS[.METHOD] as it is typed.
@@ -49,7 +49,7 @@ func NewMethods(typed string, maxOverhead float64) (*Methods, error) {
 
 // Start implements Kind.
 func (k *Methods) Start(s *Session) error {
-	probes, err := s.Require("method-entry", "method-return")
+	probes, err := s.require("method-entry", "method-return")
 	if err != nil {
 		return err
 	}
@@ -64,17 +64,17 @@ func (k *Methods) Start(s *Session) error {
 	if err != nil {
 		return err
 	}
-	s.Warn(fmt.Sprintf("every Java call in this JVM now costs about %v more, traced or not, and the times include that", 2*trapCost))
+	s.warn(fmt.Sprintf("every Java call in this JVM now costs about %v more, traced or not, and the times include that", 2*trapCost))
 	if vm, err := s.VM(); err == nil {
 		if classes, err := vm.Classes(); err == nil && !slices.ContainsFunc(classes, k.fits) {
-			s.Warn("no class of that name is loaded so far")
+			s.warn("no class of that name is loaded so far")
 		}
 	}
 	if k.maxOverhead > 0 {
-		s.OnTick(k.overheadGuard(s, traps))
+		s.onTick(k.overheadGuard(s, traps))
 	}
 	options := uprobe.Options{Buffer: 64 << 20, Filter: append(traps.Increment(), methodFilter(points, k.choices)...)}
-	return s.Watch(probes, options, func(h Hit) { k.handle(s, h) })
+	return s.watch(probes, options, func(h Hit) { k.handle(s, h) })
 }
 
 func (k *Methods) fits(class *hotspot.Class) bool {
@@ -89,8 +89,8 @@ func (k *Methods) overheadGuard(s *Session, traps uprobe.Counter) func() error {
 		now := s.Elapsed()
 		excess = max(0, excess+time.Duration(n-seen)*trapCost-time.Duration(float64(now-last)*k.maxOverhead/100))
 		if seen, last = n, now; err == nil && excess > burstAllowance {
-			s.Incomplete(fmt.Sprintf("the trace ended early, since its probes took more than %g%% of a core: %v", k.maxOverhead, remedy.AllowOverhead))
-			s.Stop("overhead")
+			s.incomplete(fmt.Sprintf("the trace ended early, since its probes took more than %g%% of a core: %v", k.maxOverhead, remedy.AllowOverhead))
+			s.stop("overhead")
 		}
 		return err
 	}
@@ -116,10 +116,10 @@ func (k *Methods) handle(s *Session, h Hit) {
 			times = &methodTimes{}
 			k.methods[name] = times
 		}
-		s.Emit("call", h.Event, append(fields, Field{"depth", len(open.calls)})...)
+		s.emit("call", h.Event, append(fields, Field{"depth", len(open.calls)})...)
 		open.enter(times, h.Time)
 	} else if took, seen := open.leave(times, h.Time); seen {
-		s.Emit("return", h.Event, append(fields, Field{"depth", len(open.calls)}, Field{"duration", took})...)
+		s.emit("return", h.Event, append(fields, Field{"depth", len(open.calls)}, Field{"duration", took})...)
 	}
 	if k.threads[thread] = open; len(open.calls) == 0 || !known {
 		delete(k.threads, thread)
@@ -182,7 +182,7 @@ func (k *Methods) Summary(s *Session) (Summary, error) {
 			{"p50", m.timed.Percentile(50)}, {"p90", m.timed.Percentile(90)}, {"p99", m.timed.Percentile(99)}, {"max", m.timed.Max}, {"name", name}})
 	}
 	if untimed > 0 {
-		s.Warn(fmt.Sprintf("%d calls are counted but not timed: they had not returned, an exception left them in inlined code, or their virtual thread could not be told", untimed))
+		s.warn(fmt.Sprintf("%d calls are counted but not timed: they had not returned, an exception left them in inlined code, or their virtual thread could not be told", untimed))
 	}
 	return Summary{[]Field{{"count", calls}}, []Table{table}}, nil
 }

@@ -41,19 +41,19 @@ type blocked struct {
 // Start implements Kind.
 func (m *Monitors) Start(s *Session) error {
 	m.entering, m.waiting, m.trying, m.unmounted = map[int]blocked{}, map[int]blocked{}, map[int]virtualID{}, map[virtualID]blocked{}
-	probes, err := s.Require("monitor-contended-enter", "monitor-contended-entered")
+	probes, err := s.require("monitor-contended-enter", "monitor-contended-entered")
 	if err != nil {
 		return err
 	}
 	if probes[0].Source == Symtab {
-		s.Warn("without the JVM's own monitor probes, the end of a wait and a notify from optimized code are not seen")
+		s.warn("without the JVM's own monitor probes, the end of a wait and a notify from optimized code are not seen")
 	}
 	probes = append(probes, s.available("monitor-wait", "monitor-waited", "monitor-notify", "monitor-notifyAll")...)
 	if e, err := s.mountEntries(); err == nil && e.MountedID.Exists() {
-		unmounts, err := s.Require(unmountsToWait, unmountsToEnter, triedToEnter, mountsEntered)
+		unmounts, err := s.require(unmountsToWait, unmountsToEnter, triedToEnter, mountsEntered)
 		probes, m.missesUnmounts = append(probes, unmounts...), err != nil
 	}
-	return s.Watch(probes, uprobe.Options{}, func(h Hit) { m.handle(s, h) })
+	return s.watch(probes, uprobe.Options{}, func(h Hit) { m.handle(s, h) })
 }
 
 func (m *Monitors) handle(s *Session, h Hit) {
@@ -70,14 +70,14 @@ func (m *Monitors) handle(s *Session, h Hit) {
 		m.waits++
 		here.inWait = true
 		m.waiting[h.Thread] = here
-		s.Emit("monitor_wait", h.Event, here.class, here.monitor, thread, h.Field("timeout_ms"))
+		s.emit("monitor_wait", h.Event, here.class, here.monitor, thread, h.Field("timeout_ms"))
 	case "monitor-waited":
 		if b, ok := take(m.waiting, h.Thread); ok {
 			m.end(s, h, b)
 		}
 	case "monitor-notify", "monitor-notifyAll":
 		m.notifies++
-		s.Emit("monitor_notify", h.Event, here.class, here.monitor, thread, Field{"all", h.Probe.Name == "monitor-notifyAll"})
+		s.emit("monitor_notify", h.Event, here.class, here.monitor, thread, Field{"all", h.Probe.Name == "monitor-notifyAll"})
 	default:
 		m.handleVirtual(s, h, here)
 	}
@@ -127,7 +127,7 @@ func (m *Monitors) end(s *Session, h Hit, b blocked, more ...Field) {
 		class, _ := b.class.Value.(string)
 		m.contention.add(cmp.Or(class, unknown), h.Time-b.since)
 	}
-	s.Emit(event, h.Event, append([]Field{{"duration", h.Time - b.since}, b.class, b.monitor, {"thread", h.ThreadName()}}, more...)...)
+	s.emit(event, h.Event, append([]Field{{"duration", h.Time - b.since}, b.class, b.monitor, {"thread", h.ThreadName()}}, more...)...)
 }
 
 // mayHaveCarriers reports whether a virtual thread can have run. A JVM that has gone cannot deny it.
@@ -143,7 +143,7 @@ func mayHaveCarriers(s *Session) bool {
 // Summary implements Kind.
 func (m *Monitors) Summary(s *Session) (Summary, error) {
 	if m.missesUnmounts && m.sawPool && mayHaveCarriers(s) {
-		s.Incomplete("the contention of virtual threads is missing, and their waits end too early: following them takes a libjvm that is not stripped")
+		s.incomplete("the contention of virtual threads is missing, and their waits end too early: following them takes a libjvm that is not stripped")
 	}
 	stillBlocked := len(m.entering)
 	for _, b := range m.unmounted {

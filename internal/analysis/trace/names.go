@@ -30,15 +30,15 @@ func (s *Session) nameEntries() (nameEntries, error) {
 	return *s.names, nil
 }
 
-// KlassName returns the operands that lead from a Klass to the bytes of its name. It fails as Tables does.
-func (s *Session) KlassName(klass uprobe.Operand) (body, length uprobe.Operand, err error) {
+// klassName returns the operands that lead from a Klass to the bytes of its name. It fails as Tables does.
+func (s *Session) klassName(klass uprobe.Operand) (body, length uprobe.Operand, err error) {
 	e, err := s.nameEntries()
 	symbol := klass.Load(e.Name.Offset, pointerSize)
 	return symbol.Plus(e.Body.Offset), symbol.Load(e.Length.Offset, e.Length.Width), err
 }
 
-// ClassName reads the name of a Klass, or returns "". It works while the JVM is still starting.
-func (s *Session) ClassName(klass target.Address) string {
+// className reads the name of a Klass, or returns "". It works while the JVM is still starting.
+func (s *Session) className(klass target.Address) string {
 	e, err := s.nameEntries()
 	if err != nil {
 		return ""
@@ -49,11 +49,11 @@ func (s *Session) ClassName(klass target.Address) string {
 	}
 	r := vmstructs.NewReader(process, pointerSize)
 	symbol := r.Pointer(klass, e.Name)
-	return JavaName(s.readText(e.Body.In(symbol), r.Uint(symbol, e.Length)))
+	return javaName(s.readText(e.Body.In(symbol), r.Uint(symbol, e.Length)))
 }
 
-// JavaName turns HotSpot's name for a class into that of Class.getName().
-func JavaName(internal string) string {
+// javaName turns HotSpot's name for a class into that of Class.getName().
+func javaName(internal string) string {
 	name := strings.ReplaceAll(internal, "/", ".")
 	// A hidden class's name ends in its address.
 	if i := strings.LastIndex(name, "+0x"); i >= 0 {

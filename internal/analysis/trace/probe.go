@@ -119,7 +119,7 @@ func (s *Session) Probe(name string) Probe {
 	}
 	if p.Source == Notes {
 		// Before JDK 20, ExtendedDTraceProbes sets the three flags at start-up.
-		if p.Available = d.flag == "" || s.FlagOn(d.flag); p.Available {
+		if p.Available = d.flag == "" || s.flagOn(d.flag); p.Available {
 			return p
 		}
 		p.Flag = d.flag
@@ -130,8 +130,8 @@ func (s *Session) Probe(name string) Probe {
 	return p
 }
 
-// Require is like Probe, but fails with hotspot.ErrNoSuch unless all of the probes will fire.
-func (s *Session) Require(names ...string) (probes []Probe, err error) {
+// require is like Probe, but fails with hotspot.ErrNoSuch unless all of the probes will fire.
+func (s *Session) require(names ...string) (probes []Probe, err error) {
 	for _, name := range names {
 		p := s.Probe(name)
 		if !p.Available {
@@ -170,13 +170,13 @@ func List(jvm *attach.JVM, pattern string) ([]Probe, error) {
 		return nil, err
 	}
 	defer s.Close()
-	return s.Probes(pattern)
+	return s.probes(pattern)
 }
 
-// Probes lists those that fit a pattern, whether they will fire or not. A pattern that is a probe's name picks it alone.
-func (s *Session) Probes(pattern string) ([]Probe, error) {
+// probes lists those that fit a pattern, whether they will fire or not. A pattern that is a probe's name picks it alone.
+func (s *Session) probes(pattern string) ([]Probe, error) {
 	var probes []Probe
-	if !s.HasNotes() {
+	if !s.hasNotes() {
 		probes = s.jniStandIns()
 	}
 	names := strings.Fields(vmProbes)

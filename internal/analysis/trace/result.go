@@ -58,15 +58,15 @@ type Table struct {
 	Rows [][]Field
 }
 
-// Timings sums up durations in bounded memory. Percentiles are never above the truth, and less than 1% below it.
-type Timings struct {
+// timings sums up durations in bounded memory. Percentiles are never above the truth, and less than 1% below it.
+type timings struct {
 	Count      int64
 	Total, Max time.Duration
 	buckets    map[time.Duration]int64
 }
 
 // Add counts one duration.
-func (t *Timings) Add(d time.Duration) {
+func (t *timings) Add(d time.Duration) {
 	if t.buckets == nil {
 		t.buckets = map[time.Duration]int64{}
 	}
@@ -80,7 +80,7 @@ func (t *Timings) Add(d time.Duration) {
 }
 
 // Percentile returns the duration that this percentage of all did not exceed.
-func (t *Timings) Percentile(percent float64) time.Duration {
+func (t *timings) Percentile(percent float64) time.Duration {
 	rank := int64(math.Ceil(float64(t.Count) * percent / 100))
 	if rank < t.Count {
 		for _, d := range slices.Sorted(maps.Keys(t.buckets)) {
@@ -93,7 +93,7 @@ func (t *Timings) Percentile(percent float64) time.Duration {
 }
 
 // Fields returns the count, the total and the usual percentiles.
-func (t *Timings) Fields() []Field {
+func (t *timings) Fields() []Field {
 	return []Field{{"count", t.Count}, {"total", t.Total}, {"p50", t.Percentile(50)}, {"p90", t.Percentile(90)}, {"p99", t.Percentile(99)}, {"max", t.Max}}
 }
 
@@ -102,19 +102,19 @@ const maxNames, otherNames = 10_000, "(others)"
 
 // timingsByName sums up durations in all and under names.
 type timingsByName struct {
-	all    Timings
-	byName map[string]*Timings
+	all    timings
+	byName map[string]*timings
 }
 
 func (t *timingsByName) add(name string, d time.Duration) {
 	if t.byName == nil {
-		t.byName = map[string]*Timings{}
+		t.byName = map[string]*timings{}
 	}
 	if t.byName[name] == nil && len(t.byName) >= maxNames {
 		name = otherNames
 	}
 	if t.byName[name] == nil {
-		t.byName[name] = &Timings{}
+		t.byName[name] = &timings{}
 	}
 	t.all.Add(d)
 	t.byName[name].Add(d)

@@ -6,7 +6,7 @@ import (
 )
 
 func TestPercentilesAreWithinOnePercent(t *testing.T) {
-	var timings Timings
+	var timings timings
 	for i := range 1000 {
 		timings.Add(time.Duration(1000-i) * time.Millisecond)
 	}

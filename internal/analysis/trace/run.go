@@ -13,7 +13,7 @@ import (
 
 // Kind is one kind of trace.
 type Kind interface {
-	// Start attaches the probes: through Session.Watch, Session.Listen or the session's Tracer.
+	// Start attaches the probes: through Session.watch, Session.listen or the session's Tracer.
 	Start(s *Session) error
 	// Summary is called once the probes are gone and all events have been passed on. The JVM may have exited.
 	Summary(s *Session) (Summary, error)
@@ -27,12 +27,12 @@ type Output interface {
 	Flush() error
 }
 
-// The reasons for which any trace ends. A kind may give its own to Stop.
+// The reasons for which any trace ends. A kind may give its own to stop.
 const (
-	EndedByDuration  = "duration"
-	EndedByInterrupt = "interrupt"
-	EndedByTimeout   = "timeout"
-	EndedByExit      = "exit"
+	endedByDuration  = "duration"
+	endedByInterrupt = "interrupt"
+	endedByTimeout   = "timeout"
+	endedByExit      = "exit"
 )
 
 // pollInterval is how long the rings fill between two looks.
@@ -81,7 +81,7 @@ func (s *Session) Run(ctx context.Context, kind Kind, output Output, options Run
 		ending.Lost += n
 	}
 	if ending.Lost > 0 {
-		s.Incomplete(fmt.Sprintf("%d events were lost, as they came faster than they were read: trace fewer probes, or %v", ending.Lost, remedy.SummaryOnly))
+		s.incomplete(fmt.Sprintf("%d events were lost, as they came faster than they were read: trace fewer probes, or %v", ending.Lost, remedy.SummaryOnly))
 	}
 	s.Tracer.Detach()
 	if _, err := s.drain(); err != nil {
@@ -114,15 +114,15 @@ func (s *Session) follow(ctx context.Context, options RunOptions) error {
 		case s.reason != "":
 			return nil
 		case options.Timeout > 0 && s.Elapsed() >= options.Timeout:
-			s.Incomplete(fmt.Sprintf("%v %v was reached", remedy.Timeout, options.Timeout))
-			s.Stop(EndedByTimeout)
+			s.incomplete(fmt.Sprintf("%v %v was reached", remedy.Timeout, options.Timeout))
+			s.stop(endedByTimeout)
 			return nil
 		case s.Tracer.Exited():
-			s.Stop(EndedByExit)
+			s.stop(endedByExit)
 		case ctx.Err() != nil:
-			s.Stop(EndedByInterrupt)
+			s.stop(endedByInterrupt)
 		case options.Duration > 0 && s.Elapsed() >= options.Duration:
-			s.Stop(EndedByDuration)
+			s.stop(endedByDuration)
 		case n < busy:
 			time.Sleep(pollInterval)
 		}
@@ -145,36 +145,36 @@ func (s *Session) drain() (total int, err error) {
 	return total, nil
 }
 
-// Listen passes each firing of the points, which lie in any file of the process, to handle. Events are in order within one call only.
-func (s *Session) Listen(file *uprobe.File, points []uprobe.Point, options uprobe.Options, handle func(uprobe.Event)) error {
+// listen passes each firing of the points, which lie in any file of the process, to handle. Events are in order within one call only.
+func (s *Session) listen(file *uprobe.File, points []uprobe.Point, options uprobe.Options, handle func(uprobe.Event)) error {
 	const slowToRemove = 50
 	if len(points) > slowToRemove && s.Tracer.Mechanism() == uprobe.PerfEvents {
-		s.Warn(fmt.Sprintf("this kernel removes probes one by one, so ending a trace of %d sites can take up to a minute", len(points)))
+		s.warn(fmt.Sprintf("this kernel removes probes one by one, so ending a trace of %d sites can take up to a minute", len(points)))
 	}
 	stream, err := s.Tracer.Listen(file, points, options)
 	if err != nil {
 		return err
 	}
 	s.listeners = append(s.listeners, listener{stream, handle})
-	s.CountLost(stream.Lost)
+	s.countLost(stream.Lost)
 	return nil
 }
 
-// CountLost adds a program's own counter to the lost events.
-func (s *Session) CountLost(c uprobe.Counter) { s.losses = append(s.losses, c) }
+// countLost adds a program's own counter to the lost events.
+func (s *Session) countLost(c uprobe.Counter) { s.losses = append(s.losses, c) }
 
-// Uses records where a kind's events come from. Watch does so by itself.
-func (s *Session) Uses(source Source) {
+// uses records where a kind's events come from. Watch does so by itself.
+func (s *Session) uses(source Source) {
 	if !slices.Contains(s.sources, source) {
 		s.sources = append(s.sources, source)
 	}
 }
 
-// OnTick has a function called after each batch of events, about every 10 ms. Its error ends the trace with no summary.
-func (s *Session) OnTick(tick func() error) { s.ticks = append(s.ticks, tick) }
+// onTick has a function called after each batch of events, about every 10 ms. Its error ends the trace with no summary.
+func (s *Session) onTick(tick func() error) { s.ticks = append(s.ticks, tick) }
 
-// Stop ends the trace in order, with a word for the reason.
-func (s *Session) Stop(reason string) { s.reason = reason }
+// stop ends the trace in order, with a word for the reason.
+func (s *Session) stop(reason string) { s.reason = reason }
 
 // Elapsed returns for how long the probes have been live.
 func (s *Session) Elapsed() time.Duration {
@@ -184,7 +184,7 @@ func (s *Session) Elapsed() time.Duration {
 	return uprobe.Now() - s.began
 }
 
-// Emit reports an event, at the time and on the thread of a probe's firing.
-func (s *Session) Emit(name string, at uprobe.Event, fields ...Field) {
+// emit reports an event, at the time and on the thread of a probe's firing.
+func (s *Session) emit(name string, at uprobe.Event, fields ...Field) {
 	s.output.Event(Event{Name: name, Time: at.Time - s.began, Thread: at.Thread, Fields: fields})
 }

@@ -17,11 +17,11 @@ type Safepoints struct {
 
 // Start implements Kind.
 func (k *Safepoints) Start(s *Session) error {
-	probes, err := s.Require("safepoint-begin", "safepoint-end")
+	probes, err := s.require("safepoint-begin", "safepoint-end")
 	if err != nil {
 		return err
 	}
-	return s.Watch(append(probes, s.available("vmops-begin")...), uprobe.Options{}, func(h Hit) {
+	return s.watch(append(probes, s.available("vmops-begin")...), uprobe.Options{}, func(h Hit) {
 		switch {
 		case h.Probe.Name == "safepoint-begin":
 			k.began, k.reached, k.operation = h.Time, 0, "none"
@@ -33,7 +33,7 @@ func (k *Safepoints) Start(s *Session) error {
 				fields = append(fields, Field{"reaching", k.reached - k.began})
 			}
 			k.stops.add(k.operation, h.Time-k.began)
-			s.Emit("safepoint", h.Event, fields...)
+			s.emit("safepoint", h.Event, fields...)
 			k.began = 0
 		case k.reached == 0:
 			k.reached, k.operation = h.Time, cmp.Or(h.Name("operation"), unknown)

@@ -24,8 +24,8 @@ type Session struct {
 	Library *uprobe.File
 	// Tracer is set from the start of Run.
 	Tracer *uprobe.Tracer
-	// StartFlags names the boolean flags that are on in a JVM that cannot be asked yet.
-	StartFlags []string
+	// startFlags names the boolean flags that are on in a JVM that cannot be asked yet.
+	startFlags []string
 
 	notes   []uprobe.Note
 	process *ptrace.Process
@@ -49,8 +49,8 @@ type Session struct {
 	reason       string
 }
 
-// Open starts a session on a process that need not have loaded libjvm yet. It takes over the library.
-func Open(pid procfs.PID, library *uprobe.File) (*Session, error) {
+// newSession starts a session on a process that need not have loaded libjvm yet. It takes over the library.
+func newSession(pid procfs.PID, library *uprobe.File) (*Session, error) {
 	notes, err := library.Notes()
 	if err != nil {
 		_ = library.Close()
@@ -70,7 +70,7 @@ func OpenJVM(jvm *attach.JVM) (*Session, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, err := Open(jvm.PID(), library)
+		s, err := newSession(jvm.PID(), library)
 		if err == nil {
 			s.jvm, s.tables, s.report = jvm, v.VM.Tables, jvm.Report()
 		}
@@ -141,28 +141,28 @@ func (s *Session) VM() (*hotspot.VM, error) {
 	return attach.Peek(jvm, func(v *attach.View) (*hotspot.VM, error) { return v.VM, nil })
 }
 
-// FlagOn reports whether a boolean flag is on.
-func (s *Session) FlagOn(name string) bool {
+// flagOn reports whether a boolean flag is on.
+func (s *Session) flagOn(name string) bool {
 	if vm, err := s.VM(); err == nil {
 		return vm.BoolFlag(name)
 	}
-	return slices.Contains(s.StartFlags, name)
+	return slices.Contains(s.startFlags, name)
 }
 
-// HasNotes reports whether libjvm was built with its DTrace probes. One that was not may refuse their flags.
-func (s *Session) HasNotes() bool { return len(s.notes) > 0 }
+// hasNotes reports whether libjvm was built with its DTrace probes. One that was not may refuse their flags.
+func (s *Session) hasNotes() bool { return len(s.notes) > 0 }
 
-// Warn adds a warning, once. Those given before the probes are live are shown then.
-func (s *Session) Warn(message string) {
+// warn adds a warning, once. Those given before the probes are live are shown then.
+func (s *Session) warn(message string) {
 	if !slices.Contains(s.report.Warnings, message) {
 		s.report.Warnings = append(s.report.Warnings, message)
 	}
 }
 
-// Incomplete marks the trace as partial, and says why.
-func (s *Session) Incomplete(reason string) {
+// incomplete marks the trace as partial, and says why.
+func (s *Session) incomplete(reason string) {
 	s.report.Complete = false
-	s.Warn(reason)
+	s.warn(reason)
 }
 
 // Report qualifies the trace so far.

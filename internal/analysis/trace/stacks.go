@@ -71,7 +71,7 @@ func newStacks(s *Session) (*stacks, error) {
 		return nil, err
 	}
 	st := &stacks{decoder: newStackDecoder(process), groups: map[string]*stackGroup{}}
-	s.OnTick(func() error {
+	s.onTick(func() error {
 		st.decoder.nextBatch()
 		return nil
 	})
@@ -103,7 +103,7 @@ func (st *stacks) group(class string, frames []stackfile.Frame) *stackGroup {
 // finish returns the groups, the largest first.
 func (st *stacks) finish(s *Session) (groups []*stackGroup) {
 	if st.unread > 0 {
-		s.Incomplete(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, unreadMark))
+		s.incomplete(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, unreadMark))
 	}
 	for _, key := range slices.Sorted(maps.Keys(st.groups)) {
 		groups = append(groups, st.groups[key])

@@ -91,7 +91,7 @@ func (s *Session) standIn(provider, name string) (Probe, bool) {
 		var at site
 		var err error
 		if in.atReturn {
-			at.Site, err = s.ReturnOf(function)
+			at.Site, err = s.returnOf(function)
 		} else {
 			at.Site, err = s.Library.Entry(function)
 		}
@@ -108,8 +108,8 @@ func (s *Session) standIn(provider, name string) (Probe, bool) {
 	return Probe{}, false
 }
 
-// ReturnOf returns the site of a return from a function of libjvm, if that is known to be safe.
-func (s *Session) ReturnOf(function uprobe.Symbol) (uprobe.Site, error) {
+// returnOf returns the site of a return from a function of libjvm, if that is known to be safe.
+func (s *Session) returnOf(function uprobe.Symbol) (uprobe.Site, error) {
 	if !slices.ContainsFunc(safeReturns, func(prefix string) bool { return strings.HasPrefix(function.Name, prefix) }) {
 		return uprobe.Site{}, fmt.Errorf("a probe on the return from %s could crash the JVM", function.Name)
 	}
@@ -138,7 +138,7 @@ func (s *Session) jniStandIns() (probes []Probe) {
 // gone when the event is read. Before libjvm is loaded the offsets are unknown, and the name is read afterwards.
 func classArgument(s *Session, at *site, _ uprobe.Symbol) {
 	operands := []uprobe.Operand{uprobe.Argument(0)}
-	if body, length, err := s.KlassName(operands[0]); err == nil {
+	if body, length, err := s.klassName(operands[0]); err == nil {
 		operands = append(operands, body, length)
 	}
 	at.add(parameter{"class", klass}, operands...)

@@ -54,7 +54,7 @@ func OpenWaiting(pid procfs.PID, resume bool) (*Session, error) {
 		return nil, err
 	}
 	if !resume {
-		s.Warn("the JVM has not started yet: if it waits under PauseAtStartup, " + remedy.Resume.Error())
+		s.warn("the JVM has not started yet: if it waits under PauseAtStartup, " + remedy.Resume.Error())
 		return s, nil
 	}
 	var file *launch.PauseFile
@@ -83,7 +83,7 @@ func openStarting(pid procfs.PID, options []string) (*Session, error) {
 		library, err = uprobe.OpenMapped(process, tables.Library.First)
 	}
 	if err == nil {
-		s, err = Open(pid, library)
+		s, err = newSession(pid, library)
 	}
 	if err != nil {
 		_ = process.Close()
@@ -92,11 +92,11 @@ func openStarting(pid procfs.PID, options []string) (*Session, error) {
 	s.process, s.tables = process, tables
 	for _, option := range options {
 		if option == "-XX:+ExtendedDTraceProbes" {
-			s.StartFlags = append(s.StartFlags, allocFlag, methodFlag, monitorFlag)
+			s.startFlags = append(s.startFlags, allocFlag, methodFlag, monitorFlag)
 		} else if name, on := strings.CutPrefix(option, "-XX:+"); on {
-			s.StartFlags = append(s.StartFlags, name)
+			s.startFlags = append(s.startFlags, name)
 		} else if name, off := strings.CutPrefix(option, "-XX:-"); off {
-			s.StartFlags = slices.DeleteFunc(s.StartFlags, func(flag string) bool { return flag == name })
+			s.startFlags = slices.DeleteFunc(s.startFlags, func(flag string) bool { return flag == name })
 		}
 	}
 	return s, nil

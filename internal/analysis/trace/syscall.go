@@ -58,12 +58,12 @@ func (k *Syscall) Start(s *Session) error {
 	if k.stacks, err = newStacks(s); err != nil {
 		return err
 	}
-	s.Uses(Symtab)
-	s.Warn("this sees the calls of libc's wrappers (" + strings.Join(slices.Sorted(slices.Values(wrappers)), ", ") + "), and no system call that is made without them")
-	return s.Listen(libc, points, uprobe.Options{Stack: stackBytes}, func(e uprobe.Event) {
+	s.uses(Symtab)
+	s.warn("this sees the calls of libc's wrappers (" + strings.Join(slices.Sorted(slices.Values(wrappers)), ", ") + "), and no system call that is made without them")
+	return s.listen(libc, points, uprobe.Options{Stack: stackBytes}, func(e uprobe.Event) {
 		frames := k.stacks.decode(e, true)
 		k.stacks.group("", frames).count++
-		s.Emit("syscall", e, Field{"name", wrappers[e.Point]}, Field{"thread", e.ThreadName()}, Field{"frames", framesOf(frames)})
+		s.emit("syscall", e, Field{"name", wrappers[e.Point]}, Field{"thread", e.ThreadName()}, Field{"frames", framesOf(frames)})
 	})
 }
 

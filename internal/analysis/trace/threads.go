@@ -26,7 +26,7 @@ type startedThread struct {
 // Start implements Kind.
 func (t *Threads) Start(s *Session) error {
 	t.running = map[int]*startedThread{}
-	probes, err := s.Require("thread-start", "thread-stop")
+	probes, err := s.require("thread-start", "thread-stop")
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (t *Threads) Start(s *Session) error {
 	if probes[0].Source == Symtab {
 		naming = s.available(threadNamed)
 	}
-	return s.Watch(append(probes, naming...), uprobe.Options{}, func(h Hit) {
+	return s.watch(append(probes, naming...), uprobe.Options{}, func(h Hit) {
 		thread := t.running[h.Thread]
 		switch h.Probe.Name {
 		case "thread-start":
@@ -58,14 +58,14 @@ func (t *Threads) Start(s *Session) error {
 				fields = append(threadFields(h, thread.name), Field{"lifetime", h.Time - thread.at})
 			}
 			delete(t.running, h.Thread)
-			s.Emit("thread_stop", h.Event, fields...)
+			s.emit("thread_stop", h.Event, fields...)
 		}
 	})
 }
 
 func (t *Threads) reportStart(s *Session, h Hit) {
 	t.running[h.Thread].name = cmp.Or(h.Name("name"), unknown)
-	s.Emit("thread_start", h.Event, threadFields(h, unknown)...)
+	s.emit("thread_start", h.Event, threadFields(h, unknown)...)
 }
 
 func threadFields(h Hit, otherName string) []Field {

@@ -42,8 +42,8 @@ type Note struct {
 	Operands       []Operand
 }
 
-// NewFile takes over an open file. Probes go into that very file, whatever becomes of its name.
-func NewFile(file *os.File) (*File, error) {
+// newFile takes over an open file. Probes go into that very file, whatever becomes of its name.
+func newFile(file *os.File) (*File, error) {
 	parsed, err := elf.NewFile(file)
 	if err == nil && parsed.Machine != elf.EM_X86_64 {
 		err = fmt.Errorf("tracing works only on x86-64, and this is code for %s", strings.TrimPrefix(parsed.Machine.String(), "EM_"))

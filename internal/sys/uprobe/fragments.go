@@ -18,8 +18,8 @@ func Exit(label string) asm.Instructions {
 	return asm.Instructions{asm.Mov.Imm(asm.R0, 0).WithSymbol(label), asm.Return()}
 }
 
-// ThreadID puts in dst the id of the thread as its process knows it, inside its pid namespace.
-func (t *Tracer) ThreadID(dst asm.Register) asm.Instructions {
+// threadID puts in dst the id of the thread as its process knows it, inside its pid namespace.
+func (t *Tracer) threadID(dst asm.Register) asm.Instructions {
 	return asm.Instructions{
 		asm.LoadImm(asm.R1, int64(t.namespace.Dev), asm.DWord), asm.LoadImm(asm.R2, int64(t.namespace.Ino), asm.DWord),
 		asm.Mov.Reg(asm.R3, asm.RFP), asm.Add.Imm(asm.R3, -Scratch), asm.Mov.Imm(asm.R4, Scratch),

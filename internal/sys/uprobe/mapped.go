@@ -22,7 +22,7 @@ func OpenMapped(t target.Target, m target.Mapping) (*File, error) {
 	if err == nil {
 		var inode uint64
 		if inode, err = mappedInode(file); err == nil && inode == m.Inode {
-			return NewFile(file)
+			return newFile(file)
 		}
 		_ = file.Close()
 		if err != nil {

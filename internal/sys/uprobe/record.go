@@ -27,8 +27,8 @@ const (
 const (
 	// MaxValues bounds a Point's values. They and its texts each have one bit in the word that says what is missing.
 	MaxValues = 24
-	// MaxTexts bounds a Point's texts.
-	MaxTexts = 32 - MaxValues
+	// maxTexts bounds a Point's texts.
+	maxTexts = 32 - MaxValues
 	// MaxText is how many bytes of a text are copied.
 	MaxText = 256
 	// MaxStack bounds Options.Stack.
@@ -46,7 +46,7 @@ func layoutOf(points []Point, options Options) (l layout, err error) {
 	for _, p := range points {
 		values, texts = max(values, len(p.Values)), max(texts, len(p.Texts))
 	}
-	if len(points) == 0 || values > MaxValues || texts > MaxTexts || options.Stack > MaxStack {
+	if len(points) == 0 || values > MaxValues || texts > maxTexts || options.Stack > MaxStack {
 		return l, fmt.Errorf("cannot record %d sites with %d values, %d texts and %d bytes of stack", len(points), values, texts, options.Stack)
 	}
 	l.texts = int32(atValues + values*wordSize)

@@ -94,7 +94,7 @@ func (s *Stream) program(t *Tracer, ring *ebpf.Map) asm.Instructions {
 			asm.Mov.Reg(record, asm.R0).WithSymbol(reserved),
 			asm.FnKtimeGetNs.Call(), asm.StoreMem(record, atTime, asm.R0, asm.DWord),
 		},
-		t.ThreadID(asm.R0), asm.Instructions{asm.StoreMem(record, atThread, asm.R0, asm.Word)},
+		t.threadID(asm.R0), asm.Instructions{asm.StoreMem(record, atThread, asm.R0, asm.Word)},
 		into(atName), asm.Instructions{asm.Mov.Imm(asm.R2, nameSize), asm.FnGetCurrentComm.Call()},
 		s.layout.copyStack(),
 		PerSite("uprobe.point", len(s.points), func(i int) asm.Instructions { return s.layout.capture(i, s.points[i]) }),

@@ -165,7 +165,7 @@ func (t *Tracer) attachEach(executable *link.Executable, sites []Site, program *
 // returns, so it lets in those of a process in which somebody else probes the same function.
 func (t *Tracer) onlyThisProcess() asm.Instructions {
 	const processID, ours = -Scratch + 4, "uprobe.ours"
-	return append(t.ThreadID(asm.R0),
+	return append(t.threadID(asm.R0),
 		asm.LoadMem(asm.R0, asm.RFP, processID, asm.Word),
 		asm.JEq.Imm(asm.R0, int32(t.innerPID), ours),
 		asm.Mov.Imm(asm.R0, 0), asm.Return(),
