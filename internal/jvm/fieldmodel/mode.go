@@ -19,6 +19,8 @@ const (
 	sinceStableCompactHeaders = 25
 	// References come first if the inherited fields end with one.
 	sinceAdjacentReferences = 25
+	// The holes that alignment leaves after a class's own @Contended padding are filled too.
+	sinceFillingAfterPadding = 27
 	// Compact headers are the default, and class pointers are always compressed.
 	sinceCompactByDefault, sinceAlwaysNarrowKlasses = 27, 27
 	// In these releases G1 aligns the heap to the largest region that it could have, and not to its own.

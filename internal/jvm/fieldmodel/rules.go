@@ -48,21 +48,27 @@ func (l *Layouts) placeBySize(p *placement, d *declaration) {
 // placeInHoles is the layout since JDK 15: primitives from wide to narrow, then references,
 // each in the tightest hole, even one between inherited fields. Nothing crosses a padding.
 func (l *Layouts) placeInHoles(p *placement, d *declaration) {
+	pad := func() {
+		p.end, p.holes, p.appendOnly = p.end+l.padding, nil, l.release < sinceFillingAfterPadding
+	}
+	put := func(first, second []int) {
+		for _, f := range slices.Concat(first, second) {
+			if p.appendOnly || !p.fill(f) {
+				p.extend(f)
+			}
+		}
+	}
 	if d.whole {
-		p.end, p.appendOnly = p.end+l.padding, true
+		pad()
 	}
 	first, second := p.split(d.plain)
 	if l.release >= sinceAdjacentReferences && p.endsWithReference {
 		first, second = second, first
 	}
-	for _, f := range slices.Concat(first, second) {
-		if p.appendOnly || !p.fill(f) {
-			p.extend(f)
-		}
-	}
+	put(first, second)
 	for _, group := range d.groups {
-		p.end += l.padding
-		p.extend(slices.Concat(p.split(group))...)
+		pad()
+		put(p.split(group))
 	}
 	if d.whole || len(d.groups) > 0 {
 		p.end += l.padding
