@@ -65,15 +65,15 @@ func (s subject) judge(wary bool) (verdict, *sleeper) {
 }
 
 // calm reports whether a thread stays out of writes for a while. An interrupt takes about as long to
-// arrive as one look, and a thread that goes straight from one write to the next would be in the next by then.
+// arrive as one check, and a thread that goes straight from one write to the next would be in the next by then.
 func (s subject) calm() bool {
 	// Interpreted code takes about as long between two writes as the shorter watch.
 	const shortWatch, longWatch = 32, 256
-	looks := shortWatch
+	checks := shortWatch
 	if s.blocks() {
-		looks = longWatch
+		checks = longWatch
 	}
-	for range looks {
+	for range checks {
 		if s.activity() != Harmless {
 			s.habit().gaps++
 			return false

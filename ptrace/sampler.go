@@ -19,7 +19,7 @@ const (
 	samplerGap  = 4 * rivalPoll
 )
 
-// Sampler looks at single threads, by the ids that the process itself knows. It is not safe for concurrent use.
+// Sampler reads single threads, by the ids that the process itself knows. It is not safe for concurrent use.
 type Sampler struct {
 	process *Process
 	care    *Care
@@ -64,8 +64,8 @@ func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) {
 	return procfs.Status(tid)
 }
 
-// Look is one thread at one moment.
-type Look struct {
+// Sample is one thread at one moment.
+type Sample struct {
 	// Stopped is false for a thread in a system call that a stop could harm.
 	Stopped bool
 	// Asleep is set if the thread is known to have been asleep in a system call.
@@ -78,7 +78,7 @@ type Look struct {
 
 // Visit is called with a thread's place in the list, and should only copy. If it fails on a thread that
 // is not stopped, it may be called again.
-type Visit func(i int, look Look) error
+type Visit func(i int, sample Sample) error
 
 // Each stops the threads one after another, each for at most limit, and waits for other tracers as
 // [Process.Stop] does. It passes over a thread that has exited or does not stop in time.
@@ -101,7 +101,7 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 					}
 				}
 				thread := subject{s.care, procfs.Task{Process: s.process.pid, Thread: tid}, ids[next], threadMemory{s.process, tid}}
-				if free, err = s.one(ctx, limit, thread, func(look Look) error { return visit(next, look) }); err != nil {
+				if free, err = s.one(ctx, limit, thread, func(sample Sample) error { return visit(next, sample) }); err != nil {
 					return
 				}
 				queue = tracerQueue{process: s.process, since: time.Now()}
@@ -134,18 +134,18 @@ func wakePromptly() {
 }
 
 // one samples a thread. Unless free is true, only the tracer's exit can release it.
-func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, visit func(Look) error) (free bool, err error) {
+func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, visit func(Sample) error) (free bool, err error) {
 	if thread.mayBeWriting() {
 		s.sampleWrite(thread, visit)
 		return true, nil
 	}
 	for try := 1; ; try++ {
 		missed := false
-		free, err = s.stop(ctx, limit, thread, func(look Look) error {
-			if missed = look.Stopped && try < sampleTries && thread.mayBeWriting(); missed {
+		free, err = s.stop(ctx, limit, thread, func(sample Sample) error {
+			if missed = sample.Stopped && try < sampleTries && thread.mayBeWriting(); missed {
 				return nil
 			}
-			return visit(look)
+			return visit(sample)
 		})
 		if !missed || !free {
 			return free, err
@@ -154,7 +154,7 @@ func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, 
 	}
 }
 
-func (s *Sampler) stop(ctx context.Context, limit time.Duration, thread subject, visit func(Look) error) (free bool, err error) {
+func (s *Sampler) stop(ctx context.Context, limit time.Duration, thread subject, visit func(Sample) error) (free bool, err error) {
 	p, tid := s.process, thread.Thread
 	if s.spare(thread, visit) {
 		return true, nil
@@ -189,7 +189,7 @@ func (s *Sampler) stop(ctx context.Context, limit time.Duration, thread subject,
 		return false, nil
 	}
 	if registers := held.registers.decode(p.arch); registers != nil {
-		_ = visit(Look{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{thread.mem, t.began.Add(limit)}})
+		_ = visit(Sample{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{thread.mem, t.began.Add(limit)}})
 	}
 	free, at := detach(tid)
 	p.paused.Add(int64(at.Sub(notYet)))

@@ -2,8 +2,8 @@ package ptrace
 
 import "time"
 
-// A thread that is in a write is sampled as it runs. Each further look is another chance to find it
-// in one, which would make writes seem dearer than they are. So the first look alone decides whether
+// A thread that is in a write is sampled as it runs. Each further try is another chance to find it
+// in one, which would make writes seem dearer than they are. So the first try alone decides whether
 // a sample is of a write, and the later steps are repeated until they agree with it.
 const (
 	sampleTries = 16
@@ -17,16 +17,16 @@ func (s subject) mayBeWriting() bool {
 }
 
 // sampleWrite looks at a thread that was just seen in a write, without stopping it.
-func (s *Sampler) sampleWrite(thread subject, visit func(Look) error) {
+func (s *Sampler) sampleWrite(thread subject, visit func(Sample) error) {
 	const patience = time.Millisecond
 	for began := time.Now(); ; {
-		look := Look{Memory: thread.mem}
+		sample := Sample{Memory: thread.mem}
 		if verdict, asleep := thread.examine(Writing); verdict == leaveAsleep {
-			look = thread.asleep(asleep)
+			sample = thread.asleep(asleep)
 		} else {
-			look.Asleep = asleep != nil
+			sample.Asleep = asleep != nil
 		}
-		if visit(look) == nil || time.Since(began) > patience {
+		if visit(sample) == nil || time.Since(began) > patience {
 			break
 		}
 		for !thread.mayBeWriting() && time.Since(began) < patience {
@@ -40,7 +40,7 @@ func (s *Sampler) sampleWrite(thread subject, visit func(Look) error) {
 }
 
 // spare is false if the thread may be interrupted at this instant. Otherwise it has looked at it without a stop.
-func (s *Sampler) spare(thread subject, visit func(Look) error) bool {
+func (s *Sampler) spare(thread subject, visit func(Sample) error) bool {
 	for range sampleTries {
 		switch verdict, asleep := thread.judge(false); verdict {
 		case interrupt, stranger:
@@ -57,6 +57,6 @@ func (s *Sampler) spare(thread subject, visit func(Look) error) bool {
 	return true
 }
 
-func (s subject) asleep(asleep *sleeper) Look {
-	return Look{Asleep: true, Registers: asleep.registers(s.mem.process.arch), Memory: sleeperMemory{s.mem, asleep}}
+func (s subject) asleep(asleep *sleeper) Sample {
+	return Sample{Asleep: true, Registers: asleep.registers(s.mem.process.arch), Memory: sleeperMemory{s.mem, asleep}}
 }

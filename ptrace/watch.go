@@ -56,14 +56,14 @@ func (t *tracer) watch(ctx context.Context) error {
 	// Looking takes at most a tenth of one CPU from the work that the stop is for.
 	const minRest, restPerLook = time.Millisecond, 10
 	for rest := minRest; !t.spoiled(); {
-		var look <-chan time.Time
+		var poll <-chan time.Time
 		if len(t.asleep) > 0 {
-			look = time.After(rest)
+			poll = time.After(rest)
 		}
 		select {
 		case <-ctx.Done():
 			return t.process.interrupted(ctx)
-		case <-look:
+		case <-poll:
 		}
 		began := time.Now()
 		t.checkSleepers()

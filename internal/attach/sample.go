@@ -49,10 +49,10 @@ func (s *Sampler) Each(ctx context.Context, threads []hotspot.Thread, visit ptra
 	for i, t := range threads {
 		ids[i] = t.ID
 	}
-	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, look ptrace.Look) error {
-		if look.Stopped {
+	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, sample ptrace.Sample) error {
+		if sample.Stopped {
 			s.jvm.report.Stops++
 		}
-		return visit(i, look)
+		return visit(i, sample)
 	})
 }

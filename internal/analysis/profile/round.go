@@ -118,12 +118,12 @@ func (s *sampler) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 		toStop = append(toStop, t)
 	}
 	failures := slices.Repeat([]error{errNoStop}, len(toStop))
-	err := s.threads.Each(ctx, toStop, func(i int, look ptrace.Look) error {
-		if failures[i] = nil; !s.Wall && look.Asleep {
+	err := s.threads.Each(ctx, toStop, func(i int, sample ptrace.Sample) error {
+		if failures[i] = nil; !s.Wall && sample.Asleep {
 			return nil
 		}
 		var c hotspot.StackCopy
-		if c, failures[i] = vm.CopyStack(look.Memory, toStop[i], look.Registers); failures[i] == nil {
+		if c, failures[i] = vm.CopyStack(sample.Memory, toStop[i], sample.Registers); failures[i] == nil {
 			copies = append(copies, c)
 		}
 		return failures[i]

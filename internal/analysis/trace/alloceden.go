@@ -23,18 +23,18 @@ type edenGaps struct {
 	// objects is the estimate for settled bytes. sample is to stand for those that are pending, and earlier did so before.
 	objects, sample, earlier mix
 	settled, pending, read   target.Size
-	// looks counts those in sample, and samples those that have been used.
-	looks, samples int
+	// surveys counts those in sample, and samples those that have been used.
+	surveys, samples int
 
 	// known is the parts of eden that are accounted for, since this many collections began.
 	known       []target.Range
 	collections uint64
-	looked      time.Duration
+	surveyed    time.Duration
 }
 
 func newEdenGaps(reader *stretchReader, reserve target.Size) *edenGaps {
 	g := &edenGaps{reader: reader, reserve: reserve, objects: mix{}, sample: mix{}}
-	if used, collections, ok := g.look(); ok {
+	if used, collections, ok := g.survey(); ok {
 		g.exclude(collections, used...)
 	}
 	return g
@@ -50,8 +50,8 @@ func (g *edenGaps) exclude(collections uint64, parts ...target.Range) {
 	}
 }
 
-// look returns eden's objects, and how many collections came before them. It fails during one.
-func (g *edenGaps) look() (used []target.Range, collections uint64, ok bool) {
+// survey returns eden's objects, and how many collections came before them. It fails during one.
+func (g *edenGaps) survey() (used []target.Range, collections uint64, ok bool) {
 	vm, err := g.reader.session.VM()
 	if err != nil {
 		return nil, 0, false
@@ -66,11 +66,11 @@ func (g *edenGaps) tick(inBuffers target.Size, advance func(position)) error {
 	// Once C2 has compiled what allocates, the gaps matter little.
 	const rarely, minorShare = 100 * time.Millisecond, 50
 	now := g.reader.session.Elapsed()
-	due := g.settled+g.pending > inBuffers/minorShare || now < time.Second || now-g.looked > rarely
+	due := g.settled+g.pending > inBuffers/minorShare || now < time.Second || now-g.surveyed > rarely
 	if g.reader.nextBatch(); !due || g.reader.spent() {
 		return nil
 	}
-	g.looked = now
+	g.surveyed = now
 	gaps, err := g.find(advance)
 	// To pick among gaps would favour some objects, so once credit runs low all those of a shorter time are read.
 	if err == nil && g.reader.credit < maxCredit*3/4 {
@@ -88,9 +88,9 @@ func (g *edenGaps) find(advance func(position)) (gaps []target.Range, err error)
 	const costOfThread = 8 << 10
 	s, threads := g.reader.session, g.reader.threads
 	g.reader.credit -= float64(len(threads.latest) * costOfThread)
-	used, collections, ok := g.look()
-	positions, _ := threads.positions(s) // the next look makes up for it
-	// The events up to that look tell what is no gap.
+	used, collections, ok := g.survey()
+	positions, _ := threads.positions(s) // the next survey makes up for it
+	// The events up to that survey tell what is no gap.
 	if _, err := s.drain(); err != nil || !ok {
 		return nil, err
 	}
@@ -118,10 +118,10 @@ func (g *edenGaps) readAll(gaps []target.Range) {
 		g.read += target.Size(objects.bytes())
 	}
 	// What was not read is thought to be like what came about the same time.
-	g.looks++
-	if bytes := g.sample.bytes(); bytes > 0 && (g.looks >= readsInSample || bytes >= float64(g.pending)/2) {
+	g.surveys++
+	if bytes := g.sample.bytes(); bytes > 0 && (g.surveys >= readsInSample || bytes >= float64(g.pending)/2) {
 		g.objects.add(g.sample, float64(g.pending)/bytes)
-		g.settled, g.pending, g.looks, g.samples = g.settled+g.pending, 0, 0, g.samples+1
+		g.settled, g.pending, g.surveys, g.samples = g.settled+g.pending, 0, 0, g.samples+1
 		g.sample, g.earlier = mix{}, g.sample
 	}
 }

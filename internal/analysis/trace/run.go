@@ -35,7 +35,7 @@ const (
 	endedByExit      = "exit"
 )
 
-// pollInterval is how long the rings fill between two looks.
+// pollInterval is how long the rings fill between two polls.
 const pollInterval = 10 * time.Millisecond
 
 type listener struct {

@@ -132,7 +132,7 @@ func (s *Session) JVM() (*attach.JVM, error) {
 	return s.jvm, nil
 }
 
-// VM returns a new look at the running JVM, with empty caches. It fails as JVM does.
+// VM returns a new VM for the running JVM, with empty caches. It fails as JVM does.
 func (s *Session) VM() (*hotspot.VM, error) {
 	jvm, err := s.JVM()
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// Method is a Java method. Within one look at a VM, equal methods are equal pointers.
+// Method is a Java method. Within one VM, equal methods are equal pointers.
 type Method struct {
 	Address         target.Address
 	Class           *Class

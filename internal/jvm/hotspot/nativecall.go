@@ -50,10 +50,10 @@ func (n *NativeCalls) Follow(threads []Thread) {
 
 // Now tells of a thread as the last read of mem found it.
 func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
-	// Decoding takes long enough for the thread to move on, so it is followed by another look.
-	const looks = 4
+	// Decoding takes long enough for the thread to move on, so it is followed by another try.
+	const tries = 4
 	call := ForeignCall
-	for range looks {
+	for range tries {
 		state, anchor, ok := n.read(mem, n.threads[id])
 		// A native thread that detaches leaves a freed record, which says that it is in the JVM with no Java frame.
 		if !ok || state < ThreadNew || (state == ThreadInNative || state == ThreadInVM) && anchor.SP == 0 {
@@ -120,8 +120,8 @@ func (n *NativeCalls) site(mem target.Memory, anchor Anchor) callSite {
 
 // decode reads the top frames of a thread that may be running, and remembers what they show.
 func (n *NativeCalls) decode(anchor Anchor) NativeCall {
-	look := n.vm.On(n.vm.Target)
-	u, err := look.Unwinder()
+	fresh := n.vm.On(n.vm.Target)
+	u, err := fresh.Unwinder()
 	if err != nil {
 		return ForeignCall
 	}
@@ -132,13 +132,13 @@ func (n *NativeCalls) decode(anchor Anchor) NativeCall {
 	}
 	call := ForeignCall
 	if f.Method != 0 {
-		method, err := look.MethodAt(f.Method)
+		method, err := fresh.MethodAt(f.Method)
 		if err != nil {
 			return ForeignCall
 		}
 		call = nativeCallOf(method.Class.Name, method.Name)
 	}
-	site := n.site(look.mem, anchor)
+	site := n.site(fresh.mem, anchor)
 	if n.known[site] = call; call != ChannelWrite {
 		return call
 	}

@@ -74,12 +74,12 @@ type Replay struct {
 	mem *overlay
 }
 
-// Replay starts a new look at the JVM.
+// Replay starts with empty caches.
 func (vm *VM) Replay() (*Replay, error) {
-	look := vm.On(vm.Target)
-	mem := &overlay{below: look.mem}
-	look.mem = mem
-	u, err := look.Unwinder()
+	fresh := vm.On(vm.Target)
+	mem := &overlay{below: fresh.mem}
+	fresh.mem = mem
+	u, err := fresh.Unwinder()
 	return &Replay{u, mem}, err
 }
 

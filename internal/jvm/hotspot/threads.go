@@ -119,14 +119,14 @@ func (e *threadEntries) javaThreads(r *vmstructs.Reader) (threads []target.Addre
 	return threads
 }
 
-// RunningThreads is Threads on a new look at a JVM that runs. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
-func (vm *VM) RunningThreads() (look *VM, threads []Thread, err error) {
+// RunningThreads is Threads on a fresh VM, for a JVM that runs. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
+func (vm *VM) RunningThreads() (fresh *VM, threads []Thread, err error) {
 	const tries = 5
 	for range tries {
-		look = vm.On(vm.Target)
-		if threads, err = look.Threads(); err == nil {
-			return look, threads, nil
+		fresh = vm.On(vm.Target)
+		if threads, err = fresh.Threads(); err == nil {
+			return fresh, threads, nil
 		}
 	}
-	return look, nil, err
+	return fresh, nil, err
 }

@@ -17,7 +17,7 @@ var ErrNoSuch = errors.New("no such class, field or object")
 // cacheSize is small enough to stay in the processor's cache, and its pages are soon reused.
 const cacheSize = 4 << 20
 
-// VM is one look at a JVM. It caches what it reads, so each stop takes a new one from On.
+// VM reads a JVM at one moment. It caches what it reads, so each stop takes a new one from On.
 type VM struct {
 	// These never change once the JVM has started.
 	Tables    *vmstructs.Tables
@@ -27,7 +27,7 @@ type VM struct {
 	// Reserved is the address range of the Java heap, committed or not.
 	Reserved target.Range
 
-	// Target is what this look reads.
+	// Target is what this VM reads.
 	Target target.Target
 	// Native, if it is set, proves where the Java frames of a thread begin that runs C or C++ code.
 	Native NativeUnwinder
@@ -37,7 +37,7 @@ type VM struct {
 	classes *classCache
 }
 
-// fixed is what all looks share. A feature whose entries are missing fails only when it is used.
+// fixed is what all VMs of one JVM share. A feature whose entries are missing fails only when it is used.
 type fixed struct {
 	flags      []Flag
 	flagByName map[string]*Flag
@@ -140,15 +140,15 @@ func bind[T any](vm *VM, r *vmstructs.Reader) T {
 	return entries
 }
 
-// On returns a new look, with empty caches, at the same JVM through t.
+// On returns a new VM, with empty caches, that reads the same JVM through t.
 func (vm *VM) On(t target.Target) *VM {
-	look := *vm
-	look.Target, look.mem = t, target.NewCache(t, cacheSize)
-	look.classes = &classCache{byAddress: map[target.Address]*Class{}, methods: map[target.Address]*Method{}}
-	return &look
+	fresh := *vm
+	fresh.Target, fresh.mem = t, target.NewCache(t, cacheSize)
+	fresh.classes = &classCache{byAddress: map[target.Address]*Class{}, methods: map[target.Address]*Method{}}
+	return &fresh
 }
 
-// Reader returns a new reader over this look's page cache.
+// Reader returns a new reader over this VM's page cache.
 func (vm *VM) Reader() *vmstructs.Reader {
 	return vmstructs.NewReader(vm.mem, vm.Target.Arch().PointerSize())
 }
