@@ -1,6 +1,7 @@
 package completion
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -28,16 +29,32 @@ const (
 // runningJVMs lists the JVMs that are found before the context ends.
 func runningJVMs(ctx context.Context) (found []running) {
 	list, _, _ := discover.JVMs(ctx, false)
-	special := regexp.MustCompile(`[^\w.-]`)
 	for _, jvm := range list.JVMs {
-		program, _, _ := strings.Cut(jvm.Program, " ")
-		if program == "" {
-			program, _, _ = strings.Cut(jvm.Command, " ")
-		}
-		program = special.ReplaceAllString(path.Base(program), "_")
-		found = append(found, running{jvm.PID, program[:min(len(program), longestProgram)]})
+		found = append(found, running{jvm.PID, programWord(cmp.Or(jvm.Program, jvm.Command))})
 	}
 	return found
+}
+
+var (
+	special = regexp.MustCompile(`[^\w.-]`)
+	// plainClass leaves out arrays and hidden, anonymous and generated classes too.
+	plainClass = regexp.MustCompile(`^[\pL_][\pL\d_]*([.$][\pL_][\pL\d_]*)*$`)
+)
+
+// programWord is the file's name in the first word of a command line.
+func programWord(command string) string {
+	program, _, _ := strings.Cut(command, " ")
+	program = special.ReplaceAllString(path.Base(program), "_")
+	return program[:min(len(program), longestProgram)]
+}
+
+// classWord is the full name of a class, or else its simple name, if that starts with prefix.
+func classWord(class, prefix string) (word string, fits bool) {
+	// A shell would expand the $ of a nested class, and jsa takes a dot for it.
+	if word = strings.ReplaceAll(class, "$", "."); !strings.HasPrefix(word, prefix) {
+		word = word[strings.LastIndexByte(class, '.')+1:]
+	}
+	return word, strings.HasPrefix(word, prefix) && plainClass.MatchString(class)
 }
 
 // classNames returns the full and simple class names that start with prefix, from all the JVMs that can
@@ -52,21 +69,13 @@ func classNames(ctx context.Context, prefix string) []string {
 			<-turns
 		}()
 	}
-	// This leaves out arrays and hidden, anonymous and generated classes too.
-	plain := regexp.MustCompile(`^[\pL_][\pL\d_]*([.$][\pL_][\pL\d_]*)*$`)
 	names := map[string]bool{}
 	for range jvms {
 		select {
 		case classes := <-loaded:
 			for _, class := range classes {
-				// A shell would expand the $ of a nested class, and jsa takes a dot for it.
-				full := strings.ReplaceAll(class.Name, "$", ".")
-				simple := full[strings.LastIndexByte(class.Name, '.')+1:]
-				for _, name := range []string{full, simple} {
-					if strings.HasPrefix(name, prefix) && plain.MatchString(class.Name) {
-						names[name] = true
-						break
-					}
+				if word, fits := classWord(class.Name, prefix); fits {
+					names[word] = true
 				}
 			}
 		case <-ctx.Done():
