@@ -51,18 +51,18 @@ func Start(command []string, stdout *os.File, warn func(string)) (*JVM, error) {
 	go signals.forward(j.process, j.ended)
 
 	const advice = "make it exec java, or trace that JVM by its pid"
-	look := time.NewTicker(200 * time.Millisecond)
-	defer look.Stop()
+	poll := time.NewTicker(200 * time.Millisecond)
+	defer poll.Stop()
 	for {
 		select {
 		case <-held:
 			return j, nil
 		case <-j.ended:
 			return nil, target.Errorf(target.ErrNotFound, "nothing was traced: %s ended with code %d and never became a JVM itself; if it starts one, %s", command[0], j.Wait(), advice)
-		case <-look.C:
+		case <-poll.C:
 			if child := jvmBelow(j.PID, 0); child != 0 {
 				warn(fmt.Sprintf("%s has started a JVM in another process, %d, which is not traced: %s", command[0], child, advice))
-				look.Stop()
+				poll.Stop()
 			}
 		}
 	}
