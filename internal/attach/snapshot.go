@@ -47,6 +47,7 @@ func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size
 		}
 	}
 	err = j.onCopy(ctx, copyJob{
+		need:     WholeHeap,
 		expected: target.TotalSize(s.plan.Copy),
 		gather:   s.gather,
 		analyse: func(v *View) error {

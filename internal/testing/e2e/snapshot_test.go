@@ -90,6 +90,20 @@ func TestSnapshotOfBusyJVMIsComplete(t *testing.T) {
 	})
 }
 
+func TestSnapshotInsideACollectionIsPartial(t *testing.T) {
+	vm := startStarving(t, jvmtest.Need(t, "25"), jvmtest.Serial)
+	suspendIn(t, vm, "Pause Full", func() bool {
+		if histoOfSuspended(t, vm).Complete {
+			return false
+		}
+		r := jvmtest.Run(t, "snapshot", vm.Target(), "-o", filepath.Join(t.TempDir(), "app.snap"))
+		if r.Exit != exitPartial || !strings.Contains(r.Stderr, "inside a garbage collection") {
+			t.Errorf("want a partial snapshot from %v", r)
+		}
+		return true
+	})
+}
+
 func TestSnapshotAsAFile(t *testing.T) {
 	t.Parallel()
 	jdk := jvmtest.Any(t)
