@@ -23,6 +23,8 @@ const (
 	sinceFillingAfterPadding = 27
 	// Compact headers are the default, and class pointers are always compressed.
 	sinceCompactByDefault, sinceAlwaysNarrowKlasses = 27, 27
+	// Static fields fill the holes that alignment leaves among them.
+	sinceFillingStatics = 28
 	// In these releases G1 aligns the heap to the largest region that it could have, and not to its own.
 	firstWithLargeSlack, lastWithLargeSlack = 18, 24
 )

@@ -75,11 +75,15 @@ func (l *Layouts) placeInHoles(p *placement, d *declaration) {
 	}
 }
 
-// placeStatics is the same in every release: references, then primitives from wide to narrow.
+// placeStatics puts references first, then primitives from wide to narrow.
 func (l *Layouts) placeStatics(statics []hotspot.Field, start target.Size) *placement {
 	p := &placement{format: &l.Format, fields: statics, offsets: make([]target.Size, len(statics)), end: start}
 	primitives, references := p.split(indices(len(statics)))
-	p.extend(slices.Concat(references, primitives)...)
+	for _, f := range slices.Concat(references, primitives) {
+		if l.release < sinceFillingStatics || !p.fill(f) {
+			p.extend(f)
+		}
+	}
 	p.size = p.end.AlignUp(l.Format.Alignment)
 	return p
 }
