@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -67,12 +68,12 @@ public class Values extends ValuesBase {
         }
         resizing();
         System.gc();
-        long before = Fixture.collections();
+        long before = copyingPauses();
         aged = new Object();
-        while (args.length == 0 && Fixture.collections() < before + 2) {
+        while (args.length == 0 && copyingPauses() < before + 2) {
             garbage = new byte[1 << 16];
         }
-        Fixture.say("age", Fixture.collections() - before);
+        Fixture.say("age", copyingPauses() - before);
         for (int i = 0; i < CASES.size(); i++) {
             Object c = CASES.get(i);
             Fixture.say("case " + i, c.getClass().getName() + " " + show(c));
@@ -151,6 +152,12 @@ public class Values extends ValuesBase {
             Collections.singleton(1), Collections.singletonList(null), new ArrayList<>(), new ArrayDeque<>(), new HashSet<>(),
             new ConcurrentLinkedQueue<>(), new LinkedTransferQueue<>(), new DelayQueue<>(), EnumSet.of(Color.RED, Color.BLUE),
             EnumSet.allOf(Character.UnicodeScript.class), new long[] {-1, 1L << 60}, new byte[] {-1}, new String[] {"", null});
+    }
+
+    /** G1 counts the pauses of a concurrent cycle too, which age nothing. */
+    static long copyingPauses() {
+        return ManagementFactory.getGarbageCollectorMXBeans().stream()
+            .filter(gc -> !gc.getName().equals("G1 Concurrent GC")).mapToLong(gc -> gc.getCollectionCount()).sum();
     }
 
     static void maps() {
