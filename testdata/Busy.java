@@ -38,9 +38,12 @@ public class Busy {
     static volatile Object sink;
     static volatile byte[] doomedFile;
     static boolean paced;
+    /** From JDK 26 on Shenandoah slows no thread down, and if outrun it does nearly all of its work in pauses. */
+    static boolean yielding;
 
     public static void main(String[] args) throws Exception {
         paced = args[0].equals("Epsilon");
+        yielding = args[0].endsWith("Shenandoah") && Fixture.release() >= 26;
         // A dead slot in a frame that lasts could point at an old copy, and make a phantom of it.
         Thread builder = new Thread(Busy::build);
         builder.start();
@@ -99,6 +102,8 @@ public class Busy {
             juggled[thread] = mine;
             if (paced) {
                 LockSupport.parkNanos(5_000_000);
+            } else if (yielding && Runtime.getRuntime().freeMemory() < Runtime.getRuntime().maxMemory() / 2) {
+                LockSupport.parkNanos(1_000_000);
             }
         }
     }

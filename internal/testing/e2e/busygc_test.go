@@ -87,8 +87,10 @@ func TestBusyJVMWhileObjectsMove(t *testing.T) {
 		}
 		vm, exact := startBusy(t, jdk, gc, "-Xlog:"+tags+":file=gc.log"), 0
 		suspendIn(t, vm, phase, func() bool {
-			if histoOfSuspended(t, vm).Complete {
+			if got := histoOfSuspended(t, vm); got.Complete {
 				exact++
+			} else {
+				t.Logf("partial: %q", got.Warnings)
 			}
 			return exact == 5
 		})
