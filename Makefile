@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 # With one set of flags, the tests, the linters and the packages share what is compiled.
 export GOFLAGS := -trimpath $(filter-out -trimpath,$(GOFLAGS))
 
-.PHONY: build dist demo test test-matrix test-all test-next test-vm soak lint bench
+.PHONY: build dist demo test test-matrix test-all test-race test-next test-vm soak lint bench
 
 build:
 	go build -o bin/jsa ./cmd/jsa
@@ -29,7 +29,16 @@ test-matrix:
 	@scripts/nfpm.sh >/dev/null
 	@scripts/test.sh $(TESTFLAGS)
 
-test-all: test-matrix test-vm
+test-all: test-matrix test-race test-vm
+
+# The race detector on the packages that start goroutines, and then in jsa itself, on the commands that do. Only this needs cgo.
+RACE_PACKAGES := ./ptrace ./heap ./cmd/jsa ./internal/sys/... ./internal/cli/outfile
+RACE_COMMANDS := HistoEqualsJcmd|HoldersOfKnownSize|DuplicatesFindsKnownWaste|DumpKeepsADeepStack|SnapshotAsAFile|ProfileOfWallTime|TraceLaunch|Ps
+test-race:
+	@JSA_JDKS=21,25 scripts/jdks.sh
+	CGO_ENABLED=1 go test -race -short -count=1 $(RACE_PACKAGES)
+	CGO_ENABLED=1 JSA_JDKS=21,25 JSA_TIER=quick GORACE='halt_on_error=1 atexit_sleep_ms=0' \
+		go test -race -count=1 ./internal/testing/e2e -run '^Test($(RACE_COMMANDS))$$'
 
 # The decoders on the next release, and with value classes. Its build changes weekly, so it is fetched anew and CI leaves it out.
 NEXT_TESTS := Flat|EqualsJcmd|EqualsUnsafe|AgreesWithJava|AgreeWithJava|TestLive|TestStackMatches|TestStackUnder|TestStackFinds|TestReadouts|TestRefsUnder|TestAfterConcurrent|TestSnapshotGives|TestDump$$|TestEstimateEquals|TestTheMatrixPasses

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -13,10 +15,17 @@ import (
 // programs maps a package's path to the func() (string, error) that builds it once.
 var programs sync.Map
 
-// Binary returns the path of jsa, built from the present source.
+const jsaPackage = "./cmd/jsa"
+
+// Binary returns the path of jsa, built from the present source. It has the race detector if the test has.
 func Binary(t T) string {
 	t.Helper()
-	return Build(t, "./cmd/jsa")
+	return Build(t, jsaPackage)
+}
+
+func detectsRaces() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Build builds a main package, given by its path from the module's root, once per test run, and returns the program.
@@ -33,8 +42,12 @@ func buildProgram(pkg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := buildInCache(append(sources, pkg), func(dir string) error {
-		_, err := goTool("build", "-buildvcs=false", "-o", dir, pkg)
+	cgo, race := withoutCgo, "-race=false"
+	if pkg == jsaPackage && detectsRaces() {
+		cgo, race = withCgo, "-race"
+	}
+	dir, err := buildInCache(append(sources, pkg, race), func(dir string) error {
+		_, err := goTool(cgo, "build", race, "-buildvcs=false", "-o", dir, pkg)
 		return err
 	})
 	return filepath.Join(dir, path.Base(pkg)), err
@@ -48,7 +61,7 @@ const listSources = `{{if and .Module .Module.Main}}{{$dir := .Dir}}{{println .M
 // readSources returns the text of a program's source files. Go's test cache watches the files and
 // directories that the test process itself opens, so this also keeps it from reporting a stale pass.
 func readSources(pkg string) ([]string, error) {
-	list, err := goTool("list", "-buildvcs=false", "-deps", "-f", listSources, pkg)
+	list, err := goTool(withoutCgo, "list", "-buildvcs=false", "-deps", "-f", listSources, pkg)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +80,17 @@ func readSources(pkg string) ([]string, error) {
 	return sources, nil
 }
 
-func goTool(args ...string) (string, error) {
+// Only the race detector needs cgo.
+const withoutCgo, withCgo = "CGO_ENABLED=0", "CGO_ENABLED=1"
+
+func goTool(cgo string, args ...string) (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
 	}
 	var stderr strings.Builder
 	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = root, append(os.Environ(), "CGO_ENABLED=0"), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = root, append(os.Environ(), cgo), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, &stderr)

@@ -42,6 +42,9 @@ func Run(t T, args ...string) Result {
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || ctx.Err() != nil {
 		t.Fatalf("jsa %q: %v\n%s", args, errors.Join(err, ctx.Err()), &stderr)
 	}
+	if strings.Contains(stderr.String(), "WARNING: DATA RACE") {
+		t.Fatalf("jsa %q:\n%s", args, &stderr)
+	}
 	return Result{Args: args, Stdout: stdout.String(), Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()}
 }
 
