@@ -5,13 +5,12 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 // Class is a loaded class. Within one View, equal classes are equal values. The zero value is no class.
 type Class struct {
 	view  *View
-	inner *hotspot.Class
+	inner *heap.Class
 }
 
 // Name returns what Class.getName() does, or "" for no class.
@@ -27,7 +26,7 @@ func (c Class) Extends(name string) bool { return c.inner.Extends(name) }
 
 // Subtypes lists the other loaded classes that extend or implement this one, directly or not, in order of name.
 func (c Class) Subtypes() (subtypes []Class, _ error) {
-	found, err := reading(c.view, func() (map[*hotspot.Class]bool, error) { return c.view.inner.VM.Subtypes([]*hotspot.Class{c.inner}) })
+	found, err := reading(c.view, func() (map[*heap.Class]bool, error) { return c.view.inner.Heap.Subtypes([]*heap.Class{c.inner}) })
 	for subtype := range found {
 		subtypes = append(subtypes, Class{c.view, subtype})
 	}
@@ -55,7 +54,7 @@ type Field struct {
 
 // Fields lists the fields of an instance, those of superclasses first.
 func (c Class) Fields() (fields []Field, _ error) {
-	found, err := reading(c.view, func() ([]hotspot.Field, error) { return c.view.inner.VM.InstanceFields(c.inner) })
+	found, err := reading(c.view, func() ([]heap.Field, error) { return c.inner.InstanceFields() })
 	for _, f := range found {
 		fields = append(fields, Field{f.Name, f.Type.SourceName(), Class{c.view, f.DeclaredIn}, Size(f.Offset), f.Injected})
 	}
@@ -64,7 +63,7 @@ func (c Class) Fields() (fields []Field, _ error) {
 
 // Static returns the class's java.lang.Class object, through which its static fields are read by name.
 func (c Class) Static() Object {
-	o := c.view.object(func() (heap.Object, error) { return c.view.inner.Heap.InSlot(c.inner.Mirror), nil })
+	o := c.view.object(func() (heap.Object, error) { return c.view.inner.Heap.InHandle(c.inner.Mirror), nil })
 	o.statics = c.inner
 	return o
 }

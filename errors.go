@@ -6,9 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
@@ -28,16 +26,16 @@ var (
 	// ErrStarting means that the JVM is not ready to be read yet.
 	ErrStarting = vmstructs.ErrStarting
 	// ErrUnsupported means that this JVM, or this way of reading it, cannot give what was asked for.
-	ErrUnsupported = vmstructs.ErrUnsupported
+	ErrUnsupported = target.ErrUnsupported
 	// ErrNoSuch means that a class, field or object does not exist.
-	ErrNoSuch = hotspot.ErrNoSuch
+	ErrNoSuch = heap.ErrNoSuch
 	// ErrNull means that a path of fields ran into null.
 	ErrNull = heap.ErrNull
 	// ErrTimeLimit means that the JVM had to be released, or was not stopped, for lack of time.
 	// If a context ended, the error matches the context's too.
 	ErrTimeLimit = target.ErrTimeLimit
 	// ErrAmbiguous means that a name fits several classes. The message lists them.
-	ErrAmbiguous = attach.ErrAmbiguous
+	ErrAmbiguous = heap.ErrAmbiguous
 	// ErrClassName and ErrExpression mean that the text given to FindClasses or Eval cannot be parsed.
 	ErrClassName, ErrExpression = classname.ErrSyntax, expr.ErrSyntax
 	// ErrTraced means that the JVM cannot be stopped, because a debugger or another tracer holds it.
@@ -47,7 +45,7 @@ var (
 	// ErrUnsettled means that the heap was caught in the middle of a change. Return it from your function to be called again.
 	ErrUnsettled = heap.ErrUnsettled
 	// ErrCorrupt means that the JVM's own data makes no sense.
-	ErrCorrupt = vmstructs.ErrCorrupt
+	ErrCorrupt = target.ErrCorrupt
 	// ErrUnreadable means that the process, the capture or the file does not hold the bytes asked for.
 	ErrUnreadable = target.ErrUnreadable
 	// ErrCutShort means that a core or snapshot has lost so much of its end that it cannot be opened.

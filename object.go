@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -15,7 +14,7 @@ type Object struct {
 	view  *View
 	inner heap.Object
 	// statics, if set, is the class whose static fields names refer to.
-	statics *hotspot.Class
+	statics *heap.Class
 	err     error
 }
 
@@ -44,7 +43,7 @@ func (o Object) IsNull() bool { return o.err == nil && o.inner.Address == 0 }
 func (o Object) Address() Address { return Address(o.inner.Address) }
 
 // IsFlat reports whether this is an instance of a value class that lies inside another object. No reference leads to its Address.
-func (o Object) IsFlat() bool { return o.inner.Flat != nil }
+func (o Object) IsFlat() bool { return o.inner.IsFlat() }
 
 // Class returns the object's class.
 func (o Object) Class() Class {
@@ -66,7 +65,7 @@ func (o Object) Field(name string) Value {
 		if o.statics == nil {
 			return o.inner.Field(name)
 		}
-		field, err := o.view.inner.VM.FindField(o.statics, name)
+		field, err := o.statics.Field(name)
 		if err == nil && !field.IsStatic() {
 			err = target.Errorf(ErrNoSuch, "the field %s of %s is not static", name, o.statics.Name)
 		}
@@ -99,7 +98,7 @@ func (o Object) orFlat(v Value, flat func() heap.Object) Value {
 		return v
 	}
 	found := o.view.object(func() (heap.Object, error) { return flat(), nil })
-	return Value{view: o.view, inner: heap.Value{Type: hotspot.Reference}, flat: found.inner, err: found.err}
+	return Value{view: o.view, inner: heap.Value{Type: heap.Reference}, flat: found.inner, err: found.err}
 }
 
 // Ref is short for Field(name).Object().
@@ -140,11 +139,11 @@ func (v Value) as(kind string, fits bool) error {
 	return v.err
 }
 
-func (v Value) isFloat() bool { return v.inner.Type == hotspot.Float || v.inner.Type == hotspot.Double }
+func (v Value) isFloat() bool { return v.inner.Type == heap.Float || v.inner.Type == heap.Double }
 
 // Int returns a byte, short, char, int or long, or a boolean as 0 or 1.
 func (v Value) Int() (int64, error) {
-	if err := v.as("an integer", v.inner.Type != hotspot.Reference && !v.isFloat()); err != nil {
+	if err := v.as("an integer", v.inner.Type != heap.Reference && !v.isFloat()); err != nil {
 		return 0, err
 	}
 	return v.inner.Int(), nil
@@ -160,7 +159,7 @@ func (v Value) Float() (float64, error) {
 
 // Object follows a reference.
 func (v Value) Object() Object {
-	if err := v.as("a reference", v.inner.Type == hotspot.Reference); err != nil {
+	if err := v.as("a reference", v.inner.Type == heap.Reference); err != nil {
 		return Object{err: err}
 	}
 	if !v.flat.IsNull() {

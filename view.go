@@ -1,12 +1,12 @@
 package jsa
 
 import (
+	"context"
 	"iter"
 	"sync"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/target"
@@ -26,7 +26,8 @@ type View struct {
 	inner *attach.View
 	// held is set in Hold, and reachable in Capture.
 	held      *hold
-	reachable *heap.Reachable
+	reachable *heap.Index
+	ctx       context.Context
 
 	use   sync.Mutex
 	ended bool
@@ -87,7 +88,7 @@ func (v *View) Read(p []byte, at Address) error {
 }
 
 // Classes lists the loaded classes, arrays included.
-func (v *View) Classes() ([]Class, error) { return v.classes(v.inner.VM.Classes) }
+func (v *View) Classes() ([]Class, error) { return v.classes(v.inner.Heap.Classes) }
 
 // FindClasses returns the loaded classes of a name, one for each loader that defines it.
 // The name may be typed as for the jsa command: java.util.HashMap.Node, int[], HashMap.
@@ -96,10 +97,10 @@ func (v *View) FindClasses(name string) ([]Class, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.classes(func() ([]*hotspot.Class, error) { return parsed.Lookup(v.inner, "") })
+	return v.classes(func() ([]*heap.Class, error) { return parsed.Lookup(v.inner.Heap, "") })
 }
 
-func (v *View) classes(list func() ([]*hotspot.Class, error)) (classes []Class, _ error) {
+func (v *View) classes(list func() ([]*heap.Class, error)) (classes []Class, _ error) {
 	found, err := reading(v, list)
 	for _, c := range found {
 		classes = append(classes, Class{v, c})
@@ -139,7 +140,7 @@ func (v *View) Histogram() (tallies []Tally, _ error) {
 // is given, in order of address. An interface or abstract class stands for its subtypes; for those of
 // another class, add [Class.Subtypes]. It takes 24 bytes for each object.
 func (v *View) Objects(classes ...Class) (iter.Seq[Object], error) {
-	wanted := map[*hotspot.Class]bool{}
+	wanted := map[*heap.Class]bool{}
 	for _, c := range classes {
 		wanted[c.inner] = true
 		if c.inner == nil || !c.inner.IsAbstract() {
@@ -153,7 +154,7 @@ func (v *View) Objects(classes ...Class) (iter.Seq[Object], error) {
 			wanted[subtype.inner] = true
 		}
 	}
-	census, err := v.census(heap.CensusOptions{List: func(c *hotspot.Class) bool { return len(wanted) == 0 && !c.Dormant || wanted[c] }})
+	census, err := v.census(heap.CensusOptions{List: func(c *heap.Class) bool { return len(wanted) == 0 && !c.Dormant || wanted[c] }})
 	return func(yield func(Object) bool) {
 		for _, found := range census.Listed {
 			if !yield(v.at(found.Address)) {
@@ -167,7 +168,7 @@ func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 	return reading(v, func() (heap.Census, error) {
 		switch {
 		case v.reachable != nil:
-			return v.reachable.Census(options), nil
+			return v.reachable.Census(v.ctx, options)
 		case v.held == nil:
 			return heap.Census{}, target.Errorf(ErrUnsupported, "the heap of a running JVM cannot be walked: use Hold or Capture")
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -52,29 +51,15 @@ func (h *hold) allowWalk() error {
 // every collector. If the copy would leave the machine short of both memory and disk, the JVM is not stopped.
 func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
-		return attach.Capture(ctx, j.inner, attach.CaptureJob[T]{
-			Gather: readClassTables,
-			Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
-				reachable, err := v.Trace(graph)
-				if err != nil {
-					return result, err
-				}
-				return look(&View{inner: v, reachable: reachable}, read)
-			},
-		})
+		var view *attach.View
+		want := attach.Want{InStop: func(v *attach.View) error {
+			view = v
+			return nil
+		}}
+		// The copy is as large as the heap, and the caller may not come back for a long time.
+		defer func() { _ = j.inner.Forget() }()
+		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) { return look(&View{inner: view, ctx: ctx, reachable: ix}, read) })
 	})
-}
-
-// readClassTables reads all that a View may ask about a class, so that a capture holds it.
-func readClassTables(v *attach.View) error {
-	classes, err := v.VM.Classes()
-	for i := 0; err == nil && i < len(classes); i++ {
-		_, err = v.VM.Fields(classes[i])
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(v.VM.TouchSupertypes(classes), collections.Gather(v.VM, classes))
 }
 
 // call gives no result with an error, and none once ctx has ended.

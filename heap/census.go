@@ -1,17 +1,9 @@
 package heap
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"runtime"
-	"slices"
-	"sync/atomic"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/internal/sys/workers"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Census is the objects of a heap, counted by class.
@@ -27,186 +19,58 @@ type Census struct {
 
 // Tally is the objects of one class.
 type Tally struct {
-	Class     *hotspot.Class
+	Class     *Class
 	Instances int64
 	Bytes     target.Size
 }
 
-// Extent is an object and where it lies.
+func (t *Tally) add(size target.Size) { t.Instances, t.Bytes = t.Instances+1, t.Bytes+size }
+
+// Extent is where an object lies. A long list of them takes less room than one of Objects.
 type Extent struct {
 	Address target.Address
 	Size    target.Size
-	Class   *hotspot.Class
+	Class   *Class
 }
 
 // CensusOptions adjusts a census.
 type CensusOptions struct {
-	// Salvage skips what cannot be read, instead of failing with ErrUnsettled.
-	Salvage bool
 	// List, if set, picks the classes whose objects are listed. It is called from several goroutines.
-	List func(*hotspot.Class) bool
+	List func(*Class) bool
 	// ListLimit keeps only that many, with the lowest addresses. 0 keeps all.
 	ListLimit int
 }
 
-// maxWalkers keeps the buffers small on a large machine. Memory bandwidth runs out before it.
-const maxWalkers = 32
-
-// Census walks the used heap, garbage included, on every core. It streams through small
-// buffers, so its memory does not grow with the heap.
-func (h *Heap) Census(options CensusOptions) (Census, error) {
-	if !Walkable(h.VM.Collector) {
-		return Census{}, target.Errorf(vmstructs.ErrUnsupported, "a %s heap cannot be walked, only traced", h.VM.Collector)
-	}
-	spans, err := h.spans()
-	if err != nil {
-		return Census{}, err
-	}
-	pieces, err := h.split(spans)
-	if err != nil {
-		return Census{}, err
-	}
-	census, err := h.census(pieces, options)
-	if errors.Is(err, errBadSplit) {
-		census, err = h.census(slices.Clone(spans), options)
-	}
-	if err != nil {
-		return Census{}, err
-	}
-	if err = h.dropUnloaded(&census, options.Salvage); err == nil && len(census.Classes) == 0 {
-		return Census{}, noObjects(census.Damage)
-	}
-	return census, err
-}
-
-// noObjects is the error for a heap that seems empty. Every JVM has threads and classes there. The cause may be nil.
-func noObjects(cause error) error {
+// NoObjects is the error for a heap that seems empty. Every JVM has threads and classes there. The cause may be nil.
+func NoObjects(cause error) error {
 	message := "no object was found in the heap"
 	if cause != nil {
 		message += ": " + cause.Error()
 	}
-	return target.Errorf(vmstructs.ErrCorrupt, "%s", message)
+	return target.Errorf(target.ErrCorrupt, "%s", message)
 }
 
-// CheckFresh walks only where threads allocate, which is where a stop is likely to have found the
-// heap unsettled. It does nothing for a heap that cannot be walked.
-func (h *Heap) CheckFresh() error {
-	spans, err := h.spans()
-	if err == nil {
-		spans, err = h.split(slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.fresh || s.unwalkable }))
-	}
-	if err == nil {
-		_, err = h.census(spans, CensusOptions{})
-	}
-	if errors.Is(err, errBadSplit) {
-		return nil
-	}
-	return err
-}
-
-// survey is the state that the goroutines of one census share.
-type survey struct {
-	CensusOptions
-	spans []span
-	next  atomic.Int64
-	// failure ends every goroutine's walk.
-	failure atomic.Pointer[error]
-	// collecting is set inside a collection, where a forwarded mark is no sign of stale bytes.
-	collecting bool
-}
-
-func (h *Heap) census(spans []span, options CensusOptions) (Census, error) {
-	// A stop that has to be rejected should be short, so the spans that can spoil it come first.
-	// Where G1 tells no region types, the young regions are likely to be the highest.
-	slices.Reverse(spans)
-	rank := func(s span) int {
-		switch {
-		case s.inTLAB:
-			return 0
-		case s.fresh:
-			return 1
+// Census counts the objects by class.
+func (ix *Index) Census(ctx context.Context, options CensusOptions) (Census, error) {
+	census := Census{Skipped: ix.Missing, Damage: ix.Damage()}
+	listed := make([]bool, len(ix.tallies))
+	for i, tally := range ix.tallies {
+		if tally.Instances > 0 {
+			census.Classes = append(census.Classes, tally)
+			listed[i] = options.List != nil && options.List(tally.Class)
 		}
-		return 2
 	}
-	slices.SortStableFunc(spans, func(a, b span) int { return rank(a) - rank(b) })
-
-	collecting, err := h.collecting()
-	if err != nil {
-		return Census{}, err
+	if options.List == nil {
+		return census, nil
 	}
-	s := &survey{CensusOptions: options, spans: spans, collecting: collecting}
-	walkers := make([]*walker, min(runtime.GOMAXPROCS(0), maxWalkers, len(spans)))
-	for i := range walkers {
-		walkers[i] = &walker{survey: s, table: newClassTable(h, options.List)}
-	}
-	if err := s.walk(walkers); err != nil {
-		return Census{}, err
-	}
-	var census Census
-	var tables []*classTable
-	for _, w := range walkers {
-		tables = append(tables, w.table)
-		census.Listed = append(census.Listed, w.listed.extents...)
-		census.Skipped += w.skipped
-		census.Damage = cmp.Or(census.Damage, w.damage)
-	}
-	census.Classes, census.Listed = sumTables(tables), lowest(census.Listed, options.ListLimit)
-	return census, nil
-}
-
-// walk runs each walker on a goroutine of its own.
-func (s *survey) walk(walkers []*walker) error {
-	return workers.Run(context.Background(), len(walkers), func(_ context.Context, i int) error {
-		if err := walkers[i].run(min(lanes, len(s.spans)/len(walkers))); err != nil {
-			s.failure.CompareAndSwap(nil, &err)
-			return *s.failure.Load()
+	stage := Watch(ctx)
+	for o := range ix.Objects(ix.Whole()) {
+		if options.ListLimit > 0 && len(census.Listed) == options.ListLimit || !stage.Step() {
+			break
 		}
-		return nil
-	})
-}
-
-// extentList collects extents, of which only those with the lowest addresses may be wanted.
-type extentList struct {
-	extents []Extent
-	// cutoff, once set, is an address that enough lower ones have ruled out.
-	cutoff target.Address
-}
-
-func (l *extentList) add(e Extent, limit int) {
-	const slack = 1024
-	if l.cutoff != 0 && e.Address > l.cutoff {
-		return
-	}
-	if l.extents = append(l.extents, e); limit > 0 && len(l.extents) > 2*limit+slack {
-		l.extents = lowest(l.extents, limit)
-		l.cutoff = l.extents[limit-1].Address
-	}
-}
-
-func lowest(extents []Extent, limit int) []Extent {
-	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Compare(a.Address, b.Address) })
-	if limit > 0 && len(extents) > limit {
-		return extents[:limit]
-	}
-	return extents
-}
-
-// dropUnloaded is the last check of a walk: a freed class can look perfect.
-func (h *Heap) dropUnloaded(census *Census, salvage bool) error {
-	loaded, err := h.VM.LoadedKlasses()
-	if err != nil {
-		return err
-	}
-	census.Classes = slices.DeleteFunc(census.Classes, func(t Tally) bool {
-		if loaded[t.Class.Address] {
-			return false
+		if listed[o.Class.number] {
+			census.Listed = append(census.Listed, Extent{o.Address, o.Size, o.Class})
 		}
-		census.Skipped += t.Bytes
-		census.Damage = cmp.Or(census.Damage, target.Errorf(ErrUnsettled, "the heap holds objects of a class that has been unloaded"))
-		return true
-	})
-	if salvage {
-		return nil
 	}
-	return census.Damage
+	return census, stage.Err()
 }

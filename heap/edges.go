@@ -3,7 +3,6 @@ package heap
 import (
 	"encoding/binary"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -29,9 +28,9 @@ const (
 	EdgeLoaderData
 )
 
-// Edge is a way from one object of a set to another.
+// Edge is a way from one object of an index to another.
 type Edge struct {
-	// To is the object. For EdgeLoaderData it is 0, and Loader indexes Reachable.Loaders instead.
+	// To is the object. For EdgeLoaderData it is 0, and Loader indexes Index.Loaders instead.
 	To target.Address
 	// Offset is where the reference lies in the object that holds it.
 	Offset target.Size
@@ -39,136 +38,64 @@ type Edge struct {
 	Kind   EdgeKind
 }
 
-// EdgeReader finds the edges of objects without allocating. Each goroutine needs its own.
-type EdgeReader struct {
-	set *Reachable
-	// mirrors is indexed by shape number.
-	mirrors []target.Address
-	scratch []target.Address
-}
-
-// EdgeReader returns a new reader of the set's edges.
-func (r *Reachable) EdgeReader() *EdgeReader {
-	e := &EdgeReader{set: r, mirrors: make([]target.Address, len(r.tallies))}
-	for i, s := range r.graph.shapes.all {
-		if r.tallies[i].Instances > 0 {
-			e.mirrors[i] = r.InSlot(s.class.Mirror)
-		}
-	}
-	return e
-}
-
-// Each calls visit with each edge of an object. Nulls, and references that leave the set, are left out.
-// visit must not use the same reader.
-func (e *EdgeReader) Each(from Node, visit func(Edge)) {
-	r, g, n := e.set, e.set.graph, node{from.shape, from.Data}
-	for _, at := range n.references {
-		if to := r.Reference(n.data[at:]); to != 0 && target.Size(at) != n.referent {
+// Edges calls visit with each edge of an object. Nulls, and references that leave the index, are left out.
+func (ix *Index) Edges(from Object, visit func(Edge)) {
+	class, data := from.Class, from.data
+	for _, at := range class.references {
+		if to := ix.Reference(data[at:]); to != 0 && target.Size(at) != class.referent {
 			visit(Edge{To: to, Offset: target.Size(at)})
 		}
 	}
-	if n.referent != 0 {
-		e.run(n.data[n.referent:][:g.format.Oops.Size], n.referent, n.referentKind, visit)
+	if class.referent != 0 {
+		ix.run(data[class.referent:][:ix.Format.Oops.Size], class.referent, class.referentKind, visit)
 	}
-	switch n.role {
+	switch class.role {
 	case objectArrayRole:
-		e.run(g.elements(n), n.sizing.fixed, EdgeStrong, visit)
+		ix.run(class.elements(data), class.sizing.Fixed, EdgeStrong, visit)
 	case flatArrayRole:
-		e.flatRun(n, visit)
+		ix.flatEdges(class, data, visit)
 	case mirrorRole, loaderRole:
-		if n.role == mirrorRole {
-			e.run(g.statics(n), n.class.InstanceSize, EdgeStatic, visit)
+		if class.role == mirrorRole {
+			ix.run(ix.statics(class, data), class.InstanceSize, EdgeStatic, visit)
 		}
-		if i, known := g.loaderOf[target.Address(load(n.data, n.roleField))]; known {
+		if i, known := ix.loaderOf[target.Address(load(data, class.roleField))]; known {
 			visit(Edge{Kind: EdgeLoaderData, Loader: int32(i)})
 		}
 	case chunkRole:
-		end := n.sizing.fixed + target.Size(uint32(load(n.data, n.sizing.countAt)))*wordSize
-		for frames := g.frames(n); len(frames) > 0; frames = frames[wordSize:] {
-			e.scratch = g.guesses(binary.LittleEndian.Uint64(frames), true, e.scratch[:0])
-			for _, to := range e.scratch {
-				if r.Has(to) {
-					visit(Edge{To: to, Offset: end - target.Size(len(frames)), Kind: EdgeConservative})
-				}
-			}
-		}
+		ix.chunkEdges(class, data, visit)
 	}
-	if mirror := e.mirrors[n.number]; mirror != 0 {
+	if mirror := ix.mirrorOf[class.number]; mirror != 0 {
 		visit(Edge{To: mirror, Kind: EdgeClass})
 	}
 }
 
 // run visits adjacent references, the first of which lies at offset.
-func (e *EdgeReader) run(references []byte, offset target.Size, kind EdgeKind, visit func(Edge)) {
-	size := int(e.set.graph.format.Oops.Size)
+func (ix *Index) run(references []byte, offset target.Size, kind EdgeKind, visit func(Edge)) {
+	size := int(ix.Format.Oops.Size)
 	for at := 0; at+size <= len(references); at += size {
-		if to := e.set.Reference(references[at:]); to != 0 {
+		if to := ix.Reference(references[at:]); to != 0 {
 			visit(Edge{To: to, Offset: offset + target.Size(at), Kind: kind})
 		}
 	}
 }
 
-func (e *EdgeReader) flatRun(array node, visit func(Edge)) {
-	for at := range e.set.graph.flatReferences(array) {
-		if to := e.set.Reference(array.data[at:]); to != 0 {
+func (ix *Index) flatEdges(class *Class, array []byte, visit func(Edge)) {
+	for at := range class.flatReferences(array) {
+		if to := ix.Reference(array[at:]); to != 0 {
 			visit(Edge{To: to, Offset: at})
 		}
 	}
 }
 
-// LoaderData is a set of classes that are unloaded together. It is no object, but it holds some.
-type LoaderData struct {
-	// Address is what hotspot.Class.LoaderData names.
-	Address target.Address
-	// Permanent makes it a root. Any other lives while an EdgeLoaderData leads to it.
-	Permanent bool
-	// Holds is the loader, the mirrors, and what the constant pools have resolved, as far as the set has them.
-	Holds []target.Address
-}
-
-// Loaders lists the data of all loaders, dead ones too.
-func (r *Reachable) Loaders() []LoaderData {
-	loaders := make([]LoaderData, len(r.graph.loaders))
-	for i, loader := range r.graph.loaders {
-		loaders[i] = LoaderData{Address: loader.Address, Permanent: loader.Permanent}
-		for _, word := range loader.References {
-			if a := r.graph.resolve(word); r.Has(a) {
-				loaders[i].Holds = append(loaders[i].Holds, a)
+func (ix *Index) chunkEdges(class *Class, chunk []byte, visit func(Edge)) {
+	var guesses []target.Address
+	end := class.sizing.Fixed + class.count(chunk)*wordSize
+	for frames := class.frames(chunk); len(frames) > 0; frames = frames[wordSize:] {
+		guesses = ix.contents.Guesser.Guess(binary.LittleEndian.Uint64(frames), nil, guesses[:0])
+		for _, to := range guesses {
+			if ix.Has(to) {
+				visit(Edge{To: to, Offset: end - target.Size(len(frames)), Kind: EdgeConservative})
 			}
 		}
 	}
-	return loaders
-}
-
-// Root is a reference from outside the heap to an object of a set.
-type Root struct {
-	Address target.Address
-	// Kind, Name, Thread and Method are those of its hotspot.RootSet.
-	Kind           hotspot.RootKind
-	Name           string
-	Thread, Method target.Address
-}
-
-// Roots lists the roots, apart from the permanent Loaders. A conservative guess is among them if an
-// object of the set starts where it points. Those of the kind hotspot.RootWeak keep nothing alive.
-func (r *Reachable) Roots() (roots []Root) {
-	var found []target.Address
-	// listedBy keeps an object from being listed twice for one set.
-	listedBy := map[target.Address]int{}
-	for i, set := range r.graph.Roots.Sets {
-		for _, word := range set.Words {
-			if set.Exact {
-				found = append(found[:0], r.graph.resolve(word))
-			} else {
-				found = r.graph.rootGuesses(set, word, found)
-			}
-			for _, a := range found {
-				if r.Has(a) && listedBy[a] != i+1 {
-					listedBy[a] = i + 1
-					roots = append(roots, Root{a, set.Kind, set.Name, set.Thread, set.Method})
-				}
-			}
-		}
-	}
-	return roots
 }

@@ -1,165 +1,194 @@
 package heap
 
 import (
+	"context"
 	"encoding/binary"
-	"errors"
-	"slices"
+	"sync"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// Graph is all that it takes, beside the bytes of the used heap, to follow references at large:
-// classes, roots and forwarding. It is read while the JVM is stopped, and used afterwards on a copy.
-type Graph struct {
-	// Roots says which could not be read. With any such, a trace is partial.
-	Roots *hotspot.Roots
-
-	heap      *Heap
-	collector collector
-	format    hotspot.Format
-	place     hotspot.ClassWordPlace
-	// moving is set where a stored reference may name an old copy.
-	moving  bool
-	rules   *sizeRules
-	spans   []span
-	shapes  shapes
-	classes []*hotspot.Class
-	stale   staleThreads
-	weak    bool
-
-	loaders []hotspot.LoaderData
-	// loaderOf takes the address of a ClassLoaderData or of a Klass to an index of loaders.
-	loaderOf map[target.Address]int
-	archive  target.Range
-
-	image *image
+// Contents is what it takes to follow references at large.
+type Contents struct {
+	// Used is the memory that holds objects, in ascending order, and Bytes has it in this process.
+	Used  []target.Range
+	Bytes target.Viewer
+	// Roots has the sets of the kind RootWeak only if an Index of the scope Weak is wanted.
+	Roots []RootSet
+	// Loaders starts with the boot loader.
+	Loaders []LoaderRoots
+	// Moving is set where a stored reference may name an old copy, so that each must go through Source.Resolve.
+	Moving bool
+	// Archive is where classes lie that objects may name though they are not loaded. Such objects are left out.
+	Archive target.Range
+	// Guesser is needed where some roots are not exact, or there are stack chunks.
+	Guesser Guesser
+	// Sweep calls visit with every object, garbage included, for as long as that returns true. It returns how many
+	// stretches of memory it could not finish. It is nil where garbage cannot be found.
+	Sweep func(g *Graph, visit func(Object) bool) (unfinished int)
 }
 
-// ReadGraph reads a stopped JVM's classes and roots. With weak, a trace will also count what
-// only weak references reach, and the classes that could be unloaded.
-func (h *Heap) ReadGraph(weak bool) (*Graph, error) {
-	vm := h.VM
-	g := &Graph{heap: h, format: vm.Format, place: vm.Format.ClassWordPlace(), moving: !Walkable(h.VM.Collector), weak: weak, loaderOf: map[target.Address]int{}}
+// Guesser finds the references among the words of a stack.
+type Guesser interface {
+	// Guess appends what a word could refer to. The set is nil for a word of a stack chunk.
+	Guess(word uint64, set *RootSet, found []target.Address) []target.Address
+	// Confirm returns the guesses at which an object starts, apart from those that known has already.
+	Confirm(guesses []target.Address, known *Index) []target.Address
+	// MayBeStale reports whether an object that only a running thread's registers name may be an old copy.
+	MayBeStale(g *Graph, a target.Address) bool
+}
+
+// Scope says which objects an Index has.
+type Scope uint8
+
+// The scopes. Each includes those before it.
+const (
+	// Live is what a full collection would keep, so what soft references and finalizers hold too.
+	Live Scope = iota
+	// Weak adds what only weak references reach, and the classes that could be unloaded.
+	Weak
+	// All adds the garbage.
+	All
+)
+
+// Graph is a heap whose bytes and roots are at hand. It is safe for concurrent use.
+type Graph struct {
+	*Heap
+	contents Contents
+	image    *image
+	place    ClassWordPlace
+	mirrors  MirrorLayout
+	// loaded is in the order of the classes' numbers.
+	loaded    []*Class
+	byWord    classTable
+	byAddress map[target.Address]*Class
+	// loaderOf takes the address of a loader's data or of a class to an index of Contents.Loaders.
+	loaderOf map[target.Address]int
+
+	indexLock sync.Mutex
+	indexes   [All + 1]*Index
+}
+
+// NewGraph may be called once for a heap, before that is shared between goroutines.
+func NewGraph(h *Heap, contents Contents) (*Graph, error) {
+	g := &Graph{
+		Heap: h, contents: contents, image: newImage(contents.Bytes, contents.Used), place: h.Format.ClassWordPlace(),
+		loaderOf: map[target.Address]int{},
+	}
 	var err error
-	if g.collector, err = h.collector(); err != nil {
+	if g.mirrors, err = h.source.Mirrors(); err != nil {
 		return nil, err
 	}
-	if g.spans, err = h.spans(); err != nil {
+	if g.loaded, err = h.Classes(); err != nil {
 		return nil, err
 	}
-	if g.rules, err = h.sizes(); err != nil {
-		return nil, err
-	}
-	if g.Roots, err = vm.Roots(weak); err != nil {
-		return nil, err
-	}
-	if g.archive, err = vm.Archive(); err != nil {
-		return nil, err
-	}
-	classes, err := vm.Classes()
-	if err != nil {
-		return nil, err
-	}
-	g.classes = classes
-	if g.loaders, err = vm.Loaders(classes); err != nil {
-		return nil, err
-	}
-	for i, loader := range g.loaders {
+	for i, loader := range contents.Loaders {
 		g.loaderOf[loader.Address] = i
 	}
-	if g.shapes, err = h.readShapes(classes, g.loaderOf); err != nil {
+	if err := g.describeClasses(); err != nil {
 		return nil, err
 	}
-	for _, class := range classes {
-		g.loaderOf[class.Address] = g.loaderOf[class.LoaderData]
-	}
-	r := vm.Reader()
-	if z := h.coloured(); z != nil {
-		z.retain(r)
-	}
-	if z, ok := g.collector.(*generationalZGC); ok {
-		g.stale = z.staleThreads(g.Roots.Sets)
-	}
-	return g, r.Err()
-}
-
-// open gets at the heap's bytes, which the target must hold by now.
-func (g *Graph) open() error {
-	if g.image != nil {
-		return nil
-	}
-	viewer, ok := g.heap.VM.Target.(target.Viewer)
-	if !ok {
-		return errors.New("a trace needs a capture of the heap, not the running JVM")
-	}
-	used, err := g.heap.Used()
-	g.image = newImage(viewer, used)
-	if err == nil {
-		err = g.Roots.Finish()
-	}
-	for i, set := range g.Roots.Sets {
-		if set.Remounting {
-			g.Roots.Sets[i].Words = append(set.Words, g.chunkWords(set)...)
+	for i := range contents.Roots {
+		if set := &contents.Roots[i]; set.Remounting {
+			set.Words = append(set.Words, g.chunkWords(set)...)
 		}
 	}
-	return err
+	h.graph = g
+	return g, nil
 }
 
-// chunkWords returns all words of the stack chunks that a set of roots names, or whose continuations it names.
-func (g *Graph) chunkWords(set hotspot.RootSet) (words []uint64) {
-	seen := map[target.Address]bool{}
-	visit := func(a target.Address) (n node) {
-		if in := g.image.locate(a); in != nil {
-			n = g.nodeAt(in, a)
-		}
-		if n.shape != nil && n.role == chunkRole && !seen[a] {
-			seen[a] = true
-			for stack := n.data[n.sizing.fixed:]; len(stack) >= int(wordSize); stack = stack[wordSize:] {
-				words = append(words, binary.LittleEndian.Uint64(stack))
-			}
-		}
-		return n
+// Index finds the objects of a scope, the first time that it is asked.
+func (g *Graph) Index(ctx context.Context, scope Scope) (*Index, error) {
+	g.indexLock.Lock()
+	defer g.indexLock.Unlock()
+	if ix := g.indexes[scope]; ix != nil {
+		return ix, nil
 	}
-	for _, word := range set.Words {
-		for _, a := range g.rootGuesses(set, word, nil) {
-			if n := visit(a); n.shape != nil && n.class.Extends(hotspot.ContinuationClass) {
-				for _, at := range n.references {
-					visit(g.reference(n.data[at:]))
-				}
-			}
-		}
+	ix, stage := g.emptyIndex(scope), Watch(ctx)
+	switch {
+	case scope != All:
+		ix.trace(stage)
+	case g.contents.Sweep == nil:
+		return nil, target.Errorf(target.ErrUnsupported, "the garbage in this heap cannot be found")
+	default:
+		ix.unfinished = g.contents.Sweep(g, func(o Object) bool {
+			ix.marks.Set(g.image.locate(o.Address).word(o.Address))
+			ix.tallies[o.Class.number].add(o.Size)
+			return stage.Step()
+		})
 	}
-	return words
+	if stage.Err() != nil {
+		return nil, stage.Err()
+	}
+	if ix.Len() == 0 {
+		return nil, NoObjects(ix.Damage())
+	}
+	ix.findMirrors()
+	g.indexes[scope] = ix
+	return ix, nil
 }
 
-// node is an object in the image.
-type node struct {
-	*shape
-	// data is exactly the object's bytes.
-	data []byte
+// At decodes the header at an address. It returns null where the bytes are not at hand, or are no object of a loaded class.
+func (g *Graph) At(a target.Address) Object {
+	if in := g.image.locate(a); in != nil {
+		return g.objectAt(in, a)
+	}
+	return Object{}
 }
 
-// nodeAt checks and decodes the header at an address in an area. The shape is nil if there is no object.
-func (g *Graph) nodeAt(in *area, a target.Address) node {
+// BytesFrom returns the used memory from an aligned address on, as far as it is in one piece.
+func (g *Graph) BytesFrom(a target.Address) []byte {
+	if in := g.image.locate(a); in != nil {
+		return in.data[a-in.Start:]
+	}
+	return nil
+}
+
+// ClassAt returns the loaded class with an address, or nil.
+func (g *Graph) ClassAt(a target.Address) *Class { return g.byAddress[a] }
+
+func (g *Graph) objectAt(in *area, a target.Address) Object {
+	class, data := g.decode(in, a)
+	if class == nil {
+		return Object{}
+	}
+	length := 0
+	if class.IsArray() {
+		length = int(class.count(data))
+	}
+	return Object{Address: a, Class: class, Size: target.Size(len(data)), Length: length, data: data, origin: &g.plain}
+}
+
+// decode checks the header at an address in an area, and returns exactly the object's bytes. The class is nil if there is no object.
+func (g *Graph) decode(in *area, a target.Address) (*Class, []byte) {
 	data := in.data[a-in.Start:]
-	s := g.shapes.find(g.place.Extract(load(data, g.place.Offset)))
-	if s == nil {
-		return node{}
+	class := g.byWord.find(g.place.Extract(load(data, g.place.Offset)))
+	if class == nil {
+		return nil, nil
 	}
-	size := s.sizing.fixed
-	if s.sizing.perUnit != 0 {
-		size = s.sizing.size(uint32(load(data, s.sizing.countAt)), g.format.Alignment)
+	size := class.sizing.Fixed
+	if class.sizing.PerUnit != 0 {
+		size = class.sizing.Size(uint32(class.count(data)), g.Format.Alignment)
 	}
-	if size > target.Size(len(data)) || size < s.class.InstanceSize {
-		return node{}
+	if size > target.Size(len(data)) || size < class.InstanceSize {
+		return nil, nil
 	}
-	return node{s, data[:size]}
+	return class, data[:size]
 }
 
-// isDormant reports whether the header at an address names an archived class that is not loaded.
-func (g *Graph) isDormant(in *area, a target.Address) bool {
-	return g.archive.Contains(g.format.Klass(g.place.Extract(load(in.data[a-in.Start:], g.place.Offset))))
+// isArchived reports whether the header at an address names an archived class.
+func (g *Graph) isArchived(in *area, a target.Address) bool {
+	return g.contents.Archive.Contains(g.Format.Klass(g.place.Extract(load(in.data[a-in.Start:], g.place.Offset))))
+}
+
+// LeadsToObjects reports whether each field of an object is null or names an object.
+func (g *Graph) LeadsToObjects(o Object) bool {
+	for _, at := range o.Class.references {
+		if to := g.reference(o.data[at:]); to != 0 && g.At(to).IsNull() {
+			return false
+		}
+	}
+	return true
 }
 
 // unresolved stands for a reference whose forwarding could not be read. No object is there.
@@ -168,23 +197,20 @@ const unresolved target.Address = 1
 // reference decodes the reference that starts p.
 func (g *Graph) reference(p []byte) target.Address {
 	var word uint64
-	if oops := &g.format.Oops; !oops.Enabled {
+	if oops := &g.Format.Oops; !oops.Enabled {
 		word = binary.LittleEndian.Uint64(p)
 	} else if narrow := binary.LittleEndian.Uint32(p); narrow != 0 {
 		word = uint64(oops.Base) + uint64(narrow)<<(oops.Shift&63)
 	}
-	if word == 0 || !g.moving {
+	if word == 0 || !g.contents.Moving {
 		return target.Address(word)
 	}
-	return g.resolve(word)
+	return g.follow(word)
 }
 
-// resolve decodes a full-width reference.
-func (g *Graph) resolve(word uint64) target.Address {
-	if word == 0 {
-		return 0
-	}
-	a, err := g.collector.resolve(word)
+// follow decodes a full-width reference.
+func (g *Graph) follow(word uint64) target.Address {
+	a, err := g.resolve(word)
 	if err != nil {
 		return unresolved
 	}
@@ -192,44 +218,33 @@ func (g *Graph) resolve(word uint64) target.Address {
 }
 
 // statics returns the static references in a mirror, which follow the fields of java.lang.Class.
-func (g *Graph) statics(mirror node) []byte {
-	rest := mirror.data[mirror.class.InstanceSize:]
-	size := target.Size(uint32(load(mirror.data, g.rules.staticReferences))) * g.format.Oops.Size
+func (g *Graph) statics(class *Class, mirror []byte) []byte {
+	rest := mirror[class.InstanceSize:]
+	size := target.Size(uint32(load(mirror, g.mirrors.StaticReferences))) * g.Format.Oops.Size
 	return rest[:min(size, target.Size(len(rest)))]
 }
 
-// elements returns the references in an object array.
-func (g *Graph) elements(array node) []byte {
-	return array.data[array.sizing.fixed:][:target.Size(uint32(load(array.data, array.sizing.countAt)))*array.sizing.perUnit]
-}
-
-// frames returns the used part of the stack in a chunk.
-func (g *Graph) frames(chunk node) []byte {
-	// The saved frame pointer, which compiled code may use for a reference, lies below sp.
-	const below = 2
-	words := target.Size(uint32(load(chunk.data, chunk.sizing.countAt)))
-	sp := min(target.Size(uint32(load(chunk.data, chunk.roleField))), words)
-	if sp == words {
-		return nil
+// chunkWords returns all words of the stack chunks that a set of roots names, or whose continuations it names.
+func (g *Graph) chunkWords(set *RootSet) (words []uint64) {
+	seen := map[target.Address]bool{}
+	visit := func(a target.Address) Object {
+		o := g.At(a)
+		if o.Class != nil && o.Class.role == chunkRole && !seen[a] {
+			seen[a] = true
+			for stack := o.data[o.Class.sizing.Fixed:]; len(stack) >= int(wordSize); stack = stack[wordSize:] {
+				words = append(words, binary.LittleEndian.Uint64(stack))
+			}
+		}
+		return o
 	}
-	return chunk.data[chunk.sizing.fixed:][(max(sp, below)-below)*wordSize : words*wordSize]
-}
-
-// rootGuesses returns what a word of an inexact set of roots could refer to. It overwrites scratch.
-func (g *Graph) rootGuesses(set hotspot.RootSet, word uint64, scratch []target.Address) []target.Address {
-	found := g.guesses(word, set.Raw, scratch[:0])
-	if g.stale.moved(set.Thread, word) {
-		return slices.Delete(found, 0, 1)
+	for _, word := range set.Words {
+		for _, a := range g.contents.Guesser.Guess(word, set, nil) {
+			if o := visit(a); o.Class.Extends(ContinuationClass) {
+				for _, at := range o.Class.references {
+					visit(g.reference(o.data[at:]))
+				}
+			}
+		}
 	}
-	return found
-}
-
-// guesses appends what a word of unknown meaning could refer to. Where narrow is set, either half may be a compressed reference.
-func (g *Graph) guesses(word uint64, narrow bool, found []target.Address) []target.Address {
-	found = g.collector.guess(word, found)
-	if oops := g.format.Oops; narrow && oops.Enabled {
-		found = g.collector.guess(uint64(oops.Decode(hotspot.Narrow(word))), found)
-		found = g.collector.guess(uint64(oops.Decode(hotspot.Narrow(word>>32))), found)
-	}
-	return found
+	return words
 }

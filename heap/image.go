@@ -1,8 +1,8 @@
 package heap
 
 import (
-	"encoding/binary"
 	"math"
+	"sort"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -73,19 +73,11 @@ func (a *area) word(at target.Address) uint64 {
 	return a.firstWord + uint64(at-a.Start)/uint64(wordSize)
 }
 
-// load reads up to 8 bytes at an offset. What lies past the data reads as 0.
-func load(data []byte, at target.Size) uint64 {
-	if uint64(at)+8 <= uint64(len(data)) {
-		return binary.LittleEndian.Uint64(data[at:])
-	}
-	return uint64(rawStruct(data).word(at))
+func (a *area) address(word uint64) target.Address {
+	return a.Start.Add(target.Size(word-a.firstWord) * wordSize)
 }
 
-// bitmap has one bit for each word of an image.
-type bitmap []uint64
-
-func newBitmap(bits uint64) bitmap { return make(bitmap, bits/64+1) }
-
-func (b bitmap) has(i uint64) bool { return b[i/64]>>(i%64)&1 != 0 }
-func (b bitmap) set(i uint64)      { b[i/64] |= 1 << (i % 64) }
-func (b bitmap) clear(i uint64)    { b[i/64] &^= 1 << (i % 64) }
+// from returns the areas from the one that holds a word on.
+func (im *image) from(word uint64) []area {
+	return im.areas[sort.Search(len(im.areas)-1, func(i int) bool { return word < im.areas[i].word(im.areas[i].End) }):]
+}

@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -15,18 +14,13 @@ type Loader struct {
 }
 
 // LoaderOf returns the loader that defined a class.
-func (h *Heap) LoaderOf(c *hotspot.Class) (Loader, error) {
-	o := h.InSlot(c.Loader)
+func (h *Heap) LoaderOf(c *Class) (Loader, error) {
+	o := h.InHandle(c.Loader)
 	if o.usable() != nil {
 		return Loader{Name: "bootstrap"}, o.Err()
 	}
 	loader := Loader{Address: o.Address, Class: o.Class.Name}
-	// A subclass may have a field of the same name.
-	base := o.Class
-	for base.Super != nil && base.Name != "java.lang.ClassLoader" {
-		base = base.Super
-	}
-	o.Class = base
+	o = o.As(LoaderClass)
 	if !o.Has("name") {
 		return loader, nil
 	}

@@ -1,16 +1,14 @@
 package heap
 
-import "github.com/jsa-tools/jsa/internal/jvm/hotspot"
-
 // ModuleOf returns the module of a class as the JDK's tools print it, "name@version". The JVM's own
 // records of modules are not exported, so it reads the Java objects. It is empty outside a named
 // module, and where they cannot be read.
-func (h *Heap) ModuleOf(class *hotspot.Class) string {
+func (h *Heap) ModuleOf(class *Class) string {
 	const firstModularRelease = 9
-	if h.VM.Version.Feature < firstModularRelease {
+	if h.Release < firstModularRelease {
 		return ""
 	}
-	module := h.InSlot(class.Mirror).Ref("module")
+	module := h.InHandle(class.Mirror).Ref("module")
 	h.modulesLock.Lock()
 	defer h.modulesLock.Unlock()
 	if name, known := h.modules[module.Address]; known {

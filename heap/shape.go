@@ -1,17 +1,16 @@
 package heap
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // shape is a class as a trace needs it: how big its objects are and where they hold references.
 type shape struct {
-	word   hotspot.ClassWord
-	sizing sizing
+	sizing Sizing
 	// references is the offsets of the strong references in an instance.
 	references []uint32
 	// inElement is the offsets of the references in each element of a flat array.
@@ -22,11 +21,34 @@ type shape struct {
 	// referent is the offset of that field in a java.lang.ref.Reference, and otherwise 0.
 	referent     target.Size
 	referentKind EdgeKind
-	// loader indexes Graph.loaders.
+	// loader indexes Contents.Loaders.
 	loader int
-	// number indexes shapes.all.
 	number int
-	class  *hotspot.Class
+}
+
+// Number returns the index, in Index.Tallies, of a class of a Graph.
+func (c *Class) Number() int { return c.number }
+
+// count returns the number on which an object's size depends.
+func (s *shape) count(data []byte) target.Size {
+	return target.Size(uint32(load(data, s.sizing.CountAt)))
+}
+
+// elements returns the elements of an array.
+func (s *shape) elements(array []byte) []byte {
+	return array[s.sizing.Fixed:][:s.count(array)*s.sizing.PerUnit]
+}
+
+// frames returns the used part of the stack in a chunk.
+func (s *shape) frames(chunk []byte) []byte {
+	// The saved frame pointer, which compiled code may use for a reference, lies below sp.
+	const below = 2
+	words := s.count(chunk)
+	sp := min(target.Size(uint32(load(chunk, s.roleField))), words)
+	if sp == words {
+		return nil
+	}
+	return chunk[s.sizing.Fixed:][(max(sp, below)-below)*wordSize : words*wordSize]
 }
 
 // role marks the classes whose objects refer to more than their fields say.
@@ -39,7 +61,7 @@ const (
 	flatArrayRole
 	// mirrorRole holds static fields, and keeps the class in roleField alive.
 	mirrorRole
-	// loaderRole keeps the ClassLoaderData in roleField alive.
+	// loaderRole keeps the loader's data in roleField alive.
 	loaderRole
 	// chunkRole holds frames of a virtual thread, from the word that roleField gives.
 	chunkRole
@@ -48,105 +70,93 @@ const (
 	weakRole
 )
 
-// shapes finds the shape of every loaded class from the word in an object's header.
-type shapes struct {
-	all   []*shape
-	slots []*shape
+// classTable finds every loaded class from the word in an object's header. Its length is a power of two.
+type classTable []classSlot
+
+type classSlot struct {
+	word  ClassWord
+	class *Class
 }
 
-func spread(word hotspot.ClassWord) uint64 { return uint64(word) * fibonacciHash >> 40 }
-
-func (s *shapes) find(word hotspot.ClassWord) *shape {
-	mask := uint64(len(s.slots) - 1)
-	for i := spread(word) & mask; ; i = (i + 1) & mask {
-		if found := s.slots[i]; found == nil || found.word == word {
-			return found
+func (t classTable) slot(word ClassWord) *classSlot {
+	const fibonacciHash = 0x9E3779B97F4A7C15
+	mask := uint64(len(t) - 1)
+	for i := uint64(word) * fibonacciHash >> 40; ; i++ {
+		if s := &t[i&mask]; s.word == word || s.class == nil {
+			return s
 		}
 	}
 }
 
-func (h *Heap) readShapes(classes []*hotspot.Class, loaderIndex map[target.Address]int) (shapes, error) {
-	words := len(classes)
-	for _, class := range classes {
+func (t classTable) find(word ClassWord) *Class { return t.slot(word).class }
+
+func (g *Graph) describeClasses() error {
+	words := len(g.loaded)
+	for _, class := range g.loaded {
 		words += len(class.Aliases)
 	}
-	table := shapes{slots: make([]*shape, 4<<bits.Len(uint(words)))}
-	for _, class := range classes {
-		s := &shape{class: class, loader: loaderIndex[class.LoaderData], number: len(table.all)}
-		var named bool
-		if s.word, named = h.classWord(class.Address); !named {
+	g.byWord, g.byAddress = make(classTable, 4<<bits.Len(uint(words))), make(map[target.Address]*Class, len(g.loaded))
+	for i, class := range g.loaded {
+		class.shape = shape{number: i, loader: g.loaderOf[class.LoaderData]}
+		g.byAddress[class.Address], g.loaderOf[class.Address] = class, class.loader
+		if !g.enter(class.Address, class) {
 			continue
 		}
-		if err := h.describe(s); err != nil {
-			return shapes{}, err
+		for _, alias := range class.Aliases {
+			g.enter(alias, class)
 		}
-		table.insert(s)
-		table.all = append(table.all, s)
-		for _, klass := range class.Aliases {
-			alias := *s
-			if alias.word, named = h.classWord(klass); named {
-				table.insert(&alias)
-			}
+		if err := g.describe(class); err != nil {
+			return err
 		}
 	}
-	return table, nil
+	return nil
 }
 
-// classWord returns how a header names a Klass. An abstract class may lie outside the class space, as it has no instances.
-func (h *Heap) classWord(klass target.Address) (_ hotspot.ClassWord, named bool) {
-	if encoding := h.VM.Format.Klasses; encoding.Enabled {
-		narrow, err := encoding.Encode(klass)
-		return hotspot.ClassWord(narrow), err == nil
+// enter reports whether a header can name an address. An abstract class may lie outside the class space, as it has no instances.
+func (g *Graph) enter(a target.Address, class *Class) bool {
+	word := ClassWord(a)
+	if encoding := g.Format.Klasses; encoding.Enabled {
+		narrow, err := encoding.Encode(a)
+		if err != nil {
+			return false
+		}
+		word = ClassWord(narrow)
 	}
-	return hotspot.ClassWord(klass), true
+	*g.byWord.slot(word) = classSlot{word, class}
+	return true
 }
 
-func (s *shapes) insert(shape *shape) {
-	mask := uint64(len(s.slots) - 1)
-	i := spread(shape.word) & mask
-	for s.slots[i] != nil {
-		i = (i + 1) & mask
-	}
-	s.slots[i] = shape
-}
-
-func (h *Heap) describe(s *shape) (err error) {
-	class := s.class
-	if s.sizing, err = h.sizingOf(class); err != nil {
+func (h *Heap) describe(class *Class) (err error) {
+	s := &class.shape
+	if s.sizing, err = h.SizingOf(class); err != nil {
 		return err
 	}
-	if s.references, err = h.VM.ReferenceOffsets(class); err != nil {
+	if s.references, err = class.References(); err != nil {
 		return err
 	}
 	// A subclass may declare a field of the same name, so the search starts at the owner.
 	offset := func(owner, name string) target.Size {
-		c := class
-		for c.Name != owner {
-			c = c.Super
-		}
-		field, fieldErr := h.VM.FindField(c, name)
-		if err == nil {
-			err = fieldErr
-		}
+		field, fieldErr := class.Ancestor(owner).Field(name)
+		err = cmp.Or(err, fieldErr)
 		return field.Offset
 	}
-	const loader, reference = "java.lang.ClassLoader", "java.lang.ref.Reference"
+	const reference = "java.lang.ref.Reference"
 	switch {
 	case class.Flat != nil:
 		if s.inElement, err = h.referencesIn(class.Flat); len(s.inElement) > 0 {
 			s.role = flatArrayRole
 		}
-	case class.Element == hotspot.Reference:
+	case class.Element == Reference:
 		s.role = objectArrayRole
-	case class.Name == mirrorClassName:
-		s.role, s.roleField = mirrorRole, offset(mirrorClassName, "klass")
-	case class.Name == chunkClassName:
-		s.role, s.roleField = chunkRole, offset(chunkClassName, "sp")
-	case class.Extends(loader):
-		s.role, s.roleField = loaderRole, offset(loader, "loader_data")
+	case class.Name == MirrorClass:
+		s.role, s.roleField = mirrorRole, offset(MirrorClass, "klass")
+	case class.Name == ChunkClass:
+		s.role, s.roleField = chunkRole, offset(ChunkClass, "sp")
+	case class.Extends(LoaderClass):
+		s.role, s.roleField = loaderRole, offset(LoaderClass, "loader_data")
 	case class.Extends(reference):
 		referent := offset(reference, "referent")
-		s.references = append(s.references, uint32(offset(reference, "next")), uint32(offset(reference, "discovered")), uint32(referent))
+		s.references = append(slices.Clone(s.references), uint32(offset(reference, "next")), uint32(offset(reference, "discovered")), uint32(referent))
 		slices.Sort(s.references)
 		s.references = slices.Compact(s.references)
 		s.referent, s.referentKind = referent, referentKind(class)
@@ -158,7 +168,7 @@ func (h *Heap) describe(s *shape) (err error) {
 	return err
 }
 
-func referentKind(class *hotspot.Class) EdgeKind {
+func referentKind(class *Class) EdgeKind {
 	switch {
 	case class.Extends("java.lang.ref.WeakReference"):
 		return EdgeWeak

@@ -4,9 +4,89 @@ import (
 	"encoding/binary"
 	"unicode/utf16"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
+
+var boxes = map[string]BasicType{
+	"java.lang.Boolean": Boolean, "java.lang.Byte": Byte, "java.lang.Character": Char, "java.lang.Short": Short,
+	"java.lang.Integer": Int, "java.lang.Long": Long, "java.lang.Float": Float, "java.lang.Double": Double,
+}
+
+// ValueField is where a box has its primitive, and a String its array.
+const ValueField = "value"
+
+// Boxed returns the primitive type that a class such as Integer wraps, and 0 for any other class.
+func (c *Class) Boxed() BasicType { return boxes[c.Name] }
+
+// StringLayout is the offsets of a String's fields.
+// JDK 8 has a char[] and no Coder. Later releases have a byte[], and a coder that says how to read it.
+type StringLayout struct{ Array, Coder target.Size }
+
+// Latin1Coder is the coder of a String that has a byte for each character.
+const Latin1Coder = 0
+
+// StringLayout is for the class java.lang.String.
+func (c *Class) StringLayout() (StringLayout, error) {
+	at := Offsets{Of: c}
+	layout := StringLayout{Array: at.Find(ValueField, Reference)}
+	if c.Has("coder") {
+		layout.Coder = at.Find("coder", Byte)
+	}
+	return layout, at.Err
+}
+
+// Chars is the content of a String or a char[], as it is stored.
+type Chars struct {
+	Data   []byte
+	Latin1 bool
+}
+
+// Text returns the first limit UTF-16 units, and how many there are in all. A lone surrogate becomes U+FFFD.
+func (c Chars) Text(limit int) (text string, length int) {
+	if length = len(c.Data); !c.Latin1 {
+		length /= 2
+	}
+	units := make([]uint16, max(min(length, limit), 0))
+	for i := range units {
+		if c.Latin1 {
+			units[i] = uint16(c.Data[i])
+		} else {
+			units[i] = binary.LittleEndian.Uint16(c.Data[2*i:])
+		}
+	}
+	return string(utf16.Decode(units)), length
+}
+
+// Text is Chars.Text for a String or a char[]. It reads no more than it returns.
+func (o Object) Text(limit int) (text string, length int, err error) {
+	if err := o.usable(); err != nil {
+		return "", 0, err
+	}
+	array, elementsPerUnit := o, 1
+	var chars Chars
+	if o.Class.Name == StringClass {
+		layout, err := o.Class.StringLayout()
+		if err == nil && layout.Coder != 0 {
+			var coder Value
+			coder, err = o.ValueAt(layout.Coder, Byte)
+			if chars.Latin1 = coder.Int() == Latin1Coder; !chars.Latin1 {
+				elementsPerUnit = 2
+			}
+		}
+		if err != nil {
+			return "", 0, err
+		}
+		array = o.Ref(ValueField)
+	} else if o.Class.Element != Char {
+		return "", 0, target.Errorf(ErrNoSuch, "%s is not a String", o.Class.SourceName())
+	}
+	length = array.Length / elementsPerUnit
+	if chars.Data, err = array.elementBytes(0, min(limit, length)*elementsPerUnit); err != nil {
+		return "", 0, err
+	}
+	text, _ = chars.Text(limit)
+	return text, length, nil
+}
 
 // Name returns a String that names something, such as a thread. One of implausible length is cut, and ends in "…".
 func (o Object) Name() (string, error) {
@@ -18,42 +98,5 @@ func (o Object) Name() (string, error) {
 	return name, err
 }
 
-// Text returns the first limit UTF-16 units of a String or char[], and how many it has in all.
-// A lone surrogate becomes U+FFFD.
-func (o Object) Text(limit int) (text string, length int, err error) {
-	if err := o.usable(); err != nil {
-		return "", 0, err
-	}
-	// JDK 8 has a char[]. Later releases have a byte[], and a coder that says how to read it.
-	chars, bytesPerUnit, elementsPerUnit := o, 2, 1
-	if o.Class.Name == "java.lang.String" {
-		chars = o.Ref("value")
-	} else if o.Class.Element != hotspot.Char {
-		return "", 0, target.Errorf(hotspot.ErrNoSuch, "%s is not a String", o.Class.SourceName())
-	}
-	if o.Has("coder") {
-		const latin1 = 0
-		coder, err := o.Int("coder")
-		if err != nil {
-			return "", 0, err
-		}
-		if coder == latin1 {
-			bytesPerUnit = 1
-		}
-		elementsPerUnit = bytesPerUnit
-	}
-	length = chars.Length / elementsPerUnit
-	data, err := chars.elementBytes(0, min(limit, length)*elementsPerUnit)
-	if err != nil {
-		return "", 0, err
-	}
-	units := make([]uint16, len(data)/bytesPerUnit)
-	for i := range units {
-		if bytesPerUnit == 1 {
-			units[i] = uint16(data[i])
-		} else {
-			units[i] = binary.LittleEndian.Uint16(data[2*i:])
-		}
-	}
-	return string(utf16.Decode(units)), length, nil
-}
+// ThreadName returns the name of a java.lang.Thread.
+func (o Object) ThreadName() (string, error) { return o.As(ThreadClass).Ref("name").Name() }

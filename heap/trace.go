@@ -4,42 +4,13 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// Reachable is the result of a trace: the objects that the roots lead to. Graph.All gives
-// one that holds garbage too. Several goroutines may read it at once.
-type Reachable struct {
-	// Conservative counts the objects that only conservatively found roots lead to, the frames of
-	// virtual threads among them. Some of these may be garbage. Its Class is nil.
-	Conservative Tally
-	// Missing is the used bytes that the target does not hold.
-	Missing target.Size
-	// Broken counts the references that should lead to an object and do not. With any, the JVM
-	// was stopped in the middle of a change, and what lies behind them is left out.
-	Broken int64
-	// Haunted is set when a running thread's registers lead to broken references, or to an object that
-	// follows no others, in a heap that cannot be walked. They may point at old copies in the unused end
-	// of a TLAB, which another stop would not count.
-	Haunted bool
-
-	graph *Graph
-	marks bitmap
-	// tallies is indexed by shape number.
-	tallies []Tally
-	// unwalked counts the spans whose end Graph.All did not reach.
-	unwalked int
-}
-
-func (g *Graph) emptySet() *Reachable {
-	return &Reachable{graph: g, Missing: g.image.missing, marks: newBitmap(g.image.words), tallies: make([]Tally, len(g.shapes.all))}
-}
-
 // tracer marks with an explicit stack, so that no shape of heap can overflow the call stack.
 type tracer struct {
-	*Graph
-	*Reachable
+	*Index
+	stage   *Stage
 	pending []target.Address
 	// runs holds the references of arrays that have not been looked at yet.
 	runs        [][]byte
@@ -50,51 +21,47 @@ type tracer struct {
 	scratch          []target.Address
 }
 
-// Trace finds the reachable objects. The target must be a capture that holds the used heap.
-func (g *Graph) Trace() (*Reachable, error) {
-	if err := g.open(); err != nil {
-		return nil, err
-	}
-	reachable := g.emptySet()
-	t := &tracer{Graph: g, Reachable: reachable, loaderAlive: make([]bool, len(g.loaders))}
+// trace fills an empty index with what the roots lead to.
+func (ix *Index) trace(stage *Stage) {
+	t := &tracer{Index: ix, stage: stage, loaderAlive: make([]bool, len(ix.contents.Loaders))}
 
 	// The certain roots go first. What they lead to must be whole, and it helps to judge the guesses.
-	for i, loader := range g.loaders {
+	for i, loader := range ix.contents.Loaders {
 		if loader.Permanent {
 			t.keepLoader(i)
 		}
 	}
-	t.addRoots(func(set hotspot.RootSet) bool { return set.Exact && set.Kind != hotspot.RootWeak })
+	t.addRoots(func(set *RootSet) bool { return set.Exact && set.Kind != RootWeak })
 	t.drain()
-	reachable.Broken = t.broken
+	ix.Broken = t.broken
 
 	fromChunks := t.doubtful
 	t.doubtful = nil
-	t.addRoots(func(set hotspot.RootSet) bool { return !set.Exact && !set.Kind.Conservative() })
+	t.addRoots(func(set *RootSet) bool { return !set.Exact && !set.Kind.Conservative() })
 	t.settle()
 
-	before := reachable.total()
+	before := ix.Total()
 	t.doubtful = fromChunks
-	t.addRoots(func(set hotspot.RootSet) bool { return set.Kind.Conservative() && !set.Fleeting })
+	t.addRoots(func(set *RootSet) bool { return set.Kind.Conservative() && !set.Fleeting })
 	t.settle()
 	broken := t.broken
-	t.addRoots(func(set hotspot.RootSet) bool { return set.Fleeting })
-	fleeting := t.confirm(t.doubtful, t.marks)
+	t.addRoots(func(set *RootSet) bool { return set.Fleeting })
+	fleeting := t.confirm()
 	t.doubtful = slices.Clone(fleeting)
 	t.settle()
-	reachable.Haunted = g.moving && (t.broken > broken || slices.ContainsFunc(fleeting, g.followsGap))
-	after := reachable.total()
-	reachable.Conservative = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}
+	ix.MayHaveStale = ix.contents.Moving &&
+		(t.broken > broken || slices.ContainsFunc(fleeting, func(a target.Address) bool { return ix.contents.Guesser.MayBeStale(ix.Graph, a) }))
+	after := ix.Total()
+	ix.Conservative = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}
 
-	if g.weak {
+	if ix.Scope == Weak {
 		t.traceWeak()
 	}
-	return reachable.unlessEmpty()
 }
 
 func (t *tracer) traceWeak() {
-	t.addRoots(func(set hotspot.RootSet) bool { return set.Kind == hotspot.RootWeak })
-	for i := range t.loaders {
+	t.addRoots(func(set *RootSet) bool { return set.Kind == RootWeak })
+	for i := range t.contents.Loaders {
 		t.keepLoader(i)
 	}
 	for t.settle(); len(t.weakly) > 0; t.settle() {
@@ -105,19 +72,20 @@ func (t *tracer) traceWeak() {
 	}
 }
 
-func (t *tracer) addRoots(wanted func(hotspot.RootSet) bool) {
-	for _, set := range t.Graph.Roots.Sets {
+func (t *tracer) addRoots(wanted func(*RootSet) bool) {
+	for i := range t.contents.Roots {
+		set := &t.contents.Roots[i]
 		if !wanted(set) {
 			continue
 		}
 		for _, word := range set.Words {
 			if set.Exact {
-				t.visit(t.resolve(word))
+				t.visit(t.follow(word))
 				continue
 			}
-			t.scratch = t.rootGuesses(set, word, t.scratch)
+			t.scratch = t.contents.Guesser.Guess(word, set, t.scratch[:0])
 			// A constant is one object, and nearly always one that a class holds too. So a reading that is alive is the one.
-			if set.Kind != hotspot.RootCode || !slices.ContainsFunc(t.scratch, t.Has) {
+			if set.Kind != RootCode || !slices.ContainsFunc(t.scratch, t.Has) {
 				t.consider(t.scratch)
 			}
 		}
@@ -127,7 +95,7 @@ func (t *tracer) addRoots(wanted func(hotspot.RootSet) bool) {
 // consider notes the unmarked places among those that a word of unknown meaning could refer to.
 func (t *tracer) consider(guesses []target.Address) {
 	for _, a := range guesses {
-		if in := t.image.locate(a); in != nil && !t.marks.has(in.word(a)) {
+		if in := t.image.locate(a); in != nil && !t.marks.Has(in.word(a)) {
 			t.doubtful = append(t.doubtful, a)
 		}
 	}
@@ -136,12 +104,19 @@ func (t *tracer) consider(guesses []target.Address) {
 // settle traces until no guess is left. A stack chunk that it reaches brings new ones.
 func (t *tracer) settle() {
 	for t.drain(); len(t.doubtful) > 0; t.drain() {
-		accepted := t.confirm(t.doubtful, t.marks)
-		t.doubtful = nil
-		for _, a := range accepted {
+		for _, a := range t.confirm() {
 			t.visit(a)
 		}
 	}
+}
+
+// confirm takes the guesses, and returns those at which an object starts.
+func (t *tracer) confirm() []target.Address {
+	guesses := t.doubtful
+	if t.doubtful = nil; len(guesses) == 0 {
+		return nil
+	}
+	return t.contents.Guesser.Confirm(guesses, t.Index)
 }
 
 func (t *tracer) visit(a target.Address) {
@@ -151,8 +126,8 @@ func (t *tracer) visit(a target.Address) {
 	in := t.image.locate(a)
 	if in == nil {
 		t.broken++
-	} else if word := in.word(a); !t.marks.has(word) {
-		t.marks.set(word)
+	} else if word := in.word(a); !t.marks.Has(word) {
+		t.marks.Set(word)
 		t.pending = append(t.pending, a)
 	}
 }
@@ -160,8 +135,8 @@ func (t *tracer) visit(a target.Address) {
 func (t *tracer) keepLoader(i int) {
 	if !t.loaderAlive[i] {
 		t.loaderAlive[i] = true
-		for _, word := range t.loaders[i].References {
-			t.visit(t.resolve(word))
+		for _, word := range t.contents.Loaders[i].References {
+			t.visit(t.follow(word))
 		}
 	}
 }
@@ -169,8 +144,8 @@ func (t *tracer) keepLoader(i int) {
 func (t *tracer) drain() {
 	// Taking an array a piece at a time keeps the stack small.
 	const piece = 1024
-	size := int(t.format.Oops.Size)
-	for {
+	size := int(t.Format.Oops.Size)
+	for t.stage.Step() {
 		if last := len(t.pending) - 1; last >= 0 {
 			a := t.pending[last]
 			t.pending = t.pending[:last]
@@ -196,51 +171,50 @@ func (t *tracer) drain() {
 
 func (t *tracer) scan(a target.Address) {
 	in := t.image.locate(a)
-	n := t.nodeAt(in, a)
-	if n.shape == nil {
+	class, data := t.decode(in, a)
+	if class == nil {
 		t.marks.clear(in.word(a))
-		if !t.isDormant(in, a) {
+		if !t.isArchived(in, a) {
 			t.broken++
 		}
 		return
 	}
-	tally := &t.tallies[n.number]
+	tally := &t.tallies[class.number]
 	if tally.Instances == 0 {
-		t.keepLoader(n.loader)
+		t.keepLoader(class.loader)
 	}
-	tally.Instances++
-	tally.Bytes += target.Size(len(n.data))
-	for _, at := range n.references {
-		t.visit(t.reference(n.data[at:]))
+	tally.add(target.Size(len(data)))
+	for _, at := range class.references {
+		t.visit(t.reference(data[at:]))
 	}
-	if n.role != plainRole {
-		t.scanRole(n)
+	if class.role != plainRole {
+		t.scanRole(class, data)
 	}
 }
 
-func (t *tracer) scanRole(n node) {
-	switch n.role {
+func (t *tracer) scanRole(class *Class, data []byte) {
+	switch class.role {
 	case objectArrayRole:
-		t.runs = append(t.runs, t.elements(n))
+		t.runs = append(t.runs, class.elements(data))
 	case flatArrayRole:
-		for at := range t.flatReferences(n) {
-			t.visit(t.reference(n.data[at:]))
+		for at := range class.flatReferences(data) {
+			t.visit(t.reference(data[at:]))
 		}
 	case mirrorRole, loaderRole:
-		if n.role == mirrorRole {
-			t.runs = append(t.runs, t.statics(n))
+		if class.role == mirrorRole {
+			t.runs = append(t.runs, t.statics(class, data))
 		}
-		if i, known := t.loaderOf[target.Address(load(n.data, n.roleField))]; known {
+		if i, known := t.loaderOf[target.Address(load(data, class.roleField))]; known {
 			t.keepLoader(i)
 		}
 	case chunkRole:
-		for frames := t.frames(n); len(frames) > 0; frames = frames[wordSize:] {
-			t.scratch = t.guesses(binary.LittleEndian.Uint64(frames), true, t.scratch[:0])
+		for frames := class.frames(data); len(frames) > 0; frames = frames[wordSize:] {
+			t.scratch = t.contents.Guesser.Guess(binary.LittleEndian.Uint64(frames), nil, t.scratch[:0])
 			t.consider(t.scratch)
 		}
 	case weakRole:
-		if t.weak {
-			t.weakly = append(t.weakly, t.reference(n.data[n.roleField:]))
+		if t.Scope == Weak {
+			t.weakly = append(t.weakly, t.reference(data[class.roleField:]))
 		}
 	}
 }

@@ -1,17 +1,14 @@
 package heap
 
 import (
-	"encoding/binary"
 	"math"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Value is the content of a field or array element.
 type Value struct {
-	Type hotspot.BasicType
+	Type BasicType
 	// bits is a primitive as stored, or the decoded address of a reference.
 	bits uint64
 }
@@ -19,11 +16,11 @@ type Value struct {
 // Int returns a boolean, char or integer, with the sign that Java gives it.
 func (v Value) Int() int64 {
 	switch v.Type {
-	case hotspot.Byte:
+	case Byte:
 		return int64(int8(v.bits))
-	case hotspot.Short:
+	case Short:
 		return int64(int16(v.bits))
-	case hotspot.Int:
+	case Int:
 		return int64(int32(v.bits))
 	}
 	return int64(v.bits)
@@ -31,7 +28,7 @@ func (v Value) Int() int64 {
 
 // Float returns a float or double.
 func (v Value) Float() float64 {
-	if v.Type == hotspot.Float {
+	if v.Type == Float {
 		return float64(math.Float32frombits(uint32(v.bits)))
 	}
 	return math.Float64frombits(v.bits)
@@ -39,27 +36,24 @@ func (v Value) Float() float64 {
 
 // Address returns where the object that a reference names now lies, or 0 for null and for primitives.
 func (v Value) Address() target.Address {
-	if v.Type != hotspot.Reference {
+	if v.Type != Reference {
 		return 0
 	}
 	return target.Address(v.bits)
 }
 
-func (h *Heap) value(r *vmstructs.Reader, t hotspot.BasicType, stored uint64) Value {
-	if t == hotspot.Reference {
-		stored = uint64(h.decodeStored(r, stored))
+// PrimitiveIn returns the primitive that starts p, which is part of an object's Bytes.
+func PrimitiveIn(p []byte, t BasicType) Value {
+	return Value{Type: t, bits: load(p, 0) & (1<<(8*primitives[t].size) - 1)}
+}
+
+func (h *Heap) value(t BasicType, stored uint64) (Value, error) {
+	if t != Reference {
+		return Value{Type: t, bits: stored}, nil
 	}
-	return Value{Type: t, bits: stored}
-}
-
-func (h *Heap) valueAt(a target.Address, t hotspot.BasicType) (Value, error) {
-	r := h.VM.Reader()
-	v := h.value(r, t, r.UintAt(a, h.VM.Format.SizeOf(t)))
-	return v, r.Err()
-}
-
-func littleEndian(p []byte) uint64 {
-	var word [8]byte
-	copy(word[:], p)
-	return binary.LittleEndian.Uint64(word[:])
+	if oops := h.Format.Oops; oops.Enabled {
+		stored = uint64(oops.Decode(Narrow(stored)))
+	}
+	a, err := h.resolve(stored)
+	return Value{Type: t, bits: uint64(a)}, err
 }

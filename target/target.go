@@ -14,6 +14,11 @@ import (
 var (
 	// ErrUnreadable means that the target does not hold the bytes asked for.
 	ErrUnreadable = errors.New("unreadable memory")
+	// ErrCorrupt means that the target's bytes do not form the structure that they should.
+	// In a running process that may be a passing state.
+	ErrCorrupt = errors.New("inconsistent JVM data")
+	// ErrUnsupported means that the target is of a kind, or lacks a part, that the work needs.
+	ErrUnsupported = errors.New("not supported on this JVM")
 	// ErrNotFound means that the target does not exist, or no longer does.
 	ErrNotFound = errors.New("no such target")
 	// ErrAccess means that the system refused access to the target.

@@ -1,7 +1,6 @@
 package vmstructs
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,10 +9,6 @@ import (
 
 	"github.com/jsa-tools/jsa/target"
 )
-
-// ErrUnsupported means that this JVM lacks an entry that a feature needs, or fails a check of
-// something that jsa has to infer.
-var ErrUnsupported = errors.New("not supported on this JVM")
 
 // Field is a non-static member of a C++ type.
 type Field struct {
@@ -59,7 +54,7 @@ func (c Constant) Or(unexported int64) int64 {
 //
 //	Base vmstructs.Static `vm:"CompressedOops::_base|Universe::_narrow_oop._base" kind:"pointer"`
 //
-// A tag that ends in ",optional" may match nothing. Any other miss is an ErrUnsupported that names the entry.
+// A tag that ends in ",optional" may match nothing. Any other miss is an target.ErrUnsupported that names the entry.
 // So is a member, optional or not, whose Kind is not among those in its tag.
 func Bind[T any](t *Tables) (T, error) {
 	var entries T
@@ -87,7 +82,7 @@ func (t *Tables) bindStruct(v reflect.Value) error {
 			}
 		}
 		if !found && !optional {
-			return target.Errorf(ErrUnsupported, "this JVM does not export %s", strings.ReplaceAll(names, "|", " or "))
+			return target.Errorf(target.ErrUnsupported, "this JVM does not export %s", strings.ReplaceAll(names, "|", " or "))
 		}
 	}
 	return nil
@@ -141,7 +136,7 @@ func (t *Tables) Confirm(values map[string]int64) error {
 	for _, names := range slices.Sorted(maps.Keys(values)) {
 		for name := range strings.SplitSeq(names, "|") {
 			if c := t.Constant(name); c.exists && c.Value != values[names] {
-				return target.Errorf(ErrUnsupported, "%s has changed in this JVM: it is %d, and jsa knows only %d", name, c.Value, values[names])
+				return target.Errorf(target.ErrUnsupported, "%s has changed in this JVM: it is %d, and jsa knows only %d", name, c.Value, values[names])
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func FuzzDynamicSymbols(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for word := range elfShapes {
-			if _, err := exportsOf(data, word); err != nil && !errors.Is(err, ErrCorrupt) && !errors.Is(err, target.ErrUnreadable) {
+			if _, err := exportsOf(data, word); err != nil && !errors.Is(err, target.ErrCorrupt) && !errors.Is(err, target.ErrUnreadable) {
 				t.Error(err)
 			}
 		}
@@ -66,7 +66,7 @@ func TestOneLongStringCannotBeReadWithoutEnd(t *testing.T) {
 	for range 32 {
 		r.CString(imageStart)
 	}
-	if !errors.Is(r.Err(), ErrCorrupt) {
+	if !errors.Is(r.Err(), target.ErrCorrupt) {
 		t.Errorf("got %v", r.Err())
 	}
 }

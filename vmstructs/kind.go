@@ -68,7 +68,7 @@ func (t *Tables) checkKind(name, kinds string) error {
 	}
 	wanted := strings.Split(kinds, "|")
 	if _, kind := t.shape(m); kind != Untyped && !slices.Contains(wanted, kind.String()) {
-		return target.Errorf(ErrUnsupported, "%s has changed in this JVM: its type is %s (%v), and jsa reads it as %s", name, m.Type, kind, strings.Join(wanted, " or "))
+		return target.Errorf(target.ErrUnsupported, "%s has changed in this JVM: its type is %s (%v), and jsa reads it as %s", name, m.Type, kind, strings.Join(wanted, " or "))
 	}
 	return nil
 }

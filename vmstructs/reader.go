@@ -3,16 +3,11 @@ package vmstructs
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"iter"
 	"slices"
 
 	"github.com/jsa-tools/jsa/target"
 )
-
-// ErrCorrupt means that the target's bytes do not form the structure that they should.
-// In a running JVM that may be a passing state.
-var ErrCorrupt = errors.New("inconsistent JVM data")
 
 // maxBytes bounds a single read whose length comes from the target.
 const maxBytes = 64 << 20
@@ -45,9 +40,9 @@ func (r *Reader) Fail(err error) {
 	}
 }
 
-// Corruptf records an ErrCorrupt with the given description.
+// Corruptf records an target.ErrCorrupt with the given description.
 func (r *Reader) Corruptf(format string, args ...any) {
-	r.Fail(target.Errorf(ErrCorrupt, format, args...))
+	r.Fail(target.Errorf(target.ErrCorrupt, format, args...))
 }
 
 // Limit returns n, a count read from the target, if it is within 0..limit. Otherwise it fails and returns 0.

@@ -10,7 +10,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -42,7 +41,7 @@ var exitCodes = []struct {
 }{
 	{errUsage, exitUsage},
 	{attach.ErrNotLive, exitUsage},
-	{attach.ErrAmbiguous, exitUsage},
+	{heap.ErrAmbiguous, exitUsage},
 	{classname.ErrSyntax, exitUsage},
 	{layout.ErrNoConversion, exitUsage},
 	{target.ErrAccess, exitAccess},
@@ -52,7 +51,7 @@ var exitCodes = []struct {
 	{target.ErrTimeLimit, exitPartial},
 	{corefile.ErrCutShort, exitPartial},
 	{heap.ErrUnsettled, exitPartial},
-	{hotspot.ErrNoSuch, exitNoSuch},
+	{heap.ErrNoSuch, exitNoSuch},
 	{heap.ErrNull, exitNoSuch},
 }
 

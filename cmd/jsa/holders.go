@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 )
@@ -20,7 +21,7 @@ func (a *app) holdersQuery(cmd *cobra.Command) *holders.Query {
 
 // holdersStage begins a stage of the search for holders. The JVM runs again by then, and garbage must not count
 // against the memory that was planned. The large slices hold no pointers, so a collection is cheap.
-func (a *app) holdersStage(label string, total int64) holders.Meter {
+func (a *app) holdersStage(label string, total int64) heap.Meter {
 	debug.SetGCPercent(5)
 	return progress.Steps(a.stderr, label, total)
 }

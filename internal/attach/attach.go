@@ -1,23 +1,23 @@
 // Package attach reads a HotSpot JVM from outside. Open a target, then run a function on it with
-// Peek, which lets the JVM run, Hold, which stops it for a bounded time, or Capture, which
+// Peek, which lets the JVM run, Hold, which stops it for a bounded time, or Analyse, which
 // stops it only to copy the heap.
 package attach
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // DefaultMaxPause is the pause limit where Options gives none.
@@ -25,7 +25,7 @@ const DefaultMaxPause = 10 * time.Second
 
 // Options adjusts how a JVM is read. The zero value is fine.
 type Options struct {
-	// MaxPause bounds all the stops of one call of Hold or Capture together.
+	// MaxPause bounds all the stops of one call of Hold, Copy or Analyse together.
 	MaxPause time.Duration
 	// TempDir is where a capture goes if memory is short, and where a compressed core is unpacked.
 	// Empty means $TMPDIR, /tmp or /var/tmp.
@@ -51,6 +51,8 @@ type JVM struct {
 	heapFile *ptrace.SharedFile
 	vm       *hotspot.VM
 	report   Report
+	// kept is the capture that Analyse has left, or nil.
+	kept *keptCapture
 	// limitFrom is the pause so far at which a shared limit began, or nil.
 	limitFrom *time.Duration
 }
@@ -75,7 +77,7 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	}
 	vm, err := openVM(process)
 	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
-		err = target.Errorf(vmstructs.ErrUnsupported, "this is a 32-bit JVM, %w: jsa decodes the objects and stacks of 64-bit JVMs alone", remedy.Only32Bit)
+		err = target.Errorf(target.ErrUnsupported, "this is a 32-bit JVM, %w: jsa decodes the objects and stacks of 64-bit JVMs alone", remedy.Only32Bit)
 	}
 	if err != nil {
 		_ = process.Close()
@@ -93,13 +95,14 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 
 // Close frees the handle on the target.
 func (j *JVM) Close() error {
+	forgotten := j.Forget()
 	if j.image != nil {
-		return j.image.Close()
+		return errors.Join(forgotten, j.image.Close())
 	}
 	if j.heapFile != nil {
 		_ = j.heapFile.Close()
 	}
-	return j.process.Close()
+	return errors.Join(forgotten, j.process.Close())
 }
 
 // PID returns the id of the JVM's process.
@@ -165,57 +168,55 @@ func (j *JVM) Report() Report {
 	return report
 }
 
-// View is what a function sees of the JVM. It is valid until that function returns.
+// View is what a function sees of the JVM at one moment. It is valid until that function returns.
 type View struct {
+	// VM is the C++ side, GC where the objects lie, and Heap the objects.
 	VM   *hotspot.VM
+	GC   *gc.Source
 	Heap *heap.Heap
+	// Caveats goes into the Report, if this attempt turns out to be the one that counts.
+	*heap.Caveats
 	// Collecting is set when the JVM was stopped inside a collection, so objects may be half moved.
 	Collecting bool
 	// LastTry is set when there will be no further attempt. The function should then give
 	// what it can and call Incomplete, rather than fail with heap.ErrUnsettled.
 	LastTry bool
 
-	warnings, notes []string
-	incomplete      bool
 	// earlierTries counts the captures before this one.
 	earlierTries int
+}
+
+// NewView reads a JVM through a target, with empty caches.
+func NewView(vm *hotspot.VM, t target.Target) *View {
+	v := &View{VM: vm, Caveats: &heap.Caveats{}}
+	v.Through(t)
+	return v
 }
 
 func (j *JVM) view(t target.Target) *View {
 	if j.heapFile != nil {
 		t = j.heapFile.Through(t)
 	}
-	v := &View{VM: j.vm}
-	v.through(t)
-	return v
+	return NewView(j.vm, t)
 }
 
-// through starts a new look at the JVM.
-func (v *View) through(t target.Target) {
+// Through makes the view read another target from now on, with empty caches.
+func (v *View) Through(t target.Target) {
 	v.VM = v.VM.On(t)
-	v.Heap = heap.New(v.VM)
-}
-
-// Warn adds a line to the Report, if this attempt turns out to be the one that counts.
-func (v *View) Warn(message string) {
-	if !slices.Contains(v.warnings, message) {
-		v.warnings = append(v.warnings, message)
-	}
-}
-
-// Note is like Warn, for something that the result states too and that is no cause for concern.
-func (v *View) Note(message string) { v.notes = append(v.notes, message) }
-
-// Incomplete marks the answer as partial, and says why.
-func (v *View) Incomplete(reason string) {
-	v.incomplete = true
-	v.Warn(reason)
+	v.GC = gc.New(v.VM)
+	v.Heap = v.GC.Heap
+	v.Heap.Caveats = v.Caveats
 }
 
 func (j *JVM) accept(v *View) {
-	j.report.Complete = j.report.Complete && !v.incomplete
-	j.report.Warnings = append(j.report.Warnings, v.warnings...)
-	j.report.Notes = append(j.report.Notes, v.notes...)
+	all := heap.Caveats{Warnings: j.report.Warnings, Notes: j.report.Notes}
+	for _, warning := range v.Warnings {
+		all.Warn(warning)
+	}
+	for _, note := range v.Notes {
+		all.Note(note)
+	}
+	j.report.Complete, j.report.Warnings, j.report.Notes = j.report.Complete && !v.Partial, all.Warnings, all.Notes
 }
 
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.

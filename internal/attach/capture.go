@@ -1,201 +1,165 @@
 package attach
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
-	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// CaptureJob is work that follows references at large, and so runs on a copy of the heap.
-type CaptureJob[T any] struct {
-	// Weak makes the graph include what only weak references reach.
-	Weak bool
-	// Garbage makes the copy hold what View.All needs. It implies Weak where the heap cannot be walked.
-	Garbage bool
-	// MemoryPerByte is the memory that Analyse takes for each byte of used heap, beyond a trace's.
+// Want says what an analysis needs of a capture.
+type Want struct {
+	// Scope falls back from heap.All to heap.Weak, with a note, where garbage cannot be walked.
+	Scope heap.Scope
+	// MemoryPerByte is the memory that the analysis takes for each byte of used heap, beyond a trace's.
 	MemoryPerByte float64
-	// Gather, if set, runs in the stop. What it reads outside the Java heap can be read again in
-	// Analyse, as can classes, roots and the heap itself. Any other read there fails.
-	Gather func(*View) error
-	// Analyse runs after the release. If it fails with heap.ErrUnsettled, all is tried again.
-	// The copy is gone once it returns.
-	Analyse func(*View, *heap.Graph) (T, error)
+	// InStop is for what is no part of the heap and must be of the same moment, such as frames. It calls for a new capture.
+	// What it reads can be read again through its View, until the analysis ends.
+	InStop func(*View) error
 }
 
-// traceMemoryPerByte is a mark bit for each word, and as much again for the stack of a trace.
-const traceMemoryPerByte = 1.0 / 32
-
-// usualRecorded is what a small JVM has in classes, stacks and tables. Where there is more, and the
-// room does not hold it, the stop is given up and room is reserved anew.
-const usualRecorded = 6 << 20
-
-// Capture stops the JVM only while its used heap is copied. It reserves room for the copy first,
-// and does not stop the JVM at all if taking that room could endanger it.
-func Capture[T any](ctx context.Context, j *JVM, job CaptureJob[T]) (result T, err error) {
-	var graph *heap.Graph
-	work := copyJob{
-		need: WholeHeap, memoryPerByte: job.MemoryPerByte,
-		gather: func(v *View) (used []target.Range, err error) {
-			if graph, err = v.Heap.ReadGraph(job.Weak || job.Garbage && !heap.Walkable(v.VM.Collector)); err != nil {
-				return nil, err
-			}
-			if graph.Roots.Unsettled != nil && !v.LastTry {
-				return nil, graph.Roots.Unsettled
-			}
-			if job.Gather != nil {
-				if err := job.Gather(v); err != nil {
-					return nil, err
-				}
-			}
-			if used, err = v.Heap.Used(); job.Garbage {
-				used = append(used, graph.MarkBits()...)
-				slices.SortFunc(used, func(a, b target.Range) int { return cmp.Compare(a.Start, b.Start) })
-			}
-			return used, err
-		},
-		analyse: func(v *View) (err error) {
-			result, err = job.Analyse(v, graph)
-			return err
-		},
-	}
-	if j.IsLive() {
-		err = j.onCopy(ctx, work)
-		return result, err
-	}
-	// A file is a copy already.
-	err = j.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
-		if _, err := work.gather(v); err != nil {
-			return err
-		}
-		return work.analyse(v)
-	})
-	return result, err
+func (w Want) needsWeakRoots(collector hotspot.Collector) bool {
+	return w.Scope == heap.Weak || w.Scope == heap.All && !gc.Walkable(collector)
 }
 
-// copyJob is work on a copy of some of the JVM's memory.
-type copyJob struct {
-	need Need
-	// expected is the bytes to be copied, if that is more than the used heap.
-	expected      target.Size
-	memoryPerByte float64
-	// gather runs in the stop, and returns the sorted ranges to copy. analyse runs after the release.
-	gather  func(*View) ([]target.Range, error)
-	analyse func(*View) error
+// keptCapture is one moment of the JVM: all that its heap can be asked.
+type keptCapture struct {
+	view   *View
+	frozen *gc.Frozen
+	graph  *heap.Graph
+	want   Want
+	// store is nil for a file, which is a copy already.
+	store *capture.Store
 }
 
-func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
-	var store *capture.Store
-	defer func() {
-		if store != nil {
-			err = errors.Join(err, store.Close())
-		}
-	}()
-	plan := capture.Plan{
-		Copy: job.expected, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.expected, Recorded: usualRecorded,
-		AnalysisPerByte: traceMemoryPerByte + job.memoryPerByte, TempDir: j.options.TempDir,
+func (c *keptCapture) serves(want Want) bool {
+	if c == nil || want.InStop != nil || c.store != nil && want.MemoryPerByte > c.want.MemoryPerByte {
+		return false
 	}
-	outgrown, stops, tries := false, j.report.Stops, 0
-	prepare := func(used target.Size) (err error) {
-		if store != nil {
-			// The pages that the last attempt recorded would come on top of the next one's.
-			debug.FreeOSMemory()
-		}
-		if store != nil && !outgrown {
-			return nil
-		}
-		if store != nil {
-			if err, store = store.Close(), nil; err != nil {
-				return err
-			}
-		}
-		j.vm.Storages()
-		j.vm.Native.Prepare()
-		plan.Copy, outgrown = max(plan.Copy, used), false
-		if store, err = capture.Reserve(plan); err != nil && j.report.Stops == stops {
-			return fmt.Errorf("the JVM was not stopped: %w", err)
+	return c.want.needsWeakRoots(c.view.VM.Collector) || !want.needsWeakRoots(c.view.VM.Collector)
+}
+
+// Analyse runs a function on an index of the heap. The JVM is stopped only while its used heap is copied, and not at all if the
+// capture of an earlier call will do: that is kept, with what has been computed from it, until Forget or Close.
+// If the function fails with heap.ErrUnsettled, it is run again on a new capture.
+func Analyse[T any](ctx context.Context, j *JVM, want Want, analyse func(*heap.Index) (T, error)) (result T, err error) {
+	run := func(c *keptCapture) error {
+		ix, err := c.index(ctx, want.Scope)
+		if err == nil {
+			result, err = analyse(ix)
 		}
 		return err
 	}
-	return j.attempts(ctx, job.need, prepare, func(v *View, release func() error) error {
-		copied := store.Begin(v.VM.Target)
-		v.through(copied)
-		v.earlierTries, tries = tries, tries+1
-		ranges, err := job.gather(v)
-		if err == nil {
-			err = copied.Seal(ranges)
+	if c := j.kept; c.serves(want) {
+		*c.view.Caveats = heap.Caveats{}
+		if err = run(c); err == nil {
+			j.accept(c.view)
 		}
-		if err := release(); err != nil {
-			return err
+		if !errors.Is(err, heap.ErrUnsettled) || !j.IsLive() {
+			return result, err
 		}
-		if larger, short := copied.Outgrown(); short {
-			plan, outgrown = larger, true
-			return target.Errorf(heap.ErrUnsettled, "%d MB of heap and %d MB of the JVM's tables outgrew the room that was reserved for their copy", plan.Copy>>20, plan.Recorded>>20)
-		}
-		if err != nil {
+	}
+	err = j.capture(ctx, want, run)
+	return result, err
+}
+
+// Forget frees the capture, so that the next Analyse sees the JVM as it is then.
+func (j *JVM) Forget() error {
+	c := j.kept
+	if j.kept = nil; c == nil || c.store == nil {
+		return nil
+	}
+	return c.store.Close()
+}
+
+func (j *JVM) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
+	var c *keptCapture
+	var ahead *hotspot.ReadAhead
+	job := copyJob{
+		need: WholeHeap, memoryPerByte: want.MemoryPerByte,
+		gather: func(v *View) (_ []target.Range, err error) {
+			if c, err = freeze(v, want, ahead); err != nil {
+				return nil, err
+			}
+			return c.frozen.ToCopy(), nil
+		},
+		analyse: func(*View) (err error) {
+			if c.graph, err = c.frozen.Graph(j.vm.On(j.source())); err != nil {
+				return err
+			}
+			return run(c)
+		},
+		keep: func(store *capture.Store) { j.kept, c.store = c, store },
+	}
+	if j.IsLive() {
+		ahead = new(j.vm.On(j.process).ReadAhead(collections.NeedsMethods))
+		return j.onCopy(ctx, job)
+	}
+	j.kept = nil
+	err := j.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
+		if _, err := job.gather(v); err != nil {
 			return err
 		}
 		return job.analyse(v)
 	})
+	if err == nil {
+		job.keep(nil)
+	}
+	return err
 }
 
-// Trace finds the reachable objects of a captured graph. If references are broken it asks for
-// another attempt; where none will come, or roots are missing, it marks the answer as partial.
-func (v *View) Trace(graph *heap.Graph) (*heap.Reachable, error) {
-	reachable, err := graph.Trace()
+// freeze reads, in the stop, all that the model can be asked beside the objects. Any other read of a capture fails.
+// A file can be read at any time, and has nothing ahead.
+func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*keptCapture, error) {
+	frozen, err := v.GC.Freeze(want.needsWeakRoots(v.VM.Collector))
 	if err != nil {
 		return nil, err
 	}
-	return v.judge(graph, reachable)
+	if frozen.Roots.Unsettled != nil && !v.LastTry {
+		return nil, frozen.Roots.Unsettled
+	}
+	classes, err := v.Heap.Classes()
+	if err == nil && ahead != nil {
+		err = ahead.Gather(classes)
+	}
+	if err == nil && want.InStop != nil {
+		err = want.InStop(v)
+	}
+	return &keptCapture{view: v, frozen: frozen, want: want}, err
 }
 
-// All is like Trace, but finds garbage too, for a job that has set Garbage. Where the heap cannot
-// be walked it comes as near as it can, with what weak references reach, and says so.
-func (v *View) All(j *JVM, graph *heap.Graph) (*heap.Reachable, error) {
-	if !heap.Walkable(v.VM.Collector) {
+// index asks for another attempt if references are broken. Where none will come, or roots are missing, it marks the answer as partial.
+func (c *keptCapture) index(ctx context.Context, scope heap.Scope) (*heap.Index, error) {
+	v := c.view
+	if scope == heap.All && !gc.Walkable(v.VM.Collector) {
 		v.Note(fmt.Sprintf("garbage cannot be walked under %s, so only what strong or weak references reach is included", v.VM.Collector))
-		return v.Trace(graph)
+		scope = heap.Weak
 	}
-	all, err := graph.All(j.vm.On(j.source()))
+	ix, err := c.graph.Index(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	return v.judge(graph, all)
-}
-
-func (v *View) judge(graph *heap.Graph, reachable *heap.Reachable) (*heap.Reachable, error) {
 	// A thread that spins may be suspect at every stop, with nothing wrong.
-	const hauntedTries = 3
-	if reachable.Haunted && !v.LastTry && v.earlierTries < hauntedTries {
+	const staleTries = 3
+	if ix.MayHaveStale && !v.LastTry && v.earlierTries < staleTries {
 		return nil, target.Errorf(heap.ErrUnsettled, "a running thread's registers lead to stale objects")
 	}
-	if damage := reachable.Damage(); damage != nil && !v.LastTry {
+	if damage := ix.Damage(); damage != nil && !v.LastTry {
 		return nil, damage
 	} else if damage != nil {
 		v.Incomplete(fmt.Sprintf("%v: what lies behind them is left out", damage))
 	}
-	if reachable.Missing > 0 {
-		v.Incomplete(fmt.Sprintf("%d bytes of the heap could not be read, and are left out", reachable.Missing))
+	if ix.Missing > 0 {
+		v.Incomplete(fmt.Sprintf("%d bytes of the heap could not be read, and are left out", ix.Missing))
 	}
-	for _, gap := range graph.Roots.Gaps {
+	for _, gap := range c.frozen.Roots.Gaps {
 		v.Incomplete(gap + ": what only they reach is left out")
 	}
-	return reachable, nil
-}
-
-// Census walks the heap. If it meets something that is no object it asks for another attempt;
-// where none will come, it skips that and marks the answer as partial.
-func (v *View) Census(options heap.CensusOptions) (heap.Census, error) {
-	options.Salvage = v.LastTry
-	census, err := v.Heap.Census(options)
-	if err == nil && census.Damage != nil {
-		v.Incomplete(fmt.Sprintf("%d bytes of the heap are left out: %v", census.Skipped, census.Damage))
-	}
-	return census, err
+	return ix, nil
 }

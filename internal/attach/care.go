@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
@@ -78,10 +78,5 @@ func (j *JVM) nameThreads(ids []int) string {
 
 // ThreadName reads a thread's name from a JVM that may be running, so a collection can make it fail.
 func ThreadName(vm *hotspot.VM, t hotspot.Thread) (string, error) {
-	o := heap.New(vm).InSlot(t.Object)
-	// A subclass may have a field of the same name.
-	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
-		o.Class = o.Class.Super
-	}
-	return o.Ref("name").Name()
+	return gc.New(vm).Heap.InHandle(t.Object).ThreadName()
 }

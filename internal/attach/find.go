@@ -8,14 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
-
-// ErrAmbiguous means that a name fits several things. The message lists them.
-var ErrAmbiguous = errors.New("ambiguous name")
 
 // Open opens the JVM that a name stands for, without stopping it. The name is a pid (all digits),
 // a core or snapshot file, or a main class or jar that fits exactly one running JVM. The class may lack its package, and
@@ -84,7 +82,7 @@ func findJVM(name string) (procfs.PID, error) {
 	case 1:
 		return found, nil
 	}
-	return 0, target.Errorf(ErrAmbiguous, "%q fits %d JVMs: %s: give the pid", name, len(fits), strings.Join(fits, ", "))
+	return 0, target.Errorf(heap.ErrAmbiguous, "%q fits %d JVMs: %s: give the pid", name, len(fits), strings.Join(fits, ", "))
 }
 
 func programFits(program, name string) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -68,7 +69,7 @@ type job func(v *View, release func() error) error
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
 // prepare, if set, runs before each stop, with the size that the used heap had before the first.
 func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
-	gc, err := j.watchCollector()
+	watch, err := j.watchCollector()
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		if err != nil {
 			return err
 		}
-		return j.runJob(j.image, gc, need, true, func(v *View) error { return run(v, func() error { return nil }) })
+		return j.runJob(j.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
 	plan := newRetryPlan(j.pauseLeft())
 	if need == Stacks {
@@ -105,14 +106,14 @@ func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.
 		// A JVM that is suspended will look the same at every stop.
 		last := plan.isLast() || j.suspended()
 		if need != Metadata && !last {
-			if err := gc.awaitGap(ctx, plan.giveUpAt); err != nil {
+			if err := watch.awaitGap(ctx, plan.giveUpAt); err != nil {
 				return err
 			}
 			last = plan.isLast()
 		}
 		before := j.process.Paused()
 		care.LastTry = last
-		err := j.attempt(ctx, plan.left, gc, need, care, run)
+		err := j.attempt(ctx, plan.left, watch, need, care, run)
 		care.reportCuts()
 		if errors.Is(err, ptrace.ErrWoke) {
 			err = errWoke
@@ -134,7 +135,7 @@ var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbag
 
 var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a stop would have harmed its system call")
 
-func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need Need, care *care, run job) error {
+func (j *JVM) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
 	stop, err := j.process.Stop(ctx, limit, &care.Care)
 	if err == nil || errors.Is(err, ptrace.ErrWoke) {
 		j.report.Stops++
@@ -143,7 +144,7 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 		return err
 	}
 	defer stop.Release()
-	return j.runJob(stop, gc, need, care.LastTry, func(v *View) error {
+	return j.runJob(stop, watch, need, care.LastTry, func(v *View) error {
 		release := sync.OnceValue(func() error {
 			loose := stop.Loose()
 			if len(loose) > 0 && !v.LastTry {
@@ -158,8 +159,8 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, gc gcWatch, need
 	})
 }
 
-func (j *JVM) runJob(still target.Target, gc gcWatch, need Need, last bool, run func(*View) error) error {
-	collecting, err := gc.collecting()
+func (j *JVM) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
+	collecting, err := watch.collecting()
 	if err != nil {
 		return err
 	}
@@ -194,4 +195,14 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 func interrupted(ctx context.Context) error {
 	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
+}
+
+// Census walks the heap. If it meets something that is no object it asks for another attempt;
+// where none will come, it skips that and marks the answer as partial.
+func (v *View) Census(options heap.CensusOptions) (heap.Census, error) {
+	census, err := v.GC.Census(options, v.LastTry)
+	if err == nil && census.Damage != nil {
+		v.Incomplete(fmt.Sprintf("%d bytes of the heap are left out: %v", census.Skipped, census.Damage))
+	}
+	return census, err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 const (
@@ -74,7 +73,7 @@ func (p *retryPlan) record(err error, pause time.Duration) (rest time.Duration, 
 		if soonest := p.began.Add(sameFailurePatience); p.giveUpAt.Before(soonest) {
 			p.giveUpAt = soonest
 		}
-	case errors.Is(err, vmstructs.ErrCorrupt), errors.Is(err, target.ErrUnreadable):
+	case errors.Is(err, target.ErrCorrupt), errors.Is(err, target.ErrUnreadable):
 		p.badMetadata++
 	default:
 		return 0, false

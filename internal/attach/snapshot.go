@@ -12,6 +12,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
 	"github.com/jsa-tools/jsa/internal/format/snapshot"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
@@ -37,7 +38,7 @@ func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size
 	}
 	// While the JVM runs its heap may make no sense for a moment, which only spoils the estimate.
 	running := j.view(j.source())
-	used, _ := running.Heap.Used()
+	used, _ := running.GC.Used()
 	if err := s.makePlan(running, used); err != nil {
 		return 0, err
 	}
@@ -51,7 +52,7 @@ func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size
 		expected: target.TotalSize(s.plan.Copy),
 		gather:   s.gather,
 		analyse: func(v *View) error {
-			image, err := s.finish(v)
+			image, err := s.finish(ctx, v)
 			if err == nil {
 				written, err = image.WriteTo(w)
 			}
@@ -74,7 +75,7 @@ type snapshotter struct {
 func (s *snapshotter) makePlan(v *View, used []target.Range) error {
 	archive, err := v.VM.Archive()
 	if err == nil {
-		s.plan, err = s.files.Plan(v.VM.Target, s.pager, snapshot.Layout{Heap: v.Heap.Bounds(), Used: used, Archive: archive})
+		s.plan, err = s.files.Plan(v.VM.Target, s.pager, snapshot.Layout{Heap: v.GC.Bounds(), Used: used, Archive: archive})
 	}
 	if err != nil || s.jvm.IsLive() {
 		return err
@@ -94,7 +95,7 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 	if !v.LastTry {
 		// Most stops that will not do show it here, before the long copy.
 		still := v.VM.On(copied.Source())
-		if err := heap.New(still).CheckFresh(); err != nil {
+		if err := gc.New(still).CheckFresh(); err != nil {
 			return nil, err
 		}
 		// Among many busy threads some one is always between frames. Then the commands that need its stack will say so.
@@ -103,9 +104,9 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 			return nil, err
 		}
 	}
-	needed, err := v.Heap.Used()
+	needed, err := v.GC.Used()
 	// Finding out what is in use reads a little of what is not.
-	needed = append(needed, copied.Recorded(v.Heap.Bounds())...)
+	needed = append(needed, copied.Recorded(v.GC.Bounds())...)
 	if err == nil {
 		s.threads, err = v.VM.Target.Threads()
 	}
@@ -119,7 +120,7 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 }
 
 // finish puts the image together, and reads it as a later command would.
-func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
+func (s *snapshotter) finish(ctx context.Context, v *View) (*corefile.Image, error) {
 	// New checksums would vouch for the gaps.
 	if source := s.jvm.image; source != nil && source.Damaged() {
 		return nil, errors.New("a snapshot cannot be made from a file that is damaged")
@@ -143,14 +144,17 @@ func (s *snapshotter) finish(v *View) (*corefile.Image, error) {
 		image.Auxv, _ = os.ReadFile(procfs.LiveThread(j.PID()).Path("auxv"))
 	}
 
-	v.through(image)
-	if heap.Walkable(v.VM.Collector) {
+	v.Through(image)
+	if gc.Walkable(v.VM.Collector) {
 		_, err = v.Census(heap.CensusOptions{})
 		return image, err
 	}
-	graph, err := v.Heap.ReadGraph(false)
+	c := keptCapture{view: v}
+	if c.frozen, err = v.GC.Freeze(false); err == nil {
+		c.graph, err = c.frozen.Graph(v.VM)
+	}
 	if err == nil {
-		_, err = v.Trace(graph)
+		_, err = c.index(ctx, heap.Live)
 	}
 	return image, err
 }

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -17,7 +17,7 @@ type gcWatch struct {
 }
 
 func (j *JVM) watchCollector() (gcWatch, error) {
-	flag, err := heap.PauseFlag(j.vm)
+	flag, err := gc.PauseFlag(j.vm)
 	return gcWatch{j.source(), flag}, err
 }
 
@@ -65,7 +65,7 @@ func (j *JVM) CheckTimeForHeap() error {
 func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
 	const sampleSize, samples = 256 << 10, 4
 	v := j.view(j.process)
-	used, _ := v.Heap.Used()
+	used, _ := v.GC.Used()
 	var largest target.Range
 	size = target.TotalSize(used)
 	for _, r := range used {

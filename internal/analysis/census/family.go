@@ -5,33 +5,32 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // Family is the classes of one name and their subtypes. An interface or abstract class stands for its subtypes, and any other for itself.
 type Family struct {
-	named    []*hotspot.Class
-	subtypes map[*hotspot.Class]bool
+	named    []*heap.Class
+	subtypes map[*heap.Class]bool
 	abstract bool
 }
 
-// FamilyOf finds the subtypes of some classes. On a capture it must have run in the stop too.
-func FamilyOf(vm *hotspot.VM, named []*hotspot.Class) (Family, error) {
-	subtypes, err := vm.Subtypes(named)
-	return Family{named, subtypes, slices.ContainsFunc(named, (*hotspot.Class).IsAbstract)}, err
+// FamilyOf finds the subtypes of some classes.
+func FamilyOf(h *heap.Heap, named []*heap.Class) (Family, error) {
+	subtypes, err := h.Subtypes(named)
+	return Family{named, subtypes, slices.ContainsFunc(named, (*heap.Class).IsAbstract)}, err
 }
 
 // Name returns one of the classes that were named.
-func (f Family) Name() *hotspot.Class { return f.named[0] }
+func (f Family) Name() *heap.Class { return f.named[0] }
 
 // Means reports whether the objects of a class are those that were asked for.
-func (f Family) Means(c *hotspot.Class) bool {
+func (f Family) Means(c *heap.Class) bool {
 	return f.abstract && f.subtypes[c] || slices.Contains(f.named, c)
 }
 
 // HasSubtype reports whether a class is one of the subtypes.
-func (f Family) HasSubtype(c *hotspot.Class) bool { return f.subtypes[c] }
+func (f Family) HasSubtype(c *heap.Class) bool { return f.subtypes[c] }
 
 // Subtypes counts the objects of a family's subtypes.
 type Subtypes struct {

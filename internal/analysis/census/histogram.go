@@ -34,26 +34,32 @@ type Row struct {
 
 // TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
 func TakeHistogram(ctx context.Context, jvm *attach.JVM, live bool) (Histogram, error) {
-	h, err := survey[Histogram]{live: live, finish: tabulate, prepare: func(v *attach.View) (heap.CensusOptions, error) {
-		// This reads the field tables that module names need, so that a capture holds them.
-		object, err := v.VM.ObjectClass()
-		if err == nil {
-			v.Heap.ModuleOf(object)
-		}
-		return heap.CensusOptions{}, err
-	}}.run(ctx, jvm)
-	slices.SortFunc(h.Classes, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Instances, a.Instances))
-	})
+	h, err := survey(ctx, jvm, live, Objects.tabulate)
+	h.sort()
 	return h, err
 }
 
-func tabulate(v *attach.View, census heap.Census, scope Scope) Histogram {
-	h := Histogram{Classes: make([]Row, len(census.Classes)), Scope: scope, Release: v.VM.Version.Feature}
+// Histogram counts the objects by class.
+func (o Objects) Histogram() (Histogram, error) {
+	h, err := o.tabulate()
+	h.sort()
+	return h, err
+}
+
+// sort is apart, to come after a stop.
+func (h Histogram) sort() {
+	slices.SortFunc(h.Classes, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Instances, a.Instances))
+	})
+}
+
+func (o Objects) tabulate() (Histogram, error) {
+	census, scope, err := o.count(heap.CensusOptions{})
+	h := Histogram{Classes: make([]Row, len(census.Classes)), Scope: scope, Release: o.Heap.Release}
 	for i, tally := range census.Classes {
-		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: v.Heap.ModuleOf(tally.Class)}
+		h.Classes[i] = Row{Name: tally.Class.Name, Instances: tally.Instances, Bytes: tally.Bytes, Module: o.Heap.ModuleOf(tally.Class)}
 		h.TotalInstances += tally.Instances
 		h.TotalBytes += tally.Bytes
 	}
-	return h
+	return h, err
 }

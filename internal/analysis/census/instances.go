@@ -40,22 +40,20 @@ type Query struct {
 
 // FindInstances lists the objects of a class.
 func FindInstances(ctx context.Context, jvm *attach.JVM, q Query) (Instances, error) {
-	var family Family
-	var census heap.Census
-	scope, err := survey[Scope]{
-		live: q.Live,
-		prepare: func(v *attach.View) (heap.CensusOptions, error) {
-			classes, err := q.Class.Lookup(v, q.Loader)
-			if err == nil {
-				family, err = FamilyOf(v.VM, classes)
-			}
-			return heap.CensusOptions{List: family.Means, ListLimit: q.Limit}, err
-		},
-		finish: func(_ *attach.View, found heap.Census, scope Scope) Scope {
-			census = found
-			return scope
-		},
-	}.run(ctx, jvm)
+	return survey(ctx, jvm, q.Live, func(o Objects) (Instances, error) { return o.Instances(q) })
+}
+
+// Instances lists the objects of a class. The query's Live has no bearing here.
+func (o Objects) Instances(q Query) (Instances, error) {
+	classes, err := q.Class.Lookup(o.Heap, q.Loader)
+	if err != nil {
+		return Instances{}, err
+	}
+	family, err := FamilyOf(o.Heap, classes)
+	if err != nil {
+		return Instances{}, err
+	}
+	census, scope, err := o.count(heap.CensusOptions{List: family.Means, ListLimit: q.Limit})
 	if err != nil {
 		return Instances{}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -26,55 +27,45 @@ type Amount struct {
 	Bytes     target.Size `json:"bytes"`
 }
 
-// survey is one way or the other to count objects.
-type survey[T any] struct {
-	live bool
-	// prepare runs in the stop, and finish while the heap can still be read.
-	prepare func(*attach.View) (heap.CensusOptions, error)
-	finish  func(*attach.View, heap.Census, Scope) T
+// Objects is a way to count the objects of one moment: an index, or a walk of a stopped JVM.
+type Objects struct {
+	Heap   *heap.Heap
+	census func(heap.CensusOptions) (heap.Census, error)
+	scope  Scope
 }
 
-// run walks the heap in a stop where it can. Otherwise it traces a copy.
-func (s survey[T]) run(ctx context.Context, jvm *attach.JVM) (T, error) {
-	if s.live || !heap.Walkable(jvm.Collector()) {
-		return s.trace(ctx, jvm)
+// In returns the objects of an index.
+func In(ctx context.Context, ix *heap.Index) Objects {
+	return Objects{
+		Heap:   ix.Heap,
+		census: func(options heap.CensusOptions) (heap.Census, error) { return ix.Census(ctx, options) },
+		scope:  Scope{Live: ix.Scope != heap.All, Conservative: &Amount{ix.Conservative.Instances, ix.Conservative.Bytes}},
 	}
-	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (result T, err error) {
-		options, err := s.prepare(v)
-		if err != nil {
-			return result, err
-		}
-		census, err := v.Census(options)
-		if err != nil {
-			return result, err
-		}
-		return s.finish(v, census, Scope{SkippedBytes: census.Skipped}), nil
-	})
 }
 
-func (s survey[T]) trace(ctx context.Context, jvm *attach.JVM) (T, error) {
-	var options heap.CensusOptions
-	return attach.Capture(ctx, jvm, attach.CaptureJob[T]{
-		// Without --live the answer comes as near to "all objects" as the collector allows, as jcmd's does.
-		Weak: !s.live,
-		Gather: func(v *attach.View) (err error) {
-			options, err = s.prepare(v)
-			return err
-		},
-		Analyse: func(v *attach.View, graph *heap.Graph) (result T, err error) {
-			reachable, err := v.Trace(graph)
-			if err != nil {
-				return result, err
-			}
-			if !s.live {
-				v.Note(fmt.Sprintf("only reachable objects are counted, as garbage cannot be walked under %s", v.VM.Collector))
-			}
-			if n := reachable.Conservative; n.Instances > 0 {
-				v.Note(fmt.Sprintf("%d objects (%d bytes) are reached only from stacks, which are scanned conservatively: some may be garbage", n.Instances, n.Bytes))
-			}
-			census := reachable.Census(options)
-			conservative := Amount{reachable.Conservative.Instances, reachable.Conservative.Bytes}
-			return s.finish(v, census, Scope{Live: true, Conservative: &conservative, SkippedBytes: census.Skipped}), nil
-		},
+func (o Objects) count(options heap.CensusOptions) (heap.Census, Scope, error) {
+	census, err := o.census(options)
+	o.scope.SkippedBytes = census.Skipped
+	return census, o.scope, err
+}
+
+// survey walks the heap in a stop where it can, which takes no memory. Otherwise it traces a copy.
+func survey[T any](ctx context.Context, jvm *attach.JVM, live bool, read func(Objects) (T, error)) (T, error) {
+	if !live && gc.Walkable(jvm.Collector()) {
+		return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (T, error) { return read(Objects{Heap: v.Heap, census: v.Census}) })
+	}
+	// With garbage wanted, the answer comes as near to "all objects" as the collector allows, as jcmd's does.
+	want := attach.Want{Scope: heap.Weak}
+	if live {
+		want.Scope = heap.Live
+	}
+	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (T, error) {
+		if !live {
+			ix.Note(fmt.Sprintf("only reachable objects are counted, as garbage cannot be walked under %s", jvm.Collector()))
+		}
+		if n := ix.Conservative; n.Instances > 0 {
+			ix.Note(fmt.Sprintf("%d objects (%d bytes) are reached only from stacks, which are scanned conservatively: some may be garbage", n.Instances, n.Bytes))
+		}
+		return read(In(ctx, ix))
 	})
 }

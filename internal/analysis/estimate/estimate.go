@@ -10,7 +10,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -55,39 +54,22 @@ type Check struct {
 
 // Take captures the heap and estimates it. Each mode lists at most top classes, or all if top is 0.
 func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
-	known := readAhead(jvm)
-	return attach.Capture(ctx, jvm, attach.CaptureJob[Result]{
-		Gather: known.gather,
-		Analyse: func(v *attach.View, graph *heap.Graph) (Result, error) {
-			reachable, err := v.Trace(graph)
-			if err != nil {
-				return Result{}, err
-			}
-			return known.estimateAll(v, reachable, top)
-		},
-	})
+	settings, _ := attach.Peek(jvm, func(v *attach.View) (fieldmodel.JVM, error) { return fieldmodel.Describe(v.VM), nil })
+	return attach.Analyse(ctx, jvm, attach.Want{}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, settings, top) })
 }
 
-// Gather reads, in the stop of a capture, the field tables that Of needs.
-func Gather(v *attach.View) error { return tables{}.gather(v) }
-
-// Of estimates a set of objects. Each mode lists at most top classes, or all if top is 0.
-func Of(v *attach.View, objects *heap.Reachable, top int) (Result, error) {
-	return tables{}.estimateAll(v, objects, top)
-}
-
-func (t tables) estimateAll(v *attach.View, objects *heap.Reachable, top int) (Result, error) {
-	model, err := fieldmodel.New(v.VM)
+// Of estimates the objects of an index. top is as for Take.
+func Of(ctx context.Context, ix *heap.Index, jvm fieldmodel.JVM, top int) (Result, error) {
+	model, err := fieldmodel.New(jvm, ix.Heap)
 	if err != nil {
 		return Result{}, err
 	}
-	model.Fields = func(c *hotspot.Class) ([]hotspot.Field, error) { return t.fields(v.VM, c) }
-	populations, err := count(v.VM, model, objects)
+	populations, err := count(ctx, model, ix)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Release: v.VM.Version.Feature, Check: Check{Classes: len(populations)}}
-	present := model.In(fieldmodel.Current(v.VM))
+	result := Result{Release: jvm.Release, Check: Check{Classes: len(populations)}}
+	present := model.In(fieldmodel.Current(jvm))
 	for _, p := range populations {
 		result.Objects += p.Instances
 		result.Bytes += p.Bytes
@@ -97,14 +79,14 @@ func (t tables) estimateAll(v *attach.View, objects *heap.Reachable, top int) (R
 		}
 	}
 	slices.Sort(result.Check.Mismatched)
-	result.Check.report(v, result.Bytes)
-	for _, choice := range fieldmodel.Choices(v.VM) {
+	result.Check.report(ix.Caveats, result.Bytes)
+	for _, choice := range fieldmodel.Choices(jvm) {
 		result.Modes = append(result.Modes, estimate(choice, model.In(choice.Mode), populations, top))
 	}
 	return result, nil
 }
 
-func (c Check) report(v *attach.View, total target.Size) {
+func (c Check) report(caveats *heap.Caveats, total target.Size) {
 	if len(c.Mismatched) == 0 {
 		return
 	}
@@ -113,9 +95,9 @@ func (c Check) report(v *attach.View, total target.Size) {
 	// Beyond this share, the total may be off by more than the 1% that is promised.
 	const tolerated = 100
 	if c.Bytes > total/tolerated {
-		v.Incomplete(message)
+		caveats.Incomplete(message)
 	} else {
-		v.Warn(message)
+		caveats.Warn(message)
 	}
 }
 

@@ -1,16 +1,14 @@
 package estimate
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
-
-const chunkClass = "jdk.internal.vm.StackChunk"
 
 // population is the objects of one class, in as much detail as their sizes depend on.
 type population struct {
@@ -24,7 +22,7 @@ type population struct {
 	stacks       map[uint32]int64
 	stackWordsAt target.Size
 	// mirrored is the classes that mirrors stand for. Other mirrors are counted in bare, by their bytes of static fields.
-	mirrored []*hotspot.Class
+	mirrored []*heap.Class
 	bare     map[target.Size]int64
 }
 
@@ -38,7 +36,7 @@ type lengths struct {
 const period = int(fieldmodel.MaxAlignment)
 
 // count returns a population for each class that has objects, and adds what they need to the model.
-func count(vm *hotspot.VM, model *fieldmodel.Model, objects *heap.Reachable) ([]*population, error) {
+func count(ctx context.Context, model *fieldmodel.Model, objects *heap.Index) ([]*population, error) {
 	tallies := objects.Tallies()
 	populations := make([]*population, len(tallies))
 	for i, tally := range tallies {
@@ -52,34 +50,34 @@ func count(vm *hotspot.VM, model *fieldmodel.Model, objects *heap.Reachable) ([]
 		switch populations[i] = p; {
 		case p.Class.IsArray():
 			p.lengths = new(lengths)
-		case p.Class.Name == fieldmodel.MirrorClass:
+		case p.Class.Name == heap.MirrorClass:
 			p.bare = map[target.Size]int64{}
-		case p.Class.Name == chunkClass:
-			field, err := vm.FindField(p.Class, "size")
+		case p.Class.Name == heap.ChunkClass:
+			field, err := p.Class.Field("size")
 			if err != nil {
 				return nil, err
 			}
 			p.stacks, p.stackWordsAt = map[uint32]int64{}, field.Offset
 		}
 	}
-	loaded := map[target.Address]*hotspot.Class{}
-	for _, c := range objects.Classes() {
-		loaded[c.Address] = c
-	}
-	for n := range objects.Nodes(objects.Whole()) {
-		switch p := populations[n.ClassNumber()]; {
+	stage := heap.Watch(ctx)
+	for n := range objects.Objects(objects.Whole()) {
+		if !stage.Step() {
+			return nil, stage.Err()
+		}
+		switch p := populations[n.Class.Number()]; {
 		case p == nil:
 		case p.lengths != nil:
-			p.lengths.periods += int64(n.Length() / period)
-			p.lengths.remainders[n.Length()%period]++
-		case p.stacks != nil && int(p.stackWordsAt)+4 <= len(n.Data):
-			p.stacks[binary.LittleEndian.Uint32(n.Data[p.stackWordsAt:])]++
+			p.lengths.periods += int64(n.Length / period)
+			p.lengths.remainders[n.Length%period]++
+		case p.stacks != nil && int(p.stackWordsAt)+4 <= len(n.Bytes()):
+			p.stacks[binary.LittleEndian.Uint32(n.Bytes()[p.stackWordsAt:])]++
 		case p.bare != nil:
 			// That of a primitive type has no class, and an archived one may stand for a class that is not loaded.
-			if c := loaded[n.Mirrors()]; c != nil && model.Add(c) == nil {
+			if c := objects.ClassAt(n.Mirrors()); c != nil && model.Add(c) == nil {
 				p.mirrored = append(p.mirrored, c)
 			} else {
-				p.bare[max(target.Size(len(n.Data)), p.Class.InstanceSize)-p.Class.InstanceSize]++
+				p.bare[max(n.Size, p.Class.InstanceSize)-p.Class.InstanceSize]++
 			}
 		}
 	}

@@ -4,15 +4,16 @@ package growth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -66,13 +67,15 @@ type Target struct {
 // Take compares the reachable objects of two targets, or with garbage all objects. If either target
 // cannot show its garbage, both leave it out.
 func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
-	r := Result{Live: !garbage || !heap.Walkable(a.Collector()) || !heap.Walkable(b.Collector())}
+	r := Result{Live: !garbage || !gc.Walkable(a.Collector()) || !gc.Walkable(b.Collector())}
 	if r.Live && garbage {
 		r.Notes = []string{"garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets"}
 	}
-	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) { return fieldmodel.Current(v.VM), nil })
+	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) {
+		return fieldmodel.Current(fieldmodel.Describe(v.VM)), nil
+	})
 	_, _ = attach.Peek(b.JVM, func(v *attach.View) (struct{}, error) {
-		if fieldmodel.Current(v.VM) != mode {
+		if fieldmodel.Current(fieldmodel.Describe(v.VM)) != mode {
 			v.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
 		}
 		return struct{}{}, nil
@@ -88,7 +91,8 @@ func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
 
 func (s *Side) take(ctx context.Context, t Target, live bool) ([]census.Row, error) {
 	h, err := census.TakeHistogram(ctx, t.JVM, live)
-	if err != nil {
+	// The other side needs the room.
+	if err = errors.Join(err, t.Forget()); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
 	report := t.Report()

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -36,96 +35,74 @@ type Footprint struct {
 	LeftOut int          `json:"left_out"`
 }
 
-// Measure finds the footprint of the query's object, with the top classes, or all if top is 0.
-func Measure(ctx context.Context, jvm *attach.JVM, q Query, top int) (Footprint, error) {
-	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Footprint, error) {
-		o, err := q.find(v, set)
-		if err != nil {
-			return Footprint{}, err
+// FootprintIn finds the footprint of the query's object, with the top classes, or all if top is 0.
+func FootprintIn(ctx context.Context, ix *heap.Index, q Query, top int) (Footprint, error) {
+	o, err := q.find(ix)
+	if err != nil {
+		return Footprint{}, err
+	}
+	if !ix.Has(o.Address) {
+		return Footprint{}, notStrong(o.Address)
+	}
+	d, err := ix.Dominators(ctx, q.Progress)
+	if err != nil {
+		return Footprint{}, err
+	}
+	start, stage := d.VertexAt(o.Address), heap.Watch(ctx)
+	retained := d.RetainedBy(start)
+	if !retained.Has(start) {
+		ix.Note("the object is not strongly reachable, so it retains nothing")
+	}
+	f := Footprint{Address: o.Address, Class: o.Class.Name, SourceClass: o.Class.SourceName()}
+	for i, share := range shares(stage, d.Holding, start, retained) {
+		if class := ix.Tallies()[i].Class; share.Objects > 0 {
+			f.Classes = append(f.Classes, ClassShare{class.Name, class.SourceName(), share})
+			f.Share = Share{f.Objects + share.Objects, f.Reachable + share.Reachable, f.RetainedObjects + share.RetainedObjects, f.Retained + share.Retained}
 		}
-		if !set.Has(o.Address) {
-			return Footprint{}, notStrong(o.Address)
-		}
-		g, err := newGraph(v, set)
-		if err != nil {
-			return Footprint{}, err
-		}
-		d, err := g.dominate(q.Progress)
-		if err != nil {
-			return Footprint{}, err
-		}
-		start := vertex(g.numbers.Of(o.Address))
-		retained := d.retainedBy(start, g.len())
-		if !retained.has(int32(start)) {
-			v.Note("the object is not strongly reachable, so it retains nothing")
-		}
-		f := Footprint{Address: o.Address, Class: o.Class.Name, SourceClass: o.Class.SourceName()}
-		for i, share := range g.shares(start, retained) {
-			if share.Objects > 0 {
-				f.Classes = append(f.Classes, ClassShare{g.classes[i].Name, g.classes[i].SourceName(), share})
-				f.Share = Share{f.Objects + share.Objects, f.Reachable + share.Reachable, f.RetainedObjects + share.RetainedObjects, f.Retained + share.Retained}
-			}
-		}
-		slices.SortStableFunc(f.Classes, func(a, b ClassShare) int {
-			return cmp.Or(cmp.Compare(b.Reachable, a.Reachable), cmp.Compare(a.Name, b.Name))
-		})
-		if top > 0 && len(f.Classes) > top {
-			f.Classes, f.LeftOut = f.Classes[:top], len(f.Classes)-top
-		}
-		return f, nil
+	}
+	slices.SortStableFunc(f.Classes, func(a, b ClassShare) int {
+		return cmp.Or(cmp.Compare(b.Reachable, a.Reachable), cmp.Compare(a.Name, b.Name))
 	})
-}
-
-// retainedBy returns the vertices that v dominates, itself included.
-func (d dominators) retainedBy(v vertex, vertices int) bitset {
-	retained, top := newBitset(vertices), d.placeOf(v)
-	if top < 0 {
-		return retained
+	if top > 0 && len(f.Classes) > top {
+		f.Classes, f.LeftOut = f.Classes[:top], len(f.Classes)-top
 	}
-	places := newBitset(len(d.Vertices))
-	for p := top; int(p) < len(d.Vertices); p++ {
-		if p == top || places.has(int32(d.Dominators[p])) {
-			places.set(int32(p))
-			retained.set(int32(d.Vertices[p]))
-		}
-	}
-	return retained
+	return f, stage.Err()
 }
 
 // shares counts what start reaches, by class number. It enters a class only if start retains it,
 // since through a class and its loader any object reaches most of the heap.
-func (g *graph) shares(start vertex, retained bitset) []Share {
-	shares, seen, pending := make([]Share, len(g.classes)), newBitset(g.len()), []vertex{start}
-	seen.set(int32(start))
-	visit := func(v vertex) {
-		if !seen.has(int32(v)) {
-			seen.set(int32(v))
+func shares(stage *heap.Stage, g *heap.Holding, start heap.Vertex, retained heap.Bits[heap.Vertex]) []Share {
+	shares, seen, pending := make([]Share, len(g.Tallies())), heap.NewBits[heap.Vertex](g.Order()), []heap.Vertex{start}
+	seen.Set(start)
+	visit := func(v heap.Vertex) {
+		if !seen.Has(v) {
+			seen.Set(v)
 			pending = append(pending, v)
 		}
 	}
-	for len(pending) > 0 {
+	for len(pending) > 0 && stage.Step() {
 		v := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		own := retained.has(int32(v))
-		if !g.isObject(v) {
-			for _, to := range g.virtual(v).holds {
+		own := retained.Has(v)
+		if !g.IsObject(v) {
+			for _, to := range g.GroupOf(v).Holds {
 				if own {
 					visit(to)
 				}
 			}
 			continue
 		}
-		n := g.node(v)
-		if !own && v != start && isMirror(n) {
+		n := g.ObjectOf(v)
+		if !own && v != start && n.Class.Name == heap.MirrorClass {
 			continue
 		}
-		share, size := &shares[n.ClassNumber()], target.Size(len(n.Data))
+		share, size := &shares[n.Class.Number()], n.Size
 		share.Objects, share.Reachable = share.Objects+1, share.Reachable+size
 		if own {
 			share.RetainedObjects, share.Retained = share.RetainedObjects+1, share.Retained+size
 		}
-		g.edges.Each(n, func(e heap.Edge) {
-			if to := g.end(n, e); to != none && (edgeStrength[e.Kind] <= byStack || e.Kind == heap.EdgeFinal && retained.has(int32(to))) {
+		g.Edges(n, func(e heap.Edge) {
+			if to := g.End(n.Class, e); to != heap.NoVertex && (e.Kind.Strength() <= heap.ByStack || e.Kind == heap.EdgeFinal && retained.Has(to)) {
 				visit(to)
 			}
 		})

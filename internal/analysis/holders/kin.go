@@ -3,8 +3,7 @@ package holders
 import (
 	"regexp"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 // serialNumber matches what tells apart the classes that are generated from one pattern: proxies, lambdas and other hidden classes.
@@ -13,13 +12,13 @@ var serialNumber = regexp.MustCompile(`(?i)(proxy|accessor)\d+|\$\$.*|/.*`)
 // kin lets one class stand for all that differ only in their loaders or serial numbers. When loaders leak,
 // each has classes of its own, and would otherwise have a path of its own.
 type kin struct {
-	lasting map[target.Address]bool
-	byClass map[*hotspot.Class]*hotspot.Class
-	byName  map[string]*hotspot.Class
+	graph   *heap.Holding
+	byClass map[*heap.Class]*heap.Class
+	byName  map[string]*heap.Class
 }
 
-func (k kin) of(c *hotspot.Class) *hotspot.Class {
-	if c == nil || k.lasting[c.LoaderData] {
+func (k kin) of(c *heap.Class) *heap.Class {
+	if c == nil || k.graph.Lasts(c) {
 		return c
 	}
 	if k.byClass[c] == nil {

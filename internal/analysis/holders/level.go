@@ -6,18 +6,17 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // levels cuts a dominator tree into levels of holders, looking through what a developer would not recognise.
 type levels struct {
-	*graph
-	dominators
+	*heap.Dominators
+	stage *heap.Stage
 	// first and next list the children of each place, and 0 ends a list. A place is in one level only,
 	// so once that has been read, next is free to list the members of its group.
-	first, next []place
+	first, next []heap.Place
 	// roles is indexed by class number.
 	roles []role
 }
@@ -39,31 +38,31 @@ const (
 
 var partNames = regexp.MustCompile(`^(\[L)?(java\.util\..*\$\w*(Node|Entry|TreeBin|Index)|java\.lang\.ThreadLocal\$ThreadLocalMap(\$Entry)?);?$`)
 
-func newLevels(g *graph, d dominators) *levels {
-	l := &levels{graph: g, dominators: d, first: make([]place, len(d.Vertices)), next: make([]place, len(d.Vertices)), roles: make([]role, len(g.classes))}
-	for p := place(len(d.Vertices) - 1); p > 0; p-- {
-		l.first[d.Dominators[p]], l.next[p] = p, l.first[d.Dominators[p]]
+func newLevels(stage *heap.Stage, d *heap.Dominators) *levels {
+	l := &levels{Dominators: d, stage: stage, first: make([]heap.Place, len(d.Vertices)), next: make([]heap.Place, len(d.Vertices)), roles: make([]role, len(d.Tallies()))}
+	for p := heap.Place(len(d.Vertices) - 1); p > 0; p-- {
+		l.first[d.Parents[p]], l.next[p] = p, l.first[d.Parents[p]]
 	}
 	return l
 }
 
 // roleOf goes by the class alone: what a wrapper holds differs from one object to the next.
-func (l *levels) roleOf(n heap.Node) role {
-	known := &l.roles[n.ClassNumber()]
+func (l *levels) roleOf(n heap.Object) role {
+	known := &l.roles[n.Class.Number()]
 	if *known != unknownRole {
 		return *known
 	}
-	switch class := n.Class(); {
-	case isMirror(n):
+	switch class := n.Class; {
+	case n.Class.Name == heap.MirrorClass:
 		*known = mirrorRole
-	case class.Extends("java.lang.ClassLoader"):
+	case class.Extends(heap.LoaderClass):
 		*known = loaderRole
 	case partNames.MatchString(class.Name):
 		*known = partRole
-	case class.Element == hotspot.Reference:
+	case class.Element == heap.Reference:
 		*known = arrayRole
 	default:
-		if collection, wrapper := collections.NewReader(l.view.Heap, 0).Classify(class); !collection {
+		if collection, wrapper := collections.NewReader(l.Heap, 0).Classify(class); !collection {
 			*known = plainRole
 		} else if wrapper {
 			*known = wrapperRole
@@ -75,31 +74,31 @@ func (l *levels) roleOf(n heap.Node) role {
 }
 
 // collection returns nil for what is none, or cannot be read as one.
-func (g *graph) collection(n heap.Node) *collections.Collection {
+func (l *levels) collection(n heap.Object) *collections.Collection {
 	const maxCounted = 100_000
-	c, _ := collections.NewReader(g.view.Heap, maxCounted).Read(g.view.Heap.At(n.Address), 0, 0)
+	c, _ := collections.NewReader(l.Heap, maxCounted).Read(n, 0, 0)
 	return c
 }
 
 // group is one holder, or several of one class.
 type group struct {
 	// members is a list through levels.next. It is empty for the links of a chain, whose children are in the same level.
-	members, biggest place
+	members, biggest heap.Place
 	count            int64
 	bytes            target.Size
 	borrowed         bool
 }
 
-func (l *levels) add(g *group, p place, bytes target.Size) {
+func (l *levels) add(g *group, p heap.Place, bytes target.Size) {
 	if g.count == 0 || l.Retained[p] > l.Retained[g.biggest] {
 		g.biggest = p
 	}
-	g.count, g.bytes, g.borrowed = g.count+1, g.bytes+bytes, g.borrowed || l.borrowed.has(int32(p))
+	g.count, g.bytes, g.borrowed = g.count+1, g.bytes+bytes, g.borrowed || l.AlsoOnStack(p)
 }
 
-func (l *levels) single(p place) group {
+func (l *levels) single(p heap.Place) group {
 	l.next[p] = 0
-	return group{members: p, biggest: p, count: 1, bytes: l.Retained[p], borrowed: l.borrowed.has(int32(p))}
+	return group{members: p, biggest: p, count: 1, bytes: l.Retained[p], borrowed: l.AlsoOnStack(p)}
 }
 
 const (
@@ -136,31 +135,31 @@ func (l *levels) below(above group) (groups []group) {
 	// The places to look under are the members, and those that are looked through, which join their list.
 	for p, more := above.members, true; more; {
 		pending := l.next[p]
-		parent, parentRole := heap.Node{}, unknownRole
-		if l.first[p] != 0 && l.isObject(l.Vertices[p]) {
-			parent = l.node(l.Vertices[p])
+		parent, parentRole := heap.Object{}, unknownRole
+		if l.first[p] != 0 && l.IsObject(l.Vertices[p]) {
+			parent = l.ObjectOf(l.Vertices[p])
 			parentRole = l.roleOf(parent)
 		}
-		for child, sibling := l.first[p], place(0); child != 0; child = sibling {
+		for child, sibling := l.first[p], heap.Place(0); child != 0 && l.stage.Step(); child = sibling {
 			sibling = l.next[child]
-			if !l.isObject(l.Vertices[child]) {
+			if !l.IsObject(l.Vertices[child]) {
 				l.next[child], pending = pending, child
 				continue
 			}
-			n := l.node(l.Vertices[child])
+			n := l.ObjectOf(l.Vertices[child])
 			switch {
 			case looksThrough(parentRole, l.roleOf(n), top):
 				l.next[child], pending = pending, child
-			case chain != nil && n.Class() == chain && parentRole != unknownRole && parent.Class() == chain:
-				l.add(&links, child, target.Size(len(n.Data)))
+			case chain != nil && n.Class == chain && parentRole != unknownRole && parent.Class == chain:
+				l.add(&links, child, n.Size)
 				l.next[child], pending = pending, child
 			case l.Retained[child] >= above.bytes/ownRowShare && above.count == 1,
 				top && parentRole == mirrorRole && l.Retained[child] >= ownRowStatic:
 				groups = append(groups, l.single(child))
 			default:
-				key := sumKey{class: n.ClassNumber()}
-				if top && l.gateOf(l.Vertices[child]) == finalizerGate {
-					key.finalizable, key.queued = true, l.Vertices[p] == l.finalizers.queued
+				key := sumKey{class: n.Class.Number()}
+				if top && l.IsFinalizable(l.Vertices[child]) {
+					key.finalizable, key.queued = true, l.IsFinalizerQueue(l.Vertices[p])
 				}
 				if last == nil || key != lastKey {
 					if lastKey, last = key, small[key]; last == nil {
@@ -179,7 +178,7 @@ func (l *levels) below(above group) (groups []group) {
 			groups = append(groups, *g)
 			continue
 		}
-		for p, rest := g.members, place(0); p != 0; p = rest {
+		for p, rest := g.members, heap.Place(0); p != 0; p = rest {
 			rest = l.next[p]
 			groups = append(groups, l.single(p))
 		}
@@ -212,16 +211,16 @@ func looksThrough(parent, child role, top bool) bool {
 }
 
 // chainClass returns the class of a place that starts a long run of its own class, in which each level would repeat the last.
-func (l *levels) chainClass(p place) *hotspot.Class {
+func (l *levels) chainClass(p heap.Place) *heap.Class {
 	const long = 16
-	if !l.isObject(l.Vertices[p]) {
+	if !l.IsObject(l.Vertices[p]) {
 		return nil
 	}
-	class := l.node(l.Vertices[p]).Class()
+	class := l.ObjectOf(l.Vertices[p]).Class
 	for range long {
-		link := place(0)
+		link := heap.Place(0)
 		for child := l.first[p]; child != 0 && !class.IsArray(); child = l.next[child] {
-			if v := l.Vertices[child]; (link == 0 || l.Retained[child] > l.Retained[link]) && l.isObject(v) && l.node(v).Class() == class {
+			if v := l.Vertices[child]; (link == 0 || l.Retained[child] > l.Retained[link]) && l.IsObject(v) && l.ObjectOf(v).Class == class {
 				link = child
 			}
 		}

@@ -1,13 +1,12 @@
 package holders
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/target"
@@ -22,16 +21,16 @@ const (
 	Finalizer   Reachability = "finalizer"
 	Soft        Reachability = "soft"
 	Weak        Reachability = "weak"
-	Unreachable Reachability = "none"
+	Unreachable Reachability = "heap.NoVertex"
 )
 
-func (s strength) reachability() Reachability {
+func reachabilityOf(s heap.Strength) Reachability {
 	switch s {
-	case byFinalizer:
+	case heap.ByFinalizer:
 		return Finalizer
-	case bySoft:
+	case heap.BySoft:
 		return Soft
-	case byWeak:
+	case heap.ByWeak:
 		return Weak
 	}
 	return Strong
@@ -57,9 +56,9 @@ type Step struct {
 type Path struct {
 	Reachability Reachability `json:"reachability"`
 	// Root is in words, and empty for an object that nothing reaches.
-	Root         string           `json:"root"`
-	RootKind     hotspot.RootKind `json:"root_kind"`
-	Conservative bool             `json:"conservative"`
+	Root         string        `json:"root"`
+	RootKind     heap.RootKind `json:"root_kind"`
+	Conservative bool          `json:"conservative"`
 	// Steps has the root's end first. In a merged path the addresses are examples.
 	Steps []Step `json:"steps"`
 	// Instances and Bytes are the objects at the end.
@@ -105,74 +104,70 @@ func ParseSubject(typed string) (s Subject, err error) {
 	return s, err
 }
 
-// FindPaths finds the shortest path to an object, or the merged paths to a class's instances,
+// PathsIn finds the shortest path to an object, or the merged paths to a class's instances,
 // of which it keeps the top ones, or all if top is 0. The query's Object is not used.
-func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, top int) (Paths, error) {
-	q.Object, q.class = subject.object, subject.class
-	return analyse(ctx, jvm, q, true, func(v *attach.View, set *heap.Reachable) (Paths, error) {
-		object, classes, err := subject.resolve(v, set, q)
-		if err != nil {
-			return Paths{}, err
-		}
-		g, err := newGraph(v, set)
-		if err != nil {
-			return Paths{}, err
-		}
-		meter := q.Progress.start("searching", int64(g.objects))
-		defer meter.Clear()
-		s := newSearch(g, meter)
-		if classes != nil {
-			family, err := census.FamilyOf(v.VM, classes)
-			if err != nil {
-				return Paths{}, err
-			}
-			return s.merge(family, top), nil
-		}
-		return s.pathTo(object), nil
-	})
+func PathsIn(ctx context.Context, ix *heap.Index, subject Subject, q Query, top int) (Paths, error) {
+	q.Object = subject.object
+	object, classes, err := subject.resolve(ix, q)
+	if err != nil {
+		return Paths{}, err
+	}
+	stage := q.Progress.Start(ctx, "searching", ix.Len())
+	defer stage.End()
+	search, err := ix.Search(stage)
+	if err != nil {
+		return Paths{}, err
+	}
+	s := tracker{newNamer(search.Holding), search}
+	if classes == nil {
+		return s.pathTo(object), stage.Err()
+	}
+	family, err := census.FamilyOf(ix.Heap, classes)
+	if err != nil {
+		return Paths{}, err
+	}
+	pass := heap.Watch(ctx)
+	return s.merge(pass, family, top), cmp.Or(stage.Err(), pass.Err())
 }
 
 // resolve gives an object or some classes. As in Java, a field comes before a nested class of its name.
-func (s Subject) resolve(v *attach.View, set *heap.Reachable, q Query) (o heap.Object, classes []*hotspot.Class, err error) {
+func (s Subject) resolve(ix *heap.Index, q Query) (o heap.Object, classes []*heap.Class, err error) {
 	if s.class == nil {
-		o, err = q.find(v, set)
+		o, err = q.find(ix)
 		return o, nil, err
 	}
 	if s.object == nil {
-		classes, err = s.class.Lookup(v, q.Loader)
+		classes, err = s.class.Lookup(ix.Heap, q.Loader)
 		return o, classes, err
 	}
-	if result, err := s.object.Eval(v.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
+	if result, err := s.object.Eval(ix.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
 		o, err = result.Object.Standalone()
 		return o, nil, err
 	}
-	if classes, err = s.class.Lookup(v, q.Loader); err == nil {
+	if classes, err = s.class.Lookup(ix.Heap, q.Loader); err == nil {
 		return o, classes, nil
 	}
-	o, err = q.find(v, set)
+	o, err = q.find(ix)
 	return o, nil, err
 }
 
 // A path with more than maxSteps keeps keptSteps at each end.
 const maxSteps, keptSteps = 100, 10
 
-func (s *search) pathTo(o heap.Object) Paths {
+func (s tracker) pathTo(o heap.Object) Paths {
 	result := Paths{Path: Path{Reachability: Unreachable, Instances: 1, Bytes: o.Size}, Expr: o.Address.String(), Count: 1}
-	v := vertex(s.numbers.Of(o.Address))
-	if v == none || !s.reach(v) {
+	v := s.VertexAt(o.Address)
+	if v == heap.NoVertex || !s.search.Reach(v) {
 		return result
 	}
-	held := s.strengthOf(v)
-	result.Reachability, result.Conservative, result.Expr = held.reachability(), held == byVirtualThread, s.name(v).Expr
-	// The queue has done its work, and has room for any path.
-	path := s.queue[:0]
-	for ; s.parent(v) != v; v = s.parent(v) {
-		path = append(path, v)
-	}
+	held := s.search.StrengthOf(v)
+	result.Reachability, result.Conservative, result.Expr = reachabilityOf(held), held == heap.ByVirtualThread, s.name(v).Expr
+	path := s.search.Finish(v)
+	path, v = path[:len(path)-1], path[len(path)-1]
 	skipped := 0
 	for i, from := len(path)-1, v; i >= 0; i, from = i-1, path[i] {
 		switch {
-		case !s.isObject(path[i]):
+		case !s.IsObject(path[i]):
 		case len(path) > maxSteps && i >= keptSteps && len(result.Steps) > keptSteps:
 			skipped++
 		default:
@@ -185,28 +180,28 @@ func (s *search) pathTo(o heap.Object) Paths {
 			result.Steps = append(result.Steps, step)
 		}
 	}
-	result.startAt(s.virtual(v))
+	s.startAt(&result.Path, s.GroupOf(v))
 	return result
 }
 
-func (g *graph) step(l link, v vertex) Step {
-	n := g.node(v)
-	step := Step{Via: l.via, Class: n.Class().Name, SourceClass: n.Class().SourceName(), Address: n.Address}
-	if class := g.mirrored(n); class != nil {
+func (g namer) step(l link, v heap.Vertex) Step {
+	n := g.ObjectOf(v)
+	step := Step{Via: l.via, Class: n.Class.Name, SourceClass: n.Class.SourceName(), Address: n.Address}
+	if class := g.ClassAt(n.Mirrors()); class != nil {
 		step.Mirrors = class.Name
 	}
 	return step
 }
 
 // startAt describes the root of a path that has its steps.
-func (p *Path) startAt(root *virtual) {
-	p.Root, p.RootKind = root.label, root.kind
-	p.Conservative = p.Conservative || root.kind.Conservative()
+func (g namer) startAt(p *Path, root *heap.Group) {
+	p.Root, p.RootKind = g.rootOf(root).String(), root.Kind
+	p.Conservative = p.Conservative || root.Kind.Conservative()
 	for _, step := range p.Steps {
 		p.Conservative = p.Conservative || step.Via == viaFrame
 	}
 	// The class is in the name of its static field.
-	if root.kind == rootStatic && len(p.Steps) > 1 && strings.HasPrefix(p.Steps[1].Via, p.Steps[0].Mirrors+".") {
+	if root.Kind == heap.RootStatic && len(p.Steps) > 1 && strings.HasPrefix(p.Steps[1].Via, p.Steps[0].Mirrors+".") {
 		p.Root, p.Steps = "static field "+p.Steps[1].Via, p.Steps[1:]
 	}
 }

@@ -1,9 +1,10 @@
 package holders
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -56,51 +57,47 @@ type Limits struct {
 
 const openedShare = 1000
 
-// Build finds the holders of a traced set. The job must have run Gather, and asked for MemoryPerByte.
-func Build(v *attach.View, set *heap.Reachable, limits Limits, progress Progress) (Tree, error) {
-	return build(v, set, 0, limits, progress)
-}
-
-func build(v *attach.View, set *heap.Reachable, under target.Address, limits Limits, progress Progress) (Tree, error) {
-	g, err := newGraph(v, set)
+// TreeOf finds the biggest holders in an index, or under the query's object.
+func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, error) {
+	var under heap.Object
+	if q.Object != nil {
+		var err error
+		if under, err = q.find(ix); err != nil {
+			return Tree{}, err
+		}
+	}
+	d, err := ix.Dominators(ctx, q.Progress)
 	if err != nil {
 		return Tree{}, err
 	}
-	d, err := g.dominate(progress)
-	if err != nil {
-		return Tree{}, err
-	}
-	meter := progress.start("naming holders", int64(g.objects))
-	defer meter.Clear()
-	b := builder{levels: newLevels(g, d), searches: newSearches(g, d, meter), width: limits.Width}
-	tree, top := Tree{Total: d.Retained[0]}, b.single(0)
-	for _, tally := range set.Tallies() {
-		tree.NotStrong += tally.Bytes
-	}
-	tree.NotStrong -= tree.Total
-	tree.Finalizable, tree.Queued = g.waiting(d)
-	if under != 0 {
-		p := d.placeOf(vertex(g.numbers.Of(under)))
+	stage := q.Progress.Start(ctx, "naming holders", ix.Len())
+	defer stage.End()
+	b := builder{levels: newLevels(heap.Watch(ctx), d), names: newNamer(d.Holding), searchFor: d.Searches(stage), width: limits.Width}
+	tree, top := Tree{Total: d.Retained[0], NotStrong: ix.Total().Bytes - d.Retained[0]}, b.single(0)
+	tree.Finalizable, tree.Queued = d.Finalizable()
+	if !under.IsNull() {
+		p := d.PlaceOf(d.VertexAt(under.Address))
 		if p < 0 {
-			return Tree{}, notStrong(under)
+			return Tree{}, notStrong(under.Address)
 		}
 		top = b.single(p)
 		tree.Under = new(b.describe(top))
 	}
 	b.least = top.bytes / openedShare
 	tree.Holders, tree.LeftOut = b.open(top, limits.Depth)
-	return tree, nil
+	return tree, cmp.Or(stage.Err(), b.stage.Err())
 }
 
 func notStrong(a target.Address) error {
-	return target.Errorf(hotspot.ErrNoSuch, "the object at %v is not strongly reachable, so it retains nothing: %w", a, remedy.FindPath)
+	return target.Errorf(heap.ErrNoSuch, "the object at %v is not strongly reachable, so it retains nothing: %w", a, remedy.FindPath)
 }
 
 type builder struct {
 	*levels
-	searches [gates]*search
-	width    int
-	least    target.Size
+	names     namer
+	searchFor func(heap.Vertex) (*heap.Search, error)
+	width     int
+	least     target.Size
 }
 
 func (b builder) open(above group, depth int) (holders []Holder, leftOut int) {
@@ -122,19 +119,20 @@ func (b builder) open(above group, depth int) (holders []Holder, leftOut int) {
 
 func (b builder) describe(g group) Holder {
 	v := b.Vertices[g.biggest]
-	n := b.node(v)
-	// The search follows every edge that the tree does.
-	paths := b.searches[b.gateOf(v)]
-	paths.reach(v)
+	n := b.ObjectOf(v)
+	search, err := b.searchFor(v)
+	if err != nil {
+		return Holder{}
+	}
 	h := Holder{
-		Name: paths.name(v), Address: n.Address, Class: n.Class().Name, SourceClass: n.Class().SourceName(),
-		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.gateOf(v) == finalizerGate,
+		Name: tracker{b.names, search}.name(v), Address: n.Address, Class: n.Class.Name, SourceClass: n.Class.SourceName(),
+		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.IsFinalizable(v),
 	}
 	if g.count > 1 {
 		return h
 	}
-	if n.Class().IsArray() {
-		h.Entries = new(n.Length())
+	if n.Class.IsArray() {
+		h.Entries = new(n.Length)
 	} else if c := b.collection(n); c != nil {
 		h.Entries, h.EntriesAtLeast = &c.Length, c.AtLeast
 	}

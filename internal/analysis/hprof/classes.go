@@ -5,19 +5,18 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // class is a class that is in the dump.
 type class struct {
-	*hotspot.Class
+	*heap.Class
 	id     target.Address
 	serial uint32
 	super  *class
-	// mirror has no Data while the class is being loaded. The id is then the address of the Klass.
-	mirror         heap.Node
-	instanceFields []hotspot.Field
+	// mirror is null while the class is being loaded. The id is then the address of the Klass.
+	mirror         heap.Object
+	instanceFields []heap.Field
 	// fieldBytes is the size in the file of an instance's fields, inherited ones too.
 	fieldBytes int
 	// links is the references that no static field holds.
@@ -31,14 +30,24 @@ type link struct {
 	to   target.Address
 }
 
-func (d *dump) chooseClasses() {
-	d.byClass = map[*hotspot.Class]*class{}
-	for _, c := range d.set.Classes() {
-		if d.set.InSlot(c.Mirror) != 0 {
-			d.include(c)
+func (d *dump) readFields() (err error) {
+	d.fields = make(map[*heap.Class][]heap.Field, len(d.set.Tallies()))
+	for _, tally := range d.set.Tallies() {
+		if d.fields[tally.Class], err = tally.Class.Fields(); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func (d *dump) chooseClasses() {
+	d.byClass = map[*heap.Class]*class{}
 	tallies := d.set.Tallies()
+	for _, tally := range tallies {
+		if d.set.Behind(tally.Class.Mirror) != 0 {
+			d.include(tally.Class)
+		}
+	}
 	d.plans = make([]plan, len(tallies))
 	for i, tally := range tallies {
 		if tally.Instances > 0 {
@@ -47,7 +56,7 @@ func (d *dump) chooseClasses() {
 	}
 }
 
-func (d *dump) include(of *hotspot.Class) *class {
+func (d *dump) include(of *heap.Class) *class {
 	if of == nil || d.byClass[of] != nil {
 		return d.byClass[of]
 	}
@@ -60,7 +69,7 @@ func (d *dump) include(of *hotspot.Class) *class {
 	if c.super = d.include(super); c.super != nil {
 		c.fieldBytes = c.super.fieldBytes
 	}
-	if mirror, found := d.set.Node(d.set.InSlot(of.Mirror)); found && mirror.Mirrors() == of.Address {
+	if mirror, found := d.set.Object(d.set.Behind(of.Mirror)); found && mirror.Mirrors() == of.Address {
 		c.id, c.mirror = mirror.Address, mirror
 	}
 	for _, f := range d.fields[of] {
@@ -79,7 +88,7 @@ func (d *dump) internalName(c *class) string {
 	// Java adds a slash and a number to the name of a hidden class, whose symbol has a plus there,
 	// and to that of a VM-anonymous one, whose symbol has neither.
 	name, number, found := strings.Cut(c.Name, "/")
-	if found && d.view.VM.Version.Feature >= sinceHiddenClasses {
+	if found && d.set.Release >= sinceHiddenClasses {
 		name += "+" + number
 	}
 	return strings.ReplaceAll(name, ".", "/")
@@ -101,7 +110,7 @@ func (d *dump) describeClasses() {
 func (d *dump) linkClasses() {
 	linked, owners := map[target.Address]bool{}, map[target.Address]*class{}
 	for _, c := range d.classes {
-		if c.mirror.Data == nil {
+		if c.mirror.IsNull() {
 			continue
 		}
 		add := func(name string, to target.Address) {
@@ -109,11 +118,11 @@ func (d *dump) linkClasses() {
 				c.links, linked[to] = append(c.links, link{"<" + name + ">", to}), true
 			}
 		}
-		linked[c.id], linked[d.set.InSlot(c.Loader)] = true, true
-		add("resolved_references", d.set.InSlot(d.resolved[c.Class]))
-		for _, f := range d.fields[c.mirror.Class()] {
-			if !f.IsStatic() && f.Type.Basic() == hotspot.Reference && f.Name != "classLoader" {
-				add(f.Name, d.set.Reference(c.mirror.Data[f.Offset:]))
+		linked[c.id], linked[d.set.Behind(c.Loader)] = true, true
+		add("resolved_references", d.set.Behind(d.Resolved[c.Class]))
+		for _, f := range d.fields[c.mirror.Class] {
+			if !f.IsStatic() && f.Type.Basic() == heap.Reference && f.Name != "classLoader" {
+				add(f.Name, d.set.Reference(c.mirror.Bytes()[f.Offset:]))
 			}
 		}
 		// A loader lists its classes in a Java field, but not the hidden ones.
@@ -151,7 +160,7 @@ func (d *dump) classRecord(c *class) buffer {
 		super = c.super.id
 	}
 	const reserved, constants = 0, 0
-	out := buffer{tagClass}.id(c.id).u4(noTrace).id(super).id(d.set.InSlot(c.Loader)).
+	out := buffer{tagClass}.id(c.id).u4(noTrace).id(super).id(d.set.Behind(c.Loader)).
 		id(c.linkTo("<signers>")).id(c.linkTo("<protection_domain>", "<protectionDomain>")).
 		id(reserved).id(reserved).u4(uint32(c.fieldBytes)).u2(constants)
 
@@ -159,13 +168,13 @@ func (d *dump) classRecord(c *class) buffer {
 	count := 0
 	for _, f := range d.fields[c.Class] {
 		t := f.Type.Basic()
-		if f.IsStatic() && !f.Injected && f.Offset+d.view.VM.Format.SizeOf(t) <= target.Size(len(c.mirror.Data)) {
-			statics = d.values(statics.u8(d.text(f.Name)).u1(types[t].code), c.mirror.Data, slotOf(f))
+		if f.IsStatic() && !f.Injected && f.Offset+d.set.Format.SizeOf(t) <= c.mirror.Size {
+			statics = d.values(statics.u8(d.text(f.Name)).u1(types[t].code), c.mirror.Bytes(), slotOf(f))
 			count++
 		}
 	}
 	for _, l := range c.links[:min(len(c.links), max(0, math.MaxUint16-count))] {
-		statics = statics.u8(d.text(l.name)).u1(types[hotspot.Reference].code).id(l.to)
+		statics = statics.u8(d.text(l.name)).u1(types[heap.Reference].code).id(l.to)
 		count++
 	}
 	out = append(out.u2(uint16(count)), statics...).u2(uint16(len(c.instanceFields)))

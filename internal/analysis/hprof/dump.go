@@ -6,21 +6,20 @@ import (
 	"io"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // dump is one file in the making.
 type dump struct {
 	Options
-	gathered
-	view *attach.View
-	set  *heap.Reachable
+	Moment
+	set *heap.Index
 
+	// fields has those that each loaded class declares.
+	fields map[*heap.Class][]heap.Field
 	// classes holds those in the dump, each after its superclass.
 	classes []*class
-	byClass map[*hotspot.Class]*class
+	byClass map[*heap.Class]*class
 	// plans is indexed by class number.
 	plans []plan
 
@@ -38,23 +37,19 @@ const partSize = 512 << 10
 
 // prepare does all that can fail for a reason in the target, and encodes all but the objects.
 func (d *dump) prepare(ctx context.Context) error {
-	d.head, d.tables, d.strings = fileHeader(d.taken), segments{limit: d.SegmentLimit}, map[string]uint64{}
+	d.head, d.tables, d.strings = fileHeader(d.Taken), segments{limit: d.SegmentLimit}, map[string]uint64{}
 	d.chooseClasses()
 	found, err := d.survey(ctx)
 	if err != nil {
 		return err
 	}
-	for _, a := range found.strayMirrors {
-		d.set.Remove(a)
-	}
+	d.set = d.set.Without(found.strayMirrors)
 	for _, n := range found.tooLong {
-		d.view.Incomplete(fmt.Sprintf("the %s at %v is too long for HPROF: only %d of its %d elements are in the dump",
-			n.Class().SourceName(), n.Address, d.length(n), n.Length()))
+		d.set.Incomplete(fmt.Sprintf("the %s at %v is too long for HPROF: only %d of its %d elements are in the dump",
+			n.Class.SourceName(), n.Address, d.length(n), n.Length))
 	}
 	d.describeClasses()
-	if err := d.describeRoots(found); err != nil {
-		return err
-	}
+	d.describeRoots(found)
 	d.tables.close()
 	d.objects, d.size = found.objects, target.Size(len(d.head)+len(d.tables.buffer)+found.bytes+recordHeader)
 	return nil
@@ -64,10 +59,10 @@ func (d *dump) prepare(ctx context.Context) error {
 type findings struct {
 	objects int64
 	bytes   int
-	// strayMirrors stand for classes that are not loaded, such as the dormant ones of the CDS archive.
+	// strayMirrors stand for classes that are not loaded, such as some of the CDS archive.
 	strayMirrors           []target.Address
-	virtualThreads, chunks []heap.Node
-	tooLong                []heap.Node
+	virtualThreads, chunks []heap.Object
+	tooLong                []heap.Object
 }
 
 func (d *dump) survey(ctx context.Context) (all findings, err error) {
@@ -77,14 +72,14 @@ func (d *dump) survey(ctx context.Context) (all findings, err error) {
 	}
 	err = inOrder(ctx, d.set.Parts(8*partSize), func(part heap.Part, f *findings) {
 		*f = findings{}
-		for n := range d.set.Nodes(part) {
-			switch p := &d.plans[n.ClassNumber()]; {
+		for n := range d.set.Objects(part) {
+			switch p := &d.plans[n.Class.Number()]; {
 			case n.Mirrors() != 0:
 				if !mirrors[n.Address] {
 					f.strayMirrors = append(f.strayMirrors, n.Address)
 				}
 				continue
-			case p.element != 0 && d.length(n) < n.Length():
+			case p.element != 0 && d.length(n) < n.Length:
 				f.tooLong = append(f.tooLong, n)
 			case p.virtualThread:
 				f.virtualThreads = append(f.virtualThreads, n)

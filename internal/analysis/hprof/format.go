@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -59,8 +59,8 @@ const (
 
 // types gives each basic type's code, and its size in the file.
 var types = [256]struct{ code, size uint8 }{
-	hotspot.Reference: {2, idSize}, hotspot.Boolean: {4, 1}, hotspot.Char: {5, 2}, hotspot.Float: {6, 4}, hotspot.Double: {7, 8},
-	hotspot.Byte: {8, 1}, hotspot.Short: {9, 2}, hotspot.Int: {10, 4}, hotspot.Long: {11, 8},
+	heap.Reference: {2, idSize}, heap.Boolean: {4, 1}, heap.Char: {5, 2}, heap.Float: {6, 4}, heap.Double: {7, 8},
+	heap.Byte: {8, 1}, heap.Short: {9, 2}, heap.Int: {10, 4}, heap.Long: {11, 8},
 }
 
 // buffer appends big-endian numbers.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/sys/workers"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // maxWorkers bounds the buffers on a large machine. The one writer cannot keep up with more.
@@ -43,13 +42,9 @@ func inOrder[R any](ctx context.Context, parts []heap.Part, produce func(heap.Pa
 					return err
 				}
 			case <-ctx.Done():
-				return givenUp(ctx)
+				return heap.GaveUp(ctx)
 			}
 		}
 		return nil
 	})
-}
-
-func givenUp(ctx context.Context) error {
-	return target.Errorf(target.ErrTimeLimit, "gave up the dump: %w", context.Cause(ctx))
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -17,7 +16,7 @@ type plan struct {
 	// fields is an instance's in the order of the file: the class's own, then each superclass's.
 	fields []slot
 	// element is 0 unless the class is an array's. Then stride is an element's size in the heap.
-	element      hotspot.BasicType
+	element      heap.BasicType
 	base, stride int
 	// header and unit are the sizes in the file of a record's start, and of an element or all fields.
 	header, unit         int
@@ -32,8 +31,8 @@ type slot struct {
 	size uint8
 }
 
-func slotOf(f hotspot.Field) slot {
-	if t := f.Type.Basic(); t != hotspot.Reference {
+func slotOf(f heap.Field) slot {
+	if t := f.Type.Basic(); t != heap.Reference {
 		return slot{uint32(f.Offset), types[t].size}
 	}
 	return slot{offset: uint32(f.Offset)}
@@ -42,15 +41,15 @@ func slotOf(f hotspot.Field) slot {
 func (d *dump) planFor(c *class) plan {
 	p := plan{id: c.id, element: c.Element}
 	if c.IsArray() {
-		p.base, p.stride = int(c.ArrayBase), int(d.view.VM.Format.SizeOf(c.Element))
-		if p.header, p.unit = primitiveArrayHeader, int(types[c.Element].size); c.Element == hotspot.Reference {
+		p.base, p.stride = int(c.ArrayBase), int(d.set.Format.SizeOf(c.Element))
+		if p.header, p.unit = primitiveArrayHeader, int(types[c.Element].size); c.Element == heap.Reference {
 			p.header = objectArrayHeader
 		}
 		p.maxLength = (d.SegmentLimit - p.header) / p.unit
 		return p
 	}
 	p.header, p.unit = instanceHeader, c.fieldBytes
-	p.virtualThread, p.chunk = c.Name == "java.lang.VirtualThread", c.Name == "jdk.internal.vm.StackChunk"
+	p.virtualThread, p.chunk = c.Name == "java.lang.VirtualThread", c.Name == heap.ChunkClass
 	for ; c != nil; c = c.super {
 		for _, f := range c.instanceFields {
 			p.fields = append(p.fields, slotOf(f))
@@ -60,10 +59,10 @@ func (d *dump) planFor(c *class) plan {
 }
 
 // length is how many of an array's elements go into the file.
-func (d *dump) length(n heap.Node) int { return min(n.Length(), d.plans[n.ClassNumber()].maxLength) }
+func (d *dump) length(n heap.Object) int { return min(n.Length, d.plans[n.Class.Number()].maxLength) }
 
-func (d *dump) recordSize(n heap.Node) int {
-	p := &d.plans[n.ClassNumber()]
+func (d *dump) recordSize(n heap.Object) int {
+	p := &d.plans[n.Class.Number()]
 	if p.element == 0 {
 		return p.header + p.unit
 	}
@@ -73,19 +72,19 @@ func (d *dump) recordSize(n heap.Node) int {
 // batch is the encoded objects of a part, and the arrays that are too large to be buffered.
 type batch struct {
 	segments
-	large []heap.Node
+	large []heap.Object
 }
 
 func (d *dump) encode(part heap.Part, b *batch) {
 	b.buffer, b.limit, b.large = b.buffer[:0], d.SegmentLimit, b.large[:0]
-	for n := range d.set.Nodes(part) {
-		switch p, size := &d.plans[n.ClassNumber()], d.recordSize(n); {
+	for n := range d.set.Objects(part) {
+		switch p, size := &d.plans[n.Class.Number()], d.recordSize(n); {
 		case n.Mirrors() != 0:
 			// The class's record stands for it.
 		case p.element == 0:
 			b.reserve(size)
 			out := b.u1(tagInstance).id(n.Address).u4(noTrace).id(p.id).u4(uint32(p.unit))
-			b.buffer = d.values(out, n.Data, p.fields...)
+			b.buffer = d.values(out, n.Bytes(), p.fields...)
 		case size > 2*partSize:
 			b.large = append(b.large, n)
 		default:
@@ -119,22 +118,22 @@ func (d *dump) values(out buffer, object []byte, slots ...slot) buffer {
 	return out
 }
 
-func (d *dump) arrayHeader(out buffer, n heap.Node) buffer {
-	p, length := &d.plans[n.ClassNumber()], uint32(d.length(n))
-	if p.element == hotspot.Reference {
+func (d *dump) arrayHeader(out buffer, n heap.Object) buffer {
+	p, length := &d.plans[n.Class.Number()], uint32(d.length(n))
+	if p.element == heap.Reference {
 		return out.u1(tagObjectArray).id(n.Address).u4(noTrace).u4(length).id(p.id)
 	}
 	return out.u1(tagPrimitiveArray).id(n.Address).u4(noTrace).u4(length).u1(types[p.element].code)
 }
 
 // elements appends an array's elements from first up to end.
-func (d *dump) elements(out buffer, n heap.Node, first, end int) buffer {
-	p := &d.plans[n.ClassNumber()]
-	from, size := n.Data[p.base+first*p.stride:p.base+end*p.stride], (end-first)*p.unit
+func (d *dump) elements(out buffer, n heap.Object, first, end int) buffer {
+	p := &d.plans[n.Class.Number()]
+	from, size := n.Bytes()[p.base+first*p.stride:p.base+end*p.stride], (end-first)*p.unit
 	out = slices.Grow(out, size)[:len(out)+size]
 	to := out[len(out)-size:]
 	switch {
-	case p.element == hotspot.Reference:
+	case p.element == heap.Reference:
 		for i := range end - first {
 			binary.BigEndian.PutUint64(to[i*idSize:], uint64(d.set.Reference(from[i*p.stride:])))
 		}
@@ -159,12 +158,12 @@ func (d *dump) elements(out buffer, n heap.Node, first, end int) buffer {
 }
 
 // stream writes a large array as a segment of its own, a piece at a time.
-func (d *dump) stream(ctx context.Context, w io.Writer, n heap.Node) error {
+func (d *dump) stream(ctx context.Context, w io.Writer, n heap.Object) error {
 	out := d.arrayHeader(buffer{}.record(tagSegment, d.recordSize(n)), n)
-	length, step := d.length(n), partSize/d.plans[n.ClassNumber()].unit
+	length, step := d.length(n), partSize/d.plans[n.Class.Number()].unit
 	for first := 0; first < length; first, out = first+step, out[:0] {
 		if ctx.Err() != nil {
-			return givenUp(ctx)
+			return heap.GaveUp(ctx)
 		}
 		out = d.elements(out, n, first, min(first+step, length))
 		if _, err := w.Write(out); err != nil {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -18,7 +17,6 @@ type thread struct {
 // rootWriter adds the roots, the threads and their stack traces.
 type rootWriter struct {
 	*dump
-	frames map[target.Address][]*Frame
 	// classSerials is keyed by the Klass.
 	classSerials map[target.Address]uint32
 	// threads is keyed by the Thread object.
@@ -26,30 +24,25 @@ type rootWriter struct {
 	frameIDs map[*Frame]uint64
 }
 
-func (d *dump) describeRoots(found findings) (err error) {
+func (d *dump) describeRoots(found findings) {
 	w := &rootWriter{dump: d, classSerials: map[target.Address]uint32{}, threads: map[target.Address]*thread{}, frameIDs: map[*Frame]uint64{}}
-	if d.stacks != nil {
-		if w.frames, err = d.stacks(d.set); err != nil {
-			return err
-		}
-	}
 	for _, c := range d.classes {
 		w.classSerials[c.Address] = c.serial
 	}
 	w.trace(noTrace, 0, nil)
 	roots, byJavaThread := d.set.Roots(), map[target.Address]*thread{}
 	for _, root := range roots {
-		if root.Kind == hotspot.RootThread {
+		if root.Kind == heap.RootThread {
 			byJavaThread[root.Thread] = w.thread(root.Address)
 		}
 	}
 	for _, root := range roots {
 		switch root.Kind {
-		case hotspot.RootThread, hotspot.RootWeak:
-		case hotspot.RootJNIGlobal:
+		case heap.RootThread, heap.RootWeak:
+		case heap.RootJNIGlobal:
 			const unknownHandle = 0
 			d.tables.add(buffer{tagRootJNIGlobal}.id(root.Address).id(unknownHandle))
-		case hotspot.RootJNILocal:
+		case heap.RootJNILocal:
 			w.local(tagRootJNILocal, root.Address, byJavaThread[root.Thread])
 		default:
 			w.local(tagRootFrame, root.Address, byJavaThread[root.Thread])
@@ -65,7 +58,6 @@ func (d *dump) describeRoots(found findings) (err error) {
 			d.tables.add(buffer{tagRootClass}.id(c.id))
 		}
 	}
-	return nil
 }
 
 // local adds a root that a thread holds. Without a thread it is of no known kind.
@@ -88,7 +80,7 @@ func (w *rootWriter) thread(object target.Address) *thread {
 	}
 	t := &thread{serial: uint32(len(w.threads) + 1), frameOf: map[target.Address]uint32{}}
 	w.threads[object] = t
-	frames := slices.DeleteFunc(w.frames[object], func(f *Frame) bool { return w.classSerials[f.Class] == 0 })
+	frames := slices.DeleteFunc(w.Stacks[object], func(f *Frame) bool { return w.classSerials[f.Class] == 0 })
 	for i, f := range slices.Backward(frames) {
 		for _, a := range f.Holds {
 			t.frameOf[a] = uint32(i)
@@ -123,14 +115,14 @@ func (w *rootWriter) frame(f *Frame) uint64 {
 func (w *rootWriter) chunks(found findings) {
 	owners := map[target.Address]target.Address{}
 	for _, t := range found.virtualThreads {
-		for chunk := w.field(w.field(t, "cont"), "tail"); chunk.Address != 0 && owners[chunk.Address] == 0; chunk = w.field(chunk, "parent") {
+		for chunk := t.Ref("cont").Ref("tail"); chunk.Address != 0 && owners[chunk.Address] == 0; chunk = chunk.Ref("parent") {
 			owners[chunk.Address] = t.Address
 		}
 	}
-	edges, seen := w.set.EdgeReader(), map[target.Address]bool{}
+	seen := map[target.Address]bool{}
 	for _, chunk := range found.chunks {
 		clear(seen)
-		edges.Each(chunk, func(e heap.Edge) {
+		w.set.Edges(chunk, func(e heap.Edge) {
 			if e.Kind != heap.EdgeConservative || seen[e.To] {
 				return
 			}
@@ -142,20 +134,4 @@ func (w *rootWriter) chunks(found findings) {
 			w.local(tagRootFrame, e.To, t)
 		})
 	}
-}
-
-// field follows a reference field by name. Null, and whatever it cannot follow, has the address 0.
-func (d *dump) field(n heap.Node, name string) (to heap.Node) {
-	if n.Address == 0 {
-		return to
-	}
-	for c := n.Class(); c != nil; c = c.Super {
-		for _, f := range d.fields[c] {
-			if f.Name == name && !f.IsStatic() && f.Type.Basic() == hotspot.Reference {
-				to, _ = d.set.Node(d.set.Reference(n.Data[f.Offset:]))
-				return to
-			}
-		}
-	}
-	return to
 }

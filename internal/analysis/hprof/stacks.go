@@ -3,50 +3,42 @@ package hprof
 import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// ReadStacks is an Options.Stacks that gives the frames of platform threads and of mounted virtual threads.
-func ReadStacks(jvm *attach.JVM, v *attach.View) (Traces, error) {
-	decode, err := stack.Defer(jvm, v)
-	return func(set *heap.Reachable) (map[target.Address][]*Frame, error) {
-		dump, err := decode()
-		if err != nil {
-			return nil, err
+// tracesOf gives the frames of platform threads and of mounted virtual threads.
+func tracesOf(dump stack.Dump, set *heap.Index) map[target.Address][]*Frame {
+	type place struct{ thread, method target.Address }
+	held := map[place][]target.Address{}
+	for _, root := range set.Roots() {
+		if root.Method != 0 {
+			at := place{root.Thread, root.Method}
+			held[at] = append(held[at], root.Address)
 		}
-		type place struct{ thread, method target.Address }
-		held := map[place][]target.Address{}
-		for _, root := range set.Roots() {
-			if root.Method != 0 {
-				at := place{root.Thread, root.Method}
-				held[at] = append(held[at], root.Address)
+	}
+	traces, shared := map[target.Address][]*Frame{}, sharedFrames{}
+	for _, t := range dump.Threads {
+		if t.Mounted != nil {
+			traces[t.Mounted.Object] = shared.traceOf(t.Mounted.Frames)
+		}
+		trace, calls := shared.traceOf(t.Frames), map[*hotspot.Method]int{}
+		for _, f := range t.Frames {
+			calls[f.Code]++
+		}
+		// A root names a method, which tells the frame unless the method is on the stack twice.
+		for i, f := range t.Frames {
+			if calls[f.Code] != 1 {
+				continue
+			}
+			if holds := held[place{t.VM.Address, f.Code.Address}]; len(holds) > 0 {
+				trace[i] = new(*trace[i])
+				trace[i].Holds = holds
 			}
 		}
-		traces, shared := map[target.Address][]*Frame{}, sharedFrames{}
-		for _, t := range dump.Threads {
-			if t.Mounted != nil {
-				traces[t.Mounted.Object] = shared.traceOf(t.Mounted.Frames)
-			}
-			trace, calls := shared.traceOf(t.Frames), map[*hotspot.Method]int{}
-			for _, f := range t.Frames {
-				calls[f.Code]++
-			}
-			// A root names a method, which tells the frame unless the method is on the stack twice.
-			for i, f := range t.Frames {
-				if calls[f.Code] != 1 {
-					continue
-				}
-				if holds := held[place{t.VM.Address, f.Code.Address}]; len(holds) > 0 {
-					trace[i] = new(*trace[i])
-					trace[i].Holds = holds
-				}
-			}
-			traces[t.Object] = trace
-		}
-		return traces, nil
-	}, err
+		traces[t.Object] = trace
+	}
+	return traces
 }
 
 // sharedFrames keeps the calls of a recursion, which are one frame in a thread dump, one frame here too.

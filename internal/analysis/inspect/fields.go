@@ -5,12 +5,11 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 // fields reads those of an object's fields, listed superclass first, that are wanted.
-func (r *reader) fields(p *pending, fields []hotspot.Field, wanted func(hotspot.Field) bool) []*Value {
-	nearest := make(map[string]*hotspot.Class, len(fields))
+func (r *reader) fields(p *pending, fields []heap.Field, wanted func(heap.Field) bool) []*Value {
+	nearest := make(map[string]*heap.Class, len(fields))
 	for _, f := range fields {
 		nearest[f.Name] = f.DeclaredIn
 	}
@@ -29,7 +28,7 @@ func (r *reader) fields(p *pending, fields []hotspot.Field, wanted func(hotspot.
 	return values
 }
 
-func (r *reader) field(p *pending, f hotspot.Field) *Value {
+func (r *reader) field(p *pending, f heap.Field) *Value {
 	if f.Flat != nil {
 		return r.reference(p, f.Type, p.object.Follow(f))
 	}
@@ -40,8 +39,8 @@ func (r *reader) field(p *pending, f hotspot.Field) *Value {
 
 // ownFields picks the fields of a collection that its elements do not stand for: those that
 // a subclass of base adds, and the defaults of a Properties.
-func (r *reader) ownFields(o heap.Object, base *hotspot.Class, fields []hotspot.Field) map[hotspot.Field]bool {
-	own := map[hotspot.Field]bool{}
+func (r *reader) ownFields(o heap.Object, base *heap.Class, fields []heap.Field) map[heap.Field]bool {
+	own := map[heap.Field]bool{}
 	for _, f := range fields {
 		switch owner := f.DeclaredIn.Name; {
 		case owner == "java.util.Properties" && f.Name == "defaults":
@@ -56,18 +55,18 @@ func (r *reader) ownFields(o heap.Object, base *hotspot.Class, fields []hotspot.
 }
 
 // statics reads the static fields of a class and its superclasses.
-func (r *reader) statics(class *hotspot.Class, mirror heap.Object) *Value {
+func (r *reader) statics(class *heap.Class, mirror heap.Object) *Value {
 	v := &Value{Kind: Statics, Type: class.Name, Address: mirror.Address, Size: mirror.Size}
 	if r.Depth == 0 {
 		v.Cut = CutDepth
 		return v
 	}
-	var all []hotspot.Field
+	var all []heap.Field
 	for c := class; c != nil; c = c.Super {
-		declared, err := r.heap.VM.Fields(c)
+		declared, err := c.Fields()
 		r.fail(err)
 		all = slices.Concat(declared, all)
 	}
-	v.Fields = r.fields(&pending{Value: v, object: mirror}, all, hotspot.Field.IsStatic)
+	v.Fields = r.fields(&pending{Value: v, object: mirror}, all, heap.Field.IsStatic)
 	return v
 }

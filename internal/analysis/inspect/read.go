@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
@@ -45,7 +44,7 @@ func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) 
 	default:
 		r.tree.root = r.reference(nil, top.Declared, top.Object)
 	}
-	if !top.Object.IsNull() && top.Object.Flat == nil {
+	if !top.Object.IsNull() && !top.Object.IsFlat() {
 		mark, err := top.Object.Mark()
 		r.fail(err)
 		r.tree.root.Mark = &mark
@@ -64,20 +63,20 @@ func (r *reader) fail(err error) {
 
 func (r *reader) overBudget(v *Value) { v.Cut, r.tree.overBudget = CutBudget, true }
 
-func (r *reader) value(parent *pending, declared hotspot.Descriptor, v heap.Value) *Value {
-	if v.Type == hotspot.Reference {
+func (r *reader) value(parent *pending, declared heap.Descriptor, v heap.Value) *Value {
+	if v.Type == heap.Reference {
 		return r.reference(parent, declared, r.heap.At(v.Address()))
 	}
 	r.left.values--
 	return &Value{Kind: Primitive, Type: v.Type.String(), Scalar: v}
 }
 
-func (r *reader) reference(parent *pending, declared hotspot.Descriptor, o heap.Object) *Value {
+func (r *reader) reference(parent *pending, declared heap.Descriptor, o heap.Object) *Value {
 	r.left.values--
 	if r.fail(o.Err()); o.IsNull() || r.err != nil {
 		return &Value{Kind: Null, Type: className(declared)}
 	}
-	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size, Flat: o.Flat != nil}
+	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size, Flat: o.IsFlat()}
 	r.summarise(v, o)
 	// An enum constant or a Class has more to it than its name, which is seen by asking for it directly.
 	if r.Raw || v.Kind == Object || v.Kind == Array || parent == nil && (v.Kind == Enum || v.Kind == Mirror) {
@@ -90,7 +89,7 @@ func (r *reader) reference(parent *pending, declared hotspot.Descriptor, o heap.
 	return v
 }
 
-func className(d hotspot.Descriptor) string {
+func className(d heap.Descriptor) string {
 	if strings.HasPrefix(string(d), "[") {
 		return strings.ReplaceAll(string(d), "/", ".")
 	}
@@ -115,7 +114,7 @@ func (r *reader) obstacle(p *pending) Cut {
 
 func (r *reader) open(p *pending) {
 	cut, n := r.obstacle(p), min(r.Elements, r.left.values)
-	if p.Kind == Array && p.object.Class.Element != hotspot.Reference {
+	if p.Kind == Array && p.object.Class.Element != heap.Reference {
 		n = min(r.Elements, r.left.values*r.left.scalarsPerValue)
 	}
 	if cut != "" {
@@ -132,10 +131,10 @@ func (r *reader) open(p *pending) {
 			return
 		}
 	}
-	fields, err := r.heap.VM.InstanceFields(p.object.Class)
+	fields, err := p.object.Class.InstanceFields()
 	r.fail(err)
 	if cut == "" || len(fields) == 0 {
-		p.Fields = r.fields(p, fields, func(hotspot.Field) bool { return true })
+		p.Fields = r.fields(p, fields, func(heap.Field) bool { return true })
 	} else if p.Kind == Object {
 		r.cut(p.Value, cut)
 	}
@@ -173,13 +172,13 @@ func (r *reader) array(p *pending, n int, obstacle Cut) {
 		r.fail(err)
 		values = append(values, more...)
 	}
-	if len(values) > 0 && p.object.Class.Element != hotspot.Reference {
+	if len(values) > 0 && p.object.Class.Element != heap.Reference {
 		p.Scalars = values
 		r.left.values -= 1 + (len(values)-1)/r.left.scalarsPerValue
 	} else if obstacle == "" || p.Length == 0 {
 		p.Elements = make([]*Value, len(values))
 		for i, v := range values {
-			p.Elements[i] = r.value(p, hotspot.Descriptor(p.Type[1:]), v)
+			p.Elements[i] = r.value(p, heap.Descriptor(p.Type[1:]), v)
 		}
 	}
 	r.cutShort(p.Value, len(values), obstacle)
@@ -190,7 +189,7 @@ func (r *reader) flatArray(p *pending, n int, obstacle Cut) {
 		p.Elements = make([]*Value, n)
 	}
 	for i := range p.Elements {
-		p.Elements[i] = r.reference(p, hotspot.Descriptor(p.Type[1:]), p.object.FlatElement(i))
+		p.Elements[i] = r.reference(p, heap.Descriptor(p.Type[1:]), p.object.FlatElement(i))
 	}
 	r.cutShort(p.Value, n, obstacle)
 }
@@ -208,13 +207,13 @@ func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut)
 	if obstacle == "" || p.Cut == "" {
 		r.entries(p, c)
 	}
-	fields, err := r.heap.VM.InstanceFields(p.object.Class)
+	fields, err := p.object.Class.InstanceFields()
 	r.fail(err)
 	own := r.ownFields(p.object, c.Base, fields)
 	if obstacle != "" && len(own) > 0 {
 		r.cut(p.Value, obstacle)
 	} else if len(own) > 0 {
-		p.Fields = r.fields(p, fields, func(f hotspot.Field) bool { return own[f] })
+		p.Fields = r.fields(p, fields, func(f heap.Field) bool { return own[f] })
 	}
 }
 

@@ -2,13 +2,7 @@ package inspect
 
 import (
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
-
-var boxes = map[string]bool{
-	"java.lang.Boolean": true, "java.lang.Byte": true, "java.lang.Character": true, "java.lang.Short": true,
-	"java.lang.Integer": true, "java.lang.Long": true, "java.lang.Float": true, "java.lang.Double": true,
-}
 
 // summarise sets the kind of an object, and the value of those that people think of as values.
 func (r *reader) summarise(v *Value, o heap.Object) {
@@ -16,13 +10,13 @@ func (r *reader) summarise(v *Value, o heap.Object) {
 	switch name := o.Class.Name; {
 	case o.Class.IsArray():
 		v.Kind, v.Length = Array, o.Length
-	case boxes[name]:
+	case o.Class.Boxed() != 0:
 		v.Kind = Box
-		v.Scalar, err = o.Field("value")
-	case name == "java.lang.String":
+		v.Scalar, err = o.Field(heap.ValueField)
+	case name == heap.StringClass:
 		err = r.text(v, o)
-	case name == "java.lang.Class":
-		var class *hotspot.Class
+	case name == heap.MirrorClass:
+		var class *heap.Class
 		if class, err = o.Mirrored(); class != nil {
 			v.Kind, v.Text = Mirror, class.Name
 		}
@@ -34,7 +28,7 @@ func (r *reader) summarise(v *Value, o heap.Object) {
 
 // A String whose constructor has not yet run stays a plain object.
 func (r *reader) text(v *Value, o heap.Object) (err error) {
-	if o.Ref("value").IsNull() {
+	if o.Ref(heap.ValueField).IsNull() {
 		return nil
 	}
 	limit := min(r.Text, r.left.text, maxString)
@@ -53,10 +47,7 @@ func (r *reader) text(v *Value, o heap.Object) (err error) {
 
 func enumName(v *Value, o heap.Object) (err error) {
 	// An enum often has a field of its own that is called name.
-	for o.Class.Name != "java.lang.Enum" {
-		o.Class = o.Class.Super
-	}
-	if name := o.Ref("name"); !name.IsNull() {
+	if name := o.As("java.lang.Enum").Ref("name"); !name.IsNull() {
 		v.Kind = Enum
 		v.Text, err = name.Name()
 	}

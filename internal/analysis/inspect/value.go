@@ -3,7 +3,6 @@ package inspect
 
 import (
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -53,7 +52,7 @@ type Value struct {
 	// Flat is set for a value that lies inside its holder. No object starts at its Address.
 	Flat bool
 	// Mark is set for the top object only, unless that is Flat.
-	Mark *hotspot.Mark
+	Mark *heap.Mark
 
 	// Scalar is the value of a Primitive or Box.
 	Scalar heap.Value

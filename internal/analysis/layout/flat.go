@@ -3,9 +3,9 @@ package layout
 import (
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Flat is a value that lies in a field or an element. Its offsets count from the start of the outermost object.
@@ -16,11 +16,11 @@ type Flat struct {
 }
 
 // onlyFlat reports whether the JVM has so far made only flat arrays of a class.
-func onlyFlat(array *hotspot.Class, classes []*hotspot.Class) bool {
-	return len(array.Aliases) == 0 && slices.ContainsFunc(classes, func(c *hotspot.Class) bool { return c.Flat != nil && c.Super == array })
+func onlyFlat(array *heap.Class, classes []*heap.Class) bool {
+	return len(array.Aliases) == 0 && slices.ContainsFunc(classes, func(c *heap.Class) bool { return c.Flat != nil && c.Super == array })
 }
 
-func (c *Class) addFlat(vm *hotspot.VM, class *hotspot.Class, fields []hotspot.Field) error {
+func (c *Class) addFlat(vm *hotspot.VM, class *heap.Class, fields []heap.Field) error {
 	f := flattener{vm: vm}
 	if class.Flat != nil {
 		c.Array.Flat = f.describe(class.Flat, class.ArrayBase)
@@ -42,8 +42,8 @@ type flattener struct {
 }
 
 // open describes the flat ones among the rows that were made of some fields.
-func (f *flattener) open(rows []Field, fields []hotspot.Field) {
-	flat := map[target.Size]*hotspot.Flat{}
+func (f *flattener) open(rows []Field, fields []heap.Field) {
+	flat := map[target.Size]*heap.Flat{}
 	for _, field := range fields {
 		flat[field.Offset] = field.Flat
 	}
@@ -54,11 +54,11 @@ func (f *flattener) open(rows []Field, fields []hotspot.Field) {
 	}
 }
 
-func (f *flattener) describe(flat *hotspot.Flat, at target.Size) *Flat {
-	var fields []hotspot.Field
-	fields, f.err = f.vm.InstanceFields(flat.Class)
+func (f *flattener) describe(flat *heap.Flat, at target.Size) *Flat {
+	var fields []heap.Field
+	fields, f.err = flat.Class.InstanceFields()
 	if f.count += len(fields); f.count > maxFlatFields {
-		f.err = target.Errorf(vmstructs.ErrCorrupt, "implausibly many fields in a flat %s", flat.Class.Name)
+		f.err = target.Errorf(target.ErrCorrupt, "implausibly many fields in a flat %s", flat.Class.Name)
 	}
 	for i := range fields {
 		fields[i].Offset += at - flat.Payload

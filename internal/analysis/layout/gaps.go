@@ -1,7 +1,7 @@
 package layout
 
 import (
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // findGaps needs the fields in the order of their offsets. The JVM's tables do not reliably say
 // which classes are @Contended, but no other gap is both as wide as the padding and too wide for alignment.
-func (c *Class) findGaps(f hotspot.Format, padding target.Size) {
+func (c *Class) findGaps(f heap.Format, padding target.Size) {
 	end := c.HeaderSize
 	skipTo := func(offset, alignment target.Size, cause Cause) target.Size {
 		if offset <= end {
@@ -37,12 +37,12 @@ func (c *Class) findGaps(f hotspot.Format, padding target.Size) {
 		c.Gaps, end = append(c.Gaps, Gap{end, size, cause}), offset
 		return size
 	}
-	widestField := f.SizeOf(hotspot.Long)
+	widestField := f.SizeOf(heap.Long)
 	switch {
 	case c.Static && len(c.Fields) > 0:
 		end = c.Fields[0].Offset
 	case c.Array != nil && !c.Static:
-		end += hotspot.ArrayLengthSize
+		end += heap.ArrayLengthSize
 		c.InternalLoss = skipTo(c.Array.Base, widestField, FieldAlignment)
 	}
 	for _, field := range c.Fields {

@@ -106,7 +106,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (Result, error) {
 		need = attach.Objects
 	}
 	return attach.Hold(ctx, jvm, need, func(v *attach.View) (Result, error) {
-		classes, err := q.Class.Lookup(v, q.Loader)
+		classes, err := q.Class.Lookup(v.Heap, q.Loader)
 		if err != nil {
 			return Result{}, err
 		}
@@ -118,7 +118,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (Result, error) {
 }
 
 // Read lays out the instance fields of each class, or the static fields that it declares.
-func Read(v *attach.View, classes []*hotspot.Class, static bool) (Result, error) {
+func Read(v *attach.View, classes []*heap.Class, static bool) (Result, error) {
 	var result Result
 	for _, c := range classes {
 		if onlyFlat(c, classes) {
@@ -139,7 +139,7 @@ func Read(v *attach.View, classes []*hotspot.Class, static bool) (Result, error)
 }
 
 // loaderOf does its best: the layout is right whatever state the heap is in.
-func loaderOf(v *attach.View, c *hotspot.Class) (heap.Loader, error) {
+func loaderOf(v *attach.View, c *heap.Class) (heap.Loader, error) {
 	loader, err := v.Heap.LoaderOf(c)
 	switch {
 	case errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound):
@@ -153,35 +153,35 @@ func loaderOf(v *attach.View, c *hotspot.Class) (heap.Loader, error) {
 	return loader, nil
 }
 
-func read(vm *hotspot.VM, c *hotspot.Class, static bool) (Class, error) {
-	list := vm.InstanceFields
+func read(vm *hotspot.VM, c *heap.Class, static bool) (Class, error) {
+	list := c.InstanceFields
 	if static {
-		list = vm.Fields
+		list = c.Fields
 	}
-	fields, err := list(c)
+	fields, err := list()
 	if err != nil {
 		return Class{}, err
 	}
 	layout := Class{
 		Name: c.Name, Kind: kindOf(c), Value: c.Value, Static: static,
-		VariableSize: c.IsArray() || c.Name == fieldmodel.MirrorClass || c.Name == "jdk.internal.vm.StackChunk",
+		VariableSize: c.IsArray() || c.Name == heap.MirrorClass || c.Name == heap.ChunkClass,
 	}
 	layout.arrange(vm, c, vm.Format, max(c.InstanceSize, c.ArrayBase), fields)
 	return layout, layout.addFlat(vm, c, fields)
 }
 
 // arrange sets all that depends on the pointer mode. For an array, size is the offset of its elements.
-func (c *Class) arrange(vm *hotspot.VM, class *hotspot.Class, f hotspot.Format, size target.Size, fields []hotspot.Field) {
+func (c *Class) arrange(vm *hotspot.VM, class *heap.Class, f heap.Format, size target.Size, fields []heap.Field) {
 	c.InstanceSize, c.HeaderSize, c.MarkSize = size.AlignUp(f.Alignment), f.HeaderSize, f.AddressSize
 	if class.IsArray() {
-		c.Array = &Array{f.HeaderSize, size, hotspot.Descriptor(strings.TrimPrefix(class.Name, "[")).SourceName(), f.ElementSize(class), nil}
+		c.Array = &Array{f.HeaderSize, size, heap.Descriptor(strings.TrimPrefix(class.Name, "[")).SourceName(), f.ElementSize(class), nil}
 	}
 	c.Fields, c.Gaps, c.InternalLoss = placed(f, fields, c.Static), nil, 0
 	c.findGaps(f, target.Size(vm.UintFlag("ContendedPaddingWidth")))
 }
 
 // placed returns the static fields or the others, in the order of their offsets.
-func placed(f hotspot.Format, fields []hotspot.Field, static bool) (rows []Field) {
+func placed(f heap.Format, fields []heap.Field, static bool) (rows []Field) {
 	for _, field := range fields {
 		if field.IsStatic() == static {
 			rows = append(rows, Field{
@@ -194,13 +194,13 @@ func placed(f hotspot.Format, fields []hotspot.Field, static bool) (rows []Field
 	return rows
 }
 
-func kindOf(c *hotspot.Class) Kind {
+func kindOf(c *heap.Class) Kind {
 	switch {
 	case c.IsArray():
 		return ArrayClass
-	case c.Access&hotspot.AccessInterface != 0:
+	case c.Access&heap.AccessInterface != 0:
 		return Interface
-	case c.Access&hotspot.AccessAbstract != 0:
+	case c.Access&heap.AccessAbstract != 0:
 		return Abstract
 	}
 	return Concrete

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -26,7 +26,7 @@ func TestGaps(t *testing.T) {
 	} {
 		got := c.class
 		got.HeaderSize = 12
-		got.findGaps(hotspot.Format{Alignment: 8}, padding)
+		got.findGaps(heap.Format{Alignment: 8}, padding)
 		if !slices.Equal(got.Gaps, c.gaps) || got.InternalLoss != c.internal || got.ExternalLoss != c.external {
 			t.Errorf("%s: got %v, losing %d and %d; want %v, %d and %d", name, got.Gaps, got.InternalLoss, got.ExternalLoss, c.gaps, c.internal, c.external)
 		}
@@ -34,7 +34,7 @@ func TestGaps(t *testing.T) {
 }
 
 func TestConversions(t *testing.T) {
-	e := hotspot.Encoding{Enabled: true, Base: 0x1000, Shift: 3, Bits: 32}
+	e := heap.Encoding{Enabled: true, Base: 0x1000, Shift: 3, Bits: 32}
 	want := Conversion{Narrow: 2, Address: 0x1010}
 	if got, err := Decode(e, 2); got != want || err != nil {
 		t.Errorf("decoded %v, %v", got, err)
@@ -43,7 +43,7 @@ func TestConversions(t *testing.T) {
 		t.Errorf("encoded %v, %v", got, err)
 	}
 	_, tooWide := Decode(e, 1<<32)
-	_, uncompressed := Decode(hotspot.Encoding{}, 2)
+	_, uncompressed := Decode(heap.Encoding{}, 2)
 	_, unaligned := Encode(e, 0x1011)
 	for _, err := range []error{tooWide, uncompressed, unaligned} {
 		if !errors.Is(err, ErrNoConversion) {

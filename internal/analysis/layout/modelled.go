@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
@@ -11,8 +12,9 @@ import (
 )
 
 // readAs is like Read, but predicts the layouts that a restart with more options would give.
-func readAs(v *attach.View, classes []*hotspot.Class, static bool, options fieldmodel.Options) (Result, error) {
-	model, err := fieldmodel.New(v.VM)
+func readAs(v *attach.View, classes []*heap.Class, static bool, options fieldmodel.Options) (Result, error) {
+	jvm := fieldmodel.Describe(v.VM)
+	model, err := fieldmodel.New(jvm, v.Heap)
 	if err != nil {
 		return Result{}, err
 	}
@@ -20,18 +22,18 @@ func readAs(v *attach.View, classes []*hotspot.Class, static bool, options field
 	if err != nil {
 		return Result{}, err
 	}
-	var mirror *hotspot.Class
+	var mirror *heap.Class
 	if static {
 		if mirror, err = addMirror(v.VM, model); err != nil {
 			return Result{}, err
 		}
 	}
-	choice, overruled := options.On(v.VM)
+	choice, overruled := options.On(jvm)
 	for _, why := range overruled {
 		v.Warn(why)
 	}
 	result.As = &choice
-	present, layouts := model.In(fieldmodel.Current(v.VM)), model.In(choice.Mode)
+	present, layouts := model.In(fieldmodel.Current(jvm)), model.In(choice.Mode)
 	for i, c := range classes {
 		if err := model.Add(c); err != nil {
 			return Result{}, err
@@ -57,15 +59,15 @@ func readAs(v *attach.View, classes []*hotspot.Class, static bool, options field
 }
 
 // addMirror finds java.lang.Class, after whose fields the static ones start, and adds it to the model.
-func addMirror(vm *hotspot.VM, model *fieldmodel.Model) (*hotspot.Class, error) {
+func addMirror(vm *hotspot.VM, model *fieldmodel.Model) (*heap.Class, error) {
 	classes, err := vm.Classes()
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range classes {
-		if c.Name == fieldmodel.MirrorClass {
+		if c.Name == heap.MirrorClass {
 			return c, model.Add(c)
 		}
 	}
-	return nil, target.Errorf(hotspot.ErrNoSuch, "%s is not loaded", fieldmodel.MirrorClass)
+	return nil, target.Errorf(heap.ErrNoSuch, "%s is not loaded", heap.MirrorClass)
 }

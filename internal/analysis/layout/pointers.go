@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -26,11 +27,11 @@ type Encoding struct {
 
 // Pointers is the encoding of one kind of pointer.
 type Pointers struct {
-	Enabled bool            `json:"enabled"`
-	Size    target.Size     `json:"size"`
-	Base    target.Address  `json:"base"`
-	Shift   uint            `json:"shift"`
-	Mode    hotspot.OopMode `json:"mode,omitzero"`
+	Enabled bool           `json:"enabled"`
+	Size    target.Size    `json:"size"`
+	Base    target.Address `json:"base"`
+	Shift   uint           `json:"shift"`
+	Mode    heap.OopMode   `json:"mode,omitzero"`
 	// Bits is the width of a narrow value, and Addressable how far it reaches from the base.
 	Bits        uint        `json:"bits,omitzero"`
 	Addressable target.Size `json:"addressable_bytes,omitzero"`
@@ -44,9 +45,9 @@ type BasicType struct {
 	ArrayBase target.Size `json:"array_base"`
 }
 
-var basicTypes = []hotspot.BasicType{
-	hotspot.Reference, hotspot.Boolean, hotspot.Byte, hotspot.Char, hotspot.Short,
-	hotspot.Int, hotspot.Float, hotspot.Long, hotspot.Double,
+var basicTypes = []heap.BasicType{
+	heap.Reference, heap.Boolean, heap.Byte, heap.Char, heap.Short,
+	heap.Int, heap.Float, heap.Long, heap.Double,
 }
 
 const narrowOopBits = 32
@@ -73,7 +74,7 @@ func EncodingOf(vm *hotspot.VM) Encoding {
 	return s
 }
 
-func pointers(e hotspot.Encoding) Pointers {
+func pointers(e heap.Encoding) Pointers {
 	p := Pointers{Enabled: e.Enabled, Size: e.Size, Base: e.Base, Shift: e.Shift, Bits: e.Bits}
 	if e.Enabled {
 		p.Addressable = e.Reach()

@@ -15,7 +15,6 @@ import (
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // A batch bounds the copies that are held at once, how old they are when they are decoded, and
@@ -48,7 +47,7 @@ type threadKey struct {
 
 // passing reports whether an error may come only of reading a JVM that runs.
 func passing(err error) bool {
-	return errors.Is(err, vmstructs.ErrCorrupt) || errors.Is(err, target.ErrUnreadable)
+	return errors.Is(err, target.ErrCorrupt) || errors.Is(err, target.ErrUnreadable)
 }
 
 func (s *sampler) lose(err error) { s.result.Lost, s.lastLoss = s.result.Lost+1, err }

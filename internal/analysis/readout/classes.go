@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -44,16 +44,16 @@ type Loader struct {
 }
 
 // Defined is the loaded classes by loader.
-type Defined map[*Loader][]*hotspot.Class
+type Defined map[*Loader][]*heap.Class
 
 // ReadDefined lists the loaded classes of a stopped JVM.
 func ReadDefined(v *attach.View) (Defined, error) {
-	classes, err := v.VM.Classes()
+	classes, err := v.Heap.Classes()
 	if err != nil {
 		return nil, err
 	}
 	// One loader has a slot for each of its hidden classes, besides its own.
-	defined, bySlot, byAddress := Defined{}, map[hotspot.OopSlot]*Loader{}, map[target.Address]*Loader{}
+	defined, bySlot, byAddress := Defined{}, map[heap.Handle]*Loader{}, map[target.Address]*Loader{}
 	for _, c := range classes {
 		loader := bySlot[c.Loader]
 		if loader == nil {
@@ -67,7 +67,7 @@ func ReadDefined(v *attach.View) (Defined, error) {
 	return defined, nil
 }
 
-func readLoader(v *attach.View, c *hotspot.Class, known map[target.Address]*Loader) (*Loader, error) {
+func readLoader(v *attach.View, c *heap.Class, known map[target.Address]*Loader) (*Loader, error) {
 	l, err := v.Heap.LoaderOf(c)
 	if err != nil || known[l.Address] != nil {
 		return known[l.Address], err
@@ -77,7 +77,7 @@ func readLoader(v *attach.View, c *hotspot.Class, known map[target.Address]*Load
 	if l.Address == 0 {
 		return loader, nil
 	}
-	parent := as(v.Heap.At(l.Address), "java.lang.ClassLoader").Ref("parent")
+	parent := v.Heap.At(l.Address).As("java.lang.ClassLoader").Ref("parent")
 	loader.Parent = parent.Address
 	return loader, parent.Err()
 }

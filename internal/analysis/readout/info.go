@@ -89,7 +89,7 @@ func ReadOutline(v *attach.View, now time.Time) (info Info, err error) {
 	if info.Command, info.Arguments, err = vm.Arguments(); err != nil {
 		return info, err
 	}
-	if spaces, err := v.Heap.Usage(); err != nil {
+	if spaces, err := v.GC.Usage(); err != nil {
 		v.Incomplete("the heap's sizes are left out: " + err.Error())
 	} else {
 		info.Heap = Space{Name: "heap", Max: target.Size(vm.UintFlag("MaxHeapSize"))}

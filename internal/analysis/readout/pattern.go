@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -34,7 +34,7 @@ func (p Pattern) check(found int, what string) error {
 	if p == "" || found > 0 {
 		return nil
 	}
-	return target.Errorf(hotspot.ErrNoSuch, "no %s fits %q", what, string(p))
+	return target.Errorf(heap.ErrNoSuch, "no %s fits %q", what, string(p))
 }
 
 func pick[V any](p Pattern, all map[string]V, what string) (map[string]V, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -76,34 +75,26 @@ func systemProperties(h *heap.Heap) (all map[string]string, doubt string, err er
 		if texts.err != nil {
 			return nil, "", texts.err
 		}
-		table = as(table, "java.util.Properties").Ref("defaults")
+		table = table.As("java.util.Properties").Ref("defaults")
 	}
 	return all, doubt, nil
 }
 
 func propertyTable(h *heap.Heap) (heap.Object, error) {
-	classes, err := h.VM.Classes()
+	classes, err := h.Classes()
 	if err != nil {
 		return heap.Object{}, err
 	}
-	i := slices.IndexFunc(classes, func(c *hotspot.Class) bool { return c.Name == "java.lang.System" })
+	i := slices.IndexFunc(classes, func(c *heap.Class) bool { return c.Name == "java.lang.System" })
 	if i < 0 {
-		return heap.Object{}, target.Errorf(hotspot.ErrNoSuch, "java.lang.System is not loaded")
+		return heap.Object{}, target.Errorf(heap.ErrNoSuch, "java.lang.System is not loaded")
 	}
-	field, err := h.VM.FindField(classes[i], "props")
+	field, err := classes[i].Field("props")
 	if err != nil {
 		return heap.Object{}, err
 	}
 	value, err := h.Static(field)
 	return h.At(value.Address()), err
-}
-
-// as views an object as one of a superclass, whose fields a subclass may hide.
-func as(o heap.Object, class string) heap.Object {
-	for o.Class != nil && o.Class.Super != nil && o.Class.Name != class {
-		o.Class = o.Class.Super
-	}
-	return o
 }
 
 // propertyTexts reads strings within one allowance, and keeps the first error.

@@ -74,8 +74,6 @@ func harmlessOptions(options []string) (kept []string) {
 var (
 	directories = regexp.MustCompile(`(?s)(^|[\s"(=])/.*/`)
 	quotedName  = regexp.MustCompile(`(?s)".*"`)
-	loaderName  = regexp.MustCompile(`(?s)^\(.*@0x`)
-	threadName  = regexp.MustCompile(`(?s)thread ".*"`)
 )
 
 // concealIn cleans a warning. Those quote the names of threads, and name files, whose directories come from arguments.
@@ -89,11 +87,10 @@ func (r *Report) concealIn(warning string) string {
 	return directories.ReplaceAllString(warning, "${1}"+hidden+"/")
 }
 
-// redactPaths relies on a path's having at most one name from the heap, at its start. Its steps are fields and indexes, never keys.
 func redactPaths(level []holders.Holder) {
 	for i := range level {
 		h := &level[i]
-		h.Path = threadName.ReplaceAllString(loaderName.ReplaceAllString(h.Path, "(loader@0x"), "a thread")
+		h.Path = h.Path.Redacted()
 		redactPaths(h.Holders)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -43,46 +44,43 @@ type Report struct {
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
-func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress holders.Progress) (Report, error) {
+func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress heap.Progress) (Report, error) {
 	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
+	var settings fieldmodel.JVM
 	var err error
 	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
-		r.Encoding = layout.EncodingOf(v.VM)
+		r.Encoding, settings = layout.EncodingOf(v.VM), fieldmodel.Describe(v.VM)
 		return readout.ReadOutline(v, jvm.Time())
 	}); err != nil {
 		return r, err
 	}
-	r, err = attach.Capture(ctx, jvm, attach.CaptureJob[Report]{
-		MemoryPerByte: waste.MemoryPerByte + holders.MemoryPerByte,
-		Gather: func(v *attach.View) error {
-			r.Taken = jvm.Time()
-			return cmp.Or(holders.Gather(v), waste.Gather(v), estimate.Gather(v))
-		},
-		Analyse: func(v *attach.View, graph *heap.Graph) (Report, error) { return analyse(ctx, v, graph, r, progress) },
-	})
+	want := attach.Want{MemoryPerByte: waste.MemoryPerByte + heap.DominatorsPerByte, InStop: func(*attach.View) error {
+		r.Taken = jvm.Time()
+		return nil
+	}}
+	r, err = attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Report, error) { return analyse(ctx, ix, settings, r, progress) })
 	r.Outcome = jvm.Report()
 	r.conceal()
 	return r, err
 }
 
-func analyse(ctx context.Context, v *attach.View, graph *heap.Graph, r Report, progress holders.Progress) (Report, error) {
-	reachable, err := v.Trace(graph)
-	if err != nil {
+func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Report, progress heap.Progress) (_ Report, err error) {
+	r.Histogram = histogram(ix)
+	if r.Waste, err = waste.Of(ctx, ix, mostGroups); err != nil {
 		return r, err
 	}
-	r.Histogram = histogram(reachable)
-	if r.Waste, err = waste.Of(ctx, v, reachable, mostGroups); err != nil {
+	if r.Estimate, err = estimate.Of(ctx, ix, settings, mostGroups); err != nil {
 		return r, err
 	}
-	if r.Estimate, err = estimate.Of(v, reachable, mostGroups); err != nil {
-		return r, err
-	}
-	r.Holders, err = holders.Build(v, reachable, holders.Limits{Depth: treeDepth, Width: treeWidth}, progress)
+	r.Holders, err = holders.TreeOf(ctx, ix, holders.Query{Progress: progress}, holders.Limits{Depth: treeDepth, Width: treeWidth})
 	return r, err
 }
 
-func histogram(reachable *heap.Reachable) (h census.Histogram) {
-	for _, tally := range reachable.Census(heap.CensusOptions{}).Classes {
+func histogram(ix *heap.Index) (h census.Histogram) {
+	for _, tally := range ix.Tallies() {
+		if tally.Instances == 0 {
+			continue
+		}
 		h.Classes = append(h.Classes, census.Row{Name: tally.Class.SourceName(), Instances: tally.Instances, Bytes: tally.Bytes})
 		h.TotalInstances += tally.Instances
 		h.TotalBytes += tally.Bytes

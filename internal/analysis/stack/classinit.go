@@ -14,7 +14,7 @@ func mayAwaitClass(t *Thread, record hotspot.Thread) bool {
 func (r *reader) readInitLock(t *Thread) error {
 	all, err := r.initializations()
 	for _, running := range all {
-		mirror := r.Heap.InSlot(running.Class.Mirror)
+		mirror := r.Heap.InHandle(running.Class.Mirror)
 		// Where the mirror has no field for the lock, it lies in one that only array classes need.
 		for _, field := range []string{"<init_lock>", "init_lock", "componentType"} {
 			if mirror.Ref(field).Address == t.Awaits.Address {
@@ -31,7 +31,7 @@ func (r *reader) readNotedClass(t *Thread, record hotspot.Thread) error {
 	if !found {
 		return err
 	}
-	return t.awaitClass(r.Heap.InSlot(running.Class.Mirror), running)
+	return t.awaitClass(r.Heap.InHandle(running.Class.Mirror), running)
 }
 
 func (t *Thread) awaitClass(mirror heap.Object, running hotspot.Initialization) error {

@@ -6,10 +6,8 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 const (
@@ -79,8 +77,8 @@ func (c *containers) add(thread heap.Object) {
 	}
 }
 
-func (c *containers) static(class *hotspot.Class, name string) (heap.Value, error) {
-	f, err := c.VM.FindField(class, name)
+func (c *containers) static(class *heap.Class, name string) (heap.Value, error) {
+	f, err := class.Field(name)
 	if err != nil {
 		return heap.Value{}, err
 	}
@@ -114,7 +112,7 @@ func (c *containers) addRegistered() error {
 }
 
 func (c *containers) addScopesOf(thread heap.Object) error {
-	if thread = as(thread, threadClass); !thread.Has("headStackableScopes") {
+	if thread = thread.As(heap.ThreadClass); !thread.Has("headStackableScopes") {
 		return nil
 	}
 	for scope := thread.Ref("headStackableScopes"); !scope.IsNull() && !c.seen[scope.Address]; scope = scope.Ref("previous") {
@@ -152,7 +150,7 @@ func (c *containers) read(set heap.Object, n int) (*collections.Collection, erro
 	}
 	content, err := c.sets.Read(set, 0, n)
 	if err == nil && (content == nil || content.Exhausted) {
-		err = target.Errorf(vmstructs.ErrCorrupt, "the %s at %v cannot be read as a set", set.Class.Name, set.Address)
+		err = target.Errorf(target.ErrCorrupt, "the %s at %v cannot be read as a set", set.Class.Name, set.Address)
 	}
 	return content, err
 }
@@ -168,7 +166,7 @@ func (c *containers) each(set heap.Object, visit func(heap.Object) error) error 
 		}
 	}
 	if content.Doubt != "" {
-		return target.Errorf(vmstructs.ErrCorrupt, "a set of threads was being changed: %s", content.Doubt)
+		return target.Errorf(target.ErrCorrupt, "a set of threads was being changed: %s", content.Doubt)
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -59,7 +58,7 @@ func (q Query) weigh(v *attach.View, virtual int, mayCopy bool) error {
 	w := workload{virtual: virtual, deepStacks: target.TotalSize(stacks.deeperThan(deepStack))}
 	// Inside a collection the spaces may make no sense. The stacks still do.
 	if mayCopy && w.cost() > captureCost && !v.Collecting {
-		used, err := v.Heap.Used()
+		used, err := v.GC.Used()
 		if w.heap = target.TotalSize(used); err == nil && (w.paysForHeap() || w.onlyDeep() && !q.Locks) {
 			return w
 		}
@@ -82,7 +81,7 @@ func (q Query) readCopy(ctx context.Context, jvm *attach.JVM, w workload) (Dump,
 		Need: attach.WholeHeap, Size: w.heap + w.deepStacks, Memory: w.memory(),
 		Gather: func(v *attach.View) (used []target.Range, err error) {
 			if kept, err = q.retain(v); err == nil {
-				used, err = v.Heap.Retain()
+				used, err = v.GC.Retain()
 			}
 			return target.Merge(append(used, kept.used...)), err
 		},
@@ -101,7 +100,7 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 		return s, err
 	}
 	// What is damaged here is just as damaged when Read comes to it, and is reported then.
-	touch := func(slots ...hotspot.OopSlot) {
+	touch := func(slots ...heap.Handle) {
 		for _, slot := range slots {
 			if slot != 0 {
 				v.VM.Reader().PointerAt(target.Address(slot))
@@ -123,7 +122,7 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 			q.native.libraries.Unwind(nil, v.VM.Target, k.Registers, nil)
 		}
 	}
-	classes, classesErr := v.VM.Classes()
+	classes, classesErr := v.Heap.Classes()
 	for _, c := range classes {
 		touch(c.Mirror, c.Loader)
 	}
@@ -133,12 +132,11 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 
 // readRetained is Read on a capture, after the release.
 func (q Query) readRetained(v *attach.View, s stacks) (Dump, error) {
-	changing := []target.Range{v.Heap.Bounds()}
+	changing := []target.Range{v.GC.Bounds()}
 	for _, t := range s.threads {
 		changing = append(changing, t.Stack)
 	}
-	v.VM = v.VM.On(withCode{v.VM.Target, q.running, target.Merge(changing)})
-	v.Heap = heap.New(v.VM)
+	v.Through(withCode{v.VM.Target, q.running, target.Merge(changing)})
 	return q.Read(v)
 }
 

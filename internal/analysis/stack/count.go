@@ -6,7 +6,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // VirtualCount is how many virtual threads a JVM has.
@@ -57,7 +56,7 @@ func countVirtual(v *attach.View) (n VirtualCount, err error) {
 			n.Count += content.Length
 		}
 		if content.Length < 0 {
-			return target.Errorf(vmstructs.ErrCorrupt, "the set at %v has a negative size", set.Address)
+			return target.Errorf(target.ErrCorrupt, "the set at %v has a negative size", set.Address)
 		}
 		return first.Err()
 	}
@@ -71,7 +70,7 @@ func countVirtual(v *attach.View) (n VirtualCount, err error) {
 	// The scopes that virtual threads own could be found only by visiting each of those.
 	threads, err := v.VM.Threads()
 	for _, t := range threads {
-		if err := c.addScopesOf(v.Heap.InSlot(t.Object)); err != nil {
+		if err := c.addScopesOf(v.Heap.InHandle(t.Object)); err != nil {
 			return n, err
 		}
 	}

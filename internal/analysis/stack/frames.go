@@ -21,7 +21,7 @@ func (r *reader) frames(calls []hotspot.Activation) (frames []*Frame, err error)
 		}
 		frames[i] = new(*frames[i])
 		for _, held := range call.Monitors {
-			lock, lockErr := lockOf(r.Heap.Locked(held))
+			lock, lockErr := lockOf(r.GC.Locked(held))
 			monitor := Monitor{lock, Locked}
 			if held.Eliminated {
 				monitor.State = Eliminated

@@ -11,14 +11,13 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // reader holds what the threads of one stop share.
 type reader struct {
 	*attach.View
 	unwinder *hotspot.Unwinder
-	modules  map[*hotspot.Class]string
+	modules  map[*heap.Class]string
 	shared   map[site]*Frame
 	// longNames is by the address of the String, which any number of threads may share.
 	longNames       map[target.Address]string
@@ -51,7 +50,7 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if err != nil {
 		return Dump{}, err
 	}
-	r := &reader{View: v, rehearsal: q.rehearsal, modules: map[*hotspot.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
+	r := &reader{View: v, rehearsal: q.rehearsal, modules: map[*heap.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
 	r.initializations = sync.OnceValues(v.VM.Initializations)
 	if r.unwinder, err = v.VM.Unwinder(); err != nil {
 		return Dump{}, err
@@ -82,12 +81,12 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 func (r *reader) tolerate(what string, err error) error {
 	const maxWarnings = 10
 	switch {
-	case err == nil, errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound), errors.Is(err, vmstructs.ErrUnsupported):
+	case err == nil, errors.Is(err, target.ErrTimeLimit), errors.Is(err, target.ErrNotFound), errors.Is(err, target.ErrUnsupported):
 		return err
-	case !r.LastTry && errors.Is(err, hotspot.ErrUnsettled):
-		return target.Errorf(hotspot.ErrUnsettled, "%s: %s", what, firstReason(err))
+	case !r.LastTry && errors.Is(err, heap.ErrUnsettled):
+		return target.Errorf(heap.ErrUnsettled, "%s: %s", what, firstReason(err))
 	case !r.LastTry:
-		return target.Errorf(vmstructs.ErrCorrupt, "%s: %s", what, firstReason(err))
+		return target.Errorf(target.ErrCorrupt, "%s: %s", what, firstReason(err))
 	}
 	if r.failures++; r.failures <= maxWarnings {
 		r.Incomplete(fmt.Sprintf("%s: %s", what, firstReason(err)))
@@ -116,13 +115,13 @@ func (r *reader) platform(t *Thread, registers *target.Registers) error {
 	t.Status = activity.Status
 	o := r.threadObject(t)
 	err = errors.Join(err, r.describe(t, o))
-	current := r.Heap.InSlot(activity.Current)
+	current := r.Heap.InHandle(activity.Current)
 	if !current.Class.Extends(virtualThreadClass) {
 		current = heap.Object{}
 	}
 	err = errors.Join(err, r.walk(t, registers, current))
 	if t.Mounted != nil {
-		return errors.Join(err, r.readWait(t.Mounted, t.VM, as(current, threadClass)))
+		return errors.Join(err, r.readWait(t.Mounted, t.VM, current.As(heap.ThreadClass)))
 	}
 	return errors.Join(err, r.readWait(t, t.VM, o))
 }
@@ -130,7 +129,7 @@ func (r *reader) platform(t *Thread, registers *target.Registers) error {
 // walk reads a thread's frames. Those above the entry of a continuation belong to the virtual thread, if there is one.
 func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Object) error {
 	top, doubt := r.unwinder.Top(t.VM, registers)
-	if doubt != nil && (!r.LastTry || !errors.Is(doubt, hotspot.ErrUnsettled)) {
+	if doubt != nil && (!r.LastTry || !errors.Is(doubt, heap.ErrUnsettled)) {
 		return doubt
 	}
 	var err error
@@ -141,7 +140,7 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 		if carrierFrom < 0 && !virtual.IsNull() {
 			r.calls, frozenErr = r.frozenCalls(r.calls, virtual)
 		} else {
-			frozenErr = target.Errorf(vmstructs.ErrCorrupt, "the frames that a continuation keeps in the heap are missing")
+			frozenErr = target.Errorf(target.ErrCorrupt, "the frames that a continuation keeps in the heap are missing")
 		}
 		carrierFrom = len(r.calls)
 		if last, err = r.unwinder.Carrier(last); err == nil {
@@ -162,7 +161,7 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 	}
 	if top.Interrupted && len(r.calls) > 0 {
 		// The frame may have made room for a monitor and not yet filled it.
-		r.calls[0].Monitors = slices.DeleteFunc(r.calls[0].Monitors, func(m hotspot.FrameMonitor) bool { return r.Heap.Locked(m).Err() != nil })
+		r.calls[0].Monitors = slices.DeleteFunc(r.calls[0].Monitors, func(m hotspot.FrameMonitor) bool { return r.GC.Locked(m).Err() != nil })
 	}
 	frames, framesErr := r.frames(r.calls)
 	if t.Frames = frames; top.Interrupted && len(frames) > 0 {

@@ -29,7 +29,7 @@ func (q Query) readRehearsed(ctx context.Context, jvm *attach.JVM, w workload) (
 			return target.Merge(slices.Clone(kept.used)), err
 		},
 		Analyse: func(v *attach.View) (Dump, error) {
-			sparse := &sparseHeap{Target: v.VM.Target, heap: v.Heap.Bounds()}
+			sparse := &sparseHeap{Target: v.VM.Target, heap: v.GC.Bounds()}
 			v.VM = v.VM.On(sparse)
 			dump, err := q.readRetained(v, kept)
 			if sparse.missed {
@@ -43,19 +43,19 @@ func (q Query) readRehearsed(ctx context.Context, jvm *attach.JVM, w workload) (
 // rehearse reads, so that a capture has them, the objects that Read will ask for. A deep stack
 // is a recursion, so what it has locked mostly shows at one of its ends.
 func (q Query) rehearse(v *attach.View, deep []target.Range) error {
-	_, heapErr := v.Heap.Retain()
+	_, heapErr := v.GC.Retain()
 	// What is wrong here is just as wrong when Read comes to it, and is reported then.
 	_, _ = Query{Virtual: q.Virtual, rehearsal: true}.Read(&attach.View{VM: v.VM, Heap: v.Heap, LastTry: true})
 	for _, stack := range deep {
 		words := v.VM.Reader().Words(stack.End-stackEnd, stackEnd/8)
 		slices.Sort(words)
 		for _, word := range slices.Compact(words) {
-			if v.Heap.Bounds().Contains(target.Address(word)) {
-				_, _ = lockOf(v.Heap.Locked(hotspot.FrameMonitor{Word: word}))
+			if v.GC.Bounds().Contains(target.Address(word)) {
+				_, _ = lockOf(v.GC.Locked(hotspot.FrameMonitor{Word: word}))
 			}
 		}
 	}
-	classes, err := v.VM.Classes()
+	classes, err := v.Heap.Classes()
 	for _, c := range classes {
 		v.Heap.ModuleOf(c)
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
@@ -80,8 +80,8 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (D
 	if !q.Virtual {
 		virtual = 0
 	}
-	if q.Locks && !heap.Walkable(jvm.Collector()) {
-		used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.Heap.Used() })
+	if q.Locks && !gc.Walkable(jvm.Collector()) {
+		used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.GC.Used() })
 		return q.traceLocks(ctx, jvm, workload{virtual: virtual, heap: target.TotalSize(used)})
 	}
 	defer jvm.ShareLimit()()

@@ -35,22 +35,11 @@ var exportedStatuses = func() map[string]int64 {
 
 const (
 	onMonitor, parking  = "on object monitor", "parking"
-	threadClass         = "java.lang.Thread"
 	ownableSynchronizer = "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 )
 
-// as returns the object with only the fields of one of its superclasses, since a subclass may reuse their names.
-func as(o heap.Object, class string) heap.Object {
-	for c := o.Class; c != nil; c = c.Super {
-		if c.Name == class {
-			o.Class = c
-		}
-	}
-	return o
-}
-
 func (r *reader) threadObject(t *Thread) heap.Object {
-	return as(r.Heap.InSlot(t.VM.Object), threadClass)
+	return r.Heap.InHandle(t.VM.Object).As(heap.ThreadClass)
 }
 
 func (r *reader) identify(t *Thread, o heap.Object) (err error) {
@@ -112,7 +101,7 @@ func (r *reader) readWait(t *Thread, record hotspot.Thread, o heap.Object) error
 	default:
 		return nil
 	}
-	if wait.Lock, err = lockOf(r.Heap.InSlot(wait.Monitor.Object)); wait.Address == 0 {
+	if wait.Lock, err = lockOf(r.Heap.InHandle(wait.Monitor.Object)); wait.Address == 0 {
 		return err
 	}
 	if t.Awaits = wait; wait.Kind == OnMonitor {
@@ -130,7 +119,7 @@ func (r *reader) readBlocker(t *Thread, o heap.Object) error {
 		return err
 	}
 	if t.Awaits = (&Wait{Lock: lock, Kind: Parked}); blocker.Class.Extends(ownableSynchronizer) {
-		owner := as(blocker, ownableSynchronizer).Ref(ownerField)
+		owner := blocker.As(ownableSynchronizer).Ref(ownerField)
 		t.Awaits.ownerObject, err = owner.Address, owner.Err()
 	}
 	if err == nil && t.Awaits.ownerObject == 0 && blocker.Class.Extends(readWriteSync) && wantsWriteLock(t) {

@@ -22,7 +22,7 @@ func wantsWriteLock(t *Thread) bool {
 
 // holdsReadLock looks where the lock does: at its first reader, and at the count that each other reader keeps in a ThreadLocal.
 func (r *reader) holdsReadLock(thread, sync heap.Object) (bool, error) {
-	sync = as(sync, readWriteSync)
+	sync = sync.As(readWriteSync)
 	first, key, locals := sync.Ref("firstReader"), sync.Ref("readHolds"), thread.Ref("threadLocals")
 	if err := errors.Join(first.Err(), key.Err(), locals.Err()); err != nil || first.Address == thread.Address || locals.IsNull() {
 		return first.Address == thread.Address, err
@@ -38,7 +38,7 @@ func (r *reader) holdsReadLock(thread, sync heap.Object) (bool, error) {
 // threadLocal returns the value that a ThreadLocalMap has for a key, or null.
 func (r *reader) threadLocal(locals heap.Object, key target.Address) heap.Object {
 	table := locals.Ref("table")
-	hash, _ := as(r.Heap.At(key), "java.lang.ThreadLocal").Int("threadLocalHashCode")
+	hash, _ := r.Heap.At(key).As("java.lang.ThreadLocal").Int("threadLocalHashCode")
 	for i := range table.Length {
 		slot, err := table.Elements((int(hash)+i)&(table.Length-1), 1)
 		if err != nil || len(slot) == 0 || slot[0].Address() == 0 {

@@ -7,7 +7,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 const virtualThreadClass = "java.lang.VirtualThread"
@@ -23,7 +22,7 @@ var virtualStatuses = map[string]int64{
 func (r *reader) newVirtual(o heap.Object) (*Thread, error) {
 	const normalPriority = 5
 	t := &Thread{Virtual: true, Daemon: true, Priority: normalPriority, Object: o.Address, State: "UNKNOWN"}
-	return t, r.identify(t, as(o, threadClass))
+	return t, r.identify(t, o.As(heap.ThreadClass))
 }
 
 // unmounted reads a virtual thread whose frames all lie in the heap.
@@ -36,7 +35,7 @@ func (r *reader) unmounted(o heap.Object) (*Thread, error) {
 	t.Frames, framesErr = r.frames(r.calls)
 	switch {
 	case t.Detail == parking:
-		waitErr = r.readBlocker(t, as(o, threadClass))
+		waitErr = r.readBlocker(t, o.As(heap.ThreadClass))
 	case status == statusBlocked && len(t.Frames) > 0 && len(t.Frames[0].Monitors) > 0:
 		// It was taken off its carrier while it entered its latest monitor.
 		t.Awaits = &Wait{Lock: t.Frames[0].Monitors[0].Lock, Kind: OnMonitor}
@@ -54,7 +53,7 @@ func (r *reader) frozenWait(woken bool) (*Wait, error) {
 			break
 		}
 		if call.Receiver.Word != 0 {
-			lock, err := lockOf(r.Heap.Locked(call.Receiver))
+			lock, err := lockOf(r.GC.Locked(call.Receiver))
 			if woken {
 				return &Wait{Lock: lock, Kind: OnMonitor, Reentering: true}, err
 			}
@@ -65,7 +64,7 @@ func (r *reader) frozenWait(woken bool) (*Wait, error) {
 }
 
 func (r *reader) virtualStatus(o heap.Object) (int64, error) {
-	o = as(o, virtualThreadClass)
+	o = o.As(virtualThreadClass)
 	state, err := o.Int("state")
 	if err != nil {
 		return statusRunnable, err
@@ -90,10 +89,10 @@ func (r *reader) virtualStatus(o heap.Object) (int64, error) {
 // frozenCalls appends the calls in a virtual thread's stack chunks.
 func (r *reader) frozenCalls(calls []hotspot.Activation, thread heap.Object) ([]hotspot.Activation, error) {
 	seen := map[target.Address]bool{}
-	for o := as(thread.Ref("cont"), "jdk.internal.vm.Continuation").Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
+	for o := thread.Ref("cont").As("jdk.internal.vm.Continuation").Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
 		chunk, err := r.chunkOf(o)
 		if err == nil && seen[o.Address] {
-			err = target.Errorf(vmstructs.ErrCorrupt, "the stack chunk at %v is its own parent", o.Address)
+			err = target.Errorf(target.ErrCorrupt, "the stack chunk at %v is its own parent", o.Address)
 		}
 		if seen[o.Address] = true; err == nil {
 			calls, err = r.unwinder.WalkChunk(calls, chunk)
@@ -127,7 +126,7 @@ func (r *reader) chunkOf(o heap.Object) (hotspot.Chunk, error) {
 		return hotspot.Chunk{}, err
 	}
 	if top < 0 || bottom < 0 || bottom > size || !strings.HasSuffix(o.Class.Name, ".StackChunk") {
-		return hotspot.Chunk{}, target.Errorf(vmstructs.ErrCorrupt, "the stack chunk at %v has impossible bounds", o.Address)
+		return hotspot.Chunk{}, target.Errorf(target.ErrCorrupt, "the stack chunk at %v has impossible bounds", o.Address)
 	}
 	word := func(n int64) target.Address { return o.Address.Add(o.Class.InstanceSize + target.Size(n)*wordSize) }
 	return hotspot.Chunk{

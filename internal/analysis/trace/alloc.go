@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -63,7 +63,7 @@ func (a *Allocations) summary(s *Session, sites []*stackGroup, fields ...Field) 
 	record := func(class string, frames []stackfile.Frame, sum allocated) {
 		// The semicolon in an array's name would split a folded stack.
 		if strings.HasPrefix(class, "[") {
-			class = hotspot.Descriptor(class).SourceName()
+			class = heap.Descriptor(class).SourceName()
 		}
 		profile.Add("", append([]stackfile.Frame{{Function: class}}, frames...), int64(sum.bytes), int64(sum.count))
 	}

@@ -3,7 +3,7 @@ package trace
 import (
 	"time"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -57,7 +57,7 @@ func (g *edenGaps) survey() (used []target.Range, collections uint64, ok bool) {
 		return nil, 0, false
 	}
 	collections = g.reader.threads.collections(vm.Reader())
-	used, err = heap.New(vm).Eden()
+	used, err = gc.New(vm).Eden()
 	return used, collections, err == nil
 }
 

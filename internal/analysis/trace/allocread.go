@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -33,7 +33,7 @@ type stretchReader struct {
 	credit, floor, perSecond float64
 	credited                 time.Duration
 
-	objects *heap.StretchReader
+	objects *gc.StretchReader
 	made    time.Duration
 	// collections is the count that was last seen.
 	collections uint64
@@ -100,13 +100,13 @@ func (r *stretchReader) renew() error {
 		return err
 	}
 	// The thread has just written these very addresses, so even under ZGC it costs the JVM no memory to read them.
-	r.objects, r.made = heap.New(vm.On(process)).NewStretchReader(), r.session.Elapsed()
+	r.objects, r.made = gc.New(vm.On(process)).NewStretchReader(), r.session.Elapsed()
 	return nil
 }
 
 func (r *stretchReader) count(s stretch) (mix, error) {
 	// Each array comes by itself, and a class's name is slow to look up.
-	sums, before := map[*hotspot.Class]*[magnitudes]amount{}, r.objects.Copied
+	sums, before := map[*heap.Class]*[magnitudes]amount{}, r.objects.Copied
 	err := r.objects.Count(target.Range{Start: s.start, End: s.start.Add(s.size)}, func(t heap.Tally) {
 		bySize := sums[t.Class]
 		if bySize == nil {

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
@@ -142,7 +142,7 @@ func (k *SampledAlloc) probes(s *Session) (probes []Probe, err error) {
 			probes = append(probes, probe)
 		}
 		if len(probes) != i+1 {
-			return nil, target.Errorf(hotspot.ErrNoSuch, "sampling needs the symbols of AllocTracer, which a stripped libjvm lacks, as do JDK 9 and those before 8u262: "+
+			return nil, target.Errorf(heap.ErrNoSuch, "sampling needs the symbols of AllocTracer, which a stripped libjvm lacks, as do JDK 9 and those before 8u262: "+
 				"%w works with -XX:+%s, and %w with any JVM", remedy.ExactCount, allocFlag, remedy.Histogram)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
@@ -22,7 +22,7 @@ type JNI struct {
 func (j *JNI) Start(s *Session) error {
 	probes, err := s.probes(providerJNI + ":*-entry")
 	if err != nil {
-		return target.Errorf(hotspot.ErrNoSuch, "this libjvm has neither notes nor symbols for the JNI functions")
+		return target.Errorf(heap.ErrNoSuch, "this libjvm has neither notes nor symbols for the JNI functions")
 	}
 	function := func(p Probe) string { return strings.TrimSuffix(p.Name, "-entry") }
 	want := parsePattern(j.Pattern)
@@ -31,7 +31,7 @@ func (j *JNI) Start(s *Session) error {
 		probes = probes[i : i+1]
 	}
 	if probes = slices.DeleteFunc(probes, func(p Probe) bool { return !want.fitsName(function(p)) }); len(probes) == 0 {
-		return target.Errorf(hotspot.ErrNoSuch, "no JNI function fits %q: %w", j.Pattern, remedy.ListJNIProbes)
+		return target.Errorf(heap.ErrNoSuch, "no JNI function fits %q: %w", j.Pattern, remedy.ListJNIProbes)
 	}
 	fastGetter := regexp.MustCompile(`^Get(Boolean|Byte|Char|Short|Int|Long|Float|Double)Field-`)
 	for i := range probes {

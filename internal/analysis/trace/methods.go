@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 )
@@ -77,7 +77,7 @@ func (k *Methods) Start(s *Session) error {
 	return s.watch(probes, options, func(h Hit) { k.handle(s, h) })
 }
 
-func (k *Methods) fits(class *hotspot.Class) bool {
+func (k *Methods) fits(class *heap.Class) bool {
 	return slices.ContainsFunc(k.choices, func(c methodChoice) bool { return c.fitsClass(class.Name) })
 }
 

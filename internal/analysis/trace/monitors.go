@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 )
 
@@ -137,7 +137,7 @@ func mayHaveCarriers(s *Session) bool {
 		return true
 	}
 	classes, err := vm.Classes()
-	return err != nil || slices.ContainsFunc(classes, func(c *hotspot.Class) bool { return c.Name == "jdk.internal.misc.CarrierThread" })
+	return err != nil || slices.ContainsFunc(classes, func(c *heap.Class) bool { return c.Name == "jdk.internal.misc.CarrierThread" })
 }
 
 // Summary implements Kind.

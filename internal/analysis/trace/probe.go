@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
@@ -130,7 +130,7 @@ func (s *Session) Probe(name string) Probe {
 	return p
 }
 
-// require is like Probe, but fails with hotspot.ErrNoSuch unless all of the probes will fire.
+// require is like Probe, but fails with heap.ErrNoSuch unless all of the probes will fire.
 func (s *Session) require(names ...string) (probes []Probe, err error) {
 	for _, name := range names {
 		p := s.Probe(name)
@@ -154,13 +154,13 @@ func (s *Session) available(names ...string) (probes []Probe) {
 
 func (s *Session) unavailable(p Probe) error {
 	if p.Flag != "" {
-		return target.Errorf(hotspot.ErrNoSuch, "%s fires only in a JVM that was started with -XX:+%s: without that, %s", p.Name, p.Flag, withoutFlag[p.Flag])
+		return target.Errorf(heap.ErrNoSuch, "%s fires only in a JVM that was started with -XX:+%s: without that, %s", p.Name, p.Flag, withoutFlag[p.Flag])
 	}
 	instead := remedy.ListProbes.Error()
 	if flag := describe(p.Name).flag; flag != "" {
 		instead = fmt.Sprintf("it takes a build with DTrace probes, and -XX:+%s; here, %s", flag, withoutFlag[flag])
 	}
-	return target.Errorf(hotspot.ErrNoSuch, "this libjvm has no note for %s, and no symbol that can stand in for it: %s", p.Name, instead)
+	return target.Errorf(heap.ErrNoSuch, "this libjvm has no note for %s, and no symbol that can stand in for it: %s", p.Name, instead)
 }
 
 // List lists the probes of a running JVM that fit a pattern.
@@ -199,7 +199,7 @@ func (s *Session) probes(pattern string) ([]Probe, error) {
 		return probes[i : i+1], nil
 	}
 	if len(probes) == 0 {
-		return nil, target.Errorf(hotspot.ErrNoSuch, "no probe fits %q: %w", pattern, remedy.ListAllProbes)
+		return nil, target.Errorf(heap.ErrNoSuch, "no probe fits %q: %w", pattern, remedy.ListAllProbes)
 	}
 	slices.SortFunc(probes, func(a, b Probe) int { return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Name, b.Name)) })
 	return probes, nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -53,7 +53,7 @@ func (k *Syscall) Start(s *Session) error {
 		}
 	}
 	if len(points) == 0 {
-		return target.Errorf(hotspot.ErrNoSuch, "this JVM's libc has no function %q, and a system call is seen only through its wrapper there", name)
+		return target.Errorf(heap.ErrNoSuch, "this JVM's libc has no function %q, and a system call is seen only through its wrapper there", name)
 	}
 	if k.stacks, err = newStacks(s); err != nil {
 		return err
@@ -82,7 +82,7 @@ func openLibc(s *Session) (*uprobe.File, error) {
 			return uprobe.OpenMapped(process, m)
 		}
 	}
-	return nil, target.Errorf(hotspot.ErrNoSuch, "process %d has loaded neither glibc nor musl, whose wrappers this trace needs", s.PID)
+	return nil, target.Errorf(heap.ErrNoSuch, "process %d has loaded neither glibc nor musl, whose wrappers this trace needs", s.PID)
 }
 
 // Summary implements Kind.

@@ -76,7 +76,7 @@ func (s *search) findDuplicates(ctx context.Context, r *Result) (err error) {
 		if tally.Instances == 0 {
 			continue
 		}
-		if d.plans[i], err = s.planValues(tally.Class); err != nil {
+		if d.plans[i], err = planValues(tally.Class, s.set.Format); err != nil {
 			return err
 		}
 		candidates[d.plans[i].kind] += int(tally.Instances)
@@ -108,9 +108,9 @@ func (d *duplicateSearch) find(ctx context.Context, kind valueKind, candidates i
 		err := d.inParts(ctx, func(part heap.Part) {
 			var v value
 			number := d.numbers.First(part) - 1
-			for n := range d.set.Nodes(part) {
+			for n := range d.set.Objects(part) {
 				number++
-				if d.plans[n.ClassNumber()].kind != kind || kind == arrayValue && d.isClaimed(number) || !d.read(n, &v) {
+				if d.plans[n.Class.Number()].kind != kind || kind == arrayValue && d.isClaimed(number) || !d.read(n, &v) {
 					continue
 				}
 				// The product's upper half picks the round, and its lower half is still evenly spread.
@@ -160,7 +160,7 @@ func (d *duplicateSearch) insert(table []slot, hash uint64, a target.Address, v 
 
 func (d *duplicateSearch) holds(a target.Address, v *value) bool {
 	var other value
-	n, found := d.set.Node(a)
+	n, found := d.set.Object(a)
 	return found && d.read(n, &other) && v.equals(&other)
 }
 
@@ -172,10 +172,10 @@ func (d *duplicateSearch) drain(table []slot, found *Duplicates) {
 		if surplus == 0 {
 			continue
 		}
-		n, _ := d.set.Node(addressIn(table[i].key.Load()))
+		n, _ := d.set.Object(addressIn(table[i].key.Load()))
 		d.read(n, &v)
 		surplusArrays := max(1, table[i].arrays.Load()) - 1
-		g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*sizeOf(n) + target.Size(surplusArrays)*v.arraySize}
+		g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}
 		found.Surplus += int64(surplus)
 		found.WastedBytes += g.WastedBytes
 		// Once some have been cut, the first top groups are in order, and the last of them is the one to beat.

@@ -2,23 +2,12 @@ package waste
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
-
-const stringClass = "java.lang.String"
-
-var boxes = map[string]hotspot.BasicType{
-	"java.lang.Boolean": hotspot.Boolean, "java.lang.Byte": hotspot.Byte, "java.lang.Character": hotspot.Char, "java.lang.Short": hotspot.Short,
-	"java.lang.Integer": hotspot.Int, "java.lang.Long": hotspot.Long, "java.lang.Float": hotspot.Float, "java.lang.Double": hotspot.Double,
-}
 
 type valueKind uint8
 
@@ -32,28 +21,25 @@ const (
 // valuePlan says where the objects of one class keep their value.
 type valuePlan struct {
 	kind    valueKind
-	element hotspot.BasicType
+	element heap.BasicType
 	// at is the offset of a box's field, of an array's elements, or of a String's reference to its array.
 	at, width target.Size
-	// coderAt is 0 on JDK 8, whose strings are arrays of char.
-	coderAt target.Size
+	coderAt   target.Size
 }
 
-func (s *search) planValues(c *hotspot.Class) (valuePlan, error) {
-	f := fieldFinder{vm: s.vm, class: c, base: c}
-	var plan valuePlan
-	switch element := boxes[c.Name]; {
-	case c.IsArray() && c.Element != hotspot.Reference:
-		plan = valuePlan{kind: arrayValue, element: c.Element, at: c.ArrayBase, width: s.vm.Format.SizeOf(c.Element)}
+func planValues(c *heap.Class, format heap.Format) (valuePlan, error) {
+	switch element := c.Boxed(); {
+	case c.IsArray() && c.Element != heap.Reference:
+		return valuePlan{kind: arrayValue, element: c.Element, at: c.ArrayBase, width: format.SizeOf(c.Element)}, nil
 	case element != 0:
-		plan = valuePlan{kind: boxValue, element: element, at: f.offset("value", element), width: s.vm.Format.SizeOf(element)}
-	case c.Name == stringClass:
-		plan = valuePlan{kind: stringValue, at: f.offset("value", hotspot.Reference)}
-		if _, err := s.vm.FindField(c, "coder"); err == nil {
-			plan.coderAt = f.offset("coder", hotspot.Byte)
-		}
+		at := heap.Offsets{Of: c}
+		plan := valuePlan{kind: boxValue, element: element, at: at.Find(heap.ValueField, element), width: format.SizeOf(element)}
+		return plan, at.Err
+	case c.Name == heap.StringClass:
+		layout, err := c.StringLayout()
+		return valuePlan{kind: stringValue, at: layout.Array, coderAt: layout.Coder}, err
 	}
-	return plan, f.err
+	return valuePlan{}, nil
 }
 
 // value is what makes two objects equal. Headers, padding and cached hashes are no part of it.
@@ -72,23 +58,22 @@ func (v *value) equals(other *value) bool {
 }
 
 // read fills in v. It fails for a String that has no array yet.
-func (d *duplicateSearch) read(n heap.Node, v *value) bool {
-	plan := &d.plans[n.ClassNumber()]
-	*v = value{class: n.ClassNumber()}
+func (d *duplicateSearch) read(n heap.Object, v *value) bool {
+	plan := &d.plans[n.Class.Number()]
+	*v = value{class: n.Class.Number()}
 	if plan.kind == boxValue {
-		v.data = n.Data[plan.at:][:plan.width]
+		v.data = n.Bytes()[plan.at:][:plan.width]
 		return true
 	}
 	if plan.kind == stringValue {
-		array, found := d.follow(n, plan.at)
-		if !found || d.plans[array.ClassNumber()].kind != arrayValue {
+		array, found := d.set.Through(n, plan.at)
+		if !found || d.plans[array.Class.Number()].kind != arrayValue {
 			return false
 		}
-		const latin1Coder = 0
-		v.latin1, v.array, v.arraySize = plan.coderAt != 0 && n.Data[plan.coderAt] == latin1Coder, array.Address, sizeOf(array)
-		n, plan = array, &d.plans[array.ClassNumber()]
+		v.latin1, v.array, v.arraySize = plan.coderAt != 0 && n.Bytes()[plan.coderAt] == heap.Latin1Coder, array.Address, array.Size
+		n, plan = array, &d.plans[array.Class.Number()]
 	}
-	v.data = n.Data[plan.at:][:target.Size(n.Length())*plan.width]
+	v.data = n.Bytes()[plan.at:][:target.Size(n.Length)*plan.width]
 	return true
 }
 
@@ -100,18 +85,18 @@ const (
 
 // describe fills in a group's class and the start of its value.
 func (d *duplicateSearch) describe(g *Group) {
-	n, _ := d.set.Node(g.Address)
+	n, _ := d.set.Object(g.Address)
 	var v value
 	d.read(n, &v)
-	g.Class, g.SourceName = n.Class().Name, n.Class().SourceName()
+	g.Class, g.SourceName = n.Class.Name, n.Class.SourceName()
 	switch plan := d.plans[v.class]; plan.kind {
 	case stringValue:
-		g.Value, g.Length = text(v)
+		g.Value, g.Length = heap.Chars{Data: v.data, Latin1: v.latin1}.Text(shownCharacters)
 		g.Cut = g.Length > shownCharacters
 	case boxValue:
 		g.Value = primitive(plan.element, v.data)
 	case arrayValue:
-		g.Length, g.Cut = n.Length(), n.Length() > shownElements
+		g.Length, g.Cut = n.Length, n.Length > shownElements
 		elements := make([]string, min(g.Length, shownElements))
 		for i := range elements {
 			elements[i] = primitive(plan.element, v.data[i*int(plan.width):])
@@ -120,38 +105,17 @@ func (d *duplicateSearch) describe(g *Group) {
 	}
 }
 
-func text(v value) (start string, length int) {
-	if length = len(v.data); !v.latin1 {
-		length /= 2
+func primitive(t heap.BasicType, p []byte) string {
+	switch v := heap.PrimitiveIn(p, t); t {
+	case heap.Boolean:
+		return strconv.FormatBool(v.Int() != 0)
+	case heap.Char:
+		return strconv.QuoteRune(rune(v.Int()))
+	case heap.Float:
+		return strconv.FormatFloat(v.Float(), 'g', -1, 32)
+	case heap.Double:
+		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
+	default:
+		return strconv.FormatInt(v.Int(), 10)
 	}
-	units := make([]uint16, min(length, shownCharacters))
-	for i := range units {
-		if v.latin1 {
-			units[i] = uint16(v.data[i])
-		} else {
-			units[i] = binary.LittleEndian.Uint16(v.data[2*i:])
-		}
-	}
-	return string(utf16.Decode(units)), length
-}
-
-func primitive(t hotspot.BasicType, p []byte) string {
-	order := binary.LittleEndian
-	switch t {
-	case hotspot.Boolean:
-		return strconv.FormatBool(p[0] != 0)
-	case hotspot.Byte:
-		return strconv.Itoa(int(int8(p[0])))
-	case hotspot.Char:
-		return strconv.QuoteRune(rune(order.Uint16(p)))
-	case hotspot.Short:
-		return strconv.Itoa(int(int16(order.Uint16(p))))
-	case hotspot.Int:
-		return strconv.Itoa(int(int32(order.Uint32(p))))
-	case hotspot.Float:
-		return strconv.FormatFloat(float64(math.Float32frombits(order.Uint32(p))), 'g', -1, 32)
-	case hotspot.Double:
-		return strconv.FormatFloat(math.Float64frombits(order.Uint64(p)), 'g', -1, 64)
-	}
-	return strconv.FormatInt(int64(order.Uint64(p)), 10)
 }

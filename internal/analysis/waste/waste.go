@@ -2,14 +2,13 @@
 package waste
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/sys/workers"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -33,47 +32,20 @@ type Result struct {
 
 // Take captures the heap and finds its waste. Each kind lists at most top groups, or MaxGroups if top is 0.
 func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
-	return attach.Capture(ctx, jvm, attach.CaptureJob[Result]{
-		MemoryPerByte: MemoryPerByte,
-		Gather:        Gather,
-		Analyse: func(v *attach.View, graph *heap.Graph) (Result, error) {
-			reachable, err := v.Trace(graph)
-			if err != nil {
-				return Result{}, err
-			}
-			return Of(ctx, v, reachable, top)
-		},
-	})
+	return attach.Analyse(ctx, jvm, attach.Want{MemoryPerByte: MemoryPerByte}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, top) })
 }
 
-// Gather reads, in the stop of a capture, the fields and methods that Of needs.
-func Gather(v *attach.View) error {
-	classes, err := v.VM.Classes()
-	for i := 0; err == nil && i < len(classes); i++ {
-		name := classes[i].Name
-		if _, isCollection := recipes[name]; isCollection || boxes[name] != 0 || name == stringClass || name == cellClass {
-			_, err = v.VM.InstanceFields(classes[i])
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return collections.Gather(v.VM, classes)
-}
-
-// Of finds the waste in a set of objects. top is as for Take.
-func Of(ctx context.Context, v *attach.View, objects *heap.Reachable, top int) (r Result, err error) {
+// Of finds the waste in an index. top is as for Take.
+func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error) {
 	if top == 0 || top > MaxGroups {
 		top = MaxGroups
 	}
-	s := &search{vm: v.VM, set: objects, tallies: objects.Tallies(), top: top}
-	if s.numbers, err = objects.Number(); err != nil {
+	s := &search{set: objects, tallies: objects.Tallies(), top: top}
+	if s.numbers, err = objects.Numbering(); err != nil {
 		return r, err
 	}
 	s.claimed = make([]atomic.Uint64, objects.Len()/64+1)
-	for _, tally := range s.tallies {
-		r.ReachableBytes += tally.Bytes
-	}
+	r.ReachableBytes = objects.Total().Bytes
 	if err := s.findDuplicates(ctx, &r); err != nil {
 		return r, err
 	}
@@ -84,8 +56,7 @@ func Of(ctx context.Context, v *attach.View, objects *heap.Reachable, top int) (
 
 // search is what the passes over one set share.
 type search struct {
-	vm      *hotspot.VM
-	set     *heap.Reachable
+	set     *heap.Index
 	tallies []heap.Tally
 	numbers *heap.Numbering
 	top     int
@@ -115,8 +86,5 @@ func (s *search) inParts(ctx context.Context, visit func(heap.Part)) error {
 		}
 		return nil
 	})
-	if ctx.Err() == nil {
-		return err
-	}
-	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
+	return cmp.Or(heap.GaveUp(ctx), err)
 }

@@ -69,7 +69,7 @@ func Take(ctx context.Context, jvm *attach.JVM, a target.Address) (Place, error)
 		}
 		i, mapped := slices.BinarySearchFunc(mappings, a, target.Mapping.Compare)
 		// ZGC has several addresses for one place, and a file may hold only one of them.
-		inHeap := v.Heap.Holds(a)
+		inHeap := v.GC.Holds(a)
 		if inHeap {
 			need = attach.Objects
 		}
@@ -92,12 +92,12 @@ func Take(ctx context.Context, jvm *attach.JVM, a target.Address) (Place, error)
 }
 
 func unmapped(a target.Address) error {
-	return target.Errorf(hotspot.ErrNoSuch, "nothing is mapped at %v", a)
+	return target.Errorf(heap.ErrNoSuch, "nothing is mapped at %v", a)
 }
 
 // Refine asks a stopped JVM what it keeps at the address.
 func (p Place) Refine(v *attach.View) (Place, error) {
-	if v.Heap.Holds(p.Address) {
+	if v.GC.Holds(p.Address) {
 		return p.inHeap(v)
 	}
 	code, err := v.VM.CodeCache()
@@ -115,7 +115,7 @@ func (p Place) Refine(v *attach.View) (Place, error) {
 		p.Kind, p.Start, p.TID = Stack, threads[i].Stack.Start, threads[i].ID
 		if !v.Collecting {
 			// A thread that is just starting has no name yet.
-			p.Name, _ = threadObject(v, threads[i]).Ref("name").Name()
+			p.Name, _ = v.Heap.InHandle(threads[i].Object).ThreadName()
 		}
 		return p, nil
 	}
@@ -132,19 +132,10 @@ func (p Place) Refine(v *attach.View) (Place, error) {
 	return p, err
 }
 
-// threadObject views the thread as a plain java.lang.Thread, since a subclass may have a name field of its own.
-func threadObject(v *attach.View, t hotspot.Thread) heap.Object {
-	o := v.Heap.InSlot(t.Object)
-	for o.Class != nil && o.Class.Super != nil && o.Class.Name != "java.lang.Thread" {
-		o.Class = o.Class.Super
-	}
-	return o
-}
-
 func (p Place) inCode(code *hotspot.CodeCache) (Place, error) {
 	blob, err := code.BlobAt(p.Address)
 	switch {
-	case errors.Is(err, hotspot.ErrNoSuch):
+	case errors.Is(err, heap.ErrNoSuch):
 		p.Name = "free space in the code cache"
 		return p, nil
 	case err != nil:
@@ -166,15 +157,14 @@ func (p Place) inCode(code *hotspot.CodeCache) (Place, error) {
 }
 
 func (p Place) inHeap(v *attach.View) (Place, error) {
-	o := v.Heap.Containing(p.Address)
-	if errors.Is(o.Err(), hotspot.ErrNoSuch) {
+	o, offset := v.Heap.Containing(p.Address)
+	if errors.Is(o.Err(), heap.ErrNoSuch) {
 		p.Kind = Heap
 		return p, nil
 	}
 	if o.Err() != nil {
 		return p, o.Err()
 	}
-	offset := v.Heap.OffsetIn(o, p.Address)
 	p.Kind, p.Start, p.Class = Object, p.Address-target.Address(offset), o.Class.Name
 	format := v.VM.Format
 	if o.Class.IsArray() {
@@ -183,7 +173,7 @@ func (p Place) inHeap(v *attach.View) (Place, error) {
 		}
 		return p, nil
 	}
-	fields, err := v.VM.InstanceFields(o.Class)
+	fields, err := o.Class.InstanceFields()
 	if err != nil {
 		return p, err
 	}
@@ -192,9 +182,9 @@ func (p Place) inHeap(v *attach.View) (Place, error) {
 		p.Mirrors = mirrored.Name
 	}
 	if mirrored != nil && !mirrored.IsArray() {
-		var own []hotspot.Field
-		own, err = v.VM.Fields(mirrored)
-		fields = slices.Concat(fields, slices.DeleteFunc(slices.Clone(own), func(f hotspot.Field) bool { return !f.IsStatic() }))
+		var own []heap.Field
+		own, err = mirrored.Fields()
+		fields = slices.Concat(fields, slices.DeleteFunc(slices.Clone(own), func(f heap.Field) bool { return !f.IsStatic() }))
 	}
 	for _, f := range fields {
 		if offset-f.Offset < format.FieldSize(f) {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/discover"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -61,7 +61,7 @@ func classWord(class, prefix string) (word string, fits bool) {
 // be read before the context ends: on a command line the class comes before the target.
 func classNames(ctx context.Context, prefix string) []string {
 	jvms := runningJVMs(ctx)
-	loaded, turns := make(chan []*hotspot.Class, len(jvms)), make(chan struct{}, atOnce)
+	loaded, turns := make(chan []*heap.Class, len(jvms)), make(chan struct{}, atOnce)
 	for _, jvm := range jvms {
 		go func() {
 			turns <- struct{}{}
@@ -85,13 +85,13 @@ func classNames(ctx context.Context, prefix string) []string {
 }
 
 // peekClasses gives nothing for a JVM that is closed to us, or that unloads classes under the reader.
-func peekClasses(pid procfs.PID) []*hotspot.Class {
+func peekClasses(pid procfs.PID) []*heap.Class {
 	defer func() { _ = recover() }() // a stack trace must not land in the line that is being typed
 	jvm, err := attach.OpenPID(pid, attach.Options{SkipSelfCheck: true})
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = jvm.Close() }()
-	classes, _ := attach.Peek(jvm, func(v *attach.View) ([]*hotspot.Class, error) { return v.VM.Classes() })
+	classes, _ := attach.Peek(jvm, func(v *attach.View) ([]*heap.Class, error) { return v.Heap.Classes() })
 	return classes
 }

@@ -42,11 +42,11 @@ func anyUnopened(level []holders.Holder) bool {
 // holderRows keeps the path out of a column of its own, since one long path would push all others off the screen.
 func holderRows(rows [][]string, level []holders.Holder, whole target.Size, indent string) [][]string {
 	for _, h := range level {
-		text := h.Path + "  " + holderKind(h)
+		text := h.Path.String() + "  " + holderKind(h)
 		if h.Count > 1 {
-			text = fmt.Sprintf("%s × %s, such as %s", Thousands(h.Count), h.SourceClass, h.Path)
+			text = fmt.Sprintf("%s × %s, such as %s", Thousands(h.Count), h.SourceClass, h.Path.String())
 		}
-		if h.Expr != h.Path {
+		if h.Expr != h.Path.String() {
 			text += " at " + h.Address.String()
 		}
 		if h.Finalizable && indent == "" {

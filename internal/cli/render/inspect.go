@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 const inspectIndent = "  "
@@ -89,7 +89,7 @@ var cutNotes = map[inspect.Cut]string{
 
 func sourceType(v *inspect.Value) string {
 	if strings.HasPrefix(v.Type, "[") {
-		return hotspot.Descriptor(v.Type).SourceName()
+		return heap.Descriptor(v.Type).SourceName()
 	}
 	return v.Type
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
 // Inspection is the result of `jsa inspect`.
@@ -149,26 +148,26 @@ func (w *treeWriter) entry(e inspect.Entry) {
 }
 
 type markJSON struct {
-	Word string            `json:"word"`
-	Lock hotspot.LockState `json:"lock"`
-	Age  int               `json:"age"`
-	Hash uint32            `json:"hash"`
+	Word string         `json:"word"`
+	Lock heap.LockState `json:"lock"`
+	Age  int            `json:"age"`
+	Hash uint32         `json:"hash"`
 }
 
-func markWordText(m *hotspot.Mark) string { return fmt.Sprintf("0x%016x", m.Word) }
+func markWordText(m *heap.Mark) string { return fmt.Sprintf("0x%016x", m.Word) }
 
 func scalarToJSON(v heap.Value) string {
 	text := scalarText(v)
 	switch v.Type {
-	case hotspot.Char:
+	case heap.Char:
 		// An escape can hold half of a surrogate pair too.
 		if !strconv.IsPrint(rune(v.Int())) {
 			return fmt.Sprintf(`"\u%04x"`, v.Int())
 		}
 		text = strconv.Quote(string(rune(v.Int())))
-	case hotspot.Long:
+	case heap.Long:
 		text = strconv.Quote(text)
-	case hotspot.Float, hotspot.Double:
+	case heap.Float, heap.Double:
 		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
 			text = strconv.Quote(text)
 		}
@@ -179,16 +178,16 @@ func scalarToJSON(v heap.Value) string {
 // scalarText writes a primitive much as Java source does.
 func scalarText(v heap.Value) string {
 	switch v.Type {
-	case hotspot.Boolean:
+	case heap.Boolean:
 		return strconv.FormatBool(v.Int() != 0)
-	case hotspot.Char:
+	case heap.Char:
 		if !strconv.IsPrint(rune(v.Int())) {
 			return fmt.Sprintf(`'\u%04x'`, v.Int())
 		}
 		return strconv.QuoteRune(rune(v.Int()))
-	case hotspot.Float:
+	case heap.Float:
 		return floatText(v.Float(), 32)
-	case hotspot.Double:
+	case heap.Double:
 		return floatText(v.Float(), 64)
 	}
 	return strconv.FormatInt(v.Int(), 10)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -76,7 +76,7 @@ func slotsOf(c layout.Class) (slots []slot) {
 		slots = []slot{{0, c.MarkSize, "", "(object header: mark)"}, {c.MarkSize, c.HeaderSize - c.MarkSize, "", "(object header: class)"}}
 	}
 	if a := c.Array; a != nil {
-		slots = append(slots, slot{a.LengthOffset, hotspot.ArrayLengthSize, "", "(array length)"})
+		slots = append(slots, slot{a.LengthOffset, heap.ArrayLengthSize, "", "(array length)"})
 		slots = append(slots, withFlat(slot{a.Base, 0, a.ElementType, "<elements>"}, "", a.Flat)...)
 	}
 	slots = append(slots, fieldSlots(c.Fields, "")...)

@@ -89,13 +89,13 @@ type tile struct {
 
 func tilesOf(level []holders.Holder, above string, whole target.Size, rest string) (tiles []tile) {
 	for _, h := range level {
-		t := tile{Label: h.Path, Path: h.Path, Kind: holderKind(h), Bytes: h.Retained, Size: Bytes(h.Retained)}
+		t := tile{Label: h.Path.String(), Path: h.Path.String(), Kind: holderKind(h), Bytes: h.Retained, Size: Bytes(h.Retained)}
 		if h.Count > 1 {
-			t.Label, t.Path = Thousands(h.Count)+" × "+h.SourceClass, "such as "+h.Path
-		} else if step, under := strings.CutPrefix(h.Path, above); under && above != "" && strings.IndexAny(step, ".[") == 0 {
+			t.Label, t.Path = Thousands(h.Count)+" × "+h.SourceClass, "such as "+h.Path.String()
+		} else if step, under := strings.CutPrefix(h.Path.String(), above); under && above != "" && strings.IndexAny(step, ".[") == 0 {
 			t.Label = step
 		}
-		if h.Expr != h.Path {
+		if h.Expr != h.Path.String() {
 			t.Path += " at " + h.Address.String()
 		}
 		if h.Finalizable {
@@ -105,7 +105,7 @@ func tilesOf(level []holders.Holder, above string, whole target.Size, rest strin
 			t.Path += " (conservative)"
 		}
 		if len(h.Holders) > 0 {
-			t.Tiles = tilesOf(h.Holders, h.Path, h.Retained, "itself, its internals and smaller holders")
+			t.Tiles = tilesOf(h.Holders, h.Path.String(), h.Retained, "itself, its internals and smaller holders")
 		}
 		t.Label, t.Path, t.Kind = Safe(t.Label), Safe(t.Path), Safe(t.Kind)
 		tiles, whole = append(tiles, t), whole-min(whole, h.Retained)

@@ -16,7 +16,7 @@ func TestReportSaysThatItIsPartialAndKeepsClassNamesText(t *testing.T) {
 	err := ReportHTML(&page, report.Report{
 		Outcome:   attach.Report{Warnings: []string{"cut short " + markup}},
 		Histogram: census.Histogram{Classes: []census.Row{{Name: markup}}},
-		Holders:   holders.Tree{Holders: []holders.Holder{{Name: holders.Name{Path: markup}, SourceClass: markup}}},
+		Holders:   holders.Tree{Holders: []holders.Holder{{Name: holders.Name{Path: holders.Route{Owner: markup}}, SourceClass: markup}}},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -41,7 +41,7 @@ func (l *Layouts) explain(d *declaration) {
 func (l *Layouts) reproduces(d *declaration) bool {
 	p := l.place(d)
 	return p.size == d.class.InstanceSize &&
-		slices.EqualFunc(d.fields, p.offsets, func(f hotspot.Field, offset target.Size) bool { return f.Offset == offset })
+		slices.EqualFunc(d.fields, p.offsets, func(f heap.Field, offset target.Size) bool { return f.Offset == offset })
 }
 
 // paddedRuns cuts the class's own fields at each gap that is as wide as the padding.

@@ -61,25 +61,25 @@ type Choice struct {
 }
 
 // Current returns the mode that the JVM runs in.
-func Current(vm *hotspot.VM) Mode {
-	f := vm.Format
+func Current(jvm JVM) Mode {
+	f := jvm.Format
 	return Mode{f.Oops.Enabled, f.Klasses.Enabled, f.CompactHeaders, f.Alignment}
 }
 
 // Choices lists the usual modes, and the current one if it is not among them.
-func Choices(vm *hotspot.VM) (choices []Choice) {
+func Choices(jvm JVM) (choices []Choice) {
 	listed := false
 	for _, compact := range []bool{false, true} {
 		for _, oops := range []bool{true, false} {
 			for _, alignment := range []target.Size{8, 16, 32} {
-				klasses := oops || compact || vm.Version.Feature >= sinceIndependentKlasses
-				c := choose(vm, Mode{oops, klasses, compact, alignment}, presentHeap(vm))
+				klasses := oops || compact || jvm.Release >= sinceIndependentKlasses
+				c := choose(jvm, Mode{oops, klasses, compact, alignment}, presentHeap(jvm))
 				choices, listed = append(choices, c), listed || c.Current
 			}
 		}
 	}
 	if !listed {
-		choices = append(choices, choose(vm, Current(vm), presentHeap(vm)))
+		choices = append(choices, choose(jvm, Current(jvm), presentHeap(jvm)))
 	}
 	return choices
 }
@@ -90,9 +90,9 @@ type heapSetup struct {
 	zgc        bool
 }
 
-func presentHeap(vm *hotspot.VM) heapSetup {
-	h := heapSetup{target.Size(vm.UintFlag("MaxHeapSize")), heapSlack, vm.Collector == hotspot.ZGC || vm.Collector == hotspot.GenerationalZGC}
-	if release := vm.Version.Feature; vm.Collector == hotspot.G1 && firstWithLargeSlack <= release && release <= lastWithLargeSlack {
+func presentHeap(jvm JVM) heapSetup {
+	h := heapSetup{jvm.MaxHeap, heapSlack, jvm.Collector == hotspot.ZGC || jvm.Collector == hotspot.GenerationalZGC}
+	if release := jvm.Release; jvm.Collector == hotspot.G1 && firstWithLargeSlack <= release && release <= lastWithLargeSlack {
 		h.slack = largeHeapSlack
 	}
 	return h
@@ -104,10 +104,10 @@ func (h heapSetup) fits(alignment target.Size) bool { return h.max <= reach(alig
 
 func (h heapSetup) allowsOops(alignment target.Size) bool { return !h.zgc && h.fits(alignment) }
 
-func choose(vm *hotspot.VM, m Mode, h heapSetup) Choice {
-	c := Choice{Flags: m.flags(vm), Mode: m, Current: m == Current(vm), Available: m.release(vm) == vm.Version.Feature}
+func choose(jvm JVM, m Mode, h heapSetup) Choice {
+	c := Choice{Flags: m.flags(jvm), Mode: m, Current: m == Current(jvm), Available: m.release(jvm) == jvm.Release}
 	if !c.Available {
-		c.Needs = append(c.Needs, fmt.Sprint("JDK ", m.release(vm)))
+		c.Needs = append(c.Needs, fmt.Sprint("JDK ", m.release(jvm)))
 	}
 	if m.CompressedOops && h.zgc {
 		c.Needs = append(c.Needs, "a collector other than ZGC")
@@ -119,20 +119,20 @@ func choose(vm *hotspot.VM, m Mode, h heapSetup) Choice {
 }
 
 // release returns the JDK whose rules apply: the JVM's own, if that has the mode.
-func (m Mode) release(vm *hotspot.VM) int {
-	if m.CompactHeaders && vm.Version.Feature < sinceCompactHeaders {
+func (m Mode) release(jvm JVM) int {
+	if m.CompactHeaders && jvm.Release < sinceCompactHeaders {
 		return sinceStableCompactHeaders
 	}
-	return vm.Version.Feature
+	return jvm.Release
 }
 
 // flags names each setting that differs from the default or from the JVM's present one.
-func (m Mode) flags(vm *hotspot.VM) string {
-	now, release := Current(vm), m.release(vm)
+func (m Mode) flags(jvm JVM) string {
+	now, release := Current(jvm), m.release(jvm)
 	sign := map[bool]string{true: "-XX:+", false: "-XX:-"}
 	flags := []string{sign[m.CompressedOops] + oopsFlag}
 	free := func(m Mode) bool { return m.CompressedOops || release >= sinceIndependentKlasses }
-	if free(m) && (!m.CompressedKlasses || !now.CompressedKlasses && klassesRefused(vm)) {
+	if free(m) && (!m.CompressedKlasses || !now.CompressedKlasses && klassesRefused(jvm)) {
 		flags = append(flags, sign[m.CompressedKlasses]+klassesFlag)
 	}
 	if m.Alignment != minAlignment || now.Alignment != minAlignment {
@@ -148,7 +148,7 @@ func (m Mode) flags(vm *hotspot.VM) string {
 }
 
 // klassesRefused reports whether class pointers are wide by an option of their own.
-func klassesRefused(vm *hotspot.VM) bool {
-	now := Current(vm)
-	return !now.CompressedKlasses && (now.CompressedOops || vm.Version.Feature >= sinceIndependentKlasses)
+func klassesRefused(jvm JVM) bool {
+	now := Current(jvm)
+	return !now.CompressedKlasses && (now.CompressedOops || jvm.Release >= sinceIndependentKlasses)
 }

@@ -5,58 +5,51 @@ package fieldmodel
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// MirrorClass is the class whose objects hold static fields.
-const MirrorClass = "java.lang.Class"
 
 // Model holds what is known about the classes of one JVM. It is for one goroutine.
 type Model struct {
-	// Fields is where Add gets a class's fields: the VM's method, unless it is replaced.
-	Fields func(*hotspot.Class) ([]hotspot.Field, error)
-
-	vm      *hotspot.VM
-	classes map[*hotspot.Class]*declaration
+	jvm     JVM
+	classes map[*heap.Class]*declaration
 	present *Layouts
 }
 
 // declaration is a class as far as it is the same in every mode.
 type declaration struct {
-	class *hotspot.Class
+	class *heap.Class
 	super *declaration
 	// fields and statics are the class's own, in the order of its class file.
-	fields, statics []hotspot.Field
+	fields, statics []heap.Field
 	contention
 	explained bool
 }
 
 // New returns a model of a 64-bit JVM.
-func New(vm *hotspot.VM) (*Model, error) {
-	if vm.Format.AddressSize != word {
-		return nil, target.Errorf(vmstructs.ErrUnsupported, "a 32-bit JVM has only one pointer mode")
+func New(jvm JVM, h *heap.Heap) (*Model, error) {
+	if jvm.Format.AddressSize != word {
+		return nil, target.Errorf(target.ErrUnsupported, "a 32-bit JVM has only one pointer mode")
 	}
-	if values, err := vm.HasValueClasses(); err != nil {
+	if values, err := h.HasValueClasses(); err != nil {
 		return nil, err
 	} else if values {
-		return nil, target.Errorf(vmstructs.ErrUnsupported, "this JVM has value classes, and jsa cannot predict which of them another pointer mode would flatten")
+		return nil, target.Errorf(target.ErrUnsupported, "this JVM has value classes, and jsa cannot predict which of them another pointer mode would flatten")
 	}
-	m := &Model{Fields: vm.Fields, vm: vm, classes: map[*hotspot.Class]*declaration{}}
-	m.present = m.In(Current(vm))
+	m := &Model{jvm: jvm, classes: map[*heap.Class]*declaration{}}
+	m.present = m.In(Current(jvm))
 	return m, nil
 }
 
 // Add reads the fields of a class and its superclasses. All other methods need it to have succeeded.
-func (m *Model) Add(c *hotspot.Class) error {
+func (m *Model) Add(c *heap.Class) error {
 	if c == nil || m.classes[c] != nil {
 		return nil
 	}
 	if err := m.Add(c.Super); err != nil {
 		return err
 	}
-	fields, err := m.Fields(c)
+	fields, err := c.Fields()
 	if err != nil {
 		return err
 	}
@@ -78,12 +71,12 @@ func (m *Model) Add(c *hotspot.Class) error {
 }
 
 // Explains reports whether the model gives the class's real size and offsets in the JVM's own mode.
-func (m *Model) Explains(c *hotspot.Class) bool { return m.classes[c].explained }
+func (m *Model) Explains(c *heap.Class) bool { return m.classes[c].explained }
 
 // Layouts lays out classes in one mode.
 type Layouts struct {
 	// Format has the mode's sizes. Its bases and shifts mean nothing.
-	Format hotspot.Format
+	Format heap.Format
 
 	model   *Model
 	release int
@@ -96,43 +89,38 @@ type Layouts struct {
 
 // In returns the layouts in a mode.
 func (m *Model) In(mode Mode) *Layouts {
-	pointers := func(compressed bool) hotspot.Encoding {
+	pointers := func(compressed bool) heap.Encoding {
 		if compressed {
-			return hotspot.Encoding{Enabled: true, Size: narrow}
+			return heap.Encoding{Enabled: true, Size: narrow}
 		}
-		return hotspot.Encoding{Size: word}
+		return heap.Encoding{Size: word}
 	}
-	f := m.vm.Format
+	f := m.jvm.Format
 	f.Oops, f.Klasses, f.CompactHeaders, f.Alignment = pointers(mode.CompressedOops), pointers(mode.CompressedKlasses), mode.CompactHeaders, mode.Alignment
 	if f.HeaderSize = word; !f.CompactHeaders {
 		f.HeaderSize += f.Klasses.Size
 	}
-	unless := func(name, value string) bool {
-		flag, _ := m.vm.Flag(name)
-		return flag.Value != value
-	}
-	const maxPadding = 8192
 	return &Layouts{
-		Format: f, model: m, release: mode.release(m.vm), padding: target.Size(min(m.vm.UintFlag("ContendedPaddingWidth"), maxPadding)),
-		fillsGap: unless("CompactFields", "false"), fillsInherited: unless("UseEmptySlotsInSupers", "false"), referencesLast: unless("FieldsAllocationStyle", "0"),
+		Format: f, model: m, release: mode.release(m.jvm), padding: m.jvm.ContendedPadding,
+		fillsGap: m.jvm.FillsGap, fillsInherited: m.jvm.FillsInherited, referencesLast: m.jvm.ReferencesLast,
 		done: map[*declaration]*placement{},
 	}
 }
 
 // ArrayBase returns the offset of the first element in an array of t.
-func (l *Layouts) ArrayBase(t hotspot.BasicType) target.Size {
+func (l *Layouts) ArrayBase(t heap.BasicType) target.Size {
 	// No release with compact headers pads the base to a word, whatever this JVM's does.
 	if l.Format.CompactHeaders {
-		return (l.Format.HeaderSize + hotspot.ArrayLengthSize).AlignUp(l.Format.SizeOf(t))
+		return (l.Format.HeaderSize + heap.ArrayLengthSize).AlignUp(l.Format.SizeOf(t))
 	}
 	return l.Format.ArrayBase(t)
 }
 
 // InstanceSize returns the size of an object that is no array, without the variable part of a mirror or stack chunk.
-func (l *Layouts) InstanceSize(c *hotspot.Class) target.Size { return l.of(l.model.classes[c]).size }
+func (l *Layouts) InstanceSize(c *heap.Class) target.Size { return l.of(l.model.classes[c]).size }
 
-// InstanceFields is like the VM's method of that name, with the offsets of this mode.
-func (l *Layouts) InstanceFields(c *hotspot.Class) []hotspot.Field {
+// InstanceFields is like the Class's method of that name, with the offsets of this mode.
+func (l *Layouts) InstanceFields(c *heap.Class) []heap.Field {
 	if c == nil || c.IsArray() {
 		return nil
 	}
@@ -141,18 +129,18 @@ func (l *Layouts) InstanceFields(c *hotspot.Class) []hotspot.Field {
 }
 
 // Statics returns the static fields of c and the size of the mirror that holds them. Mirror is java.lang.Class.
-func (l *Layouts) Statics(c, mirror *hotspot.Class) ([]hotspot.Field, target.Size) {
+func (l *Layouts) Statics(c, mirror *heap.Class) ([]heap.Field, target.Size) {
 	statics := l.model.classes[c].statics
 	p := l.placeStatics(statics, l.InstanceSize(mirror))
 	return moved(statics, p.offsets), p.size
 }
 
 // MirrorSize is Statics without the fields.
-func (l *Layouts) MirrorSize(c, mirror *hotspot.Class) target.Size {
+func (l *Layouts) MirrorSize(c, mirror *heap.Class) target.Size {
 	return l.placeStatics(l.model.classes[c].statics, l.InstanceSize(mirror)).size
 }
 
-func moved(fields []hotspot.Field, offsets []target.Size) []hotspot.Field {
+func moved(fields []heap.Field, offsets []target.Size) []heap.Field {
 	fields = slices.Clone(fields)
 	for i := range fields {
 		fields[i].Offset = offsets[i]

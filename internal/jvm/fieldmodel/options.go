@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -92,8 +91,8 @@ func parseSize(text string) target.Size {
 
 // On returns the mode that the JVM would start in with these options after its present ones.
 // Overruled explains each wish that the JVM would not grant.
-func (o Options) On(vm *hotspot.VM) (c Choice, overruled []string) {
-	now, h := Current(vm), presentHeap(vm)
+func (o Options) On(jvm JVM) (c Choice, overruled []string) {
+	now, h := Current(jvm), presentHeap(jvm)
 	wish := func(name string, present bool) bool {
 		if on, given := o.switches[name]; given {
 			return on
@@ -102,7 +101,7 @@ func (o Options) On(vm *hotspot.VM) (c Choice, overruled []string) {
 	}
 	// Oops that are wide only because of the heap become narrow as soon as it allows.
 	m := Mode{
-		CompressedOops: wish(oopsFlag, now.CompressedOops || !h.allowsOops(now.Alignment)), CompressedKlasses: wish(klassesFlag, !klassesRefused(vm)),
+		CompressedOops: wish(oopsFlag, now.CompressedOops || !h.allowsOops(now.Alignment)), CompressedKlasses: wish(klassesFlag, !klassesRefused(jvm)),
 		CompactHeaders: wish(compactFlag, now.CompactHeaders), Alignment: now.Alignment,
 	}
 	if o.alignment != 0 {
@@ -127,15 +126,15 @@ func (o Options) On(vm *hotspot.VM) (c Choice, overruled []string) {
 	if !h.fits(m.Alignment) {
 		overrule(&m.CompressedOops, oopsFlag, fmt.Sprintf("at this alignment the heap must be below %d GB", reach(m.Alignment)>>30))
 	}
-	if !m.CompressedKlasses && m.release(vm) >= sinceAlwaysNarrowKlasses {
+	if !m.CompressedKlasses && m.release(jvm) >= sinceAlwaysNarrowKlasses {
 		m.CompressedKlasses = true
 		overruled = append(overruled, fmt.Sprintf("the JVM would ignore -XX:-%s: since JDK %d class pointers are always compressed", klassesFlag, sinceAlwaysNarrowKlasses))
 	}
 	if !m.CompressedKlasses {
 		overrule(&m.CompactHeaders, compactFlag, "it needs compressed class pointers")
 	}
-	if !m.CompressedOops && m.release(vm) < sinceIndependentKlasses {
+	if !m.CompressedOops && m.release(jvm) < sinceIndependentKlasses {
 		overrule(&m.CompressedKlasses, klassesFlag, fmt.Sprintf("before JDK %d it needs compressed oops", sinceIndependentKlasses))
 	}
-	return choose(vm, m, h), overruled
+	return choose(jvm, m, h), overruled
 }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // placement is the layout of one class, as it grows. Fields go by their index.
 type placement struct {
-	format  *hotspot.Format
-	fields  []hotspot.Field
+	format  *heap.Format
+	fields  []heap.Field
 	offsets []target.Size
 	// holes is the room that alignment has left before end, in order of offset.
 	holes []hole
@@ -32,7 +32,7 @@ func (p *placement) sizeOf(field int) target.Size {
 }
 
 func (p *placement) isReference(field int) bool {
-	return p.fields[field].Type.Basic() == hotspot.Reference
+	return p.fields[field].Type.Basic() == heap.Reference
 }
 
 // split returns the primitives, widest first, and the references. Otherwise the order stays.

@@ -3,14 +3,14 @@ package fieldmodel
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // fixedOrder holds the classes whose offsets were built into the JVM up to JDK 14.
 // Their references come first, and no gap is filled. Only the boot loader may define these names.
 var fixedOrder = []string{
-	"java.lang.AssertionStatusDirectives", MirrorClass, "java.lang.ClassLoader", "java.lang.StackTraceElement",
+	"java.lang.AssertionStatusDirectives", heap.MirrorClass, "java.lang.ClassLoader", "java.lang.StackTraceElement",
 	"java.lang.String", "java.lang.Throwable", "java.lang.ref.Reference", "java.lang.ref.SoftReference",
 	"java.lang.Boolean", "java.lang.Byte", "java.lang.Character", "java.lang.Short",
 	"java.lang.Integer", "java.lang.Long", "java.lang.Float", "java.lang.Double",
@@ -76,7 +76,7 @@ func (l *Layouts) placeInHoles(p *placement, d *declaration) {
 }
 
 // placeStatics puts references first, then primitives from wide to narrow.
-func (l *Layouts) placeStatics(statics []hotspot.Field, start target.Size) *placement {
+func (l *Layouts) placeStatics(statics []heap.Field, start target.Size) *placement {
 	p := &placement{format: &l.Format, fields: statics, offsets: make([]target.Size, len(statics)), end: start}
 	primitives, references := p.split(indices(len(statics)))
 	for _, f := range slices.Concat(references, primitives) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -70,7 +71,7 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 		call.BCI = int(bytecode.Sub(method.code.Start))
 	} else if index := target.Size(bytecode); index < method.code.Size() && !f.Interrupted && u.vm.Version.Feature < sinceFixedBytecodePointer {
 		call.BCI = int(index)
-	} else if method.Access&AccessNative == 0 {
+	} else if method.Access&heap.AccessNative == 0 {
 		r.Corruptf("the interpreted frame at %v is not in its method", f.FP)
 	}
 	if top, end := inFrame(r, f.FP, u.slots.monitors), wordAt(f.FP, u.slots.monitors); top != end {
@@ -90,7 +91,7 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 // fullWidth decodes a slot that holds a full-width reference on a stack.
 func (u *Unwinder) fullWidth(f Frame, word uint64) uint64 {
 	if f.narrow {
-		return uint64(u.vm.Format.Oops.Decode(Narrow(word)))
+		return uint64(u.vm.Format.Oops.Decode(heap.Narrow(word)))
 	}
 	return word
 }
@@ -102,11 +103,11 @@ func (u *Unwinder) monitorAt(r *vmstructs.Reader, f Frame, place monitorPlace) F
 	case place.constant != 0:
 		m.Word = r.UintAt(place.constant, 8)
 	case place.inFP && place.narrow:
-		m.Word = uint64(u.vm.Format.Oops.Decode(Narrow(f.FP)))
+		m.Word = uint64(u.vm.Format.Oops.Decode(heap.Narrow(f.FP)))
 	case place.inFP:
 		m.Word = u.fullWidth(f, uint64(f.FP))
 	case place.narrow:
-		m.Word = uint64(u.vm.Format.Oops.Decode(Narrow(r.UintAt(f.SP.Add(place.offset), 4))))
+		m.Word = uint64(u.vm.Format.Oops.Decode(heap.Narrow(r.UintAt(f.SP.Add(place.offset), 4))))
 	default:
 		m.Word = u.fullWidth(f, r.UintAt(f.SP.Add(place.offset), 8))
 	}
@@ -125,7 +126,7 @@ func (u *Unwinder) Walk(calls []Activation, f Frame, stack target.Range) (_ []Ac
 // step appends the calls of one frame and returns its caller or, after an error, the frame itself.
 func (u *Unwinder) step(calls []Activation, f Frame, stack target.Range) ([]Activation, Frame, error) {
 	if !stack.Contains(f.SP) {
-		return calls, f, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
+		return calls, f, target.Errorf(target.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
 	}
 	more, err := u.Activations(calls, f)
 	if err != nil {

@@ -1,13 +1,16 @@
 package hotspot
 
-import "github.com/jsa-tools/jsa/vmstructs"
+import (
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
 
 // Activity is what a thread dump shows of a JavaThread beside its frames.
 type Activity struct {
 	// Status is the state of the OSThread, in jstack's words.
 	Status string
 	// Current refers to the virtual thread that is mounted, or else to the thread's own object. It is 0 before JDK 19.
-	Current OopSlot
+	Current heap.Handle
 	// ID is as a Thread's.
 	ID int
 }

@@ -4,76 +4,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
-)
-
-// Class is a loaded class. Within one look at a VM, equal classes are equal pointers.
-type Class struct {
-	// Address is that of the Klass, which object headers point to.
-	Address target.Address
-	// Name is what Class.getName() returns.
-	Name string
-	// Super is nil for java.lang.Object.
-	Super *Class
-	// InstanceSize is 0 for arrays. Mirrors and stack chunks are larger than it says.
-	InstanceSize target.Size
-	// Element is 0 unless this is an array class. The elements start at ArrayBase.
-	Element   BasicType
-	ArrayBase target.Size
-	// Flat is set for an array class whose elements are values themselves, though Element is Reference.
-	// Its Super is the class of the same name that Java code sees.
-	Flat *Flat
-	// Aliases is the other Klasses that the headers of this array class's objects may name, as far as they have been met.
-	Aliases []target.Address
-	// Value is set for a concrete value class.
-	Value bool
-	// Access holds the class file's access flags. It is 0 for arrays.
-	Access Access
-	// Mirror refers to the java.lang.Class object, which holds the static fields.
-	Mirror OopSlot
-	// Loader refers to the ClassLoader object, which is null for the boot loader.
-	Loader OopSlot
-	// LoaderData is the address of the ClassLoaderData. It is 0 on JDK 7.
-	LoaderData target.Address
-	// Dormant is set for a class that lies in the CDS archive but is not loaded.
-	// The heap may hold archived objects of it, which Java code cannot see.
-	Dormant bool
-
-	fields []Field
-	// listing is the last call of Classes that listed this class.
-	listing int
-}
-
-// IsArray reports whether this is an array class.
-func (c *Class) IsArray() bool { return c.Element != 0 }
-
-// SourceName returns the name with arrays written as in Java source: "int[]" for "[I".
-func (c *Class) SourceName() string {
-	if c.IsArray() {
-		return Descriptor(c.Name).SourceName()
-	}
-	return c.Name
-}
-
-// Extends reports whether the class, or one of its superclasses, has this name.
-func (c *Class) Extends(name string) bool {
-	for ; c != nil; c = c.Super {
-		if c.Name == name {
-			return true
-		}
-	}
-	return false
-}
-
-// Access is the access flags of a class or member, as in a class file.
-type Access uint16
-
-// The flags that matter to a layout.
-const (
-	AccessStatic    Access = 0x0008
-	AccessInterface Access = 0x0200
-	AccessAbstract  Access = 0x0400
 )
 
 // Klass::_layout_helper is an instance's size, or, when negative, describes an array.
@@ -89,7 +22,7 @@ const (
 func isPrimitiveArray(layout int32) bool { return layout>>30 == -1 }
 
 // HotSpot's BasicType enum, as the layout helper holds it. A filler array has an int's.
-var elementTypes = [256]BasicType{4: Boolean, 5: Char, 6: Float, 7: Double, 8: Byte, 9: Short, 10: Int, 11: Long}
+var elementTypes = [256]heap.BasicType{4: heap.Boolean, 5: heap.Char, 6: heap.Float, 7: heap.Double, 8: heap.Byte, 9: heap.Short, 10: heap.Int, 11: heap.Long}
 
 // maxInheritance bounds a chain of superclasses.
 const maxInheritance = 1 << 12
@@ -121,14 +54,14 @@ type klassEntries struct {
 
 type classCache struct {
 	sync.Mutex
-	byAddress map[target.Address]*Class
+	byAddress map[target.Address]*heap.Class
 	listings  int
 	methods   map[target.Address]*Method
 }
 
 // ClassAt decodes the Klass at an address. It checks the structure, so a wild pointer is an
 // error; only LoadedKlasses can tell a class that was freed a moment ago.
-func (vm *VM) ClassAt(klass target.Address) (*Class, error) {
+func (vm *VM) ClassAt(klass target.Address) (*heap.Class, error) {
 	e, err := vm.klass()
 	if err != nil {
 		return nil, err
@@ -141,7 +74,7 @@ func (vm *VM) ClassAt(klass target.Address) (*Class, error) {
 }
 
 // class returns nil once r has failed. The caller holds the cache's lock.
-func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, depth int) *Class {
+func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, depth int) *heap.Class {
 	if c := vm.classes.byAddress[klass]; c != nil {
 		return c
 	}
@@ -150,14 +83,15 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 		return nil
 	}
 	members := klass.Add(e.Header)
-	c := &Class{Address: klass, Mirror: slot(r, e.Mirror.In(members), vm.mirrorIsHandle)}
+	c := vm.newClass(klass)
+	c.Mirror = slot(r, e.Mirror.In(members), vm.mirrorIsHandle)
 	if super := r.Pointer(members, e.Super); super != 0 {
 		c.Super = vm.class(r, e, super, depth+1)
 	}
 	symbol := e.Symbol.text(r, r.Pointer(members, e.Name))
 	switch layout := int32(r.Int(members, e.Layout)); {
 	case layout >= 0:
-		c.InstanceSize, c.Access = target.Size(layout&^layoutSlowPathBit), Access(r.Uint(members, e.Access))
+		c.InstanceSize, c.Access = target.Size(layout&^layoutSlowPathBit), heap.Access(r.Uint(members, e.Access))
 		c.Name = javaName(symbol) + vm.anonymousSuffix(r, e, c)
 		c.Value = e.Values.is(r, klass, e.Values.ValueKind)
 		vm.findLoader(r, e, c)
@@ -170,7 +104,7 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 		c.Super.Aliases, vm.classes.byAddress[klass] = append(c.Super.Aliases, klass), c.Super
 		return c.Super
 	case !isPrimitiveArray(layout):
-		c.Element, c.ArrayBase, c.Name = Reference, target.Size(uint8(layout>>layoutHeaderShift)), javaName(symbol)
+		c.Element, c.ArrayBase, c.Name = heap.Reference, target.Size(uint8(layout>>layoutHeaderShift)), javaName(symbol)
 		if bottom := vm.class(r, e, r.Pointer(members, e.BottomClass), depth+1); bottom != nil {
 			c.Loader, c.LoaderData, c.Dormant = bottom.Loader, bottom.LoaderData, bottom.Dormant
 		}
@@ -208,9 +142,9 @@ func (e *klassEntries) isKlass(r *vmstructs.Reader, klass target.Address) bool {
 		check.Sub(e.PrimarySupers.In(members)) < primarySuperLimit*e.PrimarySupers.Width && r.PointerAt(check) == klass
 }
 
-func (vm *VM) findLoader(r *vmstructs.Reader, e *klassEntries, c *Class) {
+func (vm *VM) findLoader(r *vmstructs.Reader, e *klassEntries, c *heap.Class) {
 	if !e.LoaderData.Exists() {
-		c.Loader = OopSlot(e.Loader.In(c.Address.Add(e.Header)))
+		c.Loader = heap.Handle(e.Loader.In(c.Address.Add(e.Header)))
 		return
 	}
 	if c.LoaderData = r.Pointer(c.Address, e.LoaderData); c.LoaderData == 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -29,7 +30,7 @@ const anonymousBitOfJDK8 = 1 << 3
 
 // anonymousSuffix returns what Java appends to the name of a VM-anonymous class, which
 // lambdas were before hidden classes came. Their symbols are not unique.
-func (vm *VM) anonymousSuffix(r *vmstructs.Reader, e *klassEntries, c *Class) string {
+func (vm *VM) anonymousSuffix(r *vmstructs.Reader, e *klassEntries, c *heap.Class) string {
 	flags, bit := e.Anonymous.Flags, uint64(e.Anonymous.Bit.Value)
 	if vm.Version.Feature == 8 {
 		flags, bit = vmstructs.Field{Offset: e.Anonymous.MinorVersion.Offset - 2, Width: 2}, anonymousBitOfJDK8

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -9,11 +10,11 @@ import (
 const maxClasses = 1 << 22
 
 // Classes lists the loaded classes, arrays included.
-func (vm *VM) Classes() ([]*Class, error) {
+func (vm *VM) Classes() ([]*heap.Class, error) {
 	vm.classes.Lock()
 	defer vm.classes.Unlock()
 	vm.classes.listings++
-	var classes []*Class
+	var classes []*heap.Class
 	aliases := map[target.Address]bool{}
 	err := vm.walkClassTree(func(r *vmstructs.Reader, e *klassEntries, klass target.Address) bool {
 		// JDK 7 has a nameless class for the JVM's own arrays.
@@ -26,10 +27,10 @@ func (vm *VM) Classes() ([]*Class, error) {
 			aliases[klass] = true
 			return isNew
 		}
-		if c == nil || c.listing == vm.classes.listings {
+		if c == nil || klassOf(c).listing == vm.classes.listings {
 			return false
 		}
-		c.listing, classes = vm.classes.listings, append(classes, c)
+		klassOf(c).listing, classes = vm.classes.listings, append(classes, c)
 		return true
 	})
 	if err != nil {
@@ -39,7 +40,7 @@ func (vm *VM) Classes() ([]*Class, error) {
 }
 
 // ObjectClass returns java.lang.Object.
-func (vm *VM) ObjectClass() (*Class, error) {
+func (vm *VM) ObjectClass() (*heap.Class, error) {
 	e, err := vm.klass()
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package hotspot
 import (
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -117,7 +118,7 @@ func (c *CodeCache) BlobAt(a target.Address) (Blob, error) {
 			}
 		}
 	}
-	r.Fail(target.Errorf(ErrNoSuch, "%v is not in generated code", a))
+	r.Fail(target.Errorf(heap.ErrNoSuch, "%v is not in generated code", a))
 	return Blob{}, r.Err()
 }
 

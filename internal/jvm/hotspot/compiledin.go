@@ -1,5 +1,7 @@
 package hotspot
 
+import "github.com/jsa-tools/jsa/heap"
+
 // The constants that the decoders of classes and fields have compiled in, by the names under which a JVM exports them.
 // A JVM that gives one another value is refused.
 var (
@@ -9,8 +11,8 @@ var (
 			"Klass::_lh_header_size_shift":      layoutHeaderShift,
 			"Klass::_lh_element_type_shift":     layoutElementTypeShift,
 		}
-		names := map[BasicType]string{
-			Boolean: "T_BOOLEAN", Char: "T_CHAR", Float: "T_FLOAT", Double: "T_DOUBLE", Byte: "T_BYTE", Short: "T_SHORT", Int: "T_INT", Long: "T_LONG",
+		names := map[heap.BasicType]string{
+			heap.Boolean: "T_BOOLEAN", heap.Char: "T_CHAR", heap.Float: "T_FLOAT", heap.Double: "T_DOUBLE", heap.Byte: "T_BYTE", heap.Short: "T_SHORT", heap.Int: "T_INT", heap.Long: "T_LONG",
 		}
 		for number, element := range elementTypes {
 			if element != 0 {

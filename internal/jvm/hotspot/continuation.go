@@ -1,16 +1,13 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// ContinuationClass has the chunks of a virtual thread's stack.
-const ContinuationClass = "jdk.internal.vm.Continuation"
 
 // EntersContinuation reports whether this is the call that lies between a carrier's frames and a virtual thread's.
 func (a Activation) EntersContinuation() bool {
-	return a.Method.Name == "enterSpecial" && a.Method.Class.Name == ContinuationClass
+	return a.Method.Name == "enterSpecial" && a.Method.Class.Name == heap.ContinuationClass
 }
 
 // Carrier returns the frame of Continuation.run above a FrameBarrier. Between the two lie stack
@@ -28,11 +25,11 @@ func (u *Unwinder) Carrier(barrier Frame) (Frame, error) {
 			continue
 		}
 		calls, err := u.Activations(nil, f)
-		if err == nil && len(calls) > 0 && calls[0].Method.Name == "run" && calls[0].Method.Class.Name == ContinuationClass {
+		if err == nil && len(calls) > 0 && calls[0].Method.Name == "run" && calls[0].Method.Class.Name == heap.ContinuationClass {
 			return f, nil
 		}
 	}
-	return Frame{}, target.Errorf(vmstructs.ErrCorrupt, "no carrier's frame lies above the continuation at %v", barrier.SP)
+	return Frame{}, target.Errorf(target.ErrCorrupt, "no carrier's frame lies above the continuation at %v", barrier.SP)
 }
 
 // Chunk is the frames in a StackChunk object.

@@ -1,6 +1,7 @@
 package hotspot_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
@@ -65,7 +67,7 @@ func reopen(v *attach.View) error {
 		return err
 	}
 	layout.EncodingOf(vm)
-	v = &attach.View{VM: vm, Heap: heap.New(vm), LastTry: true}
+	v = lastView(vm, v.VM.Target)
 	return errors.Join(walk(v), trace(v))
 }
 
@@ -88,7 +90,7 @@ func checkSelf(v *attach.View) error {
 
 func layOutClasses(v *attach.View) error {
 	name, _ := classname.Parse("java.util.LinkedHashMap")
-	classes, err := name.Lookup(v, "")
+	classes, err := name.Lookup(v.Heap, "")
 	if err != nil {
 		return err
 	}
@@ -141,28 +143,39 @@ func readOwnThreads(v *attach.View) error {
 }
 
 func walk(v *attach.View) error {
-	if !heap.Walkable(v.VM.Collector) {
-		_, err := v.Heap.Used()
+	if !gc.Walkable(v.VM.Collector) {
+		_, err := v.GC.Used()
 		return err
 	}
-	_, strictErr := v.Heap.Census(heap.CensusOptions{})
+	_, strictErr := v.GC.Census(heap.CensusOptions{}, false)
 	if strictErr != nil {
-		_, err := v.Heap.Census(heap.CensusOptions{Salvage: true})
+		_, err := v.GC.Census(heap.CensusOptions{}, true)
 		return errors.Join(strictErr, err)
 	}
 	return nil
 }
 
 func trace(v *attach.View) error {
-	graph, err := v.Heap.ReadGraph(true)
-	if err != nil {
-		return err
-	}
-	reachable, err := v.Trace(graph)
-	if err == nil {
-		reachable.Census(heap.CensusOptions{})
-	}
+	_, err := index(v, heap.Weak)
 	return err
+}
+
+func index(v *attach.View, scope heap.Scope) (*heap.Index, error) {
+	frozen, err := v.GC.Freeze(true)
+	if err != nil {
+		return nil, err
+	}
+	graph, err := frozen.Graph(v.VM)
+	if err != nil {
+		return nil, err
+	}
+	return graph.Index(context.Background(), scope)
+}
+
+func lastView(vm *hotspot.VM, t target.Target) *attach.View {
+	v := attach.NewView(vm, t)
+	v.LastTry = true
+	return v
 }
 
 // The cells run one after the other, because allocation is counted for the whole process.
@@ -207,9 +220,9 @@ func stopDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) tar
 
 func corrupt(t *testing.T, vm *hotspot.VM, job func(*attach.View) error, random *rand.Rand) {
 	seen := &recorder{Target: vm.Target, byCaller: map[[6]uintptr]*readSite{}}
-	look := vm.On(seen)
-	look.Uncached()
-	if err := job(&attach.View{VM: look, Heap: heap.New(look), LastTry: true}); err != nil {
+	v := lastView(vm, seen)
+	v.VM.Uncached()
+	if err := job(v); err != nil {
 		t.Fatalf("with no damage: %v", err)
 	}
 	noticed := 0
@@ -218,8 +231,8 @@ func corrupt(t *testing.T, vm *hotspot.VM, job func(*attach.View) error, random 
 		for range 1 + random.IntN(3) {
 			flips = append(flips, seen.sites[random.IntN(len(seen.sites))].damage(random, vm.Target)...)
 		}
-		look := vm.On(&damaged{vm.Target, flips})
-		err := watch(flips, func() error { return job(&attach.View{VM: look, Heap: heap.New(look), LastTry: true}) })
+		v := lastView(vm, &damaged{vm.Target, flips})
+		err := watch(flips, func() error { return job(v) })
 		if err != nil {
 			noticed++
 		}

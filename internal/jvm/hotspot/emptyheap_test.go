@@ -5,11 +5,9 @@ import (
 	"testing"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // blanked is a stopped JVM in which a range reads as zeros.
@@ -37,12 +35,11 @@ func TestAHeapWithNothingInItIsCorrupt(t *testing.T) {
 	manager := tables.Field("G1CollectedHeap::_hrm").In(r.StaticPointer(tables.Static("Universe::_collectedHeap")))
 	regionCount := tables.Field("G1HeapRegionTable::_length").In(tables.Field("G1HeapRegionManager::_regions").In(manager))
 	for name, blank := range map[string]target.Range{"no space": {Start: regionCount, End: regionCount.Add(8)}, "no object": vm.Reserved} {
-		look := vm.On(blanked{vm.Target, blank})
-		v := &attach.View{VM: look, Heap: heap.New(look), LastTry: true}
-		if census, err := v.Census(heap.CensusOptions{}); !errors.Is(err, vmstructs.ErrCorrupt) {
+		v := lastView(vm, blanked{vm.Target, blank})
+		if census, err := v.Census(heap.CensusOptions{}); !errors.Is(err, target.ErrCorrupt) {
 			t.Errorf("%s: a walk gives %d classes and the error %v", name, len(census.Classes), err)
 		}
-		if err := trace(v); !errors.Is(err, vmstructs.ErrCorrupt) {
+		if err := trace(v); !errors.Is(err, target.ErrCorrupt) {
 			t.Errorf("%s: a trace gives the error %v", name, err)
 		}
 	}

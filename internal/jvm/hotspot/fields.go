@@ -2,26 +2,12 @@ package hotspot
 
 import (
 	"encoding/binary"
+	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// Field is a Java field, or one that the JVM injected and reflection hides.
-type Field struct {
-	Name string
-	Type Descriptor
-	// Offset counts from the start of the object, or, for a static field, of the mirror.
-	Offset     target.Size
-	Access     Access
-	Injected   bool
-	DeclaredIn *Class
-	// Flat is set where the field holds a value itself, though its Type is that of a reference.
-	Flat *Flat
-}
-
-// IsStatic reports whether the field is in the class's mirror.
-func (f Field) IsStatic() bool { return f.Access&AccessStatic != 0 }
 
 type fieldEntries struct {
 	Pool       vmstructs.Field  `vm:"InstanceKlass::_constants|instanceKlass::_constants" kind:"pointer"`
@@ -50,7 +36,7 @@ type fieldRecord struct {
 	// name and signature index the constant pool, or, for an injected field, the JVM's own symbols.
 	name, signature int
 	offset          target.Size
-	access          Access
+	access          heap.Access
 	injected        bool
 	// A flat field has a layout, and may have the offset of a null marker.
 	flat       bool
@@ -58,41 +44,46 @@ type fieldRecord struct {
 	nullMarker target.Size
 }
 
-// Fields lists the fields that the class itself declares, static ones too, in the order of
-// its class file. The caller must not change the slice.
-func (vm *VM) Fields(c *Class) ([]Field, error) {
-	vm.classes.Lock()
-	defer vm.classes.Unlock()
-	if c.fields != nil || c.IsArray() {
-		return c.fields, nil
+// Fields implements heap.Members.
+func (k *klass) Fields() ([]heap.Field, error) {
+	k.vm.classes.Lock()
+	defer k.vm.classes.Unlock()
+	if k.fields != nil || k.IsArray() {
+		return k.fields, nil
 	}
-	k, err := vm.klass()
+	e, err := k.vm.klass()
 	if err != nil {
 		return nil, err
 	}
-	r := vm.Reader()
-	fields := vm.fields(r, k, c, 0)
-	return fields, r.Err()
+	r := k.vm.Reader()
+	return k.vm.fields(r, e, &k.Class, 0), r.Err()
 }
 
 // fields returns nil once r has failed. The caller holds the cache's lock.
-func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *Class, depth int) []Field {
+func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *heap.Class, depth int) []heap.Field {
+	known := klassOf(c)
+	if known.fields == nil && known.ahead != nil {
+		known.fields = slices.Clone(known.ahead.fields)
+		for i := range known.fields {
+			known.fields[i].DeclaredIn = c
+		}
+	}
 	e, err := vm.fieldTable()
-	if r.Fail(err); c.fields != nil || r.Err() != nil {
-		return c.fields
+	if r.Fail(err); known.fields != nil || r.Err() != nil {
+		return known.fields
 	}
 	members := c.Address.Add(k.Header)
 	records := vm.fieldRecords(r, e, members)
 	pool := r.Pointer(members, e.Pool).Add(e.PoolHeader)
-	fields, text := make([]Field, len(records)), 0
+	fields, text := make([]heap.Field, len(records)), 0
 	for i, record := range records {
 		symbols := pool
 		if record.injected {
 			symbols = e.VMSymbols.Address
 		}
-		fields[i] = Field{
+		fields[i] = heap.Field{
 			Name:   k.Symbol.text(r, r.Element(symbols, record.name)),
-			Type:   Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
+			Type:   heap.Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
 			Offset: record.offset, Access: record.access, Injected: record.injected, DeclaredIn: c,
 		}
 		if record.flat {
@@ -106,43 +97,9 @@ func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *Class, depth int) 
 		}
 	}
 	if r.Err() == nil {
-		c.fields = fields
+		known.fields = fields
 	}
-	return c.fields
-}
-
-// InstanceFields lists the non-static fields of an object of this class, superclasses first.
-func (vm *VM) InstanceFields(c *Class) ([]Field, error) {
-	if c == nil {
-		return nil, nil
-	}
-	fields, err := vm.InstanceFields(c.Super)
-	if err != nil {
-		return nil, err
-	}
-	own, err := vm.Fields(c)
-	for _, f := range own {
-		if !f.IsStatic() {
-			fields = append(fields, f)
-		}
-	}
-	return fields, err
-}
-
-// FindField finds a field, static or not, in the class or the nearest superclass that declares it.
-func (vm *VM) FindField(c *Class, name string) (Field, error) {
-	for owner := c; owner != nil; owner = owner.Super {
-		fields, err := vm.Fields(owner)
-		if err != nil {
-			return Field{}, err
-		}
-		for _, f := range fields {
-			if f.Name == name {
-				return f, nil
-			}
-		}
-	}
-	return Field{}, target.Errorf(ErrNoSuch, "%s has no field %s", c.SourceName(), name)
+	return known.fields
 }
 
 func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.Address) []fieldRecord {
@@ -156,12 +113,12 @@ func (vm *VM) fieldRecords(r *vmstructs.Reader, e *fieldEntries, members target.
 		return records
 	}
 	if !e.Array.Exists() {
-		r.Fail(target.Errorf(vmstructs.ErrUnsupported, "this JVM does not export InstanceKlass::_fieldinfo_stream or InstanceKlass::_fields"))
+		r.Fail(target.Errorf(target.ErrUnsupported, "this JVM does not export InstanceKlass::_fieldinfo_stream or InstanceKlass::_fields"))
 	}
 	array := r.Pointer(members, e.Array)
 	length, data := e.ArrayLength.In(array), e.ShortData.In(array)
 	if !e.ShortData.Exists() {
-		length, data = array.Add(vm.Format.HeaderSize), array.Add(vm.Format.ArrayBase(Short))
+		length, data = array.Add(vm.Format.HeaderSize), array.Add(vm.Format.ArrayBase(heap.Short))
 	}
 	const shortsPerField = 7
 	shorts := r.Limit("entries in a field table", r.IntAt(length, 4), shortsPerField*maxFields)
@@ -186,7 +143,7 @@ func decodeFieldArray(data []byte, javaCount int, tagBits uint) (records []field
 		records = append(records, fieldRecord{
 			name: u2(row + nameAt), signature: u2(row + signatureAt),
 			offset:   target.Size(binary.LittleEndian.Uint32(data[row+offsetAt:]) >> tagBits),
-			access:   Access(u2(row+accessAt) & classFileBits),
+			access:   heap.Access(u2(row+accessAt) & classFileBits),
 			injected: len(records) >= javaCount,
 		})
 	}

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -47,16 +48,16 @@ func decodeFieldStream(stream varints, masks fieldFlags) ([]fieldRecord, error) 
 	// Some releases end the stream with a spare byte, so only the counts tell where it ends.
 	count := uint64(stream.next()) + uint64(stream.next())
 	if stream.overrun {
-		return nil, target.Errorf(vmstructs.ErrCorrupt, "a field table ends before its counts")
+		return nil, target.Errorf(target.ErrCorrupt, "a field table ends before its counts")
 	}
 	if count > maxFields {
-		return nil, target.Errorf(vmstructs.ErrCorrupt, "implausible number of fields: %d", count)
+		return nil, target.Errorf(target.ErrCorrupt, "implausible number of fields: %d", count)
 	}
 	for range count {
-		record := fieldRecord{name: int(stream.next()), signature: int(stream.next()), offset: target.Size(stream.next()), access: Access(stream.next())}
+		record := fieldRecord{name: int(stream.next()), signature: int(stream.next()), offset: target.Size(stream.next()), access: heap.Access(stream.next())}
 		flags := stream.next()
 		if flags&^masks.known() != 0 {
-			return nil, target.Errorf(vmstructs.ErrUnsupported, "a field has the unknown flags %#x, so the rest of its table cannot be read", flags)
+			return nil, target.Errorf(target.ErrUnsupported, "a field has the unknown flags %#x, so the rest of its table cannot be read", flags)
 		}
 		for _, optional := range [...]uint32{masks.initialized, masks.generic, masks.contended} {
 			if flags&optional != 0 {
@@ -70,7 +71,7 @@ func decodeFieldStream(stream varints, masks fieldFlags) ([]fieldRecord, error) 
 			record.nullMarker = target.Size(stream.next())
 		}
 		if stream.overrun {
-			return nil, target.Errorf(vmstructs.ErrCorrupt, "a field table ends after %d of its %d fields", len(records), count)
+			return nil, target.Errorf(target.ErrCorrupt, "a field table ends after %d of its %d fields", len(records), count)
 		}
 		record.injected = flags&masks.injected != 0
 		records = append(records, record)

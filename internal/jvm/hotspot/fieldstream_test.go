@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 func encodeVarints(excluded uint32, numbers ...uint32) (p []byte) {
@@ -47,13 +47,13 @@ func TestFieldStreamRoundTripsAndNoticesACut(t *testing.T) {
 		var want []fieldRecord
 		for i := range count {
 			offset, flags := rapid.Uint32().Draw(t, "offset"), rapid.Uint32Max(someFieldFlags.known()).Draw(t, "flags")
-			numbers = append(numbers, i, 300*i, offset, uint32(AccessStatic), flags)
+			numbers = append(numbers, i, 300*i, offset, uint32(heap.AccessStatic), flags)
 			for _, optional := range []uint32{someFieldFlags.initialized, someFieldFlags.generic, someFieldFlags.contended} {
 				if flags&optional != 0 {
 					numbers = append(numbers, 1000)
 				}
 			}
-			record := fieldRecord{name: int(i), signature: int(300 * i), offset: target.Size(offset), access: AccessStatic, injected: flags&someFieldFlags.injected != 0}
+			record := fieldRecord{name: int(i), signature: int(300 * i), offset: target.Size(offset), access: heap.AccessStatic, injected: flags&someFieldFlags.injected != 0}
 			if flags&someFieldFlags.flat != 0 {
 				numbers, record.flat, record.layout = append(numbers, uint32(nullableLayout)), true, nullableLayout
 			}
@@ -67,7 +67,7 @@ func TestFieldStreamRoundTripsAndNoticesACut(t *testing.T) {
 			t.Fatalf("got %v, %v, want %v", got, err, want)
 		}
 		cut := data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]
-		if _, err := decodeFieldStream(varints{data: cut, excluded: 1}, someFieldFlags); !errors.Is(err, vmstructs.ErrCorrupt) {
+		if _, err := decodeFieldStream(varints{data: cut, excluded: 1}, someFieldFlags); !errors.Is(err, target.ErrCorrupt) {
 			t.Fatalf("a cut stream gives %v", err)
 		}
 	})
@@ -75,7 +75,7 @@ func TestFieldStreamRoundTripsAndNoticesACut(t *testing.T) {
 
 func TestFieldStreamRefusesUnknownFlags(t *testing.T) {
 	_, err := decodeFieldStream(varints{data: encodeVarints(1, 1, 0, 1, 2, 12, 0, someFieldFlags.known()+1), excluded: 1}, someFieldFlags)
-	if !errors.Is(err, vmstructs.ErrUnsupported) {
+	if !errors.Is(err, target.ErrUnsupported) {
 		t.Errorf("got %v", err)
 	}
 }

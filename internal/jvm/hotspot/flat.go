@@ -2,39 +2,11 @@ package hotspot
 
 import (
 	"math/bits"
-	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// Flat describes an instance of a value class that lies in a field or an array element, with no header.
-type Flat struct {
-	Class *Class
-	// Size is what the field or element takes.
-	Size target.Size
-	// Payload is the offset, in an object of Class, that the first of those bytes stands for.
-	Payload target.Size
-	// NullMarker is where among them a Nullable value has a byte that is 0 for null.
-	NullMarker target.Size
-	Nullable   bool
-}
-
-// FieldSize returns the bytes that a field takes.
-func (f Format) FieldSize(field Field) target.Size {
-	if field.Flat != nil {
-		return field.Flat.Size
-	}
-	return f.SizeOf(field.Type.Basic())
-}
-
-// ElementSize returns the bytes that each element of an array class takes.
-func (f Format) ElementSize(array *Class) target.Size {
-	if array.Flat != nil {
-		return array.Flat.Size
-	}
-	return f.SizeOf(array.Element)
-}
 
 // flatLayout is HotSpot's LayoutKind, which it does not export.
 type flatLayout uint32
@@ -85,17 +57,17 @@ type flatEntries struct {
 const maxFlatNesting = 64
 
 // flat works out a layout from the fields of the value class. It returns nil once r has failed. The caller holds the cache's lock.
-func (vm *VM) flat(r *vmstructs.Reader, k *klassEntries, e *flatEntries, klass target.Address, layout flatLayout, depth int) *Flat {
+func (vm *VM) flat(r *vmstructs.Reader, k *klassEntries, e *flatEntries, klass target.Address, layout flatLayout, depth int) *heap.Flat {
 	class := vm.class(r, k, klass, depth+1)
 	if class == nil || !class.Value || depth > maxFlatNesting {
 		r.Corruptf("a flat value has no valid class at %v", klass)
 		return nil
 	}
 	if layout < nullFreeLayout || layout > nullableLayout {
-		r.Fail(target.Errorf(vmstructs.ErrUnsupported, "a flat %s has the unknown layout %d", class.Name, layout))
+		r.Fail(target.Errorf(target.ErrUnsupported, "a flat %s has the unknown layout %d", class.Name, layout))
 	}
 	members := r.Pointer(klass, e.Members)
-	flat := &Flat{Class: class, Payload: target.Size(r.Uint(members, e.Payload)), Nullable: layout >= nullableAtomicLayout}
+	flat := &heap.Flat{Class: class, Payload: target.Size(r.Uint(members, e.Payload)), Nullable: layout >= nullableAtomicLayout}
 	cover := func(offset, size target.Size) target.Size {
 		if offset < flat.Payload || offset+size > class.InstanceSize {
 			r.Corruptf("a part of a flat %s lies outside it", class.Name)
@@ -127,7 +99,7 @@ func (vm *VM) flat(r *vmstructs.Reader, k *klassEntries, e *flatEntries, klass t
 func nextPowerOfTwo(n target.Size) target.Size { return 1 << bits.Len64(uint64(n-1)) }
 
 // flatField describes the field with an index in a class's table. The table's own word on the null marker checks the layout.
-func (vm *VM) flatField(r *vmstructs.Reader, k *klassEntries, holder *Class, index int, record fieldRecord, depth int) *Flat {
+func (vm *VM) flatField(r *vmstructs.Reader, k *klassEntries, holder *heap.Class, index int, record fieldRecord, depth int) *heap.Flat {
 	e := bind[flatEntries](vm, r)
 	info := e.FirstInfo.In(r.Pointer(holder.Address, e.Infos)).Add(target.Size(index) * e.InfoSize)
 	flat := vm.flat(r, k, &e, r.Pointer(info, e.FieldClass), record.layout, depth)
@@ -138,7 +110,7 @@ func (vm *VM) flatField(r *vmstructs.Reader, k *klassEntries, holder *Class, ind
 }
 
 // flatElement describes the elements of a flat array class. The size that the class gives them checks the layout.
-func (vm *VM) flatElement(r *vmstructs.Reader, k *klassEntries, array target.Address, size target.Size, depth int) *Flat {
+func (vm *VM) flatElement(r *vmstructs.Reader, k *klassEntries, array target.Address, size target.Size, depth int) *heap.Flat {
 	e := bind[flatEntries](vm, r)
 	flat := vm.flat(r, k, &e, r.Pointer(array, e.ElementClass), flatLayout(r.UintAt(array.Add(e.ArrayLayout), 4)), depth)
 	if flat == nil {
@@ -148,14 +120,4 @@ func (vm *VM) flatElement(r *vmstructs.Reader, k *klassEntries, array target.Add
 		r.Corruptf("a flat array of %s has elements of %d bytes instead of %d", flat.Class.Name, size, flat.Size)
 	}
 	return flat
-}
-
-// HasValueClasses reports whether any value class is loaded. With --enable-preview some of the JDK's own always are.
-func (vm *VM) HasValueClasses() (bool, error) {
-	e, err := vm.klass()
-	if err != nil || !e.Values.ValueKind.Exists() {
-		return false, err
-	}
-	classes, err := vm.Classes()
-	return slices.ContainsFunc(classes, func(c *Class) bool { return c.Value }), err
 }

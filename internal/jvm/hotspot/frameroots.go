@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -74,7 +75,7 @@ func (u *Unwinder) frameScanner() (*frameScanner, error) {
 }
 
 // scan returns a set for each method whose frames hold references, and the parts of the used stack of which it cannot tell.
-func (s *frameScanner) scan(t Thread, top Frame, used target.Range) (sets []RootSet, unknown []target.Range) {
+func (s *frameScanner) scan(t Thread, top Frame, used target.Range) (sets []heap.RootSet, unknown []target.Range) {
 	rough, rest := roughFrames(t, top), used.Start
 	byMethod := map[target.Address]int{}
 	var err error
@@ -103,7 +104,7 @@ func (s *frameScanner) scan(t Thread, top Frame, used target.Range) (sets []Root
 			if _, known := byMethod[f.Method]; !known {
 				// A capture must hold the method's name too.
 				_, _ = s.vm.MethodAt(f.Method)
-				byMethod[f.Method], sets = len(sets), append(sets, RootSet{Kind: RootStack, Thread: t.Address, Method: f.Method})
+				byMethod[f.Method], sets = len(sets), append(sets, heap.RootSet{Kind: heap.RootStack, Thread: t.Address, Method: f.Method})
 			}
 			set := &sets[byMethod[f.Method]]
 			set.Words = append(set.Words, words...)
@@ -227,7 +228,7 @@ func (s *frameScanner) compiled(r *vmstructs.Reader, f, callee Frame) (words []u
 			}
 		}
 		if place.narrow {
-			word = uint64(s.vm.Format.Oops.Decode(Narrow(word)))
+			word = uint64(s.vm.Format.Oops.Decode(heap.Narrow(word)))
 		}
 		words = append(words, word)
 	}

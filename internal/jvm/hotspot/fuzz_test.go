@@ -3,6 +3,8 @@ package hotspot
 import (
 	"testing"
 	"unicode/utf8"
+
+	"github.com/jsa-tools/jsa/heap"
 )
 
 func FuzzFieldStream(f *testing.F) {
@@ -38,8 +40,8 @@ func FuzzSymbol(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := decodeModifiedUTF8(data)
-		Descriptor(text).Basic()
-		if name := Descriptor(text).SourceName(); !utf8.ValidString(text) || !utf8.ValidString(javaName(text)) {
+		heap.Descriptor(text).Basic()
+		if name := heap.Descriptor(text).SourceName(); !utf8.ValidString(text) || !utf8.ValidString(javaName(text)) {
 			t.Errorf("%q gives %q and %q", data, text, name)
 		}
 	})

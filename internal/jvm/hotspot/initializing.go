@@ -1,13 +1,14 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Initialization is a class whose static initializer, or that of a superclass, is running.
 type Initialization struct {
-	Class *Class
+	Class *heap.Class
 	// Thread is the JavaThread that runs it.
 	Thread target.Address
 }

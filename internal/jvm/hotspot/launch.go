@@ -57,7 +57,7 @@ func (vm *VM) searchStartTime() (time.Time, error) {
 			return start, nil
 		}
 	}
-	return time.Time{}, target.Errorf(vmstructs.ErrUnsupported, "the JVM's start time was not found")
+	return time.Time{}, target.Errorf(target.ErrUnsupported, "the JVM's start time was not found")
 }
 
 // staticPointers returns the statics of libjvm that point to the C heap, and the test for that.

@@ -3,19 +3,10 @@ package hotspot
 import (
 	"iter"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// LoaderData is a set of classes that are unloaded together, and the objects that live as long
-// as they do: the loader, the mirrors, and what their constant pools have resolved.
-type LoaderData struct {
-	Address target.Address
-	// Permanent is set for the boot loader, and for all where classes are never unloaded.
-	Permanent bool
-	// References holds full-width references, undecoded.
-	References []uint64
-}
 
 // A ClassLoaderData keeps its references in a list of chunks that HotSpot does not export. These
 // offsets hold for JDK 8 to 25. The list's head is found by a slot that must lie in it.
@@ -35,7 +26,7 @@ type loaderDataEntries struct {
 }
 
 // Loaders reads the loader data of the given classes, which Classes has listed.
-func (vm *VM) Loaders(classes []*Class) ([]LoaderData, error) {
+func (vm *VM) Loaders(classes []*heap.Class) ([]heap.LoaderRoots, error) {
 	r := vm.Reader()
 	e := bind[loaderDataEntries](vm, r)
 	if r.Err() != nil || len(classes) == 0 {
@@ -44,7 +35,7 @@ func (vm *VM) Loaders(classes []*Class) ([]LoaderData, error) {
 	boot := classes[0].LoaderData
 	head := vm.findChunkList(r, e, classes)
 
-	var loaders []LoaderData
+	var loaders []heap.LoaderRoots
 	index := map[target.Address]int{}
 	for _, class := range classes {
 		data := class.LoaderData
@@ -54,7 +45,7 @@ func (vm *VM) Loaders(classes []*Class) ([]LoaderData, error) {
 		i, known := index[data]
 		if !known {
 			i, index[data] = len(loaders), len(loaders)
-			loader := LoaderData{Address: data, Permanent: data == boot || !vm.BoolFlag("ClassUnloading")}
+			loader := heap.LoaderRoots{Address: data, Permanent: data == boot || !vm.BoolFlag("ClassUnloading")}
 			for chunk := range chunks(r, r.PointerAt(data.Add(head))) {
 				loader.References = append(loader.References, r.Words(chunk, r.Limit("loader references", r.IntAt(chunk+chunkCount, 4), slotsPerChunk))...)
 			}
@@ -76,7 +67,7 @@ func chunks(r *vmstructs.Reader, first target.Address) iter.Seq[target.Address] 
 }
 
 // findChunkList returns the offset of the list's head in a ClassLoaderData.
-func (vm *VM) findChunkList(r *vmstructs.Reader, e loaderDataEntries, classes []*Class) target.Size {
+func (vm *VM) findChunkList(r *vmstructs.Reader, e loaderDataEntries, classes []*heap.Class) target.Size {
 	object := classes[0]
 	slot := target.Address(object.Mirror)
 	for i := 0; !vm.mirrorIsHandle && i < len(classes); i++ {
@@ -98,6 +89,6 @@ func (vm *VM) findChunkList(r *vmstructs.Reader, e loaderDataEntries, classes []
 			}
 		}
 	}
-	r.Fail(target.Errorf(vmstructs.ErrUnsupported, "cannot find the references of class loaders in this JVM"))
+	r.Fail(target.Errorf(target.ErrUnsupported, "cannot find the references of class loaders in this JVM"))
 	return 0
 }

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -56,13 +57,13 @@ type metadataEntries struct {
 
 // MetadataAt returns the class whose Klass holds an address, or else the method whose Method or
 // bytecode does. Both are nil for any other address. It reads the method list of every class.
-func (vm *VM) MetadataAt(a target.Address) (*Class, *Method, error) {
+func (vm *VM) MetadataAt(a target.Address) (*heap.Class, *Method, error) {
 	const maxMethods, maxAllMethods = 1 << 17, 1 << 26
 	classes, err := vm.Classes()
 	r := vm.Reader()
 	r.Fail(err)
 	e := bind[metadataEntries](vm, r)
-	var nearest *Class
+	var nearest *heap.Class
 	for _, c := range classes {
 		if c.Address <= a && (nearest == nil || c.Address > nearest.Address) {
 			nearest = c

@@ -1,39 +1,10 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// LockState is what a mark word's low bits say.
-type LockState string
-
-// The states of a mark word.
-const (
-	Unlocked LockState = "unlocked"
-	// Biasable and Biased occur up to JDK 17. A biased object may or may not be locked.
-	Biasable LockState = "biasable"
-	Biased   LockState = "biased"
-	// ThinLocked is held by one thread, with no monitor.
-	ThinLocked LockState = "thin-locked"
-	// Inflated has a monitor, which need not have an owner.
-	Inflated LockState = "inflated"
-	// Forwarded means that the collector has moved or marked the object.
-	Forwarded LockState = "forwarded"
-)
-
-// Mark is a decoded mark word.
-type Mark struct {
-	Word uint64
-	Lock LockState
-	// Age is the number of young collections survived. It is 0 when Forwarded.
-	Age int
-	// Hash is the identity hash, or 0 if none has been asked for yet.
-	Hash uint32
-	// Pointer is the thread of a bias, the stack slot of a thin lock or the monitor,
-	// where the word holds one.
-	Pointer target.Address
-}
 
 type markEntries struct {
 	LockMask    vmstructs.Constant `vm:"markWord::lock_mask_in_place|markOopDesc::lock_mask_in_place"`
@@ -53,32 +24,32 @@ type markEntries struct {
 }
 
 // DecodeMark decodes a mark word. Where a lock has displaced the age and hash, it fetches them.
-func (vm *VM) DecodeMark(word uint64) (Mark, error) {
+func (vm *VM) DecodeMark(word uint64) (heap.Mark, error) {
 	e, err := vm.mark()
 	if err != nil {
-		return Mark{}, err
+		return heap.Mark{}, err
 	}
-	r, mark, original := vm.Reader(), Mark{Word: word, Lock: Unlocked}, word
+	r, mark, original := vm.Reader(), heap.Mark{Word: word, Lock: heap.Unlocked}, word
 	pointer := target.Address(word &^ uint64(e.LockMask.Value))
 	switch state := int64(word) & e.LockMask.Value; {
 	case state == e.Marked.Value:
-		mark.Lock, original = Forwarded, 0
+		mark.Lock, original = heap.Forwarded, 0
 	case state == e.Monitor.Value:
-		mark.Lock = Inflated
+		mark.Lock = heap.Inflated
 		if e.InMonitor.Exists() && !vm.BoolFlag("UseObjectMonitorTable") && !vm.Format.CompactHeaders {
 			mark.Pointer, original = pointer, r.Uint(pointer, e.InMonitor)
 		}
 	case state == e.Locked.Value:
-		mark.Lock = ThinLocked
+		mark.Lock = heap.ThinLocked
 		// A stack lock that is being inflated has the mark 0.
 		if !vm.UsesLockStack() && pointer != 0 {
 			mark.Pointer, original = pointer, r.Uint(pointer, e.InStackLock)
 		}
 	case e.BiasMask.Exists() && int64(word)&e.BiasMask.Value == e.BiasPattern.Value:
 		// The thread takes the place of the hash.
-		mark.Lock, mark.Pointer = Biasable, target.Address(word)&^target.Address(e.BiasAlign.Value-1)
+		mark.Lock, mark.Pointer = heap.Biasable, target.Address(word)&^target.Address(e.BiasAlign.Value-1)
 		if mark.Pointer != 0 {
-			mark.Lock = Biased
+			mark.Lock = heap.Biased
 		}
 		original &= uint64(e.AgeMask.Value) << uint64(e.AgeShift.Value)
 	}

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -8,9 +9,9 @@ import (
 // Method is a Java method. Within one VM, equal methods are equal pointers.
 type Method struct {
 	Address         target.Address
-	Class           *Class
+	Class           *heap.Class
 	Name, Signature string
-	Access          Access
+	Access          heap.Access
 	// SourceFile is empty if the class file does not name one.
 	SourceFile string
 
@@ -20,12 +21,6 @@ type Method struct {
 
 type lineEntry struct{ bci, line int }
 
-// The flags of a method that a stack shows.
-const (
-	AccessSynchronized Access = 0x0020
-	AccessNative       Access = 0x0100
-)
-
 // The line numbers that StackTraceElement gives where there is none.
 const (
 	UnknownLine = -1
@@ -34,7 +29,7 @@ const (
 
 // Line returns the source line of a bytecode index.
 func (m *Method) Line(bci int) int {
-	if m.Access&AccessNative != 0 {
+	if m.Access&heap.AccessNative != 0 {
 		return NativeLine
 	}
 	// Compiled code gives -1 for the locking at a method's entry.
@@ -96,7 +91,7 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 		}
 		return k.Symbol.text(r, r.Element(pool.Add(e.PoolHeader), r.Limit("constants", int64(index), int(r.Int(pool, e.PoolLength))-1)))
 	}
-	m := &Method{Address: a, Class: class, Name: symbol(r.Uint(constant, e.Name)), Signature: symbol(r.Uint(constant, e.Signature)), Access: Access(r.Uint(a, e.Access))}
+	m := &Method{Address: a, Class: class, Name: symbol(r.Uint(constant, e.Name)), Signature: symbol(r.Uint(constant, e.Signature)), Access: heap.Access(r.Uint(a, e.Access))}
 	if e.SourceInPool.Exists() {
 		m.SourceFile = symbol(r.Uint(pool, e.SourceInPool))
 	} else if e.SourceInClass.Exists() {

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -8,7 +9,7 @@ import (
 // Monitor is an inflated lock.
 type Monitor struct {
 	Address target.Address
-	Object  OopSlot
+	Object  heap.Handle
 	// Owner is, where it says anything, the address of a JavaThread or, from JDK 24 on, a thread's
 	// Java id. A monitor that began as a thin lock names its owner in other ways, so frames are the better source.
 	Owner uint64

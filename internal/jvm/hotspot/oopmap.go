@@ -12,10 +12,12 @@ type oopMapEntries struct {
 	Blocks vmstructs.Field `vm:"InstanceKlass::_nonstatic_oop_map_size" kind:"integer"`
 }
 
-// ReferenceOffsets returns where an instance of the class holds references, inherited ones
-// included. It is the collector's own map, which is quicker to read than the field tables.
-// Like the collector's, it leaves out the special fields of java.lang.ref.Reference.
-func (vm *VM) ReferenceOffsets(c *Class) ([]uint32, error) {
+// References implements heap.Members. It is the collector's own map, which is quicker to read than the field tables.
+func (k *klass) References() ([]uint32, error) {
+	if k.ahead != nil {
+		return k.ahead.references, nil
+	}
+	vm, c := k.vm, &k.Class
 	e, err := vm.oopMap()
 	if err != nil || c.IsArray() {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -25,15 +26,15 @@ const (
 	maxStorageBlocks = 1 << 22
 )
 
-func (vm *VM) storageRoots(r *vmstructs.Reader, e rootEntries, withWeak bool) (sets []RootSet) {
+func (vm *VM) storageRoots(r *vmstructs.Reader, e rootEntries, withWeak bool) (sets []heap.RootSet) {
 	global := r.StaticPointer(e.Global)
 	for _, storage := range vm.Storages() {
-		set := RootSet{Kind: RootVM, Name: r.CString(r.PointerAt(storage + storageName)), Exact: true}
+		set := heap.RootSet{Kind: heap.RootVM, Name: r.CString(r.PointerAt(storage + storageName)), Exact: true}
 		switch {
 		case storage == global:
-			set.Kind = RootJNIGlobal
+			set.Kind = heap.RootJNIGlobal
 		case strings.Contains(strings.ToLower(set.Name), "weak"):
-			if set.Kind = RootWeak; !withWeak {
+			if set.Kind = heap.RootWeak; !withWeak {
 				continue
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -34,7 +35,7 @@ const maxPerfMemory = 4 << 20
 // Counters reads the performance counters. Entries are only ever appended, so the JVM may keep running.
 func (vm *VM) Counters() (counters []Counter, err error) {
 	if !vm.BoolFlag("UsePerfData") {
-		return nil, target.Errorf(vmstructs.ErrUnsupported, "this JVM keeps no performance counters: it runs with -XX:-UsePerfData")
+		return nil, target.Errorf(target.ErrUnsupported, "this JVM keeps no performance counters: it runs with -XX:-UsePerfData")
 	}
 	r := vm.Reader()
 	e := bind[perfEntries](vm, r)
@@ -53,7 +54,7 @@ func (vm *VM) Counters() (counters []Counter, err error) {
 		if r.Err() != nil {
 			break
 		}
-		c := Counter{Name: untilNUL(data[name:]), IsText: BasicType(r.Uint(entry, e.Type)) == Byte}
+		c := Counter{Name: untilNUL(data[name:]), IsText: heap.BasicType(r.Uint(entry, e.Type)) == heap.Byte}
 		if c.IsText {
 			c.Text = untilNUL(data[value:min(length, value+at(e.Elements))])
 		} else {

@@ -1,6 +1,9 @@
 package hotspot
 
-import "github.com/jsa-tools/jsa/vmstructs"
+import (
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/vmstructs"
+)
 
 type resolvedEntries struct {
 	Pool vmstructs.Field `vm:"InstanceKlass::_constants" kind:"pointer"`
@@ -10,21 +13,21 @@ type resolvedEntries struct {
 	InCache vmstructs.Field `vm:"ConstantPoolCache::_resolved_references,optional" kind:"handle"`
 }
 
-// ResolvedReferences returns, for each class, the slot of the array of objects that its constant pool
+// ResolvedReferences returns, for each class, the handle of the array of objects that its constant pool
 // has resolved: strings, method handles and call sites. It is 0 where there is none.
-func (vm *VM) ResolvedReferences(classes []*Class) ([]OopSlot, error) {
+func (vm *VM) ResolvedReferences(classes []*heap.Class) (map[*heap.Class]heap.Handle, error) {
 	r := vm.Reader()
 	e := bind[resolvedEntries](vm, r)
-	slots := make([]OopSlot, len(classes))
-	for i, c := range classes {
+	slots := make(map[*heap.Class]heap.Handle, len(classes))
+	for _, c := range classes {
 		if c.IsArray() {
 			continue
 		}
 		if pool := r.Pointer(c.Address, e.Pool); e.InPool.Exists() {
-			slots[i] = OopSlot(r.PointerAt(e.InPool.In(pool)))
+			slots[c] = heap.Handle(r.PointerAt(e.InPool.In(pool)))
 		} else if e.Cache.Exists() && e.InCache.Exists() {
 			if cache := r.Pointer(pool, e.Cache); cache != 0 {
-				slots[i] = OopSlot(r.PointerAt(e.InCache.In(cache)))
+				slots[c] = heap.Handle(r.PointerAt(e.InCache.In(cache)))
 			}
 		}
 	}

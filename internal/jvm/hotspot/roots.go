@@ -3,56 +3,15 @@ package hotspot
 import (
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// RootKind says what holds a root.
-type RootKind string
-
-// The kinds of roots.
-const (
-	RootJNIGlobal RootKind = "JNI global"
-	RootJNILocal  RootKind = "JNI local"
-	RootVM        RootKind = "JVM internal"
-	RootThread    RootKind = "thread"
-	// RootStack is the slots of a thread's Java frames that may hold references. Of a thread that
-	// runs Java code, it is also every word of its top two frames and of its registers.
-	RootStack RootKind = "stack (conservative)"
-	// RootCode is the constants of the compiled methods whose addresses are on a stack.
-	RootCode RootKind = "compiled code (conservative)"
-	// RootWeak keeps nothing alive: weak JNI references, the string table and the like.
-	RootWeak RootKind = "weak"
-)
-
-// Conservative reports whether roots of this kind may name objects that the JVM would collect.
-func (k RootKind) Conservative() bool { return k == RootStack || k == RootCode }
-
-// RootSet is references from outside the heap, undecoded.
-type RootSet struct {
-	Kind RootKind
-	// Name is the JVM's own name for the set, if it has one.
-	Name string
-	// Thread is the address of the JavaThread that holds the set, if one does.
-	Thread target.Address
-	// Method is the address of the Method whose frames hold the set, if that is known.
-	Method target.Address
-	// Exact is set when each word is null or a reference. Otherwise a word may be anything.
-	Exact bool
-	// Raw is set for words straight from a stack, each half of which may be a compressed reference.
-	Raw bool
-	// Fleeting is set for the raw words of a running thread, which will be others at the next stop.
-	Fleeting bool
-	// Remounting is set for the raw words of a thread that is moving a virtual thread's frames. Any word of the
-	// stack chunks that they name, or whose continuations they name, may then be a reference.
-	Remounting bool
-	Words      []uint64
-}
-
 // Roots is the references into the heap, apart from those of classes: see Loaders.
 type Roots struct {
 	// Sets lacks those of deep stacks until Finish is called.
-	Sets []RootSet
+	Sets []heap.RootSet
 	// Gaps names what could not be read, so that a trace from these roots is partial.
 	Gaps []string
 	// Unsettled, an ErrUnsettled, is set if another stop may have fewer gaps.
@@ -67,14 +26,14 @@ func (vm *VM) Roots(withWeak bool) (*Roots, error) {
 	r, roots := vm.Reader(), &Roots{vm: vm}
 	e := bind[rootEntries](vm, r)
 	if vm.Tables.TypeOf("JNIHandles::_global_handles") == "JNIHandleBlock*" {
-		roots.Sets = []RootSet{{Kind: RootJNIGlobal, Words: e.Block.handles(r, r.StaticPointer(e.Global))}}
+		roots.Sets = []heap.RootSet{{Kind: heap.RootJNIGlobal, Words: e.Block.handles(r, r.StaticPointer(e.Global))}}
 	} else {
 		roots.Sets = vm.storageRoots(r, e, withWeak)
 	}
 	if statics := vm.staticRoots(r); len(statics) > 0 {
-		roots.Sets = append(roots.Sets, RootSet{Kind: RootVM, Words: statics})
+		roots.Sets = append(roots.Sets, heap.RootSet{Kind: heap.RootVM, Words: statics})
 	}
-	if !slices.ContainsFunc(roots.Sets, func(s RootSet) bool { return s.Kind == RootVM }) {
+	if !slices.ContainsFunc(roots.Sets, func(s heap.RootSet) bool { return s.Kind == heap.RootVM }) {
 		roots.Gaps = append(roots.Gaps, "the JVM's internal roots were not found")
 	}
 	roots.readThreads(vm, r, e)

@@ -4,20 +4,17 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// ErrUnsettled means that the JVM was stopped in the middle of a change. A later stop may find it in order.
-var ErrUnsettled = errors.New("the JVM is not in a readable state")
 
 // The moments at which a running thread's frames are not all on its stack. Each is an ErrUnsettled.
 var (
 	// errRebuilding has the values of some frames in memory from malloc, where no scan finds them.
-	errRebuilding = target.Errorf(ErrUnsettled, "it was exchanging compiled and interpreted frames")
+	errRebuilding = target.Errorf(heap.ErrUnsettled, "it was exchanging compiled and interpreted frames")
 	// errRemounting has them between the stack and a chunk whose bounds no longer, or do not yet, include them.
-	errRemounting  = target.Errorf(ErrUnsettled, "it was moving a virtual thread's frames between its stack and the heap")
-	errNoRegisters = target.Errorf(ErrUnsettled, "it was running Java code, and gave no registers")
+	errRemounting  = target.Errorf(heap.ErrUnsettled, "it was moving a virtual thread's frames between its stack and the heap")
+	errNoRegisters = target.Errorf(heap.ErrUnsettled, "it was running Java code, and gave no registers")
 )
 
 // NativeUnwinder steps through C and C++ frames.
@@ -77,7 +74,7 @@ func (u *Unwinder) Top(t Thread, registers *target.Registers) (Frame, error) {
 		doubt = errRemounting
 	}
 	if doubt == nil && (!proved || !sure) {
-		doubt = target.Errorf(ErrUnsettled, "it was stopped at %v, from where its top frames cannot be told", registers.PC)
+		doubt = target.Errorf(heap.ErrUnsettled, "it was stopped at %v, from where its top frames cannot be told", registers.PC)
 	}
 	return f, doubt
 }
@@ -168,7 +165,7 @@ func (vm *VM) Unsettled() error {
 		return err
 	}
 	u, err := vm.Unwinder()
-	if errors.Is(err, vmstructs.ErrUnsupported) {
+	if errors.Is(err, target.ErrUnsupported) {
 		return nil
 	}
 	for i := 0; i < len(threads) && err == nil; i++ {

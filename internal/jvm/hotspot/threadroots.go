@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -49,14 +50,14 @@ func (roots *Roots) readThreads(vm *VM, r *vmstructs.Reader, e rootEntries) {
 	for i, t := range threads {
 		s.read(r, t, registers[i])
 	}
-	roots.Sets = append(roots.Sets, RootSet{Kind: RootCode, Words: s.constants})
+	roots.Sets = append(roots.Sets, heap.RootSet{Kind: heap.RootCode, Words: s.constants})
 }
 
 func (s *threadScanner) read(r *vmstructs.Reader, t Thread, registers *target.Registers) {
 	top, doubt := s.Top(t, registers)
 	if errors.Is(doubt, errRebuilding) || errors.Is(doubt, errNoRegisters) {
 		s.roots.Gaps = append(s.roots.Gaps, fmt.Sprintf("the top frames of thread %d could not be read, as %v", t.ID, doubt))
-		s.roots.Unsettled = target.Errorf(ErrUnsettled, "thread %d: %v", t.ID, doubt)
+		s.roots.Unsettled = target.Errorf(heap.ErrUnsettled, "thread %d: %v", t.ID, doubt)
 	}
 	used := usedStack(r, t, registers)
 	locals := s.entries.Block.handles(r, r.Pointer(t.Address, s.entries.Locals))
@@ -74,18 +75,18 @@ func (s *threadScanner) read(r *vmstructs.Reader, t Thread, registers *target.Re
 		object = r.Words(target.Address(t.Object), 1)
 	}
 	s.roots.Sets = append(s.roots.Sets,
-		RootSet{Kind: RootThread, Thread: t.Address, Exact: true, Words: object},
-		RootSet{Kind: RootJNILocal, Thread: t.Address, Words: locals})
+		heap.RootSet{Kind: heap.RootThread, Thread: t.Address, Exact: true, Words: object},
+		heap.RootSet{Kind: heap.RootJNILocal, Thread: t.Address, Words: locals})
 
 	decode := func(r *vmstructs.Reader) {
 		unknown := []target.Range{used}
 		if s.frames != nil && doubt == nil {
-			var byMethod []RootSet
+			var byMethod []heap.RootSet
 			byMethod, unknown = s.frames.scan(t, top, used)
 			s.roots.Sets = append(s.roots.Sets, byMethod...)
 		}
 		for _, part := range unknown {
-			raw := RootSet{Kind: RootStack, Thread: t.Address, Raw: true, Remounting: errors.Is(doubt, errRemounting)}
+			raw := heap.RootSet{Kind: heap.RootStack, Thread: t.Address, Raw: true, Remounting: errors.Is(doubt, errRemounting)}
 			s.eachPiece(r, part.Intersect(used), func(_ target.Address, piece []byte) {
 				for ; len(piece) >= 8; piece = piece[8:] {
 					if word := binary.LittleEndian.Uint64(piece); word != 0 {
@@ -117,7 +118,7 @@ func (s *threadScanner) inRuntime(top Frame) bool {
 		return top.Kind == FrameStub && !top.Blob.waitsLong()
 	}
 	method, err := s.vm.MethodAt(top.Method)
-	return err == nil && method.Access&AccessNative == 0
+	return err == nil && method.Access&heap.AccessNative == 0
 }
 
 func (s ThreadState) running() bool { return s >= ThreadInVM && s < ThreadBlocked }

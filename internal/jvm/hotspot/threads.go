@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -18,7 +19,7 @@ type Thread struct {
 	ID    int
 	State ThreadState
 	// Object refers to the java.lang.Thread.
-	Object OopSlot
+	Object heap.Handle
 	Stack  target.Range
 	// Anchor is the last Java frame of a thread that has left Java code. Otherwise its SP is 0.
 	Anchor Anchor

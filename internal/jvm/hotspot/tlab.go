@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -24,7 +25,7 @@ func (vm *VM) TLABReserve() (target.Size, error) {
 	if err != nil {
 		return 0, err
 	}
-	filler := vm.Format.ArrayBase(Int)
+	filler := vm.Format.ArrayBase(heap.Int)
 	if vm.Version.Feature >= sinceObjectFiller {
 		if filler = vm.Format.HeaderSize; filler <= vm.Format.Alignment {
 			filler = 0

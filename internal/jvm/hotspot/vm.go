@@ -4,15 +4,12 @@ package hotspot
 
 import (
 	"cmp"
-	"errors"
 	"sync"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
-
-// ErrNoSuch means that the class, field or object asked for does not exist.
-var ErrNoSuch = errors.New("no such class, field or object")
 
 // cacheSize is small enough to stay in the processor's cache, and its pages are soon reused.
 const cacheSize = 4 << 20
@@ -23,7 +20,7 @@ type VM struct {
 	Tables    *vmstructs.Tables
 	Version   Version
 	Collector Collector
-	Format    Format
+	Format    heap.Format
 	// Reserved is the address range of the Java heap, committed or not.
 	Reserved target.Range
 
@@ -53,6 +50,8 @@ type fixed struct {
 	activity   func() (*activityEntries, error)
 	monitor    func() (*monitorEntries, error)
 	oopMap     func() (*oopMapEntries, error)
+	supertypes func() (*supertypeEntries, error)
+	declared   func() (*declaredEntries, error)
 
 	storagesOnce sync.Once
 	storages     []target.Address
@@ -62,10 +61,6 @@ type fixed struct {
 
 	mirrorIsHandle, loaderIsHandle, threadIsHandle bool
 }
-
-// OopSlot is the address of a full-width reference outside the Java heap, or 0 for none.
-// Only the collector's decoder can tell which object it names.
-type OopSlot target.Address
 
 type startEntries struct {
 	Threads       vmstructs.Static `vm:"Threads::_number_of_threads" kind:"integer"`
@@ -95,6 +90,8 @@ func Open(t target.Target) (*VM, error) {
 		activity:   bindOnce[activityEntries](tables),
 		monitor:    bindOnce[monitorEntries](tables),
 		oopMap:     bindOnce[oopMapEntries](tables),
+		supertypes: bindOnce[supertypeEntries](tables),
+		declared:   bindOnce[declaredEntries](tables),
 
 		osThreadStates: readOSThreadStates(tables),
 		threadIsHandle: tables.Field("JavaThread::_threadObj").Kind == vmstructs.Handle,
@@ -144,9 +141,12 @@ func bind[T any](vm *VM, r *vmstructs.Reader) T {
 func (vm *VM) On(t target.Target) *VM {
 	fresh := *vm
 	fresh.Target, fresh.mem = t, target.NewCache(t, cacheSize)
-	fresh.classes = &classCache{byAddress: map[target.Address]*Class{}, methods: map[target.Address]*Method{}}
+	fresh.classes = &classCache{byAddress: map[target.Address]*heap.Class{}, methods: map[target.Address]*Method{}}
 	return &fresh
 }
+
+// Read implements target.Memory, through the page cache.
+func (vm *VM) Read(p []byte, a target.Address) error { return vm.mem.Read(p, a) }
 
 // Reader returns a new reader over this VM's page cache.
 func (vm *VM) Reader() *vmstructs.Reader {
@@ -155,9 +155,9 @@ func (vm *VM) Reader() *vmstructs.Reader {
 
 // slot locates the reference behind a member that is a raw oop in old releases and an OopHandle,
 // a pointer to a slot, in later ones.
-func slot(r *vmstructs.Reader, member target.Address, isHandle bool) OopSlot {
+func slot(r *vmstructs.Reader, member target.Address, isHandle bool) heap.Handle {
 	if isHandle {
-		return OopSlot(r.PointerAt(member))
+		return heap.Handle(r.PointerAt(member))
 	}
-	return OopSlot(member)
+	return heap.Handle(member)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -16,7 +17,7 @@ import (
 func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.Thread, regs *target.Registers) ([]Frame, error) {
 	frames, t, regs := l.AboveJava(mem, java, t, regs)
 	f, err := java.Top(t, regs)
-	unproved := errors.Is(err, hotspot.ErrUnsettled) && f.Kind != hotspot.FrameEnd
+	unproved := errors.Is(err, heap.ErrUnsettled) && f.Kind != hotspot.FrameEnd
 	if regs != nil && f.Interrupted {
 		if stub := java.StubAt(regs.PC); stub != "" {
 			frames = append(frames, Frame{PC: regs.PC, Stub: stub, Interrupted: true})
@@ -27,7 +28,7 @@ func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.T
 	}
 	for err == nil && f.Kind != hotspot.FrameEnd {
 		if !t.Stack.Contains(f.SP) {
-			return frames, target.Errorf(vmstructs.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
+			return frames, target.Errorf(target.ErrCorrupt, "the frame at %v lies outside its stack", f.SP)
 		}
 		switch f.Kind {
 		case hotspot.FrameBarrier:

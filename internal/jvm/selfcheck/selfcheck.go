@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 type check struct {
 	failure string
-	run     func(*heap.Heap) error
+	run     func(*gc.Source) error
 }
 
 var checks = []check{
@@ -59,12 +58,12 @@ func Run(vm *hotspot.VM, options Options) (failures []string) {
 
 func (o Options) try(vm *hotspot.VM, c check) (failure string) {
 	wasCollecting := collecting(vm)
-	err := c.run(heap.New(vm.On(vm.Target)))
+	err := c.run(gc.New(vm.On(vm.Target)))
 	if err == nil {
 		return ""
 	}
 	inCollection := wasCollecting || collecting(vm)
-	unmade := inCollection || errors.Is(err, vmstructs.ErrUnsupported) || !o.Running && errors.Is(err, target.ErrUnreadable)
+	unmade := inCollection || errors.Is(err, target.ErrUnsupported) || !o.Running && errors.Is(err, target.ErrUnreadable)
 	switch {
 	case unmade && !o.Strict:
 		return ""
@@ -76,6 +75,6 @@ func (o Options) try(vm *hotspot.VM, c check) (failure string) {
 
 func collecting(vm *hotspot.VM) bool {
 	vm = vm.On(vm.Target)
-	flag, err := heap.PauseFlag(vm)
+	flag, err := gc.PauseFlag(vm)
 	return err == nil && vm.Reader().UintAt(flag, 1) != 0
 }

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -14,7 +14,7 @@ var usedCounter = regexp.MustCompile(`^sun\.gc\.generation\.\d\.space\.\d\.used$
 
 // checkSpaces compares the memory in which jsa would look for objects with what the collector has counted.
 // The counters lag, so each is a bound on one side only.
-func checkSpaces(h *heap.Heap) error {
+func checkSpaces(h *gc.Source) error {
 	ranges, err := h.Used()
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func exceeds(a, b target.Size) bool {
 // countedAsUsed returns what the heap held when the JVM last set its performance counters. It has only grown since,
 // unless the collector frees memory while Java code runs. Then, and without counters, the result is 0.
 func countedAsUsed(vm *hotspot.VM) (sum target.Size) {
-	if !heap.Walkable(vm.Collector) || vm.Collector == hotspot.CMS {
+	if !gc.Walkable(vm.Collector) || vm.Collector == hotspot.CMS {
 		return 0
 	}
 	counters, _ := vm.Counters()

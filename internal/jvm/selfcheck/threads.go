@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
 
@@ -15,14 +16,14 @@ var knownNames = []string{"main", "Reference Handler", "Finalizer"}
 
 // knownString finds the name of one of the first threads. The way there leads through a handle, the collector's
 // references, object headers and field tables.
-func knownString(h *heap.Heap) (heap.Object, error) {
+func knownString(h *gc.Source) (heap.Object, error) {
 	threads, err := h.VM.Threads()
 	if err != nil {
 		return heap.Object{}, err
 	}
 	var first error
 	for _, t := range threads {
-		name := h.InSlot(t.Object).Ref("name")
+		name := h.Heap.InHandle(t.Object).Ref("name")
 		text, err := name.Name()
 		if slices.Contains(knownNames, text) {
 			return name, nil
@@ -32,7 +33,7 @@ func knownString(h *heap.Heap) (heap.Object, error) {
 	return heap.Object{}, cmp.Or(first, errors.New("no thread has one of the names that the JVM gives"))
 }
 
-func checkString(h *heap.Heap) error {
+func checkString(h *gc.Source) error {
 	_, err := knownString(h)
 	return err
 }
@@ -44,7 +45,7 @@ const (
 )
 
 // checkStacks walks threads that wait. A walk ends well only at an entry frame whose record names the thread.
-func checkStacks(h *heap.Heap) error {
+func checkStacks(h *gc.Source) error {
 	threads, err := h.VM.Threads()
 	if err != nil {
 		return err

@@ -7,15 +7,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
-func loaded(names ...string) (classes []*hotspot.Class) {
+func loaded(names ...string) (classes []*heap.Class) {
 	for _, name := range names {
-		c := &hotspot.Class{Name: name}
+		c := &heap.Class{Name: name}
 		if element, isArray := strings.CutPrefix(name, "["); isArray {
-			c.Element = hotspot.Descriptor(element).Basic()
+			c.Element = heap.Descriptor(element).Basic()
 		}
 		classes = append(classes, c)
 	}
@@ -28,7 +27,7 @@ var sample = loaded(
 	"A$$Lambda/0x01", "A$$Lambda/0x02", "B$$Lambda$1/12345", "Größe",
 )
 
-func find(typed string, classes []*hotspot.Class) (string, error) {
+func find(typed string, classes []*heap.Class) (string, error) {
 	name, err := Parse(typed)
 	if err != nil {
 		return "", err
@@ -68,13 +67,13 @@ func TestFailuresNameTheWayOut(t *testing.T) {
 		kind    error
 		mention string
 	}{
-		{"Node", attach.ErrAmbiguous, "java.util.HashMap$Node, java.util.LinkedList$Node"},
-		{"A$$Lambda", attach.ErrAmbiguous, "A$$Lambda/0x01, A$$Lambda/0x02"},
-		{"hashmap", hotspot.ErrNoSuch, "mean java.util.HashMap?"},
-		{"java.lang.HashMap", hotspot.ErrNoSuch, "mean java.util.HashMap?"},
-		{"Strnig", hotspot.ErrNoSuch, "mean java.lang.String?"},
-		{"int", hotspot.ErrNoSuch, "mean int[]?"},
-		{"12345", hotspot.ErrNoSuch, "only loaded classes"},
+		{"Node", heap.ErrAmbiguous, "java.util.HashMap$Node, java.util.LinkedList$Node"},
+		{"A$$Lambda", heap.ErrAmbiguous, "A$$Lambda/0x01, A$$Lambda/0x02"},
+		{"hashmap", heap.ErrNoSuch, "mean java.util.HashMap?"},
+		{"java.lang.HashMap", heap.ErrNoSuch, "mean java.util.HashMap?"},
+		{"Strnig", heap.ErrNoSuch, "mean java.lang.String?"},
+		{"int", heap.ErrNoSuch, "mean int[]?"},
+		{"12345", heap.ErrNoSuch, "only loaded classes"},
 		{" []", ErrSyntax, "not a class name"},
 		{strings.Repeat("x", maxLength+1), ErrSyntax, "at most"},
 	} {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 func FuzzFind(f *testing.F) {
@@ -21,7 +21,7 @@ func FuzzFind(f *testing.F) {
 			}
 			return
 		}
-		found, err := name.Find([]*hotspot.Class{{Name: loaded}, {Name: loaded, Element: hotspot.Reference}})
+		found, err := name.Find([]*heap.Class{{Name: loaded}, {Name: loaded, Element: heap.Reference}})
 		if err == nil && len(found) == 0 || err != nil && err.Error() == "" {
 			t.Errorf("%q in %q gives neither a class nor a message", typed, loaded)
 		}

@@ -8,31 +8,29 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // Lookup lists the loaded classes, finds those of this name, and picks by loader unless that is "".
-func (n Name) Lookup(v *attach.View, loader string) ([]*hotspot.Class, error) {
-	classes, err := v.VM.Classes()
+func (n Name) Lookup(h *heap.Heap, loader string) ([]*heap.Class, error) {
+	classes, err := h.Classes()
 	if err != nil {
 		return nil, err
 	}
 	if classes, err = n.Find(classes); err != nil {
 		return nil, err
 	}
-	return Pick(v.Heap, classes, loader)
+	return Pick(h, classes, loader)
 }
 
 // Pick keeps those of the classes that Find returned whose loader has this name, class or address.
-// With "" it keeps all, and reads nothing; otherwise it needs a stop that suits attach.Objects.
-func Pick(h *heap.Heap, classes []*hotspot.Class, loader string) ([]*hotspot.Class, error) {
+// With "" it keeps all, and reads nothing; otherwise it needs a stop outside a collection.
+func Pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, error) {
 	if loader = strings.TrimSpace(loader); loader == "" {
 		return classes, nil
 	}
-	var picked []*hotspot.Class
+	var picked []*heap.Class
 	var others []string
 	for _, c := range classes {
 		l, err := h.LoaderOf(c)
@@ -45,13 +43,13 @@ func Pick(h *heap.Heap, classes []*hotspot.Class, loader string) ([]*hotspot.Cla
 		others = append(others, DescribeLoader(l))
 	}
 	if len(picked) == 0 {
-		return nil, target.Errorf(hotspot.ErrNoSuch, "no loader %q defines %s: it is defined by %s", loader, classes[0].SourceName(), list(others))
+		return nil, target.Errorf(heap.ErrNoSuch, "no loader %q defines %s: it is defined by %s", loader, classes[0].SourceName(), list(others))
 	}
 	return picked, nil
 }
 
-// PickOne is Pick for a caller that needs a single class. Several are a attach.ErrAmbiguous.
-func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Class, error) {
+// PickOne is Pick for a caller that needs a single class. Several are a heap.ErrAmbiguous.
+func PickOne(h *heap.Heap, classes []*heap.Class, loader string) (*heap.Class, error) {
 	classes, err := Pick(h, classes, loader)
 	if err != nil {
 		return nil, err
@@ -67,7 +65,7 @@ func PickOne(h *heap.Heap, classes []*hotspot.Class, loader string) (*hotspot.Cl
 		}
 		loaders[i] = DescribeLoader(l)
 	}
-	return nil, target.Errorf(attach.ErrAmbiguous, "%d loaders define %s: %s: %w", len(classes), classes[0].SourceName(), list(loaders), remedy.PickLoader)
+	return nil, target.Errorf(heap.ErrAmbiguous, "%d loaders define %s: %s: %w", len(classes), classes[0].SourceName(), list(loaders), remedy.PickLoader)
 }
 
 // DescribeLoader names a loader in words of which Pick takes each, and the whole.

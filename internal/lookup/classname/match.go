@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 // fit is how well a class fits a name. Only the best fits count, so that every class can be named.
@@ -23,10 +23,10 @@ const (
 // Find returns the classes of this name, one for each loader that defines it. It is one quick
 // pass over the list, so a caller can afford to try several names in a pause.
 //
-// A miss is a hotspot.ErrNoSuch, and several different names are a attach.ErrAmbiguous. These errors
+// A miss is a heap.ErrNoSuch, and several different names are a heap.ErrAmbiguous. These errors
 // work out their messages only when asked: return them from the pause unwrapped.
-func (n Name) Find(classes []*hotspot.Class) ([]*hotspot.Class, error) {
-	var found []*hotspot.Class
+func (n Name) Find(classes []*heap.Class) ([]*heap.Class, error) {
+	var found []*heap.Class
 	best := fitsEnd
 	for _, c := range classes {
 		switch f := n.fit(c.Name); {
@@ -39,10 +39,10 @@ func (n Name) Find(classes []*hotspot.Class) ([]*hotspot.Class, error) {
 	if len(found) == 0 {
 		return nil, &missError{n, classes}
 	}
-	if slices.ContainsFunc(found, func(c *hotspot.Class) bool { return c.Name != found[0].Name }) {
+	if slices.ContainsFunc(found, func(c *heap.Class) bool { return c.Name != found[0].Name }) {
 		return nil, &ambiguityError{n, found}
 	}
-	slices.SortFunc(found, func(a, b *hotspot.Class) int { return cmp.Compare(a.Address, b.Address) })
+	slices.SortFunc(found, func(a, b *heap.Class) int { return cmp.Compare(a.Address, b.Address) })
 	return found, nil
 }
 

@@ -7,8 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 const (
@@ -20,10 +19,10 @@ const (
 
 type missError struct {
 	name    Name
-	classes []*hotspot.Class
+	classes []*heap.Class
 }
 
-func (*missError) Unwrap() error { return hotspot.ErrNoSuch }
+func (*missError) Unwrap() error { return heap.ErrNoSuch }
 
 func (e *missError) Error() string {
 	message := fmt.Sprintf("no class %s is loaded, and only loaded classes can be seen", e.name)
@@ -34,7 +33,7 @@ func (e *missError) Error() string {
 }
 
 // near returns the names whose last part is within a few typing errors of n's, nearest first.
-func (n Name) near(classes []*hotspot.Class) []string {
+func (n Name) near(classes []*heap.Class) []string {
 	want := lastPart(n.element)
 	if len(want) > maxCompared {
 		return nil
@@ -45,7 +44,7 @@ func (n Name) near(classes []*hotspot.Class) []string {
 		element, dimensions := splitArray(c.Name)
 		have := lastPart(element)
 		// An array class is of use as a suggestion for an array, or for a primitive, which has no class.
-		if dimensions > max(n.dimensions, 1) || dimensions > n.dimensions && c.Element == hotspot.Reference ||
+		if dimensions > max(n.dimensions, 1) || dimensions > n.dimensions && c.Element == heap.Reference ||
 			max(len(have)-len(want), len(want)-len(have)) > best {
 			continue
 		}
@@ -72,10 +71,10 @@ func lastPart(name string) string {
 
 type ambiguityError struct {
 	name    Name
-	classes []*hotspot.Class
+	classes []*heap.Class
 }
 
-func (*ambiguityError) Unwrap() error { return attach.ErrAmbiguous }
+func (*ambiguityError) Unwrap() error { return heap.ErrAmbiguous }
 
 func (e *ambiguityError) Error() string {
 	names := make([]string, len(e.classes))

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -62,7 +62,7 @@ func (n Name) String() string { return n.typed }
 func splitArray(name string) (element string, dimensions int) {
 	element = strings.TrimLeft(name, "[")
 	dimensions = len(name) - len(element)
-	if basic := hotspot.Descriptor(element).Basic(); dimensions > 0 && basic != hotspot.Reference {
+	if basic := heap.Descriptor(element).Basic(); dimensions > 0 && basic != heap.Reference {
 		return basic.String(), dimensions
 	}
 	if inner, isDescriptor := strings.CutSuffix(element, ";"); isDescriptor {

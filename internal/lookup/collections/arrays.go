@@ -21,9 +21,7 @@ func (w *walk) ring(array object, start, length int) {
 	}
 }
 
-func arrayPrefix(array, size string) func(*walk, object) {
-	return func(w *walk, o object) { w.ring(w.storage(o, array), 0, w.number(o, size)) }
-}
+func (w *walk) arrayPrefix(o object) { w.ring(w.storage(o, w.array), 0, w.number(o, w.size)) }
 
 func wholeArray(name string) func(*walk, object) {
 	return func(w *walk, o object) {
@@ -33,8 +31,8 @@ func wholeArray(name string) func(*walk, object) {
 }
 
 func (w *walk) arrayDeque(o object) {
-	array, head := w.storage(o, "elements"), w.number(o, "head")
-	length := w.number(o, "tail") - head
+	array, head := w.storage(o, w.array), w.number(o, w.head)
+	length := w.number(o, w.tail) - head
 	if length < 0 {
 		length += array.Length
 	}

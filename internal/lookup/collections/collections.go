@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -31,7 +30,7 @@ type Entry struct{ Key, Value target.Address }
 type Collection struct {
 	Kind Kind
 	// Base is the JDK class whose fields were read: the object's own, or a superclass.
-	Base *hotspot.Class
+	Base *heap.Class
 	// Length is what size() would return. If AtLeast is set, the collection records no size
 	// and was too long to count.
 	Length  int
@@ -55,15 +54,15 @@ type Reader struct {
 	allowance int
 	// absent is ImmutableCollections.EMPTY, once it has been looked up.
 	absent  *target.Address
-	classes map[*hotspot.Class]recognition
+	classes map[*heap.Class]recognition
 	// nearest is nearestKnown, which the recipes cannot name, since it names them.
-	nearest func(*hotspot.Class) (*hotspot.Class, recipe)
+	nearest func(*heap.Class) (*heap.Class, recipe)
 }
 
 // NewReader returns a Reader that follows at most maxNodes linked nodes in all, or does as
 // much work in scanning tables.
 func NewReader(h *heap.Heap, maxNodes int) *Reader {
-	return &Reader{heap: h, allowance: maxNodes * slotsPerNode, classes: map[*hotspot.Class]recognition{}, nearest: nearestKnown}
+	return &Reader{heap: h, allowance: maxNodes * slotsPerNode, classes: map[*heap.Class]recognition{}, nearest: nearestKnown}
 }
 
 // Read returns the size of o and up to n entries from the index first on. It returns nil if o is
@@ -80,7 +79,7 @@ func (r *Reader) Read(o heap.Object, first, n int) (*Collection, error) {
 	w := &walk{Reader: r, first: first, want: n, Collection: Collection{Kind: how.kind, Base: how.base}}
 	w.read(o)
 	switch {
-	case errors.Is(w.err, hotspot.ErrNoSuch), errors.Is(w.err, heap.ErrFlat):
+	case errors.Is(w.err, heap.ErrNoSuch), errors.Is(w.err, heap.ErrFlat):
 		// A release with other fields, or a list over a flat array, is still shown truly as a plain object.
 		return nil, nil
 	case errors.Is(w.err, heap.ErrNull):

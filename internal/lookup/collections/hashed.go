@@ -9,20 +9,20 @@ func (w *walk) entries(first object, link, value string) {
 }
 
 // The nodes of a bin that has become a tree keep their next links, so it needs no care.
-func (w *walk) buckets(o object, size string, backward bool) {
-	w.expect(w.number(o, size), func() {
-		for _, first := range w.slots(w.storage(o, "table"), backward) {
+func (w *walk) buckets(o object, backward bool) {
+	w.expect(w.number(o, w.size), func() {
+		for _, first := range w.slots(w.storage(o, w.array), backward) {
 			w.entries(w.at(first), "next", "value")
 		}
 	})
 }
 
-func (w *walk) hashMap(o object)   { w.buckets(o, "size", false) }
-func (w *walk) hashtable(o object) { w.buckets(o, "count", true) }
+func (w *walk) hashMap(o object)   { w.buckets(o, false) }
+func (w *walk) hashtable(o object) { w.buckets(o, true) }
 
 func (w *walk) linkedHashMap(o object) {
-	w.storage(o, "table")
-	w.expect(w.number(o, "size"), func() { w.entries(w.ref(o, "head"), "after", "value") })
+	w.storage(o, w.array)
+	w.expect(w.number(o, w.size), func() { w.entries(w.ref(o, "head"), "after", "value") })
 }
 
 // unmask undoes the stand-in that some maps store for null.
@@ -35,8 +35,8 @@ func unmask(a, null target.Address) target.Address {
 
 // The size field of a WeakHashMap still counts the entries whose keys were collected.
 func (w *walk) weakHashMap(o object) {
-	table, null := w.storage(o, "table"), w.address(o, "NULL_KEY")
-	recorded, stale := w.number(o, "size"), 0
+	table, null := w.storage(o, w.array), w.address(o, "NULL_KEY")
+	recorded, stale := w.number(o, w.size), 0
 	w.count(func() {
 		for _, first := range w.slots(table, true) {
 			for node := range w.chain(w.at(first), "next") {
@@ -55,9 +55,9 @@ func (w *walk) weakHashMap(o object) {
 
 // pairs reads a table in which keys and values take turns.
 func (w *walk) pairs(o object, null target.Address) {
-	table := w.storage(o, "table")
+	table := w.storage(o, w.array)
 	w.Capacity /= 2
-	w.expect(w.number(o, "size"), func() {
+	w.expect(w.number(o, w.size), func() {
 		for i, key := range w.slots(table, false) {
 			if i%2 == 0 {
 				w.entry(unmask(key, null), w.slot(table, i+1))
@@ -78,8 +78,8 @@ func (w *walk) probedSet(o object) {
 }
 
 func (w *walk) concurrentHashMap(o object) {
-	table := w.storage(o, "table")
-	w.expect(w.stripedSum(o, "baseCount", "counterCells"), func() {
+	table := w.storage(o, w.array)
+	w.expect(w.stripedSum(o, w.base, w.cells), func() {
 		for i, first := range w.slots(table, false) {
 			w.concurrentBin(w.at(first), i, table.Length)
 		}
@@ -112,8 +112,6 @@ func (w *walk) concurrentBin(first object, i, n int) {
 
 // stripedSum adds up a counter that contending threads have spread over cells.
 func (w *walk) stripedSum(o object, base, cells string) int {
-	// The array grows only to the number of processors.
-	const maxCells = 1 << 14
 	sum, array := w.number(o, base), w.ref(o, cells)
 	for i := range min(array.Length, maxCells) {
 		if cell := w.at(w.slot(array, i)); !cell.IsNull() {

@@ -6,6 +6,17 @@ type recipe struct {
 	read func(*walk, object)
 	// inner names that field. A set takes the keys of an inner map, and the kind Values its values.
 	inner string
+	fields
+}
+
+// fields names where a collection keeps its elements and their number, as far as it has such fields.
+type fields struct {
+	// It has a size, or a head and a tail, or a base and cells over which contending threads spread their counts.
+	array, size, head, tail, base, cells string
+	// needs gives the length of the shortest array for a size.
+	needs func(size int64) int64
+	// measured is set for the common collections, which have a Layout.
+	measured bool
 }
 
 const (
@@ -17,29 +28,36 @@ const (
 	outer = "this$0"
 )
 
+func hashed(size string, needs func(int64) int64) fields {
+	return fields{array: "table", size: size, needs: needs, measured: true}
+}
+
+var striped = fields{array: "table", base: "baseCount", cells: "counterCells", needs: buckets, measured: true}
+
 var recipes = map[string]recipe{
-	util + "ArrayList":        {kind: List, read: arrayPrefix("elementData", "size")},
-	util + "Vector":           {kind: List, read: arrayPrefix("elementData", "elementCount")},
+	util + "ArrayList":        {kind: List, read: (*walk).arrayPrefix, fields: fields{array: "elementData", size: "size", needs: exactly, measured: true}},
+	util + "Vector":           {kind: List, read: (*walk).arrayPrefix, fields: fields{array: "elementData", size: "elementCount", needs: exactly, measured: true}},
 	util + "Arrays$ArrayList": {kind: List, read: wholeArray("a")},
-	util + "LinkedList":       {kind: List, read: linkedItems("size")},
-	util + "ArrayDeque":       {kind: Queue, read: (*walk).arrayDeque},
-	util + "PriorityQueue":    {kind: Queue, read: arrayPrefix("queue", "size")},
-	util + "HashMap":          {kind: Map, read: (*walk).hashMap},
-	util + "LinkedHashMap":    {kind: Map, read: (*walk).linkedHashMap},
-	util + "TreeMap":          {kind: Map, read: (*walk).treeMap},
-	util + "Hashtable":        {kind: Map, read: (*walk).hashtable},
-	util + "Properties":       {kind: Map, read: (*walk).hashtable, inner: "map"},
-	util + "IdentityHashMap":  {kind: Map, read: (*walk).identityHashMap},
-	util + "WeakHashMap":      {kind: Map, read: (*walk).weakHashMap},
+	util + "LinkedList":       {kind: List, read: (*walk).linkedItems, fields: fields{size: "size", measured: true}},
+	util + "ArrayDeque":       {kind: Queue, read: (*walk).arrayDeque, fields: fields{array: "elements", head: "head", tail: "tail", needs: oneMore, measured: true}},
+	util + "PriorityQueue":    {kind: Queue, read: (*walk).arrayPrefix, fields: fields{array: "queue", size: "size", needs: exactly, measured: true}},
+	util + "HashMap":          {kind: Map, read: (*walk).hashMap, fields: hashed("size", buckets)},
+	util + "LinkedHashMap":    {kind: Map, read: (*walk).linkedHashMap, fields: hashed("size", buckets)},
+	util + "TreeMap":          {kind: Map, read: (*walk).treeMap, fields: fields{size: "size", measured: true}},
+	util + "Hashtable":        {kind: Map, read: (*walk).hashtable, fields: hashed("count", buckets)},
+	util + "Properties":       {kind: Map, read: (*walk).hashtable, fields: hashed("count", buckets), inner: "map"},
+	util + "IdentityHashMap":  {kind: Map, read: (*walk).identityHashMap, fields: hashed("size", pairedBuckets)},
+	util + "WeakHashMap":      {kind: Map, read: (*walk).weakHashMap, fields: hashed("size", buckets)},
 	util + "EnumMap":          {kind: Map, read: (*walk).enumMap},
 	util + "RegularEnumSet":   {kind: Set, read: (*walk).enumSet},
 	util + "JumboEnumSet":     {kind: Set, read: (*walk).enumSet},
-	util + "HashSet":          {kind: Set, inner: "map"},
-	util + "TreeSet":          {kind: Set, inner: "m"},
+	util + "HashSet":          {kind: Set, inner: "map", fields: fields{measured: true}},
+	util + "LinkedHashSet":    {kind: Set, inner: "map", fields: fields{measured: true}},
+	util + "TreeSet":          {kind: Set, inner: "m", fields: fields{measured: true}},
 
 	concurrent + "CopyOnWriteArrayList":                         {kind: List, read: wholeArray("array")},
 	concurrent + "CopyOnWriteArraySet":                          {kind: Set, inner: "al"},
-	concurrent + "ConcurrentHashMap":                            {kind: Map, read: (*walk).concurrentHashMap},
+	concurrent + "ConcurrentHashMap":                            {kind: Map, read: (*walk).concurrentHashMap, fields: striped},
 	concurrent + "ConcurrentHashMap$KeySetView":                 {kind: Set, inner: "map"},
 	concurrent + "ConcurrentSkipListMap":                        {kind: Map, read: (*walk).skipListMap},
 	concurrent + "ConcurrentSkipListSet":                        {kind: Set, inner: "m"},
@@ -47,11 +65,11 @@ var recipes = map[string]recipe{
 	concurrent + "ConcurrentLinkedDeque":                        {kind: Queue, read: (*walk).lockFreeQueue},
 	concurrent + "LinkedTransferQueue":                          {kind: Queue, read: (*walk).lockFreeQueue},
 	concurrent + "LinkedBlockingQueue":                          {kind: Queue, read: (*walk).linkedBlockingQueue},
-	concurrent + "LinkedBlockingDeque":                          {kind: Queue, read: linkedItems("count")},
+	concurrent + "LinkedBlockingDeque":                          {kind: Queue, read: (*walk).linkedItems, fields: fields{size: "count"}},
 	concurrent + "ArrayBlockingQueue":                           {kind: Queue, read: (*walk).arrayBlockingQueue},
-	concurrent + "PriorityBlockingQueue":                        {kind: Queue, read: arrayPrefix("queue", "size")},
+	concurrent + "PriorityBlockingQueue":                        {kind: Queue, read: (*walk).arrayPrefix, fields: fields{array: "queue", size: "size"}},
 	concurrent + "DelayQueue":                                   {kind: Queue, inner: "q"},
-	concurrent + "ScheduledThreadPoolExecutor$DelayedWorkQueue": {kind: Queue, read: arrayPrefix("queue", "size")},
+	concurrent + "ScheduledThreadPoolExecutor$DelayedWorkQueue": {kind: Queue, read: (*walk).arrayPrefix, fields: fields{array: "queue", size: "size"}},
 
 	wrappers + "EmptyList":     {kind: List, read: inFields()},
 	wrappers + "EmptySet":      {kind: Set, read: inFields()},
@@ -73,7 +91,7 @@ var recipes = map[string]recipe{
 	immutable + "ListN":  {kind: List, read: wholeArray("elements")},
 	immutable + "SetN":   {kind: Set, read: (*walk).probedSet},
 	immutable + "Map1":   {kind: Map, read: oneEntry("k0", "v0")},
-	immutable + "MapN":   {kind: Map, read: (*walk).probedMap},
+	immutable + "MapN":   {kind: Map, read: (*walk).probedMap, fields: fields{array: "table", size: "size"}},
 	// JDK 9 and 10 have a class for each small size.
 	immutable + "List0": {kind: List, read: inFields()},
 	immutable + "List1": {kind: List, read: inFields("e0")},

@@ -1,8 +1,6 @@
 package collections
 
-func linkedItems(size string) func(*walk, object) {
-	return func(w *walk, o object) { w.items(w.ref(o, "first"), w.number(o, size)) }
-}
+func (w *walk) linkedItems(o object) { w.items(w.ref(o, "first"), w.number(o, w.size)) }
 
 func (w *walk) items(first object, length int) {
 	w.expect(length, func() {
@@ -40,7 +38,7 @@ func (w *walk) lockFreeQueue(o object) {
 }
 
 func (w *walk) treeMap(o object) {
-	w.expect(w.number(o, "size"), func() {
+	w.expect(w.number(o, w.size), func() {
 		var pending []object
 		for node := w.ref(o, "root"); ; {
 			for left := range w.chain(node, "left") {

@@ -34,13 +34,13 @@ func (w *walk) absentElement() target.Address {
 		return *w.absent
 	}
 	w.absent = new(target.Address)
-	classes, err := w.heap.VM.Classes()
+	classes, err := w.heap.Classes()
 	w.fail(err)
 	for _, c := range classes {
 		if c.Name != util+"ImmutableCollections" {
 			continue
 		}
-		fields, err := w.heap.VM.Fields(c)
+		fields, err := c.Fields()
 		w.fail(err)
 		for _, f := range fields {
 			if f.Name == "EMPTY" {

@@ -1,15 +1,14 @@
 package collections
 
 import (
-	"cmp"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 // nearestKnown returns the nearest class, from c upward, that has a recipe. Only the JDK can
 // define classes in java.*, so the name is proof enough.
-func nearestKnown(c *hotspot.Class) (*hotspot.Class, recipe) {
+func nearestKnown(c *heap.Class) (*heap.Class, recipe) {
 	for ; c != nil; c = c.Super {
 		if how, known := recipes[c.Name]; known {
 			return c, how
@@ -24,36 +23,20 @@ var contentMethods = map[string]string{"size": "()", "iterator": "()", "listIter
 // Kotlin gives every subclass bridges from those to methods of these names, which are bridges too unless they are overridden.
 var kotlinNames = map[string]string{"getSize": "size", "getEntries": "entrySet", "getKeys": "keySet", "getValues": "values"}
 
-// KeepsElementsIn reports whether the objects of c have their elements in the fields of its superclass holder.
-func KeepsElementsIn(vm *hotspot.VM, c, holder *hotspot.Class) (bool, error) {
-	base, how := nearestKnown(c)
-	// A class with a recipe of its own has moved them, unless it is the Properties of JDK 8.
-	if base == nil || base.Super.Extends(holder.Name) && (how.inner == "" || hasField(vm, base, how.inner)) {
-		return false, nil
-	}
-	own, err := overrides(vm, c, base)
-	return !own && err == nil, err
-}
-
-func hasField(vm *hotspot.VM, c *hotspot.Class, name string) bool {
-	_, err := vm.FindField(c, name)
-	return err == nil
-}
-
 // overrides reports whether c, or a class between it and its superclass base, has its own idea of its
 // size or its elements. The fields of base then say nothing about them.
-func overrides(vm *hotspot.VM, c, base *hotspot.Class) (bool, error) {
+func overrides(c, base *heap.Class) (bool, error) {
 	// The JDK's wrappers override only to lock, to check or to forbid.
 	for ; c != nil && c != base && !strings.HasPrefix(c.Name, wrappers); c = c.Super {
-		methods, err := vm.Methods(c)
+		methods, err := c.Methods()
 		if err != nil {
 			return false, err
 		}
 		declared, bridged := map[string]bool{}, map[string]bool{}
 		for _, m := range methods {
 			if start, matters := contentMethods[m.Name]; !matters || !strings.HasPrefix(m.Signature, start) {
-				declared[m.Name] = declared[m.Name] || m.Access&hotspot.AccessBridge == 0
-			} else if m.Access&hotspot.AccessBridge == 0 {
+				declared[m.Name] = declared[m.Name] || m.Access&heap.AccessBridge == 0
+			} else if m.Access&heap.AccessBridge == 0 {
 				return true, nil
 			} else {
 				bridged[m.Name] = true
@@ -68,36 +51,29 @@ func overrides(vm *hotspot.VM, c, base *hotspot.Class) (bool, error) {
 	return false, nil
 }
 
-// Gather reads, in the stop of a capture, the methods that tell whether a subclass can be read as its superclass.
-func Gather(vm *hotspot.VM, classes []*hotspot.Class) error {
-	for _, c := range classes {
-		// Most classes extend Object, and are spared the look-ups.
-		if c.Super == nil || c.Super.Super == nil {
-			continue
-		}
-		if base, _ := nearestKnown(c); base != nil {
-			_, fieldsErr := vm.InstanceFields(base)
-			if _, err := overrides(vm, c, base); err != nil || fieldsErr != nil {
-				return cmp.Or(err, fieldsErr)
-			}
-		}
+// NeedsMethods reports whether it takes the methods of a class to tell if it can be read as its superclass.
+func NeedsMethods(c *heap.Class) bool {
+	// Most classes extend Object, and are spared the look-ups.
+	if c.Super == nil || c.Super.Super == nil {
+		return false
 	}
-	return nil
+	base, _ := nearestKnown(c)
+	return base != nil && base != c
 }
 
 // recognition is how the objects of a class are read. Its base is nil if they cannot be.
 type recognition struct {
-	base *hotspot.Class
+	base *heap.Class
 	recipe
 }
 
-func (r *Reader) recognise(c *hotspot.Class) (recognition, error) {
+func (r *Reader) recognise(c *heap.Class) (recognition, error) {
 	if known, ok := r.classes[c]; ok {
 		return known, nil
 	}
 	var found recognition
 	if base, how := r.nearest(c); base != nil {
-		own, err := overrides(r.heap.VM, c, base)
+		own, err := overrides(c, base)
 		if err != nil {
 			return found, err
 		}
@@ -110,7 +86,7 @@ func (r *Reader) recognise(c *hotspot.Class) (recognition, error) {
 }
 
 // Classify reports whether the objects of a class are collections, and whether they keep all their elements in another one.
-func (r *Reader) Classify(c *hotspot.Class) (collection, wrapper bool) {
+func (r *Reader) Classify(c *heap.Class) (collection, wrapper bool) {
 	// What cannot be read is taken for a plain object.
 	how, _ := r.recognise(c)
 	return how.base != nil, how.inner != "" && how.inner != outer

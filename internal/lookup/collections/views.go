@@ -3,7 +3,7 @@ package collections
 import (
 	"slices"
 
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/heap"
 )
 
 // part reads some entries of the collection behind a view.
@@ -18,7 +18,7 @@ func (w *walk) part(o object, first, n int) Collection {
 }
 
 // asPlainObject gives up on a view whose elements cannot be told without running Java code.
-func (w *walk) asPlainObject() { w.fail(hotspot.ErrNoSuch) }
+func (w *walk) asPlainObject() { w.fail(heap.ErrNoSuch) }
 
 // whole reads a view that has all of a collection, in its order or in reverse.
 func (w *walk) whole(o object, reverse bool) {
@@ -93,9 +93,8 @@ func (w *walk) subList(o object) {
 
 // isStale reports whether a list has changed behind its sub-list, whose every method then throws.
 func (w *walk) isStale(sub, list object) bool {
-	// A subclass may have fields of the same names.
 	if base, _ := w.nearest(list.Class); base != nil {
-		list.Class = base
+		list = list.As(base.Name)
 	}
 	if sub.Has("expectedArray") {
 		return w.address(sub, "expectedArray") != w.address(list, "array")

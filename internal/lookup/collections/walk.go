@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -25,6 +24,8 @@ const (
 type walk struct {
 	*Reader
 	Collection
+	// fields is that of the recipe in use.
+	fields
 	first, want int
 	// depth counts the wrappers and views that have been passed, and values is set if one is of a map's values.
 	depth  int
@@ -45,8 +46,7 @@ func (w *walk) read(o object) {
 		if w.fail(err); how.base == nil {
 			break
 		}
-		// A subclass may have fields of the same names.
-		o.Class = how.base
+		o, w.fields = o.As(how.base.Name), how.fields
 		if w.Kind == "" {
 			w.Kind = how.kind
 		}
@@ -57,7 +57,7 @@ func (w *walk) read(o object) {
 		}
 		o = w.ref(o, how.inner)
 	}
-	w.fail(hotspot.ErrNoSuch)
+	w.fail(heap.ErrNoSuch)
 }
 
 func (w *walk) fail(err error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
@@ -17,16 +16,16 @@ const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
 // Result is what an expression names: a class, a primitive, an object or null.
 type Result struct {
 	// Class is set for a bare class name. Object is then its mirror, which holds the static fields.
-	Class *hotspot.Class
+	Class *heap.Class
 	// Declared is the type of the field or element that the last step read.
-	Declared hotspot.Descriptor
+	Declared heap.Descriptor
 	// Primitive has the Type 0 for anything else.
 	Primitive heap.Value
 	Object    heap.Object
 }
 
 // Eval evaluates e in a stopped JVM; loader, unless "", picks among classes of one name.
-// What does not exist is a hotspot.ErrNoSuch that names the step.
+// What does not exist is a heap.ErrNoSuch that names the step.
 func (e Expr) Eval(h *heap.Heap, loader string) (Result, error) {
 	at, used, err := e.root(h, loader)
 	if err != nil {
@@ -62,7 +61,7 @@ func (r Result) describe() string {
 }
 
 func noSuch(format string, args ...any) error {
-	return target.Errorf(hotspot.ErrNoSuch, format, args...)
+	return target.Errorf(heap.ErrNoSuch, format, args...)
 }
 
 // place is how far an evaluation has come.
@@ -70,7 +69,7 @@ type place struct {
 	Result
 	heap *heap.Heap
 	// scope is where the search for the next field starts, after .super.
-	scope *hotspot.Class
+	scope *heap.Class
 }
 
 func (p *place) take(step Step) error {
@@ -109,14 +108,14 @@ func (p *place) take(step Step) error {
 	return p.moveTo(f.Type, v)
 }
 
-func (p *place) field(owner *hotspot.Class, name string) (hotspot.Field, error) {
+func (p *place) field(owner *heap.Class, name string) (heap.Field, error) {
 	if owner.IsArray() {
-		return hotspot.Field{}, noSuch("an array has no fields; this %s has %d elements, which [index] picks", owner.SourceName(), p.Object.Length)
+		return heap.Field{}, noSuch("an array has no fields; this %s has %d elements, which [index] picks", owner.SourceName(), p.Object.Length)
 	}
-	f, err := p.heap.VM.FindField(owner, name)
+	f, err := owner.Field(name)
 	switch {
-	case errors.Is(err, hotspot.ErrNoSuch):
-		return f, noField(p.heap.VM, owner, name, p.Class != nil)
+	case errors.Is(err, heap.ErrNoSuch):
+		return f, noField(owner, name, p.Class != nil)
 	case err == nil && p.Class != nil && !f.IsStatic():
 		return f, noSuch("%s is not static: %w", name, remedy.FindInstance)
 	}
@@ -129,7 +128,7 @@ func (p *place) index(i int) error {
 		return noSuch("%s is a class; name one of its static fields", p.Class.SourceName())
 	}
 	if o.IsFlatArray() {
-		return p.enter(hotspot.Descriptor(o.Class.Name[1:]), o.FlatElement(i))
+		return p.enter(heap.Descriptor(o.Class.Name[1:]), o.FlatElement(i))
 	}
 	if o.Class.IsArray() {
 		values, err := o.Elements(i, 1)
@@ -139,10 +138,10 @@ func (p *place) index(i int) error {
 		if len(values) == 0 {
 			return noSuch("the %s has only %d elements", o.Class.SourceName(), o.Length)
 		}
-		return p.moveTo(hotspot.Descriptor(o.Class.Name[1:]), values[0])
+		return p.moveTo(heap.Descriptor(o.Class.Name[1:]), values[0])
 	}
 	links := maxListWalk
-	if _, isCopy := p.heap.VM.Target.(target.Viewer); isCopy {
+	if p.heap.IsCopy() {
 		links = maxListWalkInCopy
 	}
 	list, err := collections.NewReader(p.heap, links).Read(o, i, 1)
@@ -161,14 +160,14 @@ func (p *place) index(i int) error {
 	return p.enter("Ljava/lang/Object;", p.heap.At(list.Entries[0].Value))
 }
 
-func (p *place) enter(declared hotspot.Descriptor, o heap.Object) error {
+func (p *place) enter(declared heap.Descriptor, o heap.Object) error {
 	p.Result, p.scope = Result{Declared: declared, Object: o}, nil
 	return o.Err()
 }
 
-func (p *place) moveTo(declared hotspot.Descriptor, v heap.Value) error {
+func (p *place) moveTo(declared heap.Descriptor, v heap.Value) error {
 	p.Result, p.scope = Result{Declared: declared, Object: p.heap.At(v.Address())}, nil
-	if v.Type != hotspot.Reference {
+	if v.Type != heap.Reference {
 		p.Primitive = v
 	}
 	return p.Object.Err()

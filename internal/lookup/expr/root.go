@@ -9,7 +9,6 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -23,7 +22,7 @@ func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
 		o := h.Find(e.Address)
 		return Result{Object: o}, 0, o.Err()
 	}
-	classes, used, err := e.findClass(h.VM)
+	classes, used, err := e.findClass(h)
 	if err != nil {
 		return Result{}, 0, err
 	}
@@ -31,7 +30,7 @@ func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
 	if err != nil {
 		return Result{}, 0, err
 	}
-	mirror := h.InSlot(class.Mirror)
+	mirror := h.InHandle(class.Mirror)
 	if mirror.IsNull() {
 		return Result{}, 0, target.Errorf(heap.ErrUnsettled, "%s is still being loaded", class.Name)
 	}
@@ -40,8 +39,8 @@ func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
 
 // findClass tries ever longer names. As in Java, a field comes before a nested class of its name.
 // Where no class has the next step as a field, the longest name that fits is left to explain that.
-func (e Expr) findClass(vm *hotspot.VM) (found []*hotspot.Class, used int, failure error) {
-	loaded, err := vm.Classes()
+func (e Expr) findClass(h *heap.Heap) (found []*heap.Class, used int, failure error) {
+	loaded, err := h.Classes()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -59,10 +58,10 @@ func (e Expr) findClass(vm *hotspot.VM) (found []*hotspot.Class, used int, failu
 		switch {
 		case err == nil:
 			found, used, failure, blamed = classes, n, nil, true
-			if n < len(e.Steps) && slices.ContainsFunc(classes, hasStatic(vm, e.Steps[n].Field)) {
+			if n < len(e.Steps) && slices.ContainsFunc(classes, hasStatic(e.Steps[n].Field)) {
 				return found, used, nil
 			}
-		case !errors.Is(err, hotspot.ErrNoSuch):
+		case !errors.Is(err, heap.ErrNoSuch):
 			found, failure, blamed = nil, err, true
 		case !blamed:
 			failure, blamed = err, unicode.IsUpper([]rune(e.Steps[n-1].Field)[0])
@@ -71,19 +70,19 @@ func (e Expr) findClass(vm *hotspot.VM) (found []*hotspot.Class, used int, failu
 	return found, used, failure
 }
 
-func hasStatic(vm *hotspot.VM, name string) func(*hotspot.Class) bool {
-	return func(c *hotspot.Class) bool {
-		f, err := vm.FindField(c, name)
+func hasStatic(name string) func(*heap.Class) bool {
+	return func(c *heap.Class) bool {
+		f, err := c.Field(name)
 		return err == nil && f.IsStatic()
 	}
 }
 
 // noField suggests the fields whose names are near the one that is missing, or else lists some.
-func noField(vm *hotspot.VM, owner *hotspot.Class, name string, static bool) error {
+func noField(owner *heap.Class, name string, static bool) error {
 	const maxListed, maxCompared = 12, 100
 	var all, near []string
 	for c := owner; c != nil; c = c.Super {
-		fields, err := vm.Fields(c)
+		fields, err := c.Fields()
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/hprof"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -167,10 +166,18 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	defer func() { _ = jvm.Close() }()
 	var file bytes.Buffer
 	var expected target.Size
-	_, err = hprof.Write(t.Context(), jvm, &file, hprof.Options{
-		SegmentLimit: limit,
-		Expect:       func(size target.Size) error { expected = size; return nil },
-		Stacks:       func(*attach.JVM, *attach.View) (hprof.Traces, error) { return madeUpStacks, nil },
+	options := hprof.Options{SegmentLimit: limit, Expect: func(size target.Size) error { expected = size; return nil }}
+	var moment hprof.Moment
+	resolved := func(v *attach.View) (err error) {
+		classes, err := v.Heap.Classes()
+		if err == nil {
+			moment.Resolved, err = v.VM.ResolvedReferences(classes)
+		}
+		return err
+	}
+	_, err = attach.Analyse(t.Context(), jvm, attach.Want{InStop: resolved}, func(ix *heap.Index) (int64, error) {
+		moment.Stacks = madeUpStacks(ix)
+		return hprof.Write(t.Context(), ix, moment, &file, options)
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -206,19 +213,20 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 }
 
 // madeUpStacks gives each thread two frames, of which the outer holds all its roots.
-func madeUpStacks(set *heap.Reachable) (map[target.Address][]*hprof.Frame, error) {
-	main := set.Classes()[slices.IndexFunc(set.Classes(), func(c *hotspot.Class) bool { return c.Name == "Dumped" })].Address
+func madeUpStacks(set *heap.Index) map[target.Address][]*hprof.Frame {
+	classes, _ := set.Classes()
+	main := classes[slices.IndexFunc(classes, func(c *heap.Class) bool { return c.Name == "Dumped" })].Address
 	held, stacks := map[target.Address][]target.Address{}, map[target.Address][]*hprof.Frame{}
 	for _, root := range set.Roots() {
 		held[root.Thread] = append(held[root.Thread], root.Address)
 	}
 	for _, root := range set.Roots() {
-		if root.Kind == hotspot.RootThread {
+		if root.Kind == heap.RootThread {
 			stacks[root.Address] = []*hprof.Frame{
 				{Class: main, Method: "inner", Signature: "()V", SourceFile: "Dumped.java", Line: hprof.LineNative},
 				{Class: main, Method: "outer", Signature: "()V", SourceFile: "Dumped.java", Line: 7, Holds: held[root.Thread]},
 			}
 		}
 	}
-	return stacks, nil
+	return stacks
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-func checkNumbering(t *testing.T, set *heap.Reachable) {
-	numbers, err := set.Number()
+func checkNumbering(t *testing.T, set *heap.Index) {
+	numbers, err := set.Numbering()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,8 +19,8 @@ func checkNumbering(t *testing.T, set *heap.Reachable) {
 		if first := numbers.First(part); first != next {
 			t.Fatalf("a part starts at number %d, want %d", first, next)
 		}
-		for n := range set.Nodes(part) {
-			if numbers.Of(n.Address) != next || numbers.Node(next).Address != n.Address || numbers.Of(n.Address+1) != -1 {
+		for n := range set.Objects(part) {
+			if numbers.Of(n.Address) != next || numbers.Object(next).Address != n.Address || numbers.Of(n.Address+1) != -1 {
 				t.Fatalf("the object at %v has the number %d, want %d", n.Address, numbers.Of(n.Address), next)
 			}
 			next++
@@ -40,14 +40,11 @@ func TestDumpedGraphIsConnectedByItsEdges(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer func() { _ = jvm.Close() }()
-		_, err = attach.Capture(t.Context(), jvm, attach.CaptureJob[bool]{Analyse: func(v *attach.View, graph *heap.Graph) (bool, error) {
-			set, err := v.Trace(graph)
-			if err == nil {
-				checkNumbering(t, set)
-				checkEdges(t, set)
-			}
-			return true, err
-		}})
+		_, err = attach.Analyse(t.Context(), jvm, attach.Want{}, func(set *heap.Index) (bool, error) {
+			checkNumbering(t, set)
+			checkEdges(t, set)
+			return true, nil
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -55,7 +52,7 @@ func TestDumpedGraphIsConnectedByItsEdges(t *testing.T) {
 }
 
 // checkEdges follows the exported roots and edges, which must lead to all that the trace found.
-func checkEdges(t *testing.T, set *heap.Reachable) {
+func checkEdges(t *testing.T, set *heap.Index) {
 	var pending []target.Address
 	loaders := set.Loaders()
 	keep := func(i int) { pending, loaders[i].Holds = append(pending, loaders[i].Holds...), nil }
@@ -67,18 +64,18 @@ func checkEdges(t *testing.T, set *heap.Reachable) {
 	for _, root := range set.Roots() {
 		pending = append(pending, root.Address)
 	}
-	edges, seen, kinds := set.EdgeReader(), map[target.Address]bool{}, map[string]heap.EdgeKind{}
+	seen, kinds := map[target.Address]bool{}, map[string]heap.EdgeKind{}
 	for ; len(pending) > 0; pending = pending[1:] {
-		n, _ := set.Node(pending[0])
+		n, _ := set.Object(pending[0])
 		if seen[n.Address] {
 			continue
 		}
 		seen[n.Address] = true
-		edges.Each(n, func(e heap.Edge) {
+		set.Edges(n, func(e heap.Edge) {
 			if e.Kind == heap.EdgeLoaderData {
 				keep(int(e.Loader))
-			} else if to, _ := set.Node(e.To); e.Kind != heap.EdgeWeak && e.Kind != heap.EdgePhantom {
-				pending, kinds[to.Class().Name] = append(pending, e.To), e.Kind
+			} else if to, _ := set.Object(e.To); e.Kind != heap.EdgeWeak && e.Kind != heap.EdgePhantom {
+				pending, kinds[to.Class.Name] = append(pending, e.To), e.Kind
 			}
 		})
 	}

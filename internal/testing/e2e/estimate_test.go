@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
@@ -60,7 +61,7 @@ func TestEstimateExplainsEveryRelease(t *testing.T) {
 
 func TestEstimateOfStackChunks(t *testing.T) {
 	t.Parallel()
-	const chunk = "jdk.internal.vm.StackChunk"
+	const chunk = heap.ChunkClass
 	jdk := jvmtest.Need(t, "25")
 	start := func(flags ...string) *jvmtest.JVM {
 		return jdk.Start(t, jvmtest.Fixture{Class: "Parked", Flags: jdk.Flags(jvmtest.Serial, append(flags, "-Xint")...)})

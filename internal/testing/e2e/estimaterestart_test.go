@@ -12,8 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 	"github.com/jsa-tools/jsa/target"
@@ -94,7 +96,7 @@ type classShape struct {
 	offsets []target.Size
 }
 
-func shapeOf(size target.Size, fields []hotspot.Field) classShape {
+func shapeOf(size target.Size, fields []heap.Field) classShape {
 	shape := classShape{size: size}
 	for _, f := range fields {
 		shape.offsets = append(shape.offsets, f.Offset)
@@ -103,7 +105,7 @@ func shapeOf(size target.Size, fields []hotspot.Field) classShape {
 }
 
 // withClasses runs a function on the JVM's loaded classes, but for arrays and hidden classes, whose names vary.
-func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*hotspot.Class) error) {
+func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*heap.Class) error) {
 	t.Helper()
 	jvm, err := attach.Open(vm.Target(), attach.Options{})
 	if err != nil {
@@ -112,11 +114,11 @@ func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*hotspot
 	defer jvm.Close()
 	// The JVM is idle. It must not be stopped from here: as its parent, the test would take the stop for its end.
 	if _, err = attach.Peek(jvm, func(v *attach.View) (struct{}, error) {
-		classes, err := v.VM.Classes()
+		classes, err := v.Heap.Classes()
 		if err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, use(v.VM, slices.DeleteFunc(classes, func(c *hotspot.Class) bool { return c.IsArray() || strings.Contains(c.Name, "/") }))
+		return struct{}{}, use(v.VM, slices.DeleteFunc(classes, func(c *heap.Class) bool { return c.IsArray() || strings.Contains(c.Name, "/") }))
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -126,12 +128,13 @@ func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*hotspot
 func predictShapes(t *testing.T, vm *jvmtest.JVM) map[string]map[string]classShape {
 	t.Helper()
 	all := map[string]map[string]classShape{}
-	withClasses(t, vm, func(vm *hotspot.VM, classes []*hotspot.Class) error {
-		model, err := fieldmodel.New(vm)
+	withClasses(t, vm, func(vm *hotspot.VM, classes []*heap.Class) error {
+		settings := fieldmodel.Describe(vm)
+		model, err := fieldmodel.New(settings, gc.New(vm).Heap)
 		if err != nil {
 			return err
 		}
-		for _, choice := range fieldmodel.Choices(vm) {
+		for _, choice := range fieldmodel.Choices(settings) {
 			layouts, shapes := model.In(choice.Mode), map[string]classShape{}
 			for _, c := range classes {
 				if err := model.Add(c); err != nil {
@@ -151,9 +154,9 @@ func checkShapes(t *testing.T, vm *jvmtest.JVM, predicted map[string]classShape)
 	t.Helper()
 	var compared int
 	var wrongSizes, wrongOffsets []string
-	withClasses(t, vm, func(vm *hotspot.VM, classes []*hotspot.Class) error {
+	withClasses(t, vm, func(vm *hotspot.VM, classes []*heap.Class) error {
 		for _, c := range classes {
-			fields, err := vm.InstanceFields(c)
+			fields, err := c.InstanceFields()
 			if err != nil {
 				return err
 			}

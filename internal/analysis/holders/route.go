@@ -1,0 +1,159 @@
+package holders
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
+)
+
+// Route is a way to an object, in words.
+type Route struct {
+	// Owner is the thread or the class loader at its start, if there is one, by the name that the heap gives it.
+	// Anonymous says the same without that name. No step holds a value from the heap: each is a class, a field or an index.
+	Owner, Anonymous string
+	Steps            []string
+}
+
+func (r Route) String() string { return r.Owner + strings.Join(r.Steps, "") }
+
+// MarshalText makes a route one string in JSON.
+func (r Route) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// Redacted leaves out the owner's name.
+func (r Route) Redacted() Route { return Route{r.Anonymous, r.Anonymous, r.Steps} }
+
+func (r *Route) add(steps ...string) { r.Steps = append(r.Steps, steps...) }
+
+// rootOf describes a group of roots.
+func (g namer) rootOf(group *heap.Group) Route {
+	switch group.Kind {
+	case heap.RootThread:
+		return g.threadOf(group)
+	case heap.RootJNILocal:
+		return g.threadOf(group, ", JNI local")
+	case heap.RootStack:
+		if group.Method != 0 {
+			if method, err := g.MethodName(group.Method); err == nil {
+				return g.threadOf(group, " in "+method+"()")
+			}
+		}
+		return g.threadOf(group, ", stack")
+	case heap.RootCode:
+		return Route{Steps: []string{"compiled code"}}
+	case heap.RootWeak:
+		return Route{Steps: []string{"a weak table of the JVM"}}
+	}
+	return Route{Steps: []string{cmp.Or(group.About, string(group.Kind))}}
+}
+
+func (g namer) threadOf(group *heap.Group, steps ...string) Route {
+	const anonymous = "a thread"
+	if group.Thread == 0 {
+		return Route{anonymous, anonymous, steps}
+	}
+	name, err := g.At(group.Thread).ThreadName()
+	if err != nil {
+		return Route{"thread " + group.Thread.String(), anonymous, steps}
+	}
+	return Route{`thread "` + name + `"`, anonymous, steps}
+}
+
+// Name says how to get at an object.
+type Name struct {
+	// Path is an expression where a static field leads to the object. Otherwise it starts with a root in words.
+	Path Route `json:"path"`
+	// Expr is Path if that is an expression, and else the object's address.
+	Expr string `json:"expr"`
+	// Conservative is set if the path rests on a word of a stack, which may be stale.
+	Conservative bool `json:"conservative"`
+}
+
+// maxNamedSteps is the longest path that is spelled out.
+const maxNamedSteps = 64
+
+// name names an object that has been reached.
+func (s tracker) name(v heap.Vertex) Name {
+	path, whole := s.search.Tail(v, maxNamedSteps)
+	if whole {
+		return s.spell(path)
+	}
+	const shown = 3
+	head, _ := s.search.Tail(s.search.Origin(v), shown)
+	name := s.spell(head)
+	name.Path.add(" … ")
+	name.Expr = s.ObjectOf(v).Address.String()
+	for i := len(path) - shown; i < len(path); i++ {
+		name.Path.add(s.link(path[i-1], path[i]).text())
+	}
+	return name
+}
+
+func (l link) text() string {
+	if l.step == "" {
+		return "." + l.via
+	}
+	return l.step
+}
+
+// spell names the end of a whole path, from the last class on it: what leads to a class is no part of its statics' names.
+func (s tracker) spell(path []heap.Vertex) Name {
+	root := s.GroupOf(path[0])
+	name := Name{Path: s.rootOf(root), Conservative: root.Kind.Conservative()}
+	exact, separator := false, " → "
+	if root.Kind == heap.RootThread {
+		separator = ""
+	}
+	for i := 1; i < len(path); i++ {
+		var l link
+		if i > 1 {
+			l = s.link(path[i-1], path[i])
+		}
+		var class *heap.Class
+		if s.IsObject(path[i]) {
+			class = s.ClassAt(s.ObjectOf(path[i]).Mirrors())
+		}
+		switch {
+		case l.static != nil:
+			name.Path, exact = s.className(l.static)
+			name.Path.add(l.step)
+			separator = ""
+		case class != nil && (!exact || l.step == ""):
+			name.Path, exact = s.className(class)
+			name.Path.add(".class")
+			separator = ""
+		case i > 1 && s.IsObject(path[i-1]):
+			if separator != "" {
+				name.Path.add(separator + strings.TrimSuffix(s.ObjectOf(path[i-1]).Class.SourceName(), "[]"))
+			}
+			name.Path.add(l.text())
+			separator, exact = "", exact && l.step != ""
+			name.Conservative = name.Conservative || l.via == viaFrame
+		}
+	}
+	// Other JVM languages allow names that an expression cannot hold.
+	text := name.Path.String()
+	if parsed, err := expr.Parse(text); exact && err == nil && !parsed.HasAddress && parsed.String() == text {
+		name.Expr = text
+	} else if last := path[len(path)-1]; s.IsObject(last) {
+		name.Expr = s.ObjectOf(last).Address.String()
+	}
+	return name
+}
+
+// className adds the loader if the name alone does not tell the class.
+func (g namer) className(class *heap.Class) (name Route, exact bool) {
+	name.add(class.SourceName())
+	if g.namesakes[class.Name] == 1 {
+		return name, !class.IsArray() && !strings.Contains(class.Name, "/")
+	}
+	loader, _ := g.Heap.LoaderOf(class)
+	name.Owner = "(" + classname.DescribeLoader(loader) + ") "
+	if name.Anonymous = name.Owner; loader.Address != 0 {
+		name.Anonymous = fmt.Sprintf("(loader@%v) ", loader.Address)
+	}
+	return name, false
+}

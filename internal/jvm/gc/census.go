@@ -1,0 +1,168 @@
+package gc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/sys/workers"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// maxWalkers keeps the buffers small on a large machine. Memory bandwidth runs out before it.
+const maxWalkers = 32
+
+// Census walks the used heap, garbage included, on every core. It streams through small
+// buffers, so its memory does not grow with the heap. With salvage it skips what cannot be read, instead of failing with ErrUnsettled.
+func (h *Source) Census(options heap.CensusOptions, salvage bool) (heap.Census, error) {
+	if !Walkable(h.VM.Collector) {
+		return heap.Census{}, target.Errorf(target.ErrUnsupported, "a %s heap cannot be walked, only traced", h.VM.Collector)
+	}
+	spans, err := h.spans()
+	if err != nil {
+		return heap.Census{}, err
+	}
+	pieces, err := h.split(spans)
+	if err != nil {
+		return heap.Census{}, err
+	}
+	census, err := h.census(pieces, options, salvage)
+	if errors.Is(err, errBadSplit) {
+		census, err = h.census(slices.Clone(spans), options, salvage)
+	}
+	if err != nil {
+		return heap.Census{}, err
+	}
+	if err = h.dropUnloaded(&census, salvage); err == nil && len(census.Classes) == 0 {
+		return heap.Census{}, heap.NoObjects(census.Damage)
+	}
+	return census, err
+}
+
+// CheckFresh walks only where threads allocate, which is where a stop is likely to have found the
+// heap unsettled. It does nothing for a heap that cannot be walked.
+func (h *Source) CheckFresh() error {
+	spans, err := h.spans()
+	if err == nil {
+		spans, err = h.split(slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.fresh || s.unwalkable }))
+	}
+	if err == nil {
+		_, err = h.census(spans, heap.CensusOptions{}, false)
+	}
+	if errors.Is(err, errBadSplit) {
+		return nil
+	}
+	return err
+}
+
+// survey is the state that the goroutines of one census share.
+type survey struct {
+	heap.CensusOptions
+	salvage bool
+	spans   []span
+	next    atomic.Int64
+	// failure ends every goroutine's walk.
+	failure atomic.Pointer[error]
+	// collecting is set inside a collection, where a forwarded mark is no sign of stale bytes.
+	collecting bool
+}
+
+func (h *Source) census(spans []span, options heap.CensusOptions, salvage bool) (heap.Census, error) {
+	// A stop that has to be rejected should be short, so the spans that can spoil it come first.
+	// Where G1 tells no region types, the young regions are likely to be the highest.
+	slices.Reverse(spans)
+	rank := func(s span) int {
+		switch {
+		case s.inTLAB:
+			return 0
+		case s.fresh:
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return rank(a) - rank(b) })
+
+	collecting, err := h.collecting()
+	if err != nil {
+		return heap.Census{}, err
+	}
+	s := &survey{CensusOptions: options, salvage: salvage, spans: spans, collecting: collecting}
+	walkers := make([]*walker, min(runtime.GOMAXPROCS(0), maxWalkers, len(spans)))
+	for i := range walkers {
+		walkers[i] = &walker{survey: s, table: newClassTable(h, options.List)}
+	}
+	if err := s.walk(walkers); err != nil {
+		return heap.Census{}, err
+	}
+	var census heap.Census
+	var tables []*classTable
+	for _, w := range walkers {
+		tables = append(tables, w.table)
+		census.Listed = append(census.Listed, w.listed.extents...)
+		census.Skipped += w.skipped
+		census.Damage = cmp.Or(census.Damage, w.damage)
+	}
+	census.Classes, census.Listed = sumTables(tables), lowest(census.Listed, options.ListLimit)
+	return census, nil
+}
+
+// walk runs each walker on a goroutine of its own.
+func (s *survey) walk(walkers []*walker) error {
+	return workers.Run(context.Background(), len(walkers), func(_ context.Context, i int) error {
+		if err := walkers[i].run(min(lanes, len(s.spans)/len(walkers))); err != nil {
+			s.failure.CompareAndSwap(nil, &err)
+			return *s.failure.Load()
+		}
+		return nil
+	})
+}
+
+// extentList collects extents, of which only those with the lowest addresses may be wanted.
+type extentList struct {
+	extents []heap.Extent
+	// cutoff, once set, is an address that enough lower ones have ruled out.
+	cutoff target.Address
+}
+
+func (l *extentList) add(e heap.Extent, limit int) {
+	const slack = 1024
+	if l.cutoff != 0 && e.Address > l.cutoff {
+		return
+	}
+	if l.extents = append(l.extents, e); limit > 0 && len(l.extents) > 2*limit+slack {
+		l.extents = lowest(l.extents, limit)
+		l.cutoff = l.extents[limit-1].Address
+	}
+}
+
+func lowest(extents []heap.Extent, limit int) []heap.Extent {
+	slices.SortFunc(extents, func(a, b heap.Extent) int { return cmp.Compare(a.Address, b.Address) })
+	if limit > 0 && len(extents) > limit {
+		return extents[:limit]
+	}
+	return extents
+}
+
+// dropUnloaded is the last check of a walk: a freed class can look perfect.
+func (h *Source) dropUnloaded(census *heap.Census, salvage bool) error {
+	loaded, err := h.VM.LoadedKlasses()
+	if err != nil {
+		return err
+	}
+	census.Classes = slices.DeleteFunc(census.Classes, func(t heap.Tally) bool {
+		if loaded[t.Class.Address] {
+			return false
+		}
+		census.Skipped += t.Bytes
+		census.Damage = cmp.Or(census.Damage, target.Errorf(heap.ErrUnsettled, "the heap holds objects of a class that has been unloaded"))
+		return true
+	})
+	if salvage {
+		return nil
+	}
+	return census.Damage
+}
