@@ -154,7 +154,7 @@ func (v *View) Objects(classes ...Class) (iter.Seq[Object], error) {
 			wanted[subtype.inner] = true
 		}
 	}
-	census, err := v.census(heap.CensusOptions{List: func(c *heap.Class) bool { return len(wanted) == 0 && !c.Dormant || wanted[c] }})
+	census, err := v.census(heap.CensusOptions{List: func(c *heap.Class) bool { return len(wanted) == 0 && !c.NotLoaded || wanted[c] }})
 	return func(yield func(Object) bool) {
 		for _, found := range census.Listed {
 			if !yield(v.at(found.Address)) {

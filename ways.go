@@ -13,7 +13,7 @@ import (
 // classes and objects may change under it.
 func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
-		return attach.Peek(j.inner, func(v *attach.View) (T, error) { return look(&View{inner: v}, read) })
+		return attach.Peek(j.inner, func(v *attach.View) (T, error) { return withView(&View{inner: v}, read) })
 	})
 }
 
@@ -26,7 +26,7 @@ func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, e
 func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
 		h := &hold{jvm: j.inner}
-		result, err := attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return look(&View{inner: v, held: h}, read) })
+		result, err := attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return withView(&View{inner: v, held: h}, read) })
 		if h.refusal != nil && errors.Is(err, ErrTimeLimit) {
 			// attach takes any time limit for the end of the pause.
 			err = h.refusal
@@ -58,7 +58,7 @@ func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T
 		}}
 		// The copy is as large as the heap, and the caller may not come back for a long time.
 		defer func() { _ = j.inner.Forget() }()
-		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) { return look(&View{inner: view, ctx: ctx, reachable: ix}, read) })
+		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) { return withView(&View{inner: view, ctx: ctx, reachable: ix}, read) })
 	})
 }
 
@@ -79,8 +79,8 @@ func call[T any](ctx context.Context, j *JVM, f func() (T, error)) (none T, _ er
 	return none, target.Errorf(ErrTimeLimit, "gave up reading the JVM: %w", ctx.Err())
 }
 
-// look ends the view afterwards, since what it reads may be unmapped by the time an escaped object is used.
-func look[T any](v *View, read func(*View) (T, error)) (T, error) {
+// withView ends the view afterwards, since what it reads may be unmapped by the time an escaped object is used.
+func withView[T any](v *View, read func(*View) (T, error)) (T, error) {
 	defer func() {
 		v.use.Lock()
 		defer v.use.Unlock()

@@ -48,9 +48,9 @@ type Class struct {
 	Mirror, Loader Handle
 	// LoaderData tells apart the sets of classes that are unloaded together. It is 0 on JDK 7.
 	LoaderData target.Address
-	// Dormant is set for a class that lies in the CDS archive but is not loaded.
+	// NotLoaded is set for a class that lies in the CDS archive but is not loaded.
 	// The heap may hold archived objects of it, which Java code cannot see.
-	Dormant bool
+	NotLoaded bool
 
 	Members
 }

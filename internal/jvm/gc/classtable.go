@@ -115,7 +115,7 @@ func sumTables(tables []*classTable) (tallies []heap.Tally) {
 			if i, seen := row[k.Class]; seen {
 				tallies[i].Instances += k.Instances
 				tallies[i].Bytes += k.Bytes
-			} else if k.Instances > 0 && !k.Class.Dormant {
+			} else if k.Instances > 0 && !k.Class.NotLoaded {
 				row[k.Class], tallies = len(tallies), append(tallies, k.Tally)
 			}
 		}

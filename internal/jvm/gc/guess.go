@@ -3,7 +3,6 @@ package gc
 import (
 	"slices"
 
-
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
 )

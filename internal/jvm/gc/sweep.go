@@ -34,9 +34,9 @@ type sweeper struct {
 	*Frozen
 	graph *heap.Graph
 	visit func(heap.Object) bool
-	// archived and dormant tell the sizes of objects whose classes are in the CDS archive, but not loaded.
-	archived *hotspot.VM
-	dormant  map[heap.ClassWord]heap.Sizing
+	// archived and notLoaded tell the sizes of objects whose classes are in the CDS archive, but not loaded.
+	archived  *hotspot.VM
+	notLoaded map[heap.ClassWord]heap.Sizing
 }
 
 func (f *Frozen) sweep(g *heap.Graph, archived *hotspot.VM, visit func(heap.Object) bool) (unfinished int) {
@@ -80,7 +80,7 @@ func (w *sweeper) walk(s span) bool {
 
 func isForwarded(o heap.Object) bool { return o.Bytes()[0]&forwardedBits == forwardedBits }
 
-// block measures what lies at an address: an object, a dormant one or a free chunk. Anything else has the size 0.
+// block measures what lies at an address: an object, one of a class that is not loaded or a free chunk. Anything else has the size 0.
 func (w *sweeper) block(s span, a target.Address) (target.Size, heap.Object) {
 	load := func(at target.Size) uint64 { return uint64(rawStruct(w.graph.BytesFrom(a)).word(at)) }
 	var least target.Size
@@ -98,16 +98,16 @@ func (w *sweeper) block(s span, a target.Address) (target.Size, heap.Object) {
 	}
 	place := w.graph.Format.ClassWordPlace()
 	word := place.Extract(load(place.Offset))
-	rule, known := w.dormant[word]
+	rule, known := w.notLoaded[word]
 	if !known {
 		class, err := w.archived.ClassAt(w.graph.Format.Klass(word))
-		if err != nil || w.graph.ClassAt(class.Address) != nil || !class.Dormant && !w.archive.Contains(class.Address) {
+		if err != nil || w.graph.ClassAt(class.Address) != nil || !class.NotLoaded && !w.archive.Contains(class.Address) {
 			return 0, heap.Object{}
 		}
 		if rule, err = w.graph.SizingOf(class); err != nil {
 			return 0, heap.Object{}
 		}
-		w.dormant[word] = rule
+		w.notLoaded[word] = rule
 	}
 	return rule.Size(uint32(load(rule.CountAt)), w.graph.Format.Alignment), heap.Object{}
 }

@@ -106,7 +106,7 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 	case !isPrimitiveArray(layout):
 		c.Element, c.ArrayBase, c.Name = heap.Reference, target.Size(uint8(layout>>layoutHeaderShift)), javaName(symbol)
 		if bottom := vm.class(r, e, r.Pointer(members, e.BottomClass), depth+1); bottom != nil {
-			c.Loader, c.LoaderData, c.Dormant = bottom.Loader, bottom.LoaderData, bottom.Dormant
+			c.Loader, c.LoaderData, c.NotLoaded = bottom.Loader, bottom.LoaderData, bottom.NotLoaded
 		}
 		if e.Values.is(r, klass, e.Values.FlatArray) {
 			c.Flat = vm.flatElement(r, e, klass, 1<<(layout&layoutElementSizeMask), depth)
@@ -115,7 +115,7 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 		c.Element, c.ArrayBase = elementTypes[uint8(layout>>layoutElementTypeShift)], target.Size(uint8(layout>>layoutHeaderShift))
 		c.Name = strings.ReplaceAll(symbol, "/", ".")
 	}
-	c.Dormant = c.Dormant || c.Mirror == 0
+	c.NotLoaded = c.NotLoaded || c.Mirror == 0
 	if max(c.InstanceSize, c.ArrayBase) < vm.Format.HeaderSize || c.InstanceSize%vm.Format.Alignment != 0 || c.InstanceSize == 0 && c.Element == 0 {
 		r.Corruptf("the class at %v has no valid size", klass)
 	}
@@ -148,7 +148,7 @@ func (vm *VM) findLoader(r *vmstructs.Reader, e *klassEntries, c *heap.Class) {
 		return
 	}
 	if c.LoaderData = r.Pointer(c.Address, e.LoaderData); c.LoaderData == 0 {
-		c.Dormant = true
+		c.NotLoaded = true
 		return
 	}
 	c.Loader = slot(r, e.Loader.In(c.LoaderData), vm.loaderIsHandle)

@@ -25,9 +25,9 @@ func gcLog(t *testing.T, vm *jvmtest.JVM) string {
 	return string(log)
 }
 
-// suspendIn suspends the JVM again and again, and calls look whenever its log shows that it is inside
-// the phase, until look has seen enough. The log names a phase at its start, and with a duration at its end.
-func suspendIn(t *testing.T, vm *jvmtest.JVM, phase string, look func() (enough bool)) {
+// suspendIn suspends the JVM again and again, and calls check whenever its log shows that it is inside
+// the phase, until check has seen enough. The log names a phase at its start, and with a duration at its end.
+func suspendIn(t *testing.T, vm *jvmtest.JVM, phase string, check func() (enough bool)) {
 	t.Helper()
 	signal := func(s syscall.Signal) {
 		if err := syscall.Kill(vm.PID, s); err != nil {
@@ -43,7 +43,7 @@ func suspendIn(t *testing.T, vm *jvmtest.JVM, phase string, look func() (enough 
 		log := gcLog(t, vm)
 		if at := strings.LastIndex(log, phase); at >= 0 {
 			line, _, _ := strings.Cut(log[at:], "\n")
-			enough = !strings.HasSuffix(line, "ms") && look()
+			enough = !strings.HasSuffix(line, "ms") && check()
 		}
 		signal(syscall.SIGCONT)
 	}
