@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/analysis/growth"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
@@ -48,7 +48,7 @@ func answerForPair[T any](a *app, nameA, nameB string, read func(ctx context.Con
 			})
 			return inner.result, inner.err
 		})
-		r.source, r.report = cmp.Or(inner.source, r.source), growth.Join(r.report, inner.report, notes)
+		r.source, r.report = cmp.Or(inner.source, r.source), census.JoinReports(r.report, inner.report, notes)
 		return r
 	}, text)
 }

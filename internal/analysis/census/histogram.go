@@ -1,4 +1,4 @@
-// Package census answers `histo` and `instances`: how many objects there are, and where.
+// Package census answers `histo`, `instances` and `diff`: how many objects there are, where, and how that changes.
 package census
 
 import (

@@ -3,18 +3,18 @@ package render
 import (
 	"fmt"
 
-	"github.com/jsa-tools/jsa/internal/analysis/growth"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // Growth writes what was compared, and then the classes that changed.
-func Growth(p *Page, r growth.Result) {
+func Growth(p *Page, r census.Diff) {
 	if r.Live {
 		p.Linef("Reachable objects only: garbage is left out of both.")
 	} else {
 		p.Linef("All objects, garbage included.")
 	}
-	side := func(label string, s growth.Side) []string {
+	side := func(label string, s census.Side) []string {
 		remark := "not paused"
 		if s.PauseMS > 0 {
 			remark = fmt.Sprintf("paused for %.1f ms", s.PauseMS)

@@ -1,4 +1,4 @@
-package growth
+package census
 
 import (
 	"slices"
@@ -27,7 +27,7 @@ func TestStableNameDropsWhatDiffersBetweenJVMs(t *testing.T) {
 
 func TestJoinIsPartialIfEitherSideIs(t *testing.T) {
 	whole, partial := attach.Report{Complete: true, Pause: time.Second}, attach.Report{Pause: time.Second, Warnings: []string{"cut"}}
-	for want, got := range map[string]attach.Report{"A: cut": Join(partial, whole, nil), "B: cut": Join(whole, partial, nil)} {
+	for want, got := range map[string]attach.Report{"A: cut": JoinReports(partial, whole, nil), "B: cut": JoinReports(whole, partial, nil)} {
 		if got.Complete || got.Pause != 2*time.Second || !slices.Equal(got.Warnings, []string{want}) {
 			t.Errorf("got %+v, want a partial report of 2 s that warns %q", got, want)
 		}

@@ -1,5 +1,4 @@
-// Package growth answers `diff`: how the objects of each class differ between two targets.
-package growth
+package census
 
 import (
 	"cmp"
@@ -10,52 +9,53 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
-// Result is the change from one target to another.
-type Result struct {
+// Diff is the change from one target to another.
+type Diff struct {
 	// Live is set when only reachable objects are compared.
-	Live   bool   `json:"live"`
-	A      Side   `json:"a"`
-	B      Side   `json:"b"`
-	Change Amount `json:"change"`
+	Live   bool     `json:"live"`
+	A      Side     `json:"a"`
+	B      Side     `json:"b"`
+	Change Quantity `json:"change"`
 	// Classes holds those that changed, by the size of the change in bytes, up or down.
-	Classes []Row `json:"classes"`
+	Classes []DiffRow `json:"classes"`
 	// LeftOut is how many rows were cut from Classes.
 	LeftOut int `json:"-"`
 	// Notes are about both targets.
 	Notes []string `json:"-"`
 }
 
-// Amount is a number of objects and their size, or a change in them.
-type Amount struct {
+// Quantity is an Amount that may be negative.
+type Quantity struct {
 	Instances int64 `json:"instances"`
 	Bytes     int64 `json:"bytes"`
 }
 
-func (a Amount) minus(b Amount) Amount { return Amount{a.Instances - b.Instances, a.Bytes - b.Bytes} }
+func (a Quantity) minus(b Quantity) Quantity {
+	return Quantity{a.Instances - b.Instances, a.Bytes - b.Bytes}
+}
 
 // Side is one of the targets.
 type Side struct {
 	Target string     `json:"target"`
 	Host   string     `json:"host"`
 	PID    procfs.PID `json:"pid,omitzero"`
-	Amount
+	Quantity
 	Complete bool    `json:"complete"`
 	PauseMS  float64 `json:"pause_ms"`
 }
 
-// Row is the classes of one name, whatever their loaders.
-type Row struct {
-	Name   string `json:"name"`
-	A      Amount `json:"a"`
-	B      Amount `json:"b"`
-	Change Amount `json:"change"`
+// DiffRow is the classes of one name, whatever their loaders.
+type DiffRow struct {
+	Name   string   `json:"name"`
+	A      Quantity `json:"a"`
+	B      Quantity `json:"b"`
+	Change Quantity `json:"change"`
 }
 
 // Target is an open JVM, and what the user called it.
@@ -64,10 +64,10 @@ type Target struct {
 	*attach.JVM
 }
 
-// Take compares the reachable objects of two targets, or with garbage all objects. If either target
+// TakeDiff compares the reachable objects of two targets, or with garbage all objects. If either target
 // cannot show its garbage, both leave it out.
-func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
-	r := Result{Live: !garbage || !gc.Walkable(a.Collector()) || !gc.Walkable(b.Collector())}
+func TakeDiff(ctx context.Context, a, b Target, garbage bool) (Diff, error) {
+	r := Diff{Live: !garbage || !gc.Walkable(a.Collector()) || !gc.Walkable(b.Collector())}
 	if r.Live && garbage {
 		r.Notes = []string{"garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets"}
 	}
@@ -85,19 +85,19 @@ func Take(ctx context.Context, a, b Target, garbage bool) (Result, error) {
 		return r, err
 	}
 	after, err := r.B.take(ctx, b, r.Live)
-	r.Change, r.Classes = r.B.minus(r.A.Amount), compare(before, after)
+	r.Change, r.Classes = r.B.minus(r.A.Quantity), compare(before, after)
 	return r, err
 }
 
-func (s *Side) take(ctx context.Context, t Target, live bool) ([]census.Row, error) {
-	h, err := census.TakeHistogram(ctx, t.JVM, live)
+func (s *Side) take(ctx context.Context, t Target, live bool) ([]Row, error) {
+	h, err := TakeHistogram(ctx, t.JVM, live)
 	// The other side needs the room.
 	if err = errors.Join(err, t.Forget()); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
 	report := t.Report()
 	*s = Side{
-		Target: t.Name, Host: t.Host(), PID: t.PID(), Amount: Amount{h.TotalInstances, int64(h.TotalBytes)},
+		Target: t.Name, Host: t.Host(), PID: t.PID(), Quantity: Quantity{h.TotalInstances, int64(h.TotalBytes)},
 		Complete: report.Complete, PauseMS: float64(report.Pause.Round(time.Microsecond)) / float64(time.Millisecond),
 	}
 	return h.Classes, nil
@@ -110,9 +110,9 @@ var incidental = regexp.MustCompile(`(\$\$Lambda)(?:\$[0-9]+)?(?:/\w+)?(;?)$|/\w
 // stableName returns the part of a class's name that is the same in every JVM.
 func stableName(name string) string { return incidental.ReplaceAllString(name, "$1$2$3") }
 
-func compare(before, after []census.Row) (rows []Row) {
-	byName := map[string][2]Amount{}
-	for side, classes := range [][]census.Row{before, after} {
+func compare(before, after []Row) (rows []DiffRow) {
+	byName := map[string][2]Quantity{}
+	for side, classes := range [][]Row{before, after} {
 		for _, c := range classes {
 			name := stableName(c.Name)
 			sums := byName[name]
@@ -123,16 +123,16 @@ func compare(before, after []census.Row) (rows []Row) {
 	}
 	for name, sums := range byName {
 		if a, b := sums[0], sums[1]; a != b {
-			rows = append(rows, Row{name, a, b, b.minus(a)})
+			rows = append(rows, DiffRow{name, a, b, b.minus(a)})
 		}
 	}
-	size := func(r Row) int64 { return max(r.Change.Bytes, -r.Change.Bytes) }
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name)) })
+	size := func(r DiffRow) int64 { return max(r.Change.Bytes, -r.Change.Bytes) }
+	slices.SortFunc(rows, func(a, b DiffRow) int { return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name)) })
 	return rows
 }
 
-// Join makes one report of those of the targets A and B, and of the notes about both.
-func Join(a, b attach.Report, notes []string) attach.Report {
+// JoinReports makes one report of those of the targets A and B, and of the notes about both.
+func JoinReports(a, b attach.Report, notes []string) attach.Report {
 	label := func(ofA, ofB []string) (lines []string) {
 		for _, line := range ofA {
 			lines = append(lines, "A: "+line)
