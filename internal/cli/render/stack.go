@@ -21,7 +21,7 @@ const (
 	sinceSpacedDeadlocks    = 17
 	sinceDecimalNativeID    = 19
 	sinceMountedInCarrier   = 24
-	sinceBareTitle          = 28
+	sinceBareTitle          = 26
 )
 
 type threadDump struct {
