@@ -128,7 +128,7 @@ var incomparableCounter = regexp.MustCompile(`threads\.|compilerThread|^sun\.per
 
 // checkCounters wants each counter as jcmd prints it, unless it changes by itself.
 func checkCounters(t *testing.T, vm *jvmtest.JVM) {
-	printed := func() []string { return strings.Split(vm.Jcmd(t, "PerfCounter.print"), "\n") }
+	printed := func() []string { return strings.Split(vm.PerfCounters(t), "\n") }
 	before := printed()
 	got := strings.Split(jvmtest.Text(t, "counters", vm.Target()), "\n")
 	steady := 0

@@ -2,13 +2,10 @@ package jvmtest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // defaultFlags keep a JVM small and quick, and let a test use any option.
@@ -57,20 +54,6 @@ func (vm *JVM) Tell(t T, command string) {
 	if _, err := fmt.Fprintln(vm.stdin, command); err != nil {
 		t.Fatalf("send %q: %v\n%s", command, err, vm.Output())
 	}
-}
-
-// Jcmd runs a diagnostic command in the JVM and returns its output.
-func (vm *JVM) Jcmd(t T, command ...string) string {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, vm.JDK.Tool("jcmd"), slices.Concat(quickTool, []string{vm.Target()}, command)...)
-	cmd.Env = javaEnv()
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("jcmd %q: %v\n%s", command, err, out)
-	}
-	return strings.TrimPrefix(string(out), vm.Target()+":\n")
 }
 
 // Truth is what a fixture said with Fixture.say, by key.
