@@ -100,7 +100,11 @@ func require(t testing.TB, name string) JDK {
 	return jdk
 }
 
-// Any returns the newest supported JDK at hand, for a test to which the release does not matter.
+// newestPortable is the newest release whose files work wherever they are mounted, and for any user.
+// The later ones need a C library of their own, by its path in the cache.
+const newestPortable = 25
+
+// Any returns a recent JDK, for a test to which the release does not matter.
 func Any(t testing.TB) JDK {
 	t.Helper()
 	enterTier(t)
@@ -111,12 +115,17 @@ func Any(t testing.TB) JDK {
 func Toolkit(t testing.TB) JDK {
 	t.Helper()
 	skipIfShort(t)
-	for _, jdk := range slices.Backward(installed()) {
-		if selected(jdk.Name) && slices.Contains(Matrix.With(Smoke), strconv.Itoa(jdk.Release)) {
-			return jdk
+	var best JDK
+	for _, jdk := range installed() {
+		supported := slices.Contains(Matrix.With(Smoke), strconv.Itoa(jdk.Release))
+		if supported && selected(jdk.Name) && (best.Home == "" || jdk.Release <= newestPortable) {
+			best = jdk
 		}
 	}
-	return require(t, Matrix[len(Matrix)-1])
+	if best.Home == "" {
+		return require(t, strconv.Itoa(newestPortable))
+	}
+	return best
 }
 
 // Skip skips the test and has it listed at the end of `make test`.
