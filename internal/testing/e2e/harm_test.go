@@ -144,7 +144,7 @@ func TestHarmBlockedOutput(t *testing.T) {
 		})
 		checkUnharmed(t, vm)
 		_ = r.Close()
-		if err := cmd.Wait(); err != nil {
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 128+int(unix.SIGPIPE) {
 			t.Errorf("%v, once its pipe is closed: %v", command, err)
 		}
 		checkUnharmed(t, vm)
