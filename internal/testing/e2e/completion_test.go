@@ -19,8 +19,9 @@ const completedSource = `public class Tab$HOME {
 }`
 
 // Under strace a stop shows as a ptrace call, as the last line proves. Its log also has threads that ended in mid-call.
+// With a filter, strace does not slow the other calls, which could use up the time that completion allows itself.
 const completionScript = `
-watched() { strace -f -qq -e trace=ptrace -e signal=none -A -o calls jsa "$@"; }
+watched() { strace -f --seccomp-bpf -qq -e trace=ptrace -e signal=none -A -o calls jsa "$@"; }
 ask() { watched __complete "$@" 2>/dev/null | tr '\n' ' '; echo; }
 ask histo ''
 ask histo --live 42
