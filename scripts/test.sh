@@ -7,9 +7,9 @@ JSA_SKIPPED=$(mktemp)
 export JSA_SKIPPED
 trap 'rm -f "$JSA_SKIPPED"' EXIT
 
-# A cached pass would say nothing about the JDKs, nor list what it skipped.
+# A cached pass would say nothing about the JDKs, nor list what it skipped. Many tests wait more than they compute.
 status=0
-go test -count=1 -timeout 30m ./... "$@" || status=$?
+go test -count=1 -timeout 40m -parallel $((2 * $(nproc))) ./... "$@" || status=$?
 
 if [ -s "$JSA_SKIPPED" ]; then
 	echo

@@ -64,11 +64,12 @@ func leaveOutFiles(t *testing.T, pid int) {
 
 func TestCoreGivesTheLiveAnswers(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
+	type row struct {
 		jdk           string
 		gc            jvmtest.Collector
 		narrow, gcore bool
-	}{
+	}
+	jvmtest.EachRow(t, []row{
 		{"8", jvmtest.CMS, true, true},
 		{"11", jvmtest.Parallel, true, false},
 		{"17", jvmtest.ZGC, true, false},
@@ -79,28 +80,25 @@ func TestCoreGivesTheLiveAnswers(t *testing.T) {
 		{"26", jvmtest.G1, true, false},
 		{"27", jvmtest.Parallel, true, false},
 		{"27", jvmtest.GenZGC, false, false},
-	} {
-		t.Run(c.jdk+"/"+string(c.gc), func(t *testing.T) {
-			t.Parallel()
-			jdk := jvmtest.Need(t, c.jdk)
-			if !jdk.Has(c.gc) {
-				jvmtest.Skip(t, "this build lacks the collector")
-			}
-			vm := startStill(t, jdk, c.gc)
-			if c.narrow {
-				leaveOutFiles(t, vm.PID)
-			}
-			live, rss := readAnswers(t, vm.Target()), statusKB(t, vm.PID, "VmRSS")
-			if c.gcore {
-				t.Run("gcore", func(t *testing.T) { live.check(t, gcore(t, vm.PID)) })
-			}
-			core := kernelCore(t, vm.PID, vm.Dir)
-			live.check(t, core)
-			snap := takeSnapshot(t, core)
-			checkSnapshotSize(t, snap.Bytes, rss)
-			live.check(t, snap.File)
-		})
-	}
+	}, func(t *testing.T, c row) {
+		jdk := jvmtest.Need(t, c.jdk)
+		if !jdk.Has(c.gc) {
+			jvmtest.Skip(t, "this build lacks the collector")
+		}
+		vm := startStill(t, jdk, c.gc)
+		if c.narrow {
+			leaveOutFiles(t, vm.PID)
+		}
+		live, rss := readAnswers(t, vm.Target()), statusKB(t, vm.PID, "VmRSS")
+		if c.gcore {
+			t.Run("gcore", func(t *testing.T) { live.check(t, gcore(t, vm.PID)) })
+		}
+		core := kernelCore(t, vm.PID, vm.Dir)
+		live.check(t, core)
+		snap := takeSnapshot(t, core)
+		checkSnapshotSize(t, snap.Bytes, rss)
+		live.check(t, snap.File)
+	})
 }
 
 func TestCoreOfOutOfMemoryCrash(t *testing.T) {

@@ -31,19 +31,17 @@ func startWasteful(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, flags ..
 
 func TestDuplicatesFindsKnownWaste(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
+	type row struct {
 		jdk   string
 		gc    jvmtest.Collector
 		flags []string
-	}{
+	}
+	jvmtest.EachRow(t, []row{
 		{"8", jvmtest.CMS, nil}, {"11", jvmtest.Parallel, nil}, {"17", jvmtest.Shenandoah, nil}, {"21", jvmtest.GenZGC, nil},
 		{"25", jvmtest.G1, []string{"-XX:+UseCompactObjectHeaders"}},
-	} {
-		t.Run(c.jdk+"/"+string(c.gc), func(t *testing.T) {
-			t.Parallel()
-			checkWaste(t, startWasteful(t, jvmtest.Need(t, c.jdk), c.gc, c.flags...))
-		})
-	}
+	}, func(t *testing.T, c row) {
+		checkWaste(t, startWasteful(t, jvmtest.Need(t, c.jdk), c.gc, c.flags...))
+	})
 }
 
 func checkWaste(t *testing.T, vm *jvmtest.JVM) {

@@ -112,32 +112,30 @@ func TestEstimateOwnsUpToUnknownLayouts(t *testing.T) {
 
 func TestLayoutAsEqualsARestart(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ jdk, present, as string }{
+	type row struct{ jdk, present, as string }
+	jvmtest.EachRow(t, []row{
 		{"7", "-Xmx128m", "-Xmx40g"},
 		{"11", "-Xmx40g", "-XX:ObjectAlignmentInBytes=16"},
 		{"17", "-XX:-UseCompressedOops", "-Xmx1G  -XX:-UseCompressedClassPointers"},
 		{"24", "-Xmx128m", "-XX:+UseCompactObjectHeaders -XX:MaxHeapSize=32g"},
 		{"26", "-XX:+UseCompactObjectHeaders", "-XX:-UseCompressedClassPointers"},
 		{"27", "-Xmx128m", "-XX:-UseCompactObjectHeaders -XX:-UseCompressedClassPointers"},
-	} {
-		t.Run(c.jdk, func(t *testing.T) {
-			t.Parallel()
-			jdk := jvmtest.Need(t, c.jdk)
-			source, names := randomHierarchy(7)
-			flags := jdk.Flags(jvmtest.Serial, "-Xms16m", c.present)
-			vm := startLayouts(t, jdk, flags, 7, source, names...)
-			restarted := startLayouts(t, jdk, slices.Concat(flags, strings.Fields(c.as)), 7, source, names...)
-			checkOffsets(t, layoutOf(t, vm, "--as", c.as, "Random7"), restarted.Truth.Get(t, "fields Random7"))
-			checkOffsets(t, layoutOf(t, vm, "--as", c.as, "--static", "Random7"), restarted.Truth.Get(t, "statics Random7"))
-			for _, name := range []string{"Random6", "[B", "java.lang.Thread"} {
-				if diff := cmp.Diff(layoutOf(t, restarted, name).InstanceSize, layoutOf(t, vm, "--as", c.as, name).InstanceSize); diff != "" {
-					t.Errorf("%s (-restarted +predicted):\n%s", name, diff)
-				}
+	}, func(t *testing.T, c row) {
+		jdk := jvmtest.Need(t, c.jdk)
+		source, names := randomHierarchy(7)
+		flags := jdk.Flags(jvmtest.Serial, "-Xms16m", c.present)
+		vm := startLayouts(t, jdk, flags, 7, source, names...)
+		restarted := startLayouts(t, jdk, slices.Concat(flags, strings.Fields(c.as)), 7, source, names...)
+		checkOffsets(t, layoutOf(t, vm, "--as", c.as, "Random7"), restarted.Truth.Get(t, "fields Random7"))
+		checkOffsets(t, layoutOf(t, vm, "--as", c.as, "--static", "Random7"), restarted.Truth.Get(t, "statics Random7"))
+		for _, name := range []string{"Random6", "[B", "java.lang.Thread"} {
+			if diff := cmp.Diff(layoutOf(t, restarted, name).InstanceSize, layoutOf(t, vm, "--as", c.as, name).InstanceSize); diff != "" {
+				t.Errorf("%s (-restarted +predicted):\n%s", name, diff)
 			}
-			r := jvmtest.Run(t, "layout", "--as", "-Xmx1t -XX:+UseCompressedOops", "java.lang.String", vm.Target())
-			checkMentions(t, r.Stdout+r.Stderr, "Predicted for -XX:-UseCompressedOops", "Present size: ", "would ignore -XX:+UseCompressedOops")
-		})
-	}
+		}
+		r := jvmtest.Run(t, "layout", "--as", "-Xmx1t -XX:+UseCompressedOops", "java.lang.String", vm.Target())
+		checkMentions(t, r.Stdout+r.Stderr, "Predicted for -XX:-UseCompressedOops", "Present size: ", "would ignore -XX:+UseCompressedOops")
+	})
 }
 
 // The largest heap with compressed oops differs between releases.

@@ -72,7 +72,8 @@ func TestInspectAgreesWithJava(t *testing.T) {
 }
 
 func TestInspectWithOtherObjectLayouts(t *testing.T) {
-	for _, cell := range []struct{ jdk, flags string }{
+	type row struct{ jdk, flags string }
+	jvmtest.EachRow(t, []row{
 		{"8", "-XX:-UseCompressedOops"},
 		{"11", "-XX:HeapBaseMinAddress=33g"},
 		{"17", "-XX:+UseBiasedLocking -XX:ObjectAlignmentInBytes=16"},
@@ -80,13 +81,10 @@ func TestInspectWithOtherObjectLayouts(t *testing.T) {
 		{"25", "-XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=33g"},
 		// A monitor is then found through a table, though the header has room for it.
 		{"27", "-XX:-UseCompactObjectHeaders"},
-	} {
-		t.Run(cell.jdk+cell.flags, func(t *testing.T) {
-			t.Parallel()
-			jdk := jvmtest.Need(t, cell.jdk)
-			checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.Serial, strings.Fields(cell.flags)...)}))
-		})
-	}
+	}, func(t *testing.T, cell row) {
+		jdk := jvmtest.Need(t, cell.jdk)
+		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.Serial, strings.Fields(cell.flags)...)}))
+	})
 }
 
 func checkValues(t *testing.T, vm *jvmtest.JVM) {

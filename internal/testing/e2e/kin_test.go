@@ -11,22 +11,20 @@ import (
 
 func TestSubtypesFinalizersAndLoaders(t *testing.T) {
 	t.Parallel()
-	for release, gc := range map[string]jvmtest.Collector{"8": jvmtest.Parallel, "11": jvmtest.Serial, "17": jvmtest.G1, "21": jvmtest.GenZGC, "25": jvmtest.G1, "27": jvmtest.Shenandoah} {
-		t.Run(release, func(t *testing.T) {
-			t.Parallel()
-			jdk := jvmtest.Need(t, release)
-			// Only the fixture collects.
-			flags := []string{"-Xint", "-Xms256m", "-Xmx256m", "-Xmn128m"}
-			if gc == jvmtest.GenZGC {
-				flags = []string{"-Xint", "-Xms32m", "-Xmx1g", "-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive"}
-			}
-			vm := jdk.Start(t, jvmtest.Fixture{Class: "Kin", Flags: jdk.Flags(gc, flags...)})
-			checkSubtypes(t, vm)
-			checkFinalizer(t, vm)
-			checkLeakedLoaders(t, vm)
-			checkWrappers(t, vm)
-		})
-	}
+	collectors := map[int]jvmtest.Collector{8: jvmtest.Parallel, 11: jvmtest.Serial, 17: jvmtest.G1, 21: jvmtest.GenZGC, 25: jvmtest.G1, 27: jvmtest.Shenandoah}
+	jvmtest.Each(t, jvmtest.Set{"8", "11", "17", "21", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+		gc := collectors[jdk.Release]
+		// Only the fixture collects.
+		flags := []string{"-Xint", "-Xms256m", "-Xmx256m", "-Xmn128m"}
+		if gc == jvmtest.GenZGC {
+			flags = []string{"-Xint", "-Xms32m", "-Xmx1g", "-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive"}
+		}
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Kin", Flags: jdk.Flags(gc, flags...)})
+		checkSubtypes(t, vm)
+		checkFinalizer(t, vm)
+		checkLeakedLoaders(t, vm)
+		checkWrappers(t, vm)
+	})
 }
 
 func checkSubtypes(t *testing.T, vm *jvmtest.JVM) {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -79,46 +78,44 @@ func TestMixedStack(t *testing.T) {
 
 func TestCrashCoreNamesTheFault(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
+	type row struct {
 		jdk      string
 		compiled bool
-	}{{"8", false}, {"17", true}, {"25", false}, {"25", true}, {"27", true}} {
-		t.Run(c.jdk+"/compiled-"+strconv.FormatBool(c.compiled), func(t *testing.T) {
-			t.Parallel()
-			needKernelCores(t)
-			jdk, mode := disposableJDK(t, jvmtest.Need(t, c.jdk)), []string{"-Xint"}
-			if c.compiled {
-				mode = []string{"-Xbatch", "-XX:TieredStopAtLevel=1"}
-			}
-			crashing := jvmtest.Spawn(t, "prlimit", slices.Concat([]string{
-				"--core=unlimited", "env", "MALLOC_ARENA_MAX=1", jdk.Tool("java"), "-Xmx32m", "-XX:+UseG1GC", "-XX:CompressedClassSpaceSize=16m",
-				"-XX:ReservedCodeCacheSize=8m", "-XX:-UsePerfData", "-cp", jvmtest.Fixture{Class: "Split"}.Compile(t),
-			}, mode, []string{"Split", "0", "1", "crash"})...)
-			crashing.Await(t, "# A fatal error has been detected by the Java Runtime Environment:")
-			core := awaitCore(t, crashing.PID, crashing.Dir)
-			report := regexp.MustCompile(`SIGSEGV \(0xb\) at pc=0x0*(\w+)`).FindStringSubmatch(crashing.Output())
-			if report == nil || c.compiled != strings.Contains(crashing.Output(), "\n# J ") {
-				t.Fatalf("the JVM did not crash as planned:\n%s", crashing.Output())
-			}
-			check := func(target string) {
-				t.Helper()
-				mixed, plain := checkMixed(t, target), jvmtest.JSON[mixedDump](t, "stack", target)
-				for _, d := range []mixedDump{mixed, plain} {
-					if got := d.Crash; got == nil || got.Signal != "SIGSEGV" || got.Address != "0x1238" || got.Thread != "main" || got.PC != "0x"+report[1] ||
-						!strings.HasPrefix(got.Instruction, "mov") && !strings.HasPrefix(got.Instruction, "str") {
-						t.Errorf("want main's store to 0x1238 at 0x%s, got %+v", report[1], got)
-					}
-				}
-				checkCalls(t, plain.Threads, "^main$", `Split.store\nSplit.crash\nSplit.main`)
-				checkCalls(t, mixed.Threads, "^main$", "abort", "VMError::report_and_die", `Split.store\nSplit.crash\nSplit.main\ncall_stub`, "JavaMain")
-				checkMentions(t, jvmtest.Text(t, "stack", target), `SIGSEGV at address 0x1238, in thread "main"`)
-			}
-			check(core)
-			snapshot := takeSnapshot(t, core).File
-			if err := os.RemoveAll(jdk.Home); err != nil {
-				t.Fatal(err)
-			}
-			check(snapshot)
-		})
 	}
+	jvmtest.EachRow(t, []row{{"8", false}, {"17", true}, {"25", false}, {"25", true}, {"27", true}}, func(t *testing.T, c row) {
+		needKernelCores(t)
+		jdk, mode := disposableJDK(t, jvmtest.Need(t, c.jdk)), []string{"-Xint"}
+		if c.compiled {
+			mode = []string{"-Xbatch", "-XX:TieredStopAtLevel=1"}
+		}
+		crashing := jvmtest.Spawn(t, "prlimit", slices.Concat([]string{
+			"--core=unlimited", "env", "MALLOC_ARENA_MAX=1", jdk.Tool("java"), "-Xmx32m", "-XX:+UseG1GC", "-XX:CompressedClassSpaceSize=16m",
+			"-XX:ReservedCodeCacheSize=8m", "-XX:-UsePerfData", "-cp", jvmtest.Fixture{Class: "Split"}.Compile(t),
+		}, mode, []string{"Split", "0", "1", "crash"})...)
+		crashing.Await(t, "# A fatal error has been detected by the Java Runtime Environment:")
+		core := awaitCore(t, crashing.PID, crashing.Dir)
+		report := regexp.MustCompile(`SIGSEGV \(0xb\) at pc=0x0*(\w+)`).FindStringSubmatch(crashing.Output())
+		if report == nil || c.compiled != strings.Contains(crashing.Output(), "\n# J ") {
+			t.Fatalf("the JVM did not crash as planned:\n%s", crashing.Output())
+		}
+		check := func(target string) {
+			t.Helper()
+			mixed, plain := checkMixed(t, target), jvmtest.JSON[mixedDump](t, "stack", target)
+			for _, d := range []mixedDump{mixed, plain} {
+				if got := d.Crash; got == nil || got.Signal != "SIGSEGV" || got.Address != "0x1238" || got.Thread != "main" || got.PC != "0x"+report[1] ||
+					!strings.HasPrefix(got.Instruction, "mov") && !strings.HasPrefix(got.Instruction, "str") {
+					t.Errorf("want main's store to 0x1238 at 0x%s, got %+v", report[1], got)
+				}
+			}
+			checkCalls(t, plain.Threads, "^main$", `Split.store\nSplit.crash\nSplit.main`)
+			checkCalls(t, mixed.Threads, "^main$", "abort", "VMError::report_and_die", `Split.store\nSplit.crash\nSplit.main\ncall_stub`, "JavaMain")
+			checkMentions(t, jvmtest.Text(t, "stack", target), `SIGSEGV at address 0x1238, in thread "main"`)
+		}
+		check(core)
+		snapshot := takeSnapshot(t, core).File
+		if err := os.RemoveAll(jdk.Home); err != nil {
+			t.Fatal(err)
+		}
+		check(snapshot)
+	})
 }

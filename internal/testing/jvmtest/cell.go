@@ -1,15 +1,17 @@
 package jvmtest
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
 // Each runs test as a parallel subtest on each JDK of the set.
 func Each(t *testing.T, set Set, test func(t *testing.T, jdk JDK)) {
 	t.Helper()
-	for _, jdk := range Sample(t, atHand(t, set)) {
-		Cell(t, "jdk"+jdk.label, func(t *testing.T) { test(t, jdk.JDK) })
+	for _, jdk := range covered(t, atHand(t, set)) {
+		runCell(t, "jdk"+jdk.label, func(t *testing.T) { test(t, jdk.JDK) })
 	}
 }
 
@@ -29,17 +31,25 @@ func EachCollector(t *testing.T, set Set, collectors []Collector, test func(t *t
 			}
 		}
 	}
-	pairs = Sample(t, pairs)
+	pairs = covered(t, pairs)
 	for _, jdk := range jdks {
 		own := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p.label != jdk.label })
 		if len(own) == 0 {
 			continue
 		}
-		Cell(t, "jdk"+jdk.label, func(t *testing.T) {
+		runCell(t, "jdk"+jdk.label, func(t *testing.T) {
 			for _, p := range own {
-				Cell(t, string(p.gc), func(t *testing.T) { test(t, jdk.JDK, p.gc) })
+				runCell(t, string(p.gc), func(t *testing.T) { test(t, jdk.JDK, p.gc) })
 			}
 		})
+	}
+}
+
+// EachRow runs test as a parallel subtest for each row of a test's own table of cells.
+func EachRow[R any](t *testing.T, rows []R, test func(t *testing.T, row R)) {
+	t.Helper()
+	for _, row := range covered(t, rows) {
+		runCell(t, strings.Trim(fmt.Sprint(row), "{}"), func(t *testing.T) { test(t, row) })
 	}
 }
 

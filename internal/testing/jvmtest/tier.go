@@ -73,8 +73,8 @@ var (
 	undivided lineage
 )
 
-// Sample returns those of a test's cells that this run covers. Each must be run with Cell.
-func Sample[C any](t *testing.T, cells []C) []C {
+// covered returns those of a test's cells that this run covers. Each must be run with runCell.
+func covered[C any](t *testing.T, cells []C) []C {
 	t.Helper()
 	skipIfShort(t)
 	if admitted.has(t) {
@@ -84,8 +84,8 @@ func Sample[C any](t *testing.T, cells []C) []C {
 	return sample(currentTier(t), t.Name(), cells)
 }
 
-// Cell runs one of the cells that Sample has returned, as a parallel subtest.
-func Cell(t *testing.T, name string, test func(t *testing.T)) {
+// runCell runs one of the cells that covered has returned, as a parallel subtest.
+func runCell(t *testing.T, name string, test func(t *testing.T)) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		admitted.add(t)
