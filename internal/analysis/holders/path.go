@@ -21,7 +21,7 @@ const (
 	Finalizer   Reachability = "finalizer"
 	Soft        Reachability = "soft"
 	Weak        Reachability = "weak"
-	Unreachable Reachability = "heap.NoVertex"
+	Unreachable Reachability = "none"
 )
 
 func reachabilityOf(s heap.Strength) Reachability {
