@@ -65,9 +65,12 @@ func (v inspected) fieldList() string {
 	return strings.Join(parts, " ")
 }
 
+// roomToAge keeps an object from being promoted early. JDK 27 would start with 8 MB.
+const roomToAge = "-Xms128m"
+
 func TestInspectAgreesWithJava(t *testing.T) {
 	jvmtest.Each(t, jvmtest.Matrix.With(jvmtest.Smoke), func(t *testing.T, jdk jvmtest.JDK) {
-		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.G1)}))
+		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.G1, roomToAge)}))
 	})
 }
 
@@ -83,7 +86,7 @@ func TestInspectWithOtherObjectLayouts(t *testing.T) {
 		{"27", "-XX:-UseCompactObjectHeaders"},
 	}, func(t *testing.T, cell row) {
 		jdk := jvmtest.Need(t, cell.jdk)
-		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.Serial, strings.Fields(cell.flags)...)}))
+		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.Serial, append(strings.Fields(cell.flags), roomToAge)...)}))
 	})
 }
 

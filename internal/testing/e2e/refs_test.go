@@ -138,7 +138,7 @@ func TestRefsInEveryOopMode(t *testing.T) {
 				if c.name == "aligned" {
 					alignment = 16
 				}
-				if got.Oops.Mode != mode || got.Alignment != alignment || got.CompactHeaders {
+				if got.Oops.Mode != mode || got.Alignment != alignment || got.CompactHeaders != (jdk.Release >= 27) {
 					t.Errorf("got %+v, want the mode %s and the alignment %d", got, mode, alignment)
 				}
 				if checkMentions(t, got.Oops.WhyOff, c.why); got.Oops.Enabled {
