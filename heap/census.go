@@ -2,6 +2,7 @@ package heap
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -44,6 +45,10 @@ type CensusOptions struct {
 // NoObjects is the error for a heap that seems empty. Every JVM has threads and classes there. The cause may be nil.
 func NoObjects(cause error) error {
 	message := "no object was found in the heap"
+	if errors.Is(cause, target.ErrUnreadable) {
+		// By this the caller knows a file that is cut short.
+		return target.Errorf(target.ErrCorrupt, "%s: %w", message, cause)
+	}
 	if cause != nil {
 		message += ": " + cause.Error()
 	}

@@ -120,6 +120,9 @@ func (g *Graph) Index(ctx context.Context, scope Scope) (*Index, error) {
 	if stage.Err() != nil {
 		return nil, stage.Err()
 	}
+	if ix.Len() == 0 && ix.Missing > 0 {
+		return nil, NoObjects(target.Errorf(target.ErrUnreadable, "%d bytes of it cannot be read", ix.Missing))
+	}
 	if ix.Len() == 0 {
 		return nil, NoObjects(ix.Damage())
 	}

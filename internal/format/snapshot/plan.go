@@ -27,6 +27,7 @@ type Files struct {
 	// kept has nil for a file that is not at hand, which is then read from the JVM's memory.
 	kept    map[string]*os.File
 	symbols map[target.Address][]target.Symbol
+	guards  guardPages
 }
 
 // ChooseFiles looks at a JVM that may be running.
@@ -130,6 +131,9 @@ func (f *Files) Plan(t target.Target, pager target.Pager, layout Layout) (*Plan,
 	}
 	p.Copy = target.Merge(p.Copy)
 	settled := target.Merge(append(slices.Clone(p.Copy), layout.Heap))
+	if pager == nil {
+		settled = target.Merge(append(settled, f.guards.find(t, mappings, layout.Heap)...))
+	}
 	for _, m := range mappings {
 		// Some of the kernel's own pages cannot be read.
 		if !m.Readable || strings.HasPrefix(m.Path, "[v") && m.Path != "[vdso]" {

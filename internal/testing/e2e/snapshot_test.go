@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"bytes"
+	"debug/elf"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -206,6 +208,33 @@ func holdsFileIn(pid int, dir string) bool {
 	return false
 }
 
+func TestSnapshotThatHasLostItsWholeHeap(t *testing.T) {
+	jdk := jvmtest.Any(t)
+	t.Parallel()
+	name := filepath.Join(t.TempDir(), "app.snap")
+	jvmtest.Text(t, "snapshot", startStill(t, jdk, jvmtest.G1).Target(), "-o", name)
+	file, err := elf.Open(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	// The heap lies last in the file, and just below 4 GB.
+	first := uint64(math.MaxInt64)
+	for _, segment := range file.Progs {
+		if 0xf0000000 <= segment.Vaddr && segment.Vaddr < 1<<32 && segment.Filesz > 0 {
+			first = min(first, segment.Off)
+		}
+	}
+	if err := os.Truncate(name, int64(first)); err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"histo", "histo --live", "retained"} {
+		if r := jvmtest.Run(t, append(strings.Fields(line), name)...); r.Exit != 6 || !strings.Contains(r.Stderr, "cut short") {
+			t.Errorf("want a partial answer from %v", r)
+		}
+	}
+}
+
 func checkCutShort(t *testing.T, whole []byte) {
 	name := writeProgram(t, "cut", whole)
 	all := jvmtest.JSON[histoResult](t, "histo", name)
@@ -239,11 +268,13 @@ func inOwnMounts(t *testing.T, vm *jvmtest.Process, script string, args ...strin
 	return string(out)
 }
 
-func TestSnapshotOnALimitedMachine(t *testing.T) {
+var smallStill = jvmtest.Fixture{Class: "Still", Flags: []string{"-Xmx64m", "-Xint"}}
+
+func TestSnapshotWithoutAPageMap(t *testing.T) {
 	t.Parallel()
-	fixture := jvmtest.Fixture{Class: "Still", Flags: []string{"-Xmx64m", "-Xint"}}
-	t.Run("no pagemap", func(t *testing.T) {
-		vm, disk := startInNamespace(t, jvmtest.Any(t), fixture)
+	// JDK 27 runs on a glibc that puts guard pages inside the mappings of stacks.
+	jvmtest.Each(t, jvmtest.Set{"25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm, disk := startInNamespace(t, jdk, smallStill)
 		awaitReadingStdin(t, vm.PID)
 		// Not even root can open a socket.
 		socket, name := filepath.Join(disk, "socket"), filepath.Join(disk, "app.snap")
@@ -260,7 +291,11 @@ func TestSnapshotOnALimitedMachine(t *testing.T) {
 		checkSnapshotSize(t, int64(len(readBytes(t, name))), rss)
 		readAnswers(t, vm.Target()).check(t, name)
 	})
-	vm, _ := startInNamespace(t, jvmtest.Any(t), fixture)
+}
+
+func TestSnapshotOnALimitedMachine(t *testing.T) {
+	t.Parallel()
+	vm, _ := startInNamespace(t, jvmtest.Any(t), smallStill)
 	const script = `mount -t tmpfs -o size=$3 none "$2"; [ -z "$5" ] || mount --bind "$5" /proc/meminfo
 "$0" snapshot $1 -o "$2/$4" || echo "exit $?"; echo "left: [$(ls -A "$2")]"`
 	for name, c := range map[string]struct {
