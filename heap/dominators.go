@@ -78,7 +78,7 @@ func (r *retention) Expand(v Vertex, successors []Vertex) ([]Vertex, target.Size
 		if gate == stackGate || gate == finalizerGate {
 			r.open, r.settled = gateStrength[gate], r.before[gate]
 		}
-		if gate == finalizerGate && slices.ContainsFunc(r.GroupOf(r.finalizers.unqueued).Holds, func(v Vertex) bool { return !r.settled.Has(v) }) {
+		if gate == finalizerGate && r.hasFinalizable() {
 			r.settleSoft()
 		}
 		successors = append(successors, r.extra[gate]...)

@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -33,6 +35,12 @@ func (g *Holding) awaitFinalizer(reference Object, referent Vertex) {
 		group = g.GroupOf(g.finalizers.queued)
 	}
 	group.Holds = append(group.Holds, referent)
+}
+
+// hasFinalizable reports whether some final reference has a referent that no root holds.
+func (r *retention) hasFinalizable() bool {
+	unsettled := func(v Vertex) bool { return !r.settled.Has(v) }
+	return slices.ContainsFunc(r.GroupOf(r.finalizers.queued).Holds, unsettled) || slices.ContainsFunc(r.GroupOf(r.finalizers.unqueued).Holds, unsettled)
 }
 
 // settleSoft adds to settled all that soft references keep, which no finalizer is waiting for.
