@@ -3,6 +3,7 @@ package heap
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -91,9 +92,13 @@ func (n heldList) Expand(v Vertex, successors []Vertex) ([]Vertex, target.Size) 
 	return successors, sizeUnit
 }
 
-// A quadratic method would need days for this.
+// A quadratic method would need days for this, and under -short longer than go test waits.
 func TestALongListNeedsNeitherStackNorPatience(t *testing.T) {
-	const links = 10_000_000
+	links := target.Size(10_000_000)
+	if testing.Short() {
+		links /= 10
+	}
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
 	tree, err := buildTree(heldList(links), 0, Watch(context.Background()))
 	if err != nil {
 		t.Fatal(err)
