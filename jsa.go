@@ -41,22 +41,22 @@ func (o Options) internal() attach.Options {
 
 // JVM is an open target. It is not safe for concurrent use.
 type JVM struct {
-	inner  *attach.JVM
+	inner  *attach.Session
 	closed bool
 }
 
 // OpenPID opens a running JVM, without stopping it.
 func OpenPID(pid int, options Options) (*JVM, error) {
-	return opened(func() (*attach.JVM, error) { return attach.OpenPID(procfs.PID(pid), options.internal()) })
+	return opened(func() (*attach.Session, error) { return attach.OpenPID(procfs.PID(pid), options.internal()) })
 }
 
 // OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.
 // The file must not change while it is open.
 func OpenFile(name string, options Options) (*JVM, error) {
-	return opened(func() (*attach.JVM, error) { return attach.OpenFile(name, options.internal()) })
+	return opened(func() (*attach.Session, error) { return attach.OpenFile(name, options.internal()) })
 }
 
-func opened(open func() (*attach.JVM, error)) (*JVM, error) {
+func opened(open func() (*attach.Session, error)) (*JVM, error) {
 	inner, err := guarded(open)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, e
 
 // hold is one call of Hold, which cannot know beforehand whether its function will walk the heap.
 type hold struct {
-	jvm     *attach.JVM
+	jvm     *attach.Session
 	refusal error
 }
 

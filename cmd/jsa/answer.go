@@ -28,7 +28,7 @@ type reading[T any] struct {
 
 // answer opens the target, reads it, closes it, and only then prints the result: with text,
 // or as JSON, for which T must be a struct.
-func answer[T any](a *app, name string, read func(context.Context, *attach.JVM) (T, error), text func(*render.Page, T)) error {
+func answer[T any](a *app, name string, read func(context.Context, *attach.Session) (T, error), text func(*render.Page, T)) error {
 	// A read that is abandoned never says what it had opened.
 	a.source = unopened(name, nil)
 	return answerWith(a, func(ctx context.Context) reading[T] { return readTarget(ctx, a, name, read) }, text)
@@ -36,12 +36,12 @@ func answer[T any](a *app, name string, read func(context.Context, *attach.JVM) 
 
 // answerForPair is answer for two targets. Both are opened before either is read, so that a wrong second name
 // costs the first no pause. read also returns the notes that are about both.
-func answerForPair[T any](a *app, nameA, nameB string, read func(ctx context.Context, a, b *attach.JVM) (T, []string, error), text func(*render.Page, T)) error {
+func answerForPair[T any](a *app, nameA, nameB string, read func(ctx context.Context, a, b *attach.Session) (T, []string, error), text func(*render.Page, T)) error {
 	return answerWith(a, func(ctx context.Context) reading[T] {
 		var inner reading[T]
 		var notes []string
-		r := readTarget(ctx, a, nameA, func(ctx context.Context, first *attach.JVM) (T, error) {
-			inner = readTarget(ctx, a, nameB, func(ctx context.Context, second *attach.JVM) (result T, err error) {
+		r := readTarget(ctx, a, nameA, func(ctx context.Context, first *attach.Session) (T, error) {
+			inner = readTarget(ctx, a, nameB, func(ctx context.Context, second *attach.Session) (result T, err error) {
 				attach.SplitLimit(first, second)
 				result, notes, err = read(ctx, first, second)
 				return result, err
@@ -84,7 +84,7 @@ func answerWith[T any](a *app, read func(context.Context) reading[T], text func(
 	return showFrom(a, r.source, r.result, text)
 }
 
-func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *attach.JVM) (T, error)) (r reading[T]) {
+func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *attach.Session) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
 	// A core is mapped, so one that is cut short while it is open would end jsa with a stack trace.
 	debug.SetPanicOnFault(true)
@@ -104,8 +104,8 @@ func readTarget[T any](ctx context.Context, a *app, name string, read func(conte
 }
 
 // peek adapts a function that reads the running JVM to answer.
-func peek[T any](read func(*attach.View) (T, error)) func(context.Context, *attach.JVM) (T, error) {
-	return func(_ context.Context, jvm *attach.JVM) (T, error) { return attach.Peek(jvm, read) }
+func peek[T any](read func(*attach.View) (T, error)) func(context.Context, *attach.Session) (T, error) {
+	return func(_ context.Context, jvm *attach.Session) (T, error) { return attach.Peek(jvm, read) }
 }
 
 func timedOut(ctx context.Context) error {

@@ -22,7 +22,7 @@ func classesCommand(a *app) *cobra.Command {
 	top := a.addTop(cmd, 0)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pattern, name := splitPattern(args)
-		return answer(a, name, func(ctx context.Context, jvm *attach.JVM) (readout.Classes, error) {
+		return answer(a, name, func(ctx context.Context, jvm *attach.Session) (readout.Classes, error) {
 			list, err := readout.TakeClasses(ctx, jvm, pattern)
 			list.Classes, _ = render.Top(list.Classes, top.limit())
 			return list, err

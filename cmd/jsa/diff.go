@@ -24,8 +24,8 @@ Two running JVMs get half of --max-pause each.`,
 	top := a.addTop(cmd, 25)
 	live := cmd.Flags().Bool("live", true, "compare only reachable objects; --live=false counts garbage too")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answerForPair(a, args[0], args[1], func(ctx context.Context, first, second *attach.JVM) (census.Diff, []string, error) {
-			r, err := census.TakeDiff(ctx, census.Target{Name: args[0], JVM: first}, census.Target{Name: args[1], JVM: second}, !*live)
+		return answerForPair(a, args[0], args[1], func(ctx context.Context, first, second *attach.Session) (census.Diff, []string, error) {
+			r, err := census.TakeDiff(ctx, census.Target{Name: args[0], Session: first}, census.Target{Name: args[1], Session: second}, !*live)
 			r.Classes, r.LeftOut = render.Top(r.Classes, top.limit())
 			return r, r.Notes, err
 		}, render.Growth)

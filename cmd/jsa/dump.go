@@ -25,7 +25,7 @@ only while its heap is copied. Without --redact the file holds all that the heap
 	cmd.Flags().BoolVar(&options.All, "all", false, "include garbage")
 	cmd.Flags().BoolVar(&options.Redact, "redact", false, "zero all primitive values, and so all text")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (d render.Dumped, err error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.Session) (d render.Dumped, err error) {
 			if d.Objects, err = hprof.Take(ctx, jvm, out, options); err == nil {
 				d.Written, err = out.commit(ctx)
 			}

@@ -23,7 +23,7 @@ Each kind lists at most ` + render.Thousands(waste.MaxGroups) + ` rows, and its 
 	}
 	top := a.addTop(cmd, 10)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (waste.Result, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (waste.Result, error) {
 			return waste.Take(ctx, jvm, top.limit())
 		}, render.Waste)
 	}

@@ -22,7 +22,7 @@ func estimateCommand(a *app) *cobra.Command {
 	}
 	top := a.addTop(cmd, 10)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (estimate.Result, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (estimate.Result, error) {
 			return estimate.Take(ctx, jvm, top.limit())
 		}, render.Estimate)
 	}

@@ -28,7 +28,7 @@ Class objects, and so static fields, are entered only if the object retains them
 			return usagef("%w", err)
 		}
 		query.Object = &object
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (holders.Footprint, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (holders.Footprint, error) {
 			return holders.Measure(ctx, jvm, *query, top.limit())
 		}, render.Footprint)
 	}

@@ -24,7 +24,7 @@ Under ZGC and Shenandoah only reachable objects can be counted.`,
 	}
 	top, live := a.addTop(cmd, 0), cmd.Flags().Bool("live", false, liveUsage)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (census.Histogram, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (census.Histogram, error) {
 			h, err := census.TakeHistogram(ctx, jvm, *live)
 			h.Classes, h.LeftOut = render.Top(h.Classes, top.limit())
 			return h, err

@@ -19,7 +19,7 @@ func infoCommand(a *app) *cobra.Command {
 		Args:    arguments("TARGET"),
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(_ context.Context, jvm *attach.JVM) (readout.Info, error) {
+		return answer(a, args[0], func(_ context.Context, jvm *attach.Session) (readout.Info, error) {
 			return attach.Peek(jvm, func(v *attach.View) (readout.Info, error) { return readout.ReadInfo(v, jvm.Time()) })
 		}, render.Info)
 	}

@@ -54,7 +54,7 @@ on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.
 		case a.json:
 			query.Text = inspectJSONChars
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (render.Inspection, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (render.Inspection, error) {
 			value, err := inspect.Take(ctx, jvm, query)
 			return render.NewInspection(value), err
 		}, render.Inspect)

@@ -31,7 +31,7 @@ An address holds until the collector next moves the object.`,
 			return err
 		}
 		query.Limit = top.limit()
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (census.Instances, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (census.Instances, error) {
 			return census.FindInstances(ctx, jvm, query)
 		}, render.Instances)
 	}

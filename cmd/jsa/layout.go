@@ -42,7 +42,7 @@ With --as, predict the layout after a restart with those options added.`,
 			}
 			query.As = &options
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (layout.Result, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (layout.Result, error) {
 			return layout.Take(ctx, jvm, query)
 		}, render.Layout)
 	}

@@ -21,7 +21,7 @@ func loadersCommand(a *app) *cobra.Command {
 	const rows = 50
 	top := a.addTop(cmd, rows)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (readout.Loaders, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (readout.Loaders, error) {
 			list, err := readout.TakeLoaders(ctx, jvm)
 			list.Loaders, _ = render.Top(list.Loaders, top.limit())
 			return list, err

@@ -34,7 +34,7 @@ func (a *app) addOutput(cmd *cobra.Command) *output {
 
 // answerInFile is answer for a command that writes a file. write calls o.expect before the first
 // stop, writes to o after the last, and ends with o.commit.
-func answerInFile[T any](o *output, name string, write func(context.Context, *attach.JVM) (T, error), text func(*render.Page, T)) error {
+func answerInFile[T any](o *output, name string, write func(context.Context, *attach.Session) (T, error), text func(*render.Page, T)) error {
 	a, stdout := o.app, o.app.stdout
 	switch {
 	case o.name == "":
@@ -57,7 +57,7 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *at
 		}
 	}()
 	// The target is opened first: if that is refused, a FIFO's reader must still be there for the rerun.
-	return answer(a, name, func(ctx context.Context, jvm *attach.JVM) (result T, err error) {
+	return answer(a, name, func(ctx context.Context, jvm *attach.Session) (result T, err error) {
 		if o.streams() {
 			o.file = outfile.Stream(stdout)
 		} else if o.file, err = outfile.Create(o.name, o.force); err != nil {

@@ -28,7 +28,7 @@ An interface or abstract class stands for all its subtypes.`,
 		if err != nil {
 			return usagef("%w", err)
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (holders.Paths, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (holders.Paths, error) {
 			return holders.FindPaths(ctx, jvm, subject, *query, top.limit())
 		}, render.Paths)
 	}

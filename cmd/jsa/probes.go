@@ -25,7 +25,7 @@ func probesCommand(a *app) *cobra.Command {
 		Args: patternAndTarget,
 		RunE: func(_ *cobra.Command, args []string) error {
 			pattern, name := splitPattern(args)
-			return answer(a, name, func(_ context.Context, jvm *attach.JVM) (list render.ProbeList, err error) {
+			return answer(a, name, func(_ context.Context, jvm *attach.Session) (list render.ProbeList, err error) {
 				list.Probes, err = trace.List(jvm, string(pattern))
 				return list, err
 			}, render.Probes)

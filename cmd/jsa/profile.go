@@ -41,7 +41,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 		if options.Duration = length.value; a.timeout.value > 0 && a.timeout.value <= length.value {
 			return usagef("--timeout %v leaves no time for a profile of %v: give a shorter --duration", a.timeout.value, length.value)
 		}
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (r render.Profiled, err error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.Session) (r render.Profiled, err error) {
 			sampling, done := untilInterrupt(ctx)
 			defer done()
 			out.file.OutliveInterrupt()

@@ -21,7 +21,7 @@ func propsCommand(a *app) *cobra.Command {
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pattern, name := splitPattern(args)
-		return answer(a, name, func(ctx context.Context, jvm *attach.JVM) (readout.Properties, error) {
+		return answer(a, name, func(ctx context.Context, jvm *attach.Session) (readout.Properties, error) {
 			return readout.TakeProperties(ctx, jvm, pattern)
 		}, render.Properties)
 	}

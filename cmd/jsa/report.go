@@ -34,7 +34,7 @@ Without --values the page holds no value from the heap, and no argument but the 
 		case *redact:
 			disclosure = report.Redacted
 		}
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (render.Written, error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.Session) (render.Written, error) {
 			r, err := report.Take(ctx, jvm, disclosure, a.holdersStage)
 			if err != nil {
 				return render.Written{}, err

@@ -39,7 +39,7 @@ Weak, soft and phantom references do not retain. The JVM is stopped only while i
 			}
 			query.Object = &object
 		}
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (holders.Tree, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (holders.Tree, error) {
 			return holders.Retained(ctx, jvm, *query, holders.Limits{Depth: *depth, Width: top.limit()})
 		}, render.Retained)
 	}

@@ -22,7 +22,7 @@ while its memory is copied. The file holds all that the JVM does, secrets includ
 	}
 	out := a.addOutput(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.JVM) (render.Written, error) {
+		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.Session) (render.Written, error) {
 			if _, err := jvm.Snapshot(ctx, out, out.expect); err != nil {
 				return render.Written{}, err
 			}

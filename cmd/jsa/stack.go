@@ -26,7 +26,7 @@ The JVM need not answer: it may be suspended, collecting, or unable to reach a s
 	cmd.Flags().BoolVar(&q.Mixed, "mixed", false, "add native frames, and the threads of native libraries")
 	cmd.Flags().BoolVar(&q.Group, "group", false, "print identical stacks once")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.JVM) (stack.Dump, error) {
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (stack.Dump, error) {
 			dump, err := stack.Take(ctx, jvm, q)
 			render.AdviseStack(dump, jvm.PID())
 			return dump, err

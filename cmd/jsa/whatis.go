@@ -24,7 +24,7 @@ func whatisCommand(a *app) *cobra.Command {
 		if err := address.Set(args[0]); err != nil {
 			return usagef("%q is not an address: %v", args[0], err)
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.JVM) (whatis.Place, error) {
+		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (whatis.Place, error) {
 			return whatis.Take(ctx, jvm, target.Address(address.value))
 		}, render.Place)
 	}

@@ -41,8 +41,8 @@ type Options struct {
 	SkipSelfCheck bool
 }
 
-// JVM is an open target. It is not safe for concurrent use.
-type JVM struct {
+// Session is an open target, with at most one capture of its heap. It is not safe for concurrent use.
+type Session struct {
 	options Options
 	// Exactly one of process and image is set.
 	process *ptrace.Process
@@ -70,7 +70,7 @@ type Report struct {
 }
 
 // OpenPID opens a running JVM, without stopping it.
-func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
+func OpenPID(pid procfs.PID, options Options) (*Session, error) {
 	process, err := ptrace.Open(pid)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 	}
 	process.SetGuard(options.Guard)
 	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
-	j := &JVM{options: options, process: process, vm: vm, report: Report{Complete: true}}
+	j := &Session{options: options, process: process, vm: vm, report: Report{Complete: true}}
 	if vm.BoolFlag("UseZGC") {
 		j.heapFile, _ = process.OpenShared("java_heap")
 	}
@@ -94,7 +94,7 @@ func OpenPID(pid procfs.PID, options Options) (*JVM, error) {
 }
 
 // Close frees the handle on the target.
-func (j *JVM) Close() error {
+func (j *Session) Close() error {
 	forgotten := j.Forget()
 	if j.image != nil {
 		return errors.Join(forgotten, j.image.Close())
@@ -106,7 +106,7 @@ func (j *JVM) Close() error {
 }
 
 // PID returns the id of the JVM's process.
-func (j *JVM) PID() procfs.PID {
+func (j *Session) PID() procfs.PID {
 	if j.image != nil {
 		return procfs.PID(j.image.PID)
 	}
@@ -114,10 +114,10 @@ func (j *JVM) PID() procfs.PID {
 }
 
 // IsLive reports whether the target is a process and not a file.
-func (j *JVM) IsLive() bool { return j.process != nil }
+func (j *Session) IsLive() bool { return j.process != nil }
 
 // RanOn returns the name of the JVM's machine. A core does not tell it.
-func (j *JVM) RanOn() (host string) {
+func (j *Session) RanOn() (host string) {
 	if j.image == nil {
 		host, _ = os.Hostname()
 	} else if j.image.Origin != nil {
@@ -127,14 +127,14 @@ func (j *JVM) RanOn() (host string) {
 }
 
 // Host returns the name of the JVM's machine, or else of this one.
-func (j *JVM) Host() string {
+func (j *Session) Host() string {
 	host, _ := os.Hostname()
 	return cmp.Or(j.RanOn(), host)
 }
 
 // Time returns the moment that the target shows. A core has no time of its own, and that of its file changes
 // with each copy, so there it is the last that the JVM noted, or else zero.
-func (j *JVM) Time() time.Time {
+func (j *Session) Time() time.Time {
 	switch {
 	case j.image == nil:
 		return time.Now()
@@ -145,7 +145,7 @@ func (j *JVM) Time() time.Time {
 }
 
 // source is the target while it is not held.
-func (j *JVM) source() target.Target {
+func (j *Session) source() target.Target {
 	if j.image != nil {
 		return j.image
 	}
@@ -153,13 +153,13 @@ func (j *JVM) source() target.Target {
 }
 
 // Version returns the JVM's release.
-func (j *JVM) Version() hotspot.Version { return j.vm.Version }
+func (j *Session) Version() hotspot.Version { return j.vm.Version }
 
 // Collector returns the JVM's garbage collector.
-func (j *JVM) Collector() hotspot.Collector { return j.vm.Collector }
+func (j *Session) Collector() hotspot.Collector { return j.vm.Collector }
 
 // Report sums up the calls made so far, failed ones too.
-func (j *JVM) Report() Report {
+func (j *Session) Report() Report {
 	if j.image != nil {
 		return j.fileReport()
 	}
@@ -193,7 +193,7 @@ func NewView(vm *hotspot.VM, t target.Target) *View {
 	return v
 }
 
-func (j *JVM) view(t target.Target) *View {
+func (j *Session) view(t target.Target) *View {
 	if j.heapFile != nil {
 		t = j.heapFile.Through(t)
 	}
@@ -208,7 +208,7 @@ func (v *View) Through(t target.Target) {
 	v.Heap.Caveats = v.Caveats
 }
 
-func (j *JVM) accept(v *View) {
+func (j *Session) accept(v *View) {
 	all := heap.Caveats{Warnings: j.report.Warnings, Notes: j.report.Notes}
 	for _, warning := range v.Warnings {
 		all.Warn(warning)
@@ -220,7 +220,7 @@ func (j *JVM) accept(v *View) {
 }
 
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
-func Peek[T any](j *JVM, read func(*View) (T, error)) (T, error) {
+func Peek[T any](j *Session, read func(*View) (T, error)) (T, error) {
 	v := j.view(j.source())
 	v.LastTry = true
 	result, err := read(v)

@@ -48,7 +48,7 @@ func (c *keptCapture) serves(want Want) bool {
 // Analyse runs a function on an index of the heap. The JVM is stopped only while its used heap is copied, and not at all if the
 // capture of an earlier call will do: that is kept, with what has been computed from it, until Forget or Close.
 // If the function fails with heap.ErrUnsettled, it is run again on a new capture.
-func Analyse[T any](ctx context.Context, j *JVM, want Want, analyse func(*heap.Index) (T, error)) (result T, err error) {
+func Analyse[T any](ctx context.Context, j *Session, want Want, analyse func(*heap.Index) (T, error)) (result T, err error) {
 	run := func(c *keptCapture) error {
 		ix, err := c.index(ctx, want.Scope)
 		if err == nil {
@@ -70,7 +70,7 @@ func Analyse[T any](ctx context.Context, j *JVM, want Want, analyse func(*heap.I
 }
 
 // Forget frees the capture, so that the next Analyse sees the JVM as it is then.
-func (j *JVM) Forget() error {
+func (j *Session) Forget() error {
 	c := j.kept
 	if j.kept = nil; c == nil || c.store == nil {
 		return nil
@@ -78,7 +78,7 @@ func (j *JVM) Forget() error {
 	return c.store.Close()
 }
 
-func (j *JVM) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
+func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
 	var c *keptCapture
 	var ahead *hotspot.ReadAhead
 	job := copyJob{

@@ -13,7 +13,7 @@ import (
 // care tells the tracer what the JVM knows of its threads, so that no stop harms a system call.
 type care struct {
 	ptrace.Care
-	jvm   *JVM
+	jvm   *Session
 	calls *hotspot.NativeCalls
 }
 
@@ -25,7 +25,7 @@ var activities = [...]ptrace.Activity{
 	hotspot.ChannelSend:  ptrace.Sending,
 }
 
-func (j *JVM) newCare() *care {
+func (j *Session) newCare() *care {
 	c := &care{jvm: j, calls: j.vm.NativeCalls()}
 	c.Advice = func(mem target.Memory, id int) ptrace.Activity { return activities[c.calls.Now(mem, id)] }
 	return c
@@ -54,7 +54,7 @@ func (c *care) reportCuts() {
 }
 
 // nameThreads is for a message, after the release.
-func (j *JVM) nameThreads(ids []int) string {
+func (j *Session) nameThreads(ids []int) string {
 	const most = 3
 	vm, threads, _ := j.view(j.process).VM.RunningThreads()
 	var names []string

@@ -23,7 +23,7 @@ type CopyJob[T any] struct {
 }
 
 // Copy reserves room for the copy first, and does not stop the JVM at all if taking that room could endanger it.
-func Copy[T any](ctx context.Context, j *JVM, job CopyJob[T]) (result T, err error) {
+func Copy[T any](ctx context.Context, j *Session, job CopyJob[T]) (result T, err error) {
 	if !j.IsLive() {
 		return result, ErrNotLive
 	}
@@ -57,7 +57,7 @@ type copyJob struct {
 	keep func(*capture.Store)
 }
 
-func (j *JVM) onCopy(ctx context.Context, job copyJob) (err error) {
+func (j *Session) onCopy(ctx context.Context, job copyJob) (err error) {
 	if err := j.Forget(); err != nil {
 		return err
 	}

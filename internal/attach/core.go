@@ -9,7 +9,7 @@ import (
 )
 
 // OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.
-func OpenFile(name string, options Options) (*JVM, error) {
+func OpenFile(name string, options Options) (*Session, error) {
 	image, err := corefile.Open(name, corefile.Options{Sysroot: options.Sysroot, TempDir: options.TempDir})
 	if err != nil {
 		return nil, err
@@ -29,13 +29,13 @@ func OpenFile(name string, options Options) (*JVM, error) {
 	if image.CutOff > 0 {
 		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
 	}
-	j := &JVM{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: defects}}
+	j := &Session{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: defects}}
 	j.vouch()
 	return j, nil
 }
 
 // fileReport adds what has come to light while the file was read. A decoder may have taken a damaged block for a gap.
-func (j *JVM) fileReport() Report {
+func (j *Session) fileReport() Report {
 	report := j.report
 	if j.image.Damaged() {
 		report.Complete = false
@@ -45,7 +45,7 @@ func (j *JVM) fileReport() Report {
 }
 
 // Signal returns the signal that ended the JVM whose core this is, or nil.
-func (j *JVM) Signal() *target.Signal {
+func (j *Session) Signal() *target.Signal {
 	if j.image == nil {
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 // Open opens the JVM that a name stands for, without stopping it. The name is a pid (all digits),
 // a core or snapshot file, or a main class or jar that fits exactly one running JVM. The class may lack its package, and
 // the jar its directory or extension.
-func Open(name string, options Options) (*JVM, error) {
+func Open(name string, options Options) (*Session, error) {
 	name = strings.TrimSpace(name)
 	if name == "" {
 		return nil, target.Errorf(target.ErrNotFound, "the target is empty: give a pid, a core file, a main class or a jar name")

@@ -32,7 +32,7 @@ const (
 // Hold stops the JVM, runs read, and releases the JVM whatever happens. If read fails because
 // the JVM was caught in the middle of a change, the JVM runs for a moment and read is called
 // again, so it must have no side effects. Sort, format and print after Hold has returned.
-func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, error)) (T, error) {
+func Hold[T any](ctx context.Context, j *Session, need Need, read func(*View) (T, error)) (T, error) {
 	var result T
 	err := j.attempts(ctx, need, nil, func(v *View, _ func() error) (err error) {
 		result, err = read(v)
@@ -42,20 +42,20 @@ func Hold[T any](ctx context.Context, j *JVM, need Need, read func(*View) (T, er
 }
 
 // ShareLimit makes MaxPause bound the stops of several calls together, until end is called.
-func (j *JVM) ShareLimit() (end func()) {
+func (j *Session) ShareLimit() (end func()) {
 	j.limitFrom = new(j.Report().Pause)
 	return func() { j.limitFrom = nil }
 }
 
 // SplitLimit makes MaxPause bound the stops of two JVMs together: if both run, each gets half.
-func SplitLimit(a, b *JVM) {
+func SplitLimit(a, b *Session) {
 	if a.IsLive() && b.IsLive() {
 		a.options.MaxPause /= 2
 		b.options.MaxPause /= 2
 	}
 }
 
-func (j *JVM) pauseLeft() time.Duration {
+func (j *Session) pauseLeft() time.Duration {
 	if j.limitFrom == nil {
 		return j.options.MaxPause
 	}
@@ -68,7 +68,7 @@ type job func(v *View, release func() error) error
 
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
 // prepare, if set, runs before each stop, with the size that the used heap had before the first.
-func (j *JVM) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
+func (j *Session) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
 	watch, err := j.watchCollector()
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbag
 
 var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a stop would have harmed its system call")
 
-func (j *JVM) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
+func (j *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
 	stop, err := j.process.Stop(ctx, limit, &care.Care)
 	if err == nil || errors.Is(err, ptrace.ErrWoke) {
 		j.report.Stops++
@@ -159,7 +159,7 @@ func (j *JVM) attempt(ctx context.Context, limit time.Duration, watch gcWatch, n
 	})
 }
 
-func (j *JVM) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
+func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
 	collecting, err := watch.collecting()
 	if err != nil {
 		return err

@@ -14,13 +14,13 @@ var ErrNotLive = errors.New("a core or snapshot holds only one moment")
 
 // Sampler looks at a running JVM one thread at a time. Threads go by hotspot.Thread's ID.
 type Sampler struct {
-	jvm     *JVM
+	jvm     *Session
 	care    *care
 	threads *ptrace.Sampler
 }
 
 // Sampler fails with ErrNotLive unless the target is a process.
-func (j *JVM) Sampler() (*Sampler, error) {
+func (j *Session) Sampler() (*Sampler, error) {
 	if j.process == nil {
 		return nil, ErrNotLive
 	}

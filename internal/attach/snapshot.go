@@ -21,7 +21,7 @@ import (
 // Snapshot writes the JVM's state as an ELF core that OpenFile can read anywhere, with no JDK.
 // The JVM is stopped only while its memory is copied. expect, if set, is told about the most
 // that will be written, before the first stop, and may refuse.
-func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
+func (j *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
 	if j.image != nil && j.image.CutOff > 0 {
 		return 0, errors.New("a snapshot cannot be made from a file that is cut short")
 	}
@@ -63,7 +63,7 @@ func (j *JVM) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size
 }
 
 type snapshotter struct {
-	jvm   *JVM
+	jvm   *Session
 	files *snapshot.Files
 	pager target.Pager
 

@@ -13,7 +13,7 @@ import (
 
 // vouch puts it in the report if jsa was never tested on such a JVM. On a release outside the matrix
 // every answer is partial unless the self-check passes.
-func (j *JVM) vouch() {
+func (j *Session) vouch() {
 	version := j.vm.Version
 	if !version.Tested() {
 		j.report.Warnings = append(j.report.Warnings, fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))

@@ -16,7 +16,7 @@ type gcWatch struct {
 	flag target.Address
 }
 
-func (j *JVM) watchCollector() (gcWatch, error) {
+func (j *Session) watchCollector() (gcWatch, error) {
 	flag, err := gc.PauseFlag(j.vm)
 	return gcWatch{j.source(), flag}, err
 }
@@ -43,14 +43,14 @@ func (w gcWatch) awaitGap(ctx context.Context, deadline time.Time) error {
 }
 
 // suspended reports whether a signal has stopped the JVM.
-func (j *JVM) suspended() bool {
+func (j *Session) suspended() bool {
 	status, err := procfs.Status(j.process.PID())
 	return err == nil && status.State == 'T'
 }
 
 // CheckTimeForHeap refuses a walk that cannot end within the pause limit. It is for a job that
 // learns only in the stop that it needs the whole heap.
-func (j *JVM) CheckTimeForHeap() error {
+func (j *Session) CheckTimeForHeap() error {
 	if !j.IsLive() {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (j *JVM) CheckTimeForHeap() error {
 
 // timeToReadHeap returns the size of the used heap, and the least time in which all cores could
 // copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
-func (j *JVM) timeToReadHeap() (size target.Size, least time.Duration) {
+func (j *Session) timeToReadHeap() (size target.Size, least time.Duration) {
 	const sampleSize, samples = 256 << 10, 4
 	v := j.view(j.process)
 	used, _ := v.GC.Used()

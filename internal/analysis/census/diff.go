@@ -61,7 +61,7 @@ type DiffRow struct {
 // Target is an open JVM, and what the user called it.
 type Target struct {
 	Name string
-	*attach.JVM
+	*attach.Session
 }
 
 // TakeDiff compares the reachable objects of two targets, or with garbage all objects. If either target
@@ -71,10 +71,10 @@ func TakeDiff(ctx context.Context, a, b Target, garbage bool) (Diff, error) {
 	if r.Live && garbage {
 		r.Notes = []string{"garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets"}
 	}
-	mode, _ := attach.Peek(a.JVM, func(v *attach.View) (fieldmodel.Mode, error) {
+	mode, _ := attach.Peek(a.Session, func(v *attach.View) (fieldmodel.Mode, error) {
 		return fieldmodel.Current(fieldmodel.Describe(v.VM)), nil
 	})
-	_, _ = attach.Peek(b.JVM, func(v *attach.View) (struct{}, error) {
+	_, _ = attach.Peek(b.Session, func(v *attach.View) (struct{}, error) {
 		if fieldmodel.Current(fieldmodel.Describe(v.VM)) != mode {
 			v.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
 		}
@@ -90,7 +90,7 @@ func TakeDiff(ctx context.Context, a, b Target, garbage bool) (Diff, error) {
 }
 
 func (s *Side) take(ctx context.Context, t Target, live bool) ([]Row, error) {
-	h, err := TakeHistogram(ctx, t.JVM, live)
+	h, err := TakeHistogram(ctx, t.Session, live)
 	// The other side needs the room.
 	if err = errors.Join(err, t.Forget()); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)

@@ -33,7 +33,7 @@ type Row struct {
 }
 
 // TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
-func TakeHistogram(ctx context.Context, jvm *attach.JVM, live bool) (Histogram, error) {
+func TakeHistogram(ctx context.Context, jvm *attach.Session, live bool) (Histogram, error) {
 	h, err := survey(ctx, jvm, live, Objects.tabulate)
 	h.sort()
 	return h, err

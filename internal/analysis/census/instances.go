@@ -39,7 +39,7 @@ type Query struct {
 }
 
 // FindInstances lists the objects of a class.
-func FindInstances(ctx context.Context, jvm *attach.JVM, q Query) (Instances, error) {
+func FindInstances(ctx context.Context, jvm *attach.Session, q Query) (Instances, error) {
 	return survey(ctx, jvm, q.Live, func(o Objects) (Instances, error) { return o.Instances(q) })
 }
 

@@ -50,7 +50,7 @@ func (o Objects) count(options heap.CensusOptions) (heap.Census, Scope, error) {
 }
 
 // survey walks the heap in a stop where it can, which takes no memory. Otherwise it traces a copy.
-func survey[T any](ctx context.Context, jvm *attach.JVM, live bool, read func(Objects) (T, error)) (T, error) {
+func survey[T any](ctx context.Context, jvm *attach.Session, live bool, read func(Objects) (T, error)) (T, error) {
 	if !live && gc.Walkable(jvm.Collector()) {
 		return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (T, error) { return read(Objects{Heap: v.Heap, census: v.Census}) })
 	}

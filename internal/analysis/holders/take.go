@@ -37,16 +37,16 @@ func want(scope heap.Scope) attach.Want {
 }
 
 // Retained is TreeOf for a JVM.
-func Retained(ctx context.Context, jvm *attach.JVM, q Query, limits Limits) (Tree, error) {
+func Retained(ctx context.Context, jvm *attach.Session, q Query, limits Limits) (Tree, error) {
 	return attach.Analyse(ctx, jvm, want(heap.Live), func(ix *heap.Index) (Tree, error) { return TreeOf(ctx, ix, q, limits) })
 }
 
 // FindPaths is PathsIn for a JVM.
-func FindPaths(ctx context.Context, jvm *attach.JVM, subject Subject, q Query, top int) (Paths, error) {
+func FindPaths(ctx context.Context, jvm *attach.Session, subject Subject, q Query, top int) (Paths, error) {
 	return attach.Analyse(ctx, jvm, want(heap.Weak), func(ix *heap.Index) (Paths, error) { return PathsIn(ctx, ix, subject, q, top) })
 }
 
 // Measure is FootprintIn for a JVM.
-func Measure(ctx context.Context, jvm *attach.JVM, q Query, top int) (Footprint, error) {
+func Measure(ctx context.Context, jvm *attach.Session, q Query, top int) (Footprint, error) {
 	return attach.Analyse(ctx, jvm, want(heap.Weak), func(ix *heap.Index) (Footprint, error) { return FootprintIn(ctx, ix, q, top) })
 }

@@ -50,7 +50,7 @@ const LineNative = -3
 
 // Take dumps a JVM's heap, and returns the number of instances and arrays in the dump.
 // Nothing is written until the JVM has been released and its copy has proved sound.
-func Take(ctx context.Context, jvm *attach.JVM, w io.Writer, options Options) (objects int64, err error) {
+func Take(ctx context.Context, jvm *attach.Session, w io.Writer, options Options) (objects int64, err error) {
 	// Wider references and headers make a dump larger than its objects, and garbage makes it smaller than the heap.
 	// While the JVM runs its heap may make no sense for a moment, which only spoils this estimate.
 	used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.GC.Used() })

@@ -20,7 +20,7 @@ type Query struct {
 
 // Take stops the JVM and reads a value. It tries again while a collection is caught in mid-update,
 // and in the end marks the answer as partial.
-func Take(ctx context.Context, jvm *attach.JVM, q Query) (*Value, error) {
+func Take(ctx context.Context, jvm *attach.Session, q Query) (*Value, error) {
 	return attach.Hold(ctx, jvm, attach.Objects, q.Read)
 }
 

@@ -99,7 +99,7 @@ type Query struct {
 }
 
 // Take stops the JVM while it reads the layouts.
-func Take(ctx context.Context, jvm *attach.JVM, q Query) (Result, error) {
+func Take(ctx context.Context, jvm *attach.Session, q Query) (Result, error) {
 	need := attach.Metadata
 	// Picking by loader reads the loaders' objects. JDK 7 keeps classes in the heap, where a collection moves them.
 	if q.Loader != "" || jvm.Version().Feature < 8 {

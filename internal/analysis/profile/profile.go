@@ -53,7 +53,7 @@ type Result struct {
 }
 
 // Run samples until the duration is over, ctx ends or the JVM exits.
-func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) {
+func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, error) {
 	threads, err := jvm.Sampler()
 	if err != nil {
 		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: %w", err, remedy.DumpStacks)
@@ -92,7 +92,7 @@ func Run(ctx context.Context, jvm *attach.JVM, options Options) (Result, error) 
 	})
 }
 
-func (s *sampler) run(ctx context.Context, jvm *attach.JVM) error {
+func (s *sampler) run(ctx context.Context, jvm *attach.Session) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Duration)
 	defer cancel()
 	start, pausedBefore := time.Now(), jvm.Report().Pause

@@ -83,7 +83,7 @@ func readLoader(v *attach.View, c *heap.Class, known map[target.Address]*Loader)
 }
 
 // TakeClasses lists the loaded classes whose names fit, arrays included.
-func TakeClasses(ctx context.Context, jvm *attach.JVM, p Pattern) (list Classes, err error) {
+func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Classes, err error) {
 	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
 	if err != nil {
 		return list, err
@@ -102,7 +102,7 @@ func TakeClasses(ctx context.Context, jvm *attach.JVM, p Pattern) (list Classes,
 }
 
 // TakeLoaders counts the classes that each loader has defined.
-func TakeLoaders(ctx context.Context, jvm *attach.JVM) (list Loaders, err error) {
+func TakeLoaders(ctx context.Context, jvm *attach.Session) (list Loaders, err error) {
 	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
 	for loader, classes := range defined {
 		for _, c := range classes {

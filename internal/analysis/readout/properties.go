@@ -24,7 +24,7 @@ const (
 )
 
 // TakeProperties reads the system properties whose names fit.
-func TakeProperties(ctx context.Context, jvm *attach.JVM, p Pattern) (Properties, error) {
+func TakeProperties(ctx context.Context, jvm *attach.Session, p Pattern) (Properties, error) {
 	all, err := attach.Hold(ctx, jvm, attach.Objects, ReadProperties)
 	if err != nil {
 		return Properties{}, err

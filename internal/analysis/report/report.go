@@ -44,7 +44,7 @@ type Report struct {
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
-func Take(ctx context.Context, jvm *attach.JVM, disclosure Disclosure, progress heap.Progress) (Report, error) {
+func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progress heap.Progress) (Report, error) {
 	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
 	var settings fieldmodel.JVM
 	var err error

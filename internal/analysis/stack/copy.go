@@ -70,7 +70,7 @@ func (q Query) weigh(v *attach.View, virtual int, mayCopy bool) error {
 var errNoCopy = errors.New("no copy will do")
 
 // readCopy stops the JVM only to copy its stacks and, if that must be, its heap. It decodes the threads after the release.
-func (q Query) readCopy(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
+func (q Query) readCopy(ctx context.Context, jvm *attach.Session, w workload) (Dump, error) {
 	if w.onlyDeep() {
 		if dump, err := q.readRehearsed(ctx, jvm, w); !errors.Is(err, errNoCopy) || !w.paysForHeap() {
 			return dump, err

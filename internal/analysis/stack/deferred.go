@@ -11,7 +11,7 @@ const ordinaryStack = 64 << 10
 
 // Defer is Read for the Gather of a capture. Deep stacks are only copied there: the function that it
 // returns decodes them, and is for Analyse. The dump's classes and methods need not be the view's own objects.
-func Defer(jvm *attach.JVM, v *attach.View) (func() (Dump, error), error) {
+func Defer(jvm *attach.Session, v *attach.View) (func() (Dump, error), error) {
 	kept, err := readStacks(v)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ type nativeQuery struct {
 	signal    *target.Signal
 }
 
-func (q *Query) prepareNative(jvm *attach.JVM, v *attach.View) (err error) {
+func (q *Query) prepareNative(jvm *attach.Session, v *attach.View) (err error) {
 	v.VM.Native.Prepare()
 	if q.native.signal = jvm.Signal(); q.Mixed || q.native.signal != nil {
 		v.VM.Stubs()
@@ -83,7 +83,7 @@ func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, register
 }
 
 // nameNative puts the native frames, with their names, among the Java frames.
-func (q Query) nameNative(jvm *attach.JVM, d *Dump) error {
+func (q Query) nameNative(jvm *attach.Session, d *Dump) error {
 	libraries := q.native.libraries
 	if libraries == nil {
 		return nil

@@ -15,7 +15,7 @@ const stackEnd = 32 << 10
 
 // readRehearsed copies the stacks, and of the heap only the pages that decoding them is likely to need.
 // If it needs another, the error is errNoCopy.
-func (q Query) readRehearsed(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
+func (q Query) readRehearsed(ctx context.Context, jvm *attach.Session, w workload) (Dump, error) {
 	var kept stacks
 	return attach.Copy(ctx, jvm, attach.CopyJob[Dump]{
 		Need: attach.Stacks, Size: w.deepStacks, Memory: w.memory(),

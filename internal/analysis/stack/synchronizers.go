@@ -12,7 +12,7 @@ const ownerField = "exclusiveOwnerThread"
 var listSynchronizers = heap.CensusOptions{List: func(c *heap.Class) bool { return c.Extends(ownableSynchronizer) }}
 
 // walkLocks searches the heap, as a thread does not know which synchronizers it owns. It gives up if check fails.
-func (q Query) walkLocks(ctx context.Context, jvm *attach.JVM, check func(*attach.View) error) (Dump, error) {
+func (q Query) walkLocks(ctx context.Context, jvm *attach.Session, check func(*attach.View) error) (Dump, error) {
 	return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (Dump, error) {
 		if err := check(v); err != nil {
 			return Dump{}, err
@@ -44,7 +44,7 @@ func (q Query) walkLocks(ctx context.Context, jvm *attach.JVM, check func(*attac
 }
 
 // traceLocks is walkLocks on a capture, where the threads too are decoded after the release.
-func (q Query) traceLocks(ctx context.Context, jvm *attach.JVM, w workload) (Dump, error) {
+func (q Query) traceLocks(ctx context.Context, jvm *attach.Session, w workload) (Dump, error) {
 	var kept stacks
 	var view *attach.View
 	want := attach.Want{Scope: heap.Weak, InStop: func(v *attach.View) (err error) {

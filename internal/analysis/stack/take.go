@@ -34,7 +34,7 @@ type Query struct {
 }
 
 // Take stops the JVM and dumps its threads.
-func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) {
+func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err error) {
 	if jvm.Version().Feature < 8 {
 		return Dump{}, errors.New("reading stacks needs JDK 8 or later")
 	}
@@ -76,7 +76,7 @@ func Take(ctx context.Context, jvm *attach.JVM, q Query) (dump Dump, err error) 
 }
 
 // stopAndRead decodes the threads in the stop, unless a copy makes the pause shorter and there is room for it.
-func (q Query) stopAndRead(ctx context.Context, jvm *attach.JVM, virtual int) (Dump, error) {
+func (q Query) stopAndRead(ctx context.Context, jvm *attach.Session, virtual int) (Dump, error) {
 	if !q.Virtual {
 		virtual = 0
 	}

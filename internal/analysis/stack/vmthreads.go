@@ -73,7 +73,7 @@ func (w withoutFiles) Read(p []byte, a target.Address) error {
 func (withoutFiles) View(target.Range) []byte { return nil }
 
 // nameVMThreads names those for which the JVM has no name. A library's threads are kept only with native frames.
-func (q Query) nameVMThreads(jvm *attach.JVM, d *Dump) {
+func (q Query) nameVMThreads(jvm *attach.Session, d *Dump) {
 	for _, t := range d.VMThreads {
 		frames := interleave(q.native.libraries, t.unwound, nil, 0)
 		if t.Name == "" {
@@ -91,7 +91,7 @@ func (q Query) nameVMThreads(jvm *attach.JVM, d *Dump) {
 
 // kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
 // The kernel may have cut a name of its greatest length.
-func kernelName(jvm *attach.JVM, id int) string {
+func kernelName(jvm *attach.Session, id int) string {
 	sampler, err := jvm.Sampler()
 	if err != nil {
 		return ""

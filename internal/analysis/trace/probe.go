@@ -164,7 +164,7 @@ func (s *Session) unavailable(p Probe) error {
 }
 
 // List lists the probes of a running JVM that fit a pattern.
-func List(jvm *attach.JVM, pattern string) ([]Probe, error) {
+func List(jvm *attach.Session, pattern string) ([]Probe, error) {
 	s, err := OpenJVM(jvm)
 	if err != nil {
 		return nil, err

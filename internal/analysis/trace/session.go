@@ -30,7 +30,7 @@ type Session struct {
 	notes   []uprobe.Note
 	process *ptrace.Process
 	tables  *vmstructs.Tables
-	jvm     *attach.JVM
+	jvm     *attach.Session
 	ownsJVM bool
 	// held is a JVM that jsa has started and not let go yet. live, if set, lets a waiting JVM go.
 	held *launch.JVM
@@ -61,7 +61,7 @@ func newSession(pid procfs.PID, library *uprobe.File) (*Session, error) {
 }
 
 // OpenJVM starts a session on a running JVM, which the caller closes after the session.
-func OpenJVM(jvm *attach.JVM) (*Session, error) {
+func OpenJVM(jvm *attach.Session) (*Session, error) {
 	if !jvm.IsLive() {
 		return nil, fmt.Errorf("%w: probes need a running JVM", attach.ErrNotLive)
 	}
@@ -120,7 +120,7 @@ func (s *Session) Tables() (*vmstructs.Tables, error) {
 }
 
 // JVM opens the JVM on first use. It fails while the JVM is starting, and can be called again.
-func (s *Session) JVM() (*attach.JVM, error) {
+func (s *Session) JVM() (*attach.Session, error) {
 	if s.jvm == nil {
 		jvm, err := attach.OpenPID(s.PID, attach.Options{SkipSelfCheck: true})
 		if err != nil {

@@ -31,7 +31,7 @@ type Result struct {
 }
 
 // Take captures the heap and finds its waste. Each kind lists at most top groups, or MaxGroups if top is 0.
-func Take(ctx context.Context, jvm *attach.JVM, top int) (Result, error) {
+func Take(ctx context.Context, jvm *attach.Session, top int) (Result, error) {
 	return attach.Analyse(ctx, jvm, attach.Want{MemoryPerByte: MemoryPerByte}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, top) })
 }
 

@@ -60,7 +60,7 @@ type Mapping struct {
 }
 
 // Take finds what lies at an address. It stops the JVM unless that is a library.
-func Take(ctx context.Context, jvm *attach.JVM, a target.Address) (Place, error) {
+func Take(ctx context.Context, jvm *attach.Session, a target.Address) (Place, error) {
 	need := attach.Metadata
 	place, err := attach.Peek(jvm, func(v *attach.View) (Place, error) {
 		mappings, err := v.VM.Target.Mappings()
