@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
@@ -45,7 +46,9 @@ func (q Query) readRehearsed(ctx context.Context, jvm *attach.Session, w workloa
 func (q Query) rehearse(v *attach.View, deep []target.Range) error {
 	_, heapErr := v.GC.Retain()
 	// What is wrong here is just as wrong when Read comes to it, and is reported then.
-	_, _ = Query{Virtual: q.Virtual, rehearsal: true}.Read(&attach.View{VM: v.VM, Heap: v.Heap, LastTry: true})
+	trial := *v
+	trial.Caveats, trial.LastTry = &heap.Caveats{}, true
+	_, _ = Query{Virtual: q.Virtual, rehearsal: true}.Read(&trial)
 	for _, stack := range deep {
 		words := v.VM.Reader().Words(stack.End-stackEnd, stackEnd/8)
 		slices.Sort(words)
