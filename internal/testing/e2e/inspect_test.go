@@ -69,12 +69,14 @@ func (v inspected) fieldList() string {
 const roomToAge = "-Xms128m"
 
 func TestInspectAgreesWithJava(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Matrix.With(jvmtest.Smoke), func(t *testing.T, jdk jvmtest.JDK) {
 		checkValues(t, jdk.Start(t, jvmtest.Fixture{Class: "Values", Flags: jdk.Flags(jvmtest.G1, roomToAge)}))
 	})
 }
 
 func TestInspectWithOtherObjectLayouts(t *testing.T) {
+	t.Parallel()
 	type row struct{ jdk, flags string }
 	jvmtest.EachRow(t, []row{
 		{"8", "-XX:-UseCompressedOops"},

@@ -173,14 +173,17 @@ func checkAgainstJstack(t *testing.T, vm *jvmtest.JVM, gc jvmtest.Collector, pre
 }
 
 func TestStackMatchesTheJVM(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Matrix.With(jvmtest.Smoke), func(t *testing.T, jdk jvmtest.JDK) { checkStacks(t, jdk, jvmtest.G1) })
 }
 
 func TestStackUnderConcurrentCollectors(t *testing.T) {
+	t.Parallel()
 	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Traced, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) { checkStacks(t, jdk, gc) })
 }
 
 func TestStackInEachLockingMode(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][2]string{
 		{"8", "-XX:BiasedLockingStartupDelay=0"}, {"17", "-XX:+UseBiasedLocking"}, {"21", "-XX:LockingMode=2"},
 		{"25", "-XX:LockingMode=0"}, {"25", "-XX:LockingMode=1"}, {"25", "-XX:+UseCompactObjectHeaders"},

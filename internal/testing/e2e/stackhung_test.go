@@ -40,6 +40,7 @@ func suspendJVM(t *testing.T, vm *jvmtest.JVM) {
 }
 
 func TestStackOfASuspendedJVMWithoutAttach(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startStacks(t, jdk, jvmtest.Serial, "-XX:+DisableAttachMechanism")
 		jvmtest.JSON[stackResult](t, "stack", vm.Target()).checkTraces(t, vm.Truth)
@@ -105,6 +106,7 @@ var spinnerCalls = map[string][]string{
 }
 
 func TestStackOfARunningThreadIsALegalChain(t *testing.T) {
+	t.Parallel()
 	const stops = 500
 	jvmtest.Each(t, jvmtest.Matrix, func(t *testing.T, jdk jvmtest.JDK) {
 		// A shell stands between, because a parent that waits for the JVM would take each stop for its exit.

@@ -29,6 +29,7 @@ type throngResult struct {
 
 // So many threads are decoded from a copy, after the release.
 func TestStackOfManyUnnamedVirtualThreads(t *testing.T) {
+	t.Parallel()
 	const count, depths = 5002, 10
 	jvmtest.EachCollector(t, jvmtest.Set{"21", "25", "27"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Throng", Flags: jdk.Flags(gc), Args: []string{strconv.Itoa(count)}})

@@ -56,6 +56,7 @@ func ownThreads(dump string) (threads []string) {
 }
 
 func TestStackFindsWhatIsStuck(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Matrix.With(jvmtest.Set{"20", "23"}), func(t *testing.T, jdk jvmtest.JDK) {
 		flags := []string{"-XX:-UseDynamicNumberOfGCThreads"}
 		if jdk.Release >= 17 {

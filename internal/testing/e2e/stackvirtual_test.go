@@ -51,11 +51,13 @@ func checkVirtuals(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 }
 
 func TestStackOfVirtualThreads(t *testing.T) {
+	t.Parallel()
 	jvmtest.EachCollector(t, jvmtest.Set{"21", "25", "27"}, jvmtest.Collectors, checkVirtuals)
 	jvmtest.Each(t, jvmtest.Set{"22", "23", "24", "26"}, func(t *testing.T, jdk jvmtest.JDK) { checkVirtuals(t, jdk, jvmtest.G1) })
 }
 
 func TestStackSaysThatUntrackedVirtualThreadsAreMissing(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"21"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startVirtuals(t, jdk, jvmtest.Serial, "-Djdk.trackAllThreads=false")
 		run := jvmtest.Run(t, "stack", "--virtual", "--json", vm.Target())

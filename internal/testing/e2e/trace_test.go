@@ -56,6 +56,7 @@ func traceCommand(t *testing.T, vm *jvmtest.JVM, command string, args ...string)
 }
 
 func TestTraceKinds(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, withNotes.With(withoutNotes).With(jvmtest.Set{"26"}), func(t *testing.T, jdk jvmtest.JDK) {
 		log := filepath.Join(t.TempDir(), "gc.log")
 		flags := []string{"-Xlog:gc:file=" + log}
@@ -208,6 +209,7 @@ func checkTracedJNI(t *testing.T, vm *jvmtest.JVM) {
 }
 
 func TestProbes(t *testing.T) {
+	t.Parallel()
 	type probe struct {
 		Provider, Name, Flag, Source string
 		Available                    bool

@@ -66,6 +66,7 @@ func traceWork(t *testing.T, vm *jvmtest.JVM, command string, args ...string) (t
 }
 
 func TestTraceAllocExact(t *testing.T) {
+	t.Parallel()
 	// JDK 11 takes the flag even without notes.
 	jvmtest.Each(t, withNotes.With(jvmtest.Set{"11"}), func(t *testing.T, jdk jvmtest.JDK) {
 		// With -Xbatch the loop passes through the interpreter and both compilers.
@@ -119,6 +120,7 @@ func TestTraceAllocSampled(t *testing.T) {
 }
 
 func TestTraceMethods(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, withNotes, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startWorkload(t, jdk, "-XX:+DTraceMethodProbes", "-Xbatch")
 		const rounds = 500
@@ -157,6 +159,7 @@ func TestTraceMethodsEndsAtItsOverhead(t *testing.T) {
 }
 
 func TestTraceSyscallNamesTheCaller(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startWorkload(t, jdk)
 		// The library that opens pipes is loaded only after the trace has begun.

@@ -67,6 +67,7 @@ func TestTraceTouchesOneJVMAndLeavesNothing(t *testing.T) {
 }
 
 func TestTraceEndings(t *testing.T) {
+	t.Parallel()
 	vm := startTraced(t, jvmtest.Need(t, "21"))
 	if _, summary := jvmtest.StartTrace[probeLine](t, "gc", "--duration", "50ms", vm.Target()).Wait(t, 0); summary.EndedBy != "duration" || !summary.Complete {
 		t.Errorf("after --duration: %+v", summary)

@@ -34,6 +34,7 @@ func runLaunch(t *testing.T, cmd *exec.Cmd, exit int) (stdout, stderr string) {
 }
 
 func TestTraceLaunch(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		args := append([]string{"trace", "classes", "--json", "--", "sh", "-c", `exec "$@"`, "sh"}, workloadCommand(t, jdk, "echo=0", "exit=7")...)
 		stdout, stderr := runLaunch(t, exec.Command(jvmtest.Binary(t), args...), 7)
@@ -122,6 +123,7 @@ func TestTraceLaunchThroughSudo(t *testing.T) {
 }
 
 func TestTraceResume(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		jvmtest.NeedTracing(t)
 		flags := []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"}

@@ -55,6 +55,7 @@ func TestTraceMethodsOfVirtualThreads(t *testing.T) {
 }
 
 func TestTraceMonitorsOfVirtualThreads(t *testing.T) {
+	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"24", "25", notedVirtual}, func(t *testing.T, jdk jvmtest.JDK) {
 		jvmtest.NeedTracing(t)
 		flags := []string{"-Xmn8m"}

@@ -47,6 +47,7 @@ func TestARM64(t *testing.T) {
 	if os.Getenv("JSA_VM") == "" {
 		t.Skip("run by `make test-vm`")
 	}
+	t.Parallel()
 	dir := recordOnARM64(t)
 	text, err := os.ReadFile(filepath.Join(dir, "record.json"))
 	check(t, err)

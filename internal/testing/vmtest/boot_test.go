@@ -16,6 +16,7 @@ func TestInDebiansKernel(t *testing.T) {
 	if os.Getenv("JSA_VM") == "" {
 		t.Skip("run by `make test-vm`")
 	}
+	t.Parallel()
 	runtime := filepath.Join(t.TempDir(), "jre")
 	// Later JDKs may come without the modules that jlink needs.
 	jlink := exec.Command(jvmtest.Need(t, "21").Tool("jlink"), "-J-XX:TieredStopAtLevel=1", "--add-modules", "java.base", "--no-header-files", "--output", runtime)
