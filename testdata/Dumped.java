@@ -1,6 +1,7 @@
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 
 /** A heap with a value of every kind, for comparing heap dumps. */
@@ -63,6 +64,16 @@ public class Dumped {
         }
     }
 
+    /** An idle carrier would end by itself after 30 seconds, between two dumps that are compared. */
+    static void endCarriers() throws InterruptedException {
+        for (Thread t : Thread.getAllStackTraces().keySet()) {
+            if (t instanceof ForkJoinWorkerThread) {
+                ((ForkJoinWorkerThread) t).getPool().shutdown();
+                t.join();
+            }
+        }
+    }
+
     static void fill() {
         Link second = new Link();
         second.next = new Object[] {null, new Leaf()};
@@ -88,6 +99,7 @@ public class Dumped {
         while (virtual != null && ((Thread) virtual).getState() != Thread.State.WAITING) {
             Thread.sleep(1);
         }
+        endCarriers();
         System.gc();
         Fixture.serve(words -> {
             weak = new WeakReference<>(new Weak());
