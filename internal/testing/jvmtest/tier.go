@@ -20,9 +20,9 @@ const (
 	rest tier = "rest"
 )
 
-// sampleStride is the distance between the cells of a sample. It is prime, so that a sample of
-// a table of JDKs and collectors runs across both.
-const sampleStride = 7
+// sampleStride is the distance between the cells of a sample. It is a prime above the number of any
+// JDK's collectors, so that a sample runs across both the JDKs and the collectors.
+const sampleStride = 11
 
 func currentTier(t testing.TB) tier {
 	t.Helper()
