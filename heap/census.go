@@ -66,7 +66,7 @@ func (ix *Index) Census(ctx context.Context, options CensusOptions) (Census, err
 		}
 	}
 	if options.List == nil {
-		return census, nil
+		return census, GaveUp(ctx)
 	}
 	stage := Watch(ctx)
 	for o := range ix.Objects(ix.Whole()) {
