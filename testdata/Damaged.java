@@ -33,6 +33,6 @@ public class Damaged {
             Thread.sleep(1);
         }
         System.gc();
-        Fixture.serve(words -> Fixture.say("pid", new java.io.File("/proc/self").getCanonicalFile().getName()));
+        Fixture.serve();
     }
 }

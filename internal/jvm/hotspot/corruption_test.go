@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"runtime/debug"
 	"runtime/metrics"
@@ -14,12 +15,18 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/analysis/estimate"
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/hprof"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
+	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
@@ -34,6 +41,7 @@ import (
 var (
 	corruptions    = flag.Int("corruptions", 30, "how many times to damage each job on each JVM")
 	corruptionSeed = flag.Uint64("corruption-seed", 1, "the seed that picks the damage")
+	replayed       = flag.String("replay", "", "a file that a failure has left, to run in place of the search")
 )
 
 const (
@@ -42,11 +50,16 @@ const (
 	hangLimit       = 30 * time.Second
 )
 
-// corruptionJobs is all that is run on damaged memory.
-var corruptionJobs = []struct {
+type corruptionJob struct {
 	name string
 	run  func(*attach.View) error
-}{
+}
+
+// objectsJob is damaged only in the heap's objects, which would otherwise be one site in a hundred.
+const objectsJob = "analyses of objects"
+
+// corruptionJobs is all that is run on damaged memory.
+var corruptionJobs = []corruptionJob{
 	{"open", reopen},
 	{"layout", layOutClasses},
 	{"inspect", inspectValues},
@@ -58,6 +71,8 @@ var corruptionJobs = []struct {
 	{"read-outs", readOut},
 	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
+	{"analyses", analyse},
+	{objectsJob, analyse},
 }
 
 // reopen goes on to use what it has opened, since damaged tables show only then.
@@ -160,6 +175,33 @@ func trace(v *attach.View) error {
 	return err
 }
 
+// analyse runs all that takes an index. They share one, since the trace takes longest.
+func analyse(v *attach.View) error {
+	ix, err := index(v, heap.Weak)
+	if err != nil {
+		return err
+	}
+	ctx := context.Background()
+	values, _ := expr.Parse("Damaged.values")
+	object, _ := holders.ParseSubject("Damaged.values[5]")
+	texts, _ := holders.ParseSubject("java.lang.String")
+	maps, _ := classname.Parse("java.util.Map")
+	var moment hprof.Moment
+	var errs [10]error
+	_, errs[0] = holders.TreeOf(ctx, ix, holders.Query{}, holders.Limits{Depth: 4, Width: 10})
+	_, errs[1] = holders.FootprintIn(ctx, ix, holders.Query{Object: &values}, 0)
+	_, errs[2] = holders.PathsIn(ctx, ix, object, holders.Query{}, 0)
+	_, errs[3] = holders.PathsIn(ctx, ix, texts, holders.Query{}, 10)
+	_, errs[4] = waste.Of(ctx, ix, 10)
+	_, errs[5] = census.In(ctx, ix).Histogram()
+	_, errs[6] = census.In(ctx, ix).Instances(census.Query{Class: maps})
+	_, errs[7] = estimate.Of(ctx, ix, fieldmodel.Describe(v.VM), 10)
+	classes, _ := ix.Classes()
+	moment.Resolved, errs[8] = v.VM.ResolvedReferences(classes)
+	_, errs[9] = hprof.Write(ctx, ix, moment, io.Discard, hprof.Options{})
+	return errors.Join(errs[:]...)
+}
+
 func index(v *attach.View, scope heap.Scope) (*heap.Index, error) {
 	frozen, err := v.GC.Freeze(true)
 	if err != nil {
@@ -178,8 +220,16 @@ func lastView(vm *hotspot.VM, t target.Target) *attach.View {
 	return v
 }
 
+// Each job reads a snapshot of a real JVM, in which some words are changed. It may fail, but not panic, hang or allocate without bound.
+// Addresses differ between JVMs, so a seed does not repeat a fault. The snapshot and the changes are then kept, and the
+// failure prints the command that replays them. For a longer search, add -corruptions 300 -corruption-seed 2.
+//
 // The cells run one after the other, because allocation is counted for the whole process.
 func TestDamagedMemoryGivesAnAnswerOrAnError(t *testing.T) {
+	if *replayed != "" {
+		replay(t, *replayed)
+		return
+	}
 	for _, cell := range []struct {
 		jdk string
 		gc  jvmtest.Collector
@@ -188,24 +238,20 @@ func TestDamagedMemoryGivesAnAnswerOrAnError(t *testing.T) {
 		{"25", jvmtest.G1}, {"25", jvmtest.Shenandoah}, {"25", jvmtest.GenZGC},
 	} {
 		t.Run(cell.jdk+"/"+string(cell.gc), func(t *testing.T) {
-			stopped := stopDamagedFixture(t, jvmtest.Need(t, cell.jdk), cell.gc)
-			vm, err := hotspot.Open(stopped)
-			if err != nil {
-				t.Fatal(err)
-			}
+			s := newScene(t, startDamagedFixture(t, jvmtest.Need(t, cell.jdk), cell.gc))
 			for i, job := range corruptionJobs {
-				t.Run(job.name, func(t *testing.T) { corrupt(t, vm, job.run, rand.New(rand.NewPCG(*corruptionSeed, uint64(i)))) })
+				t.Run(job.name, func(t *testing.T) { corrupt(t, s, job, rand.New(rand.NewPCG(*corruptionSeed, uint64(i)))) })
 			}
 		})
 	}
 }
 
+func startDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) *jvmtest.JVM {
+	return jdk.Start(t, jvmtest.Fixture{Class: "Damaged", Flags: jdk.Flags(gc, "-Xmx64m", "-Xbatch")})
+}
+
 func stopDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) target.Target {
-	// A process cannot stop a child that it waits for, so a shell stands between.
-	shell := jvmtest.Spawn(t, "sh", slices.Concat([]string{"-c", `"$@"; exit`, "sh", jdk.Tool("java"), "-XX:+UnlockExperimentalVMOptions"},
-		jdk.Flags(gc, "-Xmx64m", "-XX:TieredStopAtLevel=1", "-Xbatch", "-cp", jvmtest.Fixture{Class: "Damaged"}.Compile(t), "Damaged"))...)
-	shell.Await(t, "READY")
-	process, err := ptrace.Open(procfs.PID((&jvmtest.JVM{Process: shell}).Send(t, "pid").Int(t, "pid")))
+	process, err := ptrace.Open(procfs.PID(startDamagedFixture(t, jdk, gc).PID))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -218,36 +264,59 @@ func stopDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) tar
 	return stop
 }
 
-func corrupt(t *testing.T, vm *hotspot.VM, job func(*attach.View) error, random *rand.Rand) {
+// rehearse runs a job with no damage, and returns the sites at which it is to be damaged.
+func rehearse(t *testing.T, vm *hotspot.VM, job corruptionJob) []*readSite {
 	seen := &recorder{Target: vm.Target, byCaller: map[[6]uintptr]*readSite{}}
 	v := lastView(vm, seen)
 	v.VM.Uncached()
-	if err := job(v); err != nil {
+	if err := job.run(v); err != nil {
 		t.Fatalf("with no damage: %v", err)
 	}
-	noticed := 0
+	if job.name != objectsJob {
+		return seen.sites
+	}
+	return slices.DeleteFunc(seen.sites, func(s *readSite) bool { return !s.viewed })
+}
+
+func corrupt(t *testing.T, s *scene, job corruptionJob, random *rand.Rand) {
+	sites, noticed := rehearse(t, s.vm, job), 0
 	for range *corruptions {
 		var flips []flip
 		for range 1 + random.IntN(3) {
-			flips = append(flips, seen.sites[random.IntN(len(seen.sites))].damage(random, vm.Target)...)
+			flips = append(flips, sites[random.IntN(len(sites))].damage(random, s.vm.Target)...)
 		}
-		v := lastView(vm, &damaged{vm.Target, flips})
-		err := watch(flips, func() error { return job(v) })
+		err := try(s.vm, job, flips, func(fault error) {
+			t.Errorf("%v\nafter %v\nTo repeat this, run: %s", fault, flips[:min(len(flips), 3)], s.keep(t, job, flips))
+		})
 		if err != nil {
 			noticed++
 		}
-		if err != nil && (errors.Is(err, errFault) || strings.Contains(err.Error(), "runtime error")) {
-			t.Errorf("%v\nafter %v", err, flips[:min(len(flips), 3)])
-		}
 	}
-	t.Logf("%d sites; %d of %d runs gave an error", len(seen.sites), noticed, *corruptions)
+	t.Logf("%d sites; %d of %d runs gave an error", len(sites), noticed, *corruptions)
 }
 
-var errFault = errors.New("fault")
-
-// watch turns a panic or a large allocation into errFault. A job that runs away cannot be ended,
+// try returns the error of a job on damaged memory, and reports a fault. A job that runs away cannot be ended,
 // so that ends the test program, with the stacks of all goroutines.
-func watch(flips []flip, job func() error) error {
+func try(vm *hotspot.VM, job corruptionJob, flips []flip, report func(fault error)) error {
+	v := lastView(vm, &damaged{vm.Target, flips})
+	err := watch(func() error { return job.run(v) })
+	if err != nil && (errors.Is(err, errFault) || strings.Contains(err.Error(), "runtime error")) {
+		report(err)
+	}
+	if errors.Is(err, errRunaway) {
+		debug.SetTraceback("all")
+		panic(err)
+	}
+	return err
+}
+
+var (
+	errFault   = errors.New("fault")
+	errRunaway = fmt.Errorf("%w: still running", errFault)
+)
+
+// watch turns a panic, a large allocation or a hang into errFault.
+func watch(job func() error) error {
 	done, before, began := make(chan error, 1), allocated(), time.Now()
 	go func() {
 		defer func() {
@@ -266,8 +335,7 @@ func watch(flips []flip, job func() error) error {
 			return err
 		case <-time.After(50 * time.Millisecond):
 			if n := allocated() - before; n > 4*allocationLimit || time.Since(began) > hangLimit {
-				debug.SetTraceback("all")
-				panic(fmt.Sprintf("still running after %v and %d MB, with %v", time.Since(began), n>>20, flips))
+				return fmt.Errorf("%w after %v and %d MB", errRunaway, time.Since(began), n>>20)
 			}
 		}
 	}

@@ -12,25 +12,25 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// damaged is a stopped JVM in which some bytes read differently. The JVM itself is not changed.
+// damaged is a target in which some bytes read differently. The target itself is not changed.
 type damaged struct {
 	target.Target
 	flips []flip
 }
 
 type flip struct {
-	at    target.Address
-	bytes []byte
-	site  *readSite
+	At    target.Address
+	Bytes []byte
+	Site  string
 }
 
-func (f flip) String() string { return fmt.Sprintf("% x at %v, read by%v", f.bytes, f.at, f.site) }
+func (f flip) String() string { return fmt.Sprintf("% x at %v, read by%v", f.Bytes, f.At, f.Site) }
 
 func (d *damaged) Read(p []byte, a target.Address) error {
 	err := d.Target.Read(p, a)
 	for _, f := range d.flips {
-		for i, b := range f.bytes {
-			if at := f.at.Add(target.Size(i)).Sub(a); at < target.Size(len(p)) {
+		for i, b := range f.Bytes {
+			if at := f.At.Add(target.Size(i)).Sub(a); at < target.Size(len(p)) {
 				p[at] = b
 			}
 		}
@@ -55,6 +55,8 @@ func copyOf(mem target.Memory, r target.Range) []byte {
 type readSite struct {
 	callers [6]uintptr
 	reads   []target.Range
+	// viewed is set where the heap's objects are read.
+	viewed bool
 }
 
 func (s *readSite) String() string {
@@ -77,23 +79,33 @@ type recorder struct {
 
 func (r *recorder) Read(p []byte, a target.Address) error {
 	err := r.Target.Read(p, a)
-	if err != nil || len(p) == 0 {
-		return err
+	if err == nil {
+		r.note(a, len(p), false)
+	}
+	return err
+}
+
+func (r *recorder) View(at target.Range) []byte {
+	data := copyOf(r.Target, at)
+	r.note(at.Start, len(data), true)
+	return data
+}
+
+func (r *recorder) note(a target.Address, size int, viewed bool) {
+	if size == 0 {
+		return
 	}
 	var callers [6]uintptr
-	runtime.Callers(2, callers[:])
+	runtime.Callers(3, callers[:])
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	site := r.byCaller[callers]
 	if site == nil {
-		site = &readSite{callers: callers}
+		site = &readSite{callers: callers, viewed: viewed}
 		r.byCaller[callers], r.sites = site, append(r.sites, site)
 	}
-	site.reads = append(site.reads, target.Range{Start: a, End: a.Add(target.Size(len(p)))})
-	return nil
+	site.reads = append(site.reads, target.Range{Start: a, End: a.Add(target.Size(size))})
 }
-
-func (r *recorder) View(at target.Range) []byte { return copyOf(r, at) }
 
 // damage changes words that one site has read: more of them where it reads in bulk.
 func (s *readSite) damage(random *rand.Rand, mem target.Memory) (flips []flip) {
@@ -108,7 +120,7 @@ func (s *readSite) damage(random *rand.Rand, mem target.Memory) (flips []flip) {
 			// What the site read elsewhere makes a cycle of a list, and so may a pointer to the word's own struct.
 			wordAt(mem, s.reads[0].Start), wordAt(mem, s.reads[random.IntN(len(s.reads))].Start), uint64(at) - 8*random.Uint64N(4),
 		}
-		flips = append(flips, flip{at, binary.LittleEndian.AppendUint64(nil, choices[random.IntN(len(choices))])[:width], s})
+		flips = append(flips, flip{at, binary.LittleEndian.AppendUint64(nil, choices[random.IntN(len(choices))])[:width], s.String()})
 	}
 	return flips
 }
