@@ -25,6 +25,8 @@ func readSupportTable(t *testing.T, tested []int) map[supportCell]map[string]str
 	for line := range strings.Lines(string(text)) {
 		if strings.HasPrefix(line, "| ") {
 			rows = append(rows, strings.Split(strings.Trim(line, "| \n"), " | "))
+		} else if rows != nil && !strings.HasPrefix(line, "|") {
+			break // the page has other tables
 		}
 	}
 	table := map[supportCell]map[string]string{}
