@@ -11,6 +11,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -230,20 +231,22 @@ func TestDamagedMemoryGivesAnAnswerOrAnError(t *testing.T) {
 		replay(t, *replayed)
 		return
 	}
-	for _, cell := range []struct {
+	var turn sync.Mutex
+	type row struct {
 		jdk string
 		gc  jvmtest.Collector
-	}{
+	}
+	jvmtest.EachRow(t, []row{
 		{"8", jvmtest.CMS}, {"8", jvmtest.G1}, {"17", jvmtest.G1}, {"17", jvmtest.Shenandoah}, {"17", jvmtest.ZGC},
 		{"25", jvmtest.G1}, {"25", jvmtest.Shenandoah}, {"25", jvmtest.GenZGC},
-	} {
-		t.Run(cell.jdk+"/"+string(cell.gc), func(t *testing.T) {
-			s := newScene(t, startDamagedFixture(t, jvmtest.Need(t, cell.jdk), cell.gc))
-			for i, job := range corruptionJobs {
-				t.Run(job.name, func(t *testing.T) { corrupt(t, s, job, rand.New(rand.NewPCG(*corruptionSeed, uint64(i)))) })
-			}
-		})
-	}
+	}, func(t *testing.T, cell row) {
+		turn.Lock()
+		t.Cleanup(turn.Unlock)
+		s := newScene(t, startDamagedFixture(t, jvmtest.Need(t, cell.jdk), cell.gc))
+		for i, job := range corruptionJobs {
+			t.Run(job.name, func(t *testing.T) { corrupt(t, s, job, rand.New(rand.NewPCG(*corruptionSeed, uint64(i)))) })
+		}
+	})
 }
 
 func startDamagedFixture(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) *jvmtest.JVM {
