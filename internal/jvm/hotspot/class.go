@@ -88,7 +88,7 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 	if super := r.Pointer(members, e.Super); super != 0 {
 		c.Super = vm.class(r, e, super, depth+1)
 	}
-	symbol := e.Symbol.text(r, r.Pointer(members, e.Name))
+	symbol := e.Symbol.text(r, vm.symbols, r.Pointer(members, e.Name))
 	switch layout := int32(r.Int(members, e.Layout)); {
 	case layout >= 0:
 		c.InstanceSize, c.Access = target.Size(layout&^layoutSlowPathBit), heap.Access(r.Uint(members, e.Access))

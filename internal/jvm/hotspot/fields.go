@@ -82,8 +82,8 @@ func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *heap.Class, depth 
 			symbols = e.VMSymbols.Address
 		}
 		fields[i] = heap.Field{
-			Name:   k.Symbol.text(r, r.Element(symbols, record.name)),
-			Type:   heap.Descriptor(k.Symbol.text(r, r.Element(symbols, record.signature))),
+			Name:   k.Symbol.text(r, vm.symbols, r.Element(symbols, record.name)),
+			Type:   heap.Descriptor(k.Symbol.text(r, vm.symbols, r.Element(symbols, record.signature))),
 			Offset: record.offset, Access: record.access, Injected: record.injected, DeclaredIn: c,
 		}
 		if record.flat {

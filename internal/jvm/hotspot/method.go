@@ -89,7 +89,7 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 		if index == 0 {
 			return ""
 		}
-		return k.Symbol.text(r, r.Element(pool.Add(e.PoolHeader), r.Limit("constants", int64(index), int(r.Int(pool, e.PoolLength))-1)))
+		return k.Symbol.text(r, vm.symbols, r.Element(pool.Add(e.PoolHeader), r.Limit("constants", int64(index), int(r.Int(pool, e.PoolLength))-1)))
 	}
 	m := &Method{Address: a, Class: class, Name: symbol(r.Uint(constant, e.Name)), Signature: symbol(r.Uint(constant, e.Signature)), Access: heap.Access(r.Uint(a, e.Access))}
 	if e.SourceInPool.Exists() {

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -13,10 +14,31 @@ type symbolEntries struct {
 	Body   vmstructs.Field `vm:"Symbol::_body" kind:"integer"`
 }
 
-func (e symbolEntries) text(r *vmstructs.Reader, symbol target.Address) string {
+// longSymbols has one copy of each long symbol that a VM has read. Thousands of fields and methods may share
+// a symbol, and a copy of 64 KB for each would take gigabytes.
+type longSymbols struct {
+	sync.Mutex
+	texts map[target.Address]string
+}
+
+const longSymbol = 256
+
+func (e symbolEntries) text(r *vmstructs.Reader, long *longSymbols, symbol target.Address) string {
 	// The low bit of a constant pool slot is a tag in old releases.
 	symbol &^= 1
-	return decodeModifiedUTF8(r.Bytes(e.Body.In(symbol), target.Size(r.UintAt(e.Length.In(symbol), 2))))
+	length := target.Size(r.UintAt(e.Length.In(symbol), 2))
+	if length < longSymbol {
+		return decodeModifiedUTF8(r.Bytes(e.Body.In(symbol), length))
+	}
+	long.Lock()
+	defer long.Unlock()
+	text, known := long.texts[symbol]
+	if !known {
+		if text = decodeModifiedUTF8(r.Bytes(e.Body.In(symbol), length)); r.Err() == nil {
+			long.texts[symbol] = text
+		}
+	}
+	return text
 }
 
 // decodeModifiedUTF8 decodes the class file encoding, which writes NUL as two bytes and a

@@ -1,11 +1,15 @@
 package hotspot
 
 import (
+	"strings"
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // encodeModifiedUTF8 follows section 4.4.7 of the JVM specification.
@@ -38,4 +42,30 @@ func TestAnyBytesDecodeToValidText(t *testing.T) {
 			t.Fatalf("got %q", got)
 		}
 	})
+}
+
+// countedMemory starts at the address 0.
+type countedMemory struct {
+	data []byte
+	read int
+}
+
+func (m *countedMemory) Read(p []byte, a target.Address) error {
+	m.read += copy(p, m.data[a:])
+	return nil
+}
+
+func TestALongSymbolIsCopiedOnce(t *testing.T) {
+	const at = 1 << 16
+	want := strings.Repeat("x", 0xffff)
+	memory := &countedMemory{data: append(make([]byte, at), "\xff\xff"+want...)}
+	entries, long := symbolEntries{Body: vmstructs.Field{Offset: 2}}, &longSymbols{texts: map[target.Address]string{}}
+	for range 10 {
+		if got := entries.text(vmstructs.NewReader(memory, 8), long, at); got != want {
+			t.Fatalf("a symbol of %d bytes", len(got))
+		}
+	}
+	if memory.read > 2*len(want) {
+		t.Errorf("%d bytes were read", memory.read)
+	}
 }

@@ -32,6 +32,7 @@ type VM struct {
 	*fixed
 	mem     target.Memory
 	classes *classCache
+	symbols *longSymbols
 }
 
 // fixed is what all VMs of one JVM share. A feature whose entries are missing fails only when it is used.
@@ -142,6 +143,7 @@ func (vm *VM) On(t target.Target) *VM {
 	fresh := *vm
 	fresh.Target, fresh.mem = t, target.NewCache(t, cacheSize)
 	fresh.classes = &classCache{byAddress: map[target.Address]*heap.Class{}, methods: map[target.Address]*Method{}}
+	fresh.symbols = &longSymbols{texts: map[target.Address]string{}}
 	return &fresh
 }
 
