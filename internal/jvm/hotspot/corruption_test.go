@@ -288,28 +288,28 @@ func corrupt(t *testing.T, s *scene, job corruptionJob, random *rand.Rand) {
 		for range 1 + random.IntN(3) {
 			flips = append(flips, sites[random.IntN(len(sites))].damage(random, s.vm.Target)...)
 		}
-		err := try(s.vm, job, flips, func(fault error) {
-			t.Errorf("%v\nafter %v\nTo repeat this, run: %s", fault, flips[:min(len(flips), 3)], s.keep(t, job, flips))
-		})
-		if err != nil {
+		if try(t, s.vm, job, flips, func() string { return s.keep(t, job, flips) }) != nil {
 			noticed++
 		}
 	}
 	t.Logf("%d sites; %d of %d runs gave an error", len(sites), noticed, *corruptions)
 }
 
-// try returns the error of a job on damaged memory, and reports a fault. A job that runs away cannot be ended,
-// so that ends the test program, with the stacks of all goroutines.
-func try(vm *hotspot.VM, job corruptionJob, flips []flip, report func(fault error)) error {
+// try returns the error of a job on damaged memory, and fails the test for a fault. keep returns the file that repeats that.
+func try(t *testing.T, vm *hotspot.VM, job corruptionJob, flips []flip, keep func() string) error {
 	v := lastView(vm, &damaged{vm.Target, flips})
 	err := watch(func() error { return job.run(v) })
-	if err != nil && (errors.Is(err, errFault) || strings.Contains(err.Error(), "runtime error")) {
-		report(err)
+	if err == nil || !errors.Is(err, errFault) && !strings.Contains(err.Error(), "runtime error") {
+		return err
 	}
+	message := fmt.Sprintf("%v\nafter %v\nTo repeat this: go test ./internal/jvm/hotspot -run DamagedMemory -replay %s", err, flips[:min(len(flips), 3)], keep())
 	if errors.Is(err, errRunaway) {
+		// The job cannot be ended, so the program is, with all stacks. A panic of the test's own goroutine would first unmap what the job reads.
 		debug.SetTraceback("all")
-		panic(err)
+		go func() { panic(message) }()
+		select {}
 	}
+	t.Error(message)
 	return err
 }
 

@@ -66,13 +66,13 @@ func openSnapshot(t *testing.T, dir string) *hotspot.VM {
 	return vm
 }
 
-// keep returns the command that repeats a run.
+// keep returns the name of a file that repeats a run.
 func (s *scene) keep(t *testing.T, job corruptionJob, flips []flip) string {
 	file, err := os.CreateTemp(s.dir, "fault-")
 	check(t, err)
 	check(t, errors.Join(gob.NewEncoder(file).Encode(keptFault{job.name, flips}), file.Close()))
 	s.kept = true
-	return "go test ./internal/jvm/hotspot -run DamagedMemory -replay " + file.Name()
+	return file.Name()
 }
 
 func replay(t *testing.T, name string) {
@@ -86,6 +86,6 @@ func replay(t *testing.T, name string) {
 	}
 	vm := openSnapshot(t, filepath.Dir(name))
 	rehearse(t, vm, corruptionJobs[i])
-	err = try(vm, corruptionJobs[i], kept.Flips, func(fault error) { t.Errorf("%v\nafter %v", fault, kept.Flips) })
+	err = try(t, vm, corruptionJobs[i], kept.Flips, func() string { return name })
 	t.Logf("the job gave the error %v", err)
 }
