@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
@@ -49,7 +49,7 @@ var (
 	// ErrUnreadable means that the process, the capture or the file does not hold the bytes asked for.
 	ErrUnreadable = target.ErrUnreadable
 	// ErrCutShort means that a core or snapshot has lost so much of its end that it cannot be opened.
-	ErrCutShort = corefile.ErrCutShort
+	ErrCutShort = mapped.ErrCutShort
 	// ErrClosed means that a JVM was used after Close, or a View or its objects after their function had returned.
 	ErrClosed = errors.New("the JVM is no longer being read")
 )

@@ -1,4 +1,4 @@
-// Package jsa runs your own logic against a HotSpot JVM, from outside: a running one, a core or a snapshot.
+// Package jsa runs your own logic against a HotSpot JVM, from outside: a running one, a core, a snapshot or a heap dump.
 //
 // Open a target, then pass a function to one of three ways of reading:
 //
@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -33,6 +34,8 @@ type Options struct {
 	TempDir string
 	// Sysroot is a directory with the files that a core lacks.
 	Sysroot string
+	// Assume is the options that the JVM of a heap dump ran with, such as "-XX:-UseCompressedOops". Without it they are inferred.
+	Assume string
 }
 
 func (o Options) internal() attach.Options {
@@ -50,10 +53,18 @@ func OpenPID(pid int, options Options) (*JVM, error) {
 	return opened(func() (*attach.Session, error) { return attach.OpenPID(procfs.PID(pid), options.internal()) })
 }
 
-// OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.
+// OpenFile opens a snapshot, a core from the kernel or gcore, or an HPROF heap dump. It may be compressed with gzip or zstd.
 // The file must not change while it is open.
 func OpenFile(name string, options Options) (*JVM, error) {
-	return opened(func() (*attach.Session, error) { return attach.OpenFile(name, options.internal()) })
+	inner := options.internal()
+	if options.Assume != "" {
+		stated, err := fieldmodel.ParseOptions(options.Assume)
+		if err != nil {
+			return nil, err
+		}
+		inner.Assume = &stated
+	}
+	return opened(func() (*attach.Session, error) { return attach.OpenFile(name, inner) })
 }
 
 func opened(open func() (*attach.Session, error)) (*JVM, error) {
@@ -73,13 +84,14 @@ func (j *JVM) Close() error {
 	return j.inner.Close()
 }
 
-// PID returns the id that the JVM's process has, or had.
+// PID returns the id that the JVM's process has, or had. It is 0 for a heap dump.
 func (j *JVM) PID() int { return int(j.inner.PID()) }
 
 // Release returns the number in "JDK 17".
-func (j *JVM) Release() int { return j.inner.Version().Feature }
+func (j *JVM) Release() int { return j.inner.Release() }
 
 // Collector names the garbage collector: Serial, Parallel, CMS, Epsilon, G1, Shenandoah, ZGC or Generational ZGC.
+// It is empty for a heap dump.
 func (j *JVM) Collector() string { return string(j.inner.Collector()) }
 
 // Report qualifies the answers that a JVM has given so far.

@@ -10,6 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Address is an address in the JVM's process.
@@ -47,8 +48,19 @@ func reading[T any](v *View, f func() (T, error)) (none T, _ error) {
 
 // Flag returns the value that a -XX flag had when the JVM was opened, as the command line would give it.
 func (v *View) Flag(name string) (value string, exists bool) {
+	if v.inner.VM == nil {
+		return "", false
+	}
 	flag, exists := v.inner.VM.Flag(name)
 	return flag.Value, exists
+}
+
+// tables is empty for a heap dump.
+func (v *View) tables() *vmstructs.Tables {
+	if v.inner.VM == nil {
+		return &vmstructs.Tables{}
+	}
+	return v.inner.VM.Tables
 }
 
 // Member is an entry of HotSpot's table of its own C++ members, gHotSpotVMStructs.
@@ -63,7 +75,7 @@ type Member struct {
 
 // Member looks up "Type::member", in base classes too. Entries differ between releases.
 func (v *View) Member(name string) (m Member, exists bool) {
-	tables := v.inner.VM.Tables
+	tables := v.tables()
 	field, static := tables.Field(name), tables.Static(name)
 	m = Member{Type: tables.TypeOf(name), Width: Size(max(field.Width, static.Width)), Address: Address(static.Address), Offset: Size(field.Offset)}
 	return m, field.Exists() || static.Exists()
@@ -71,18 +83,21 @@ func (v *View) Member(name string) (m Member, exists bool) {
 
 // SizeOf looks up the size of one of HotSpot's C++ types.
 func (v *View) SizeOf(typeName string) (size Size, exists bool) {
-	size = Size(v.inner.VM.Tables.SizeOf(typeName))
+	size = Size(v.tables().SizeOf(typeName))
 	return size, size != 0
 }
 
 // Constant looks up one of HotSpot's integer constants.
 func (v *View) Constant(name string) (value int64, exists bool) {
-	c := v.inner.VM.Tables.Constant(name)
+	c := v.tables().Constant(name)
 	return c.Value, c.Exists()
 }
 
 // Read fills all of p from the JVM's memory, or fails. A capture holds little outside the Java heap.
 func (v *View) Read(p []byte, at Address) error {
+	if v.inner.VM == nil {
+		return target.Errorf(ErrUnsupported, "a heap dump does not have the bytes of the JVM's memory")
+	}
 	_, err := reading(v, func() (int, error) { return len(p), v.inner.VM.Target.Read(p, target.Address(at)) })
 	return err
 }
@@ -169,6 +184,8 @@ func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 		switch {
 		case v.reachable != nil:
 			return v.reachable.Census(v.ctx, options)
+		case v.inner.VM == nil:
+			return v.inner.Census(options)
 		case v.held == nil:
 			return heap.Census{}, target.Errorf(ErrUnsupported, "the heap of a running JVM cannot be walked: use Hold or Capture")
 		}

@@ -13,6 +13,9 @@ import (
 // classes and objects may change under it.
 func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
+		if j.inner.IsDump() {
+			return onDump(ctx, j, read)
+		}
 		return attach.Peek(j.inner, func(v *attach.View) (T, error) { return withView(&View{inner: v}, read) })
 	})
 }
@@ -25,6 +28,9 @@ func Peek[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, e
 // fails with [ErrTimeLimit]; Hold returns when read has.
 func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
+		if j.inner.IsDump() {
+			return onDump(ctx, j, read)
+		}
 		h := &hold{jvm: j.inner}
 		result, err := attach.Hold(ctx, j.inner, attach.Objects, func(v *attach.View) (T, error) { return withView(&View{inner: v, held: h}, read) })
 		if h.refusal != nil && errors.Is(err, ErrTimeLimit) {
@@ -32,6 +38,13 @@ func Hold[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, e
 			err = h.refusal
 		}
 		return result, err
+	})
+}
+
+// onDump is Peek and Hold for a heap dump, which has one moment and no pause.
+func onDump[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
+	return attach.HoldHeap(ctx, j.inner, attach.Objects, func(v *attach.HeapView) (T, error) {
+		return withView(&View{inner: &attach.View{HeapView: *v}}, read)
 	})
 }
 
@@ -51,14 +64,17 @@ func (h *hold) allowWalk() error {
 // every collector. If the copy would leave the machine short of both memory and disk, the JVM is not stopped.
 func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
-		var view *attach.View
+		view := &attach.View{}
 		want := attach.Want{InStop: func(v *attach.View) error {
 			view = v
 			return nil
 		}}
 		// The copy is as large as the heap, and the caller may not come back for a long time.
 		defer func() { _ = j.inner.Forget() }()
-		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) { return withView(&View{inner: view, ctx: ctx, reachable: ix}, read) })
+		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) {
+			view.Heap = ix.Heap
+			return withView(&View{inner: view, ctx: ctx, reachable: ix}, read)
+		})
 	})
 }
 

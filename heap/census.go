@@ -1,8 +1,10 @@
 package heap
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -78,4 +80,39 @@ func (ix *Index) Census(ctx context.Context, options CensusOptions) (Census, err
 		}
 	}
 	return census, stage.Err()
+}
+
+// Extents collects them on one goroutine, of which only those with the lowest addresses may be wanted.
+type Extents struct {
+	extents []Extent
+	// cutoff, once set, is an address that enough lower ones have ruled out.
+	cutoff target.Address
+}
+
+// Add keeps at least the limit lowest, or all if that is 0.
+func (l *Extents) Add(e Extent, limit int) {
+	const slack = 1024
+	if l.cutoff != 0 && e.Address > l.cutoff {
+		return
+	}
+	if l.extents = append(l.extents, e); limit > 0 && len(l.extents) > 2*limit+slack {
+		l.extents = lowest(l.extents, limit)
+		l.cutoff = l.extents[limit-1].Address
+	}
+}
+
+func lowest(extents []Extent, limit int) []Extent {
+	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Compare(a.Address, b.Address) })
+	if limit > 0 && len(extents) > limit {
+		return extents[:limit]
+	}
+	return extents
+}
+
+// Lowest joins lists, in ascending order.
+func Lowest(lists []Extents, limit int) (all []Extent) {
+	for _, l := range lists {
+		all = append(all, l.extents...)
+	}
+	return lowest(all, limit)
 }

@@ -52,6 +52,9 @@ type Class struct {
 	// The heap may hold archived objects of it, which Java code cannot see.
 	NotLoaded bool
 
+	// MayBeInterface is set by a source that does not know interfaces, where it cannot rule one out.
+	MayBeInterface bool
+
 	Members
 }
 
@@ -197,6 +200,9 @@ func (h *Heap) Subtypes(of []*Class) (map[*Class]bool, error) {
 	}
 	given, indirect := map[target.Address]bool{}, false
 	for _, c := range of {
+		if c.MayBeInterface {
+			return nil, target.Errorf(target.ErrUnsupported, "%s has no instances, unless it is an interface: a heap dump does not say which classes implement one, so name a class that does", c.Name)
+		}
 		given[c.Address], indirect = true, indirect || c.Access&AccessInterface != 0 || c.Element == Reference
 	}
 	subtypes := map[*Class]bool{}

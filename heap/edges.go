@@ -58,7 +58,7 @@ func (ix *Index) Edges(from Object, visit func(Edge)) {
 		if class.role == mirrorRole {
 			ix.run(ix.statics(class, data), class.InstanceSize, EdgeStatic, visit)
 		}
-		if i, known := ix.loaderOf[target.Address(load(data, class.roleField))]; known {
+		if i, known := ix.loaderOf[ix.pointerIn(class, data)]; known {
 			visit(Edge{Kind: EdgeLoaderData, Loader: int32(i)})
 		}
 	case chunkRole:

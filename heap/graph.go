@@ -21,7 +21,9 @@ type Contents struct {
 	Moving bool
 	// Archive is where classes lie that objects may name though they are not loaded. Such objects are left out.
 	Archive target.Range
-	// Guesser is needed where some roots are not exact, or there are stack chunks.
+	// Dangling is set where a reference may name an object that the source has left out. That is then no sign of damage.
+	Dangling bool
+	// Guesser is needed where some roots are not exact. Without it, the frames in stack chunks hold nothing.
 	Guesser Guesser
 	// Sweep calls visit with every object, garbage included, for as long as that returns true. It returns how many
 	// stretches of memory it could not finish. It is nil where garbage cannot be found.

@@ -52,7 +52,7 @@ func (g *Holding) addLoaders() {
 }
 
 var rootStrength = map[RootKind]Strength{
-	RootJNIGlobal: ByJVM, RootVM: ByJVM, RootThread: ByName, RootJNILocal: ByStack, RootStack: ByStack, RootCode: ByStack, RootWeak: ByWeak,
+	RootJNIGlobal: ByJVM, RootVM: ByJVM, RootThread: ByName, RootJNILocal: ByStack, RootStack: ByStack, RootFrame: ByStack, RootCode: ByStack, RootWeak: ByWeak,
 }
 
 func (g *Holding) addRoots() {

@@ -129,7 +129,7 @@ func (o Object) Mirrors() target.Address {
 	if o.Class.role != mirrorRole {
 		return 0
 	}
-	return target.Address(load(o.data, o.Class.roleField))
+	return o.heap.pointerIn(o.Class, o.data)
 }
 
 // Reference decodes the reference that starts p, which is part of an object's Bytes.

@@ -37,6 +37,12 @@ type Marker interface {
 	DecodeMark(word uint64) (Mark, error)
 }
 
+// HasMarks reports whether the source is a Marker.
+func (h *Heap) HasMarks() bool {
+	_, has := h.source.(Marker)
+	return has
+}
+
 // Mark decodes the object's mark word.
 func (o Object) Mark() (Mark, error) {
 	if err := o.usable(); err != nil {

@@ -14,6 +14,8 @@ const (
 	// RootStack is the slots of a thread's Java frames that may hold references. Of a thread that
 	// runs Java code, it is also every word of its top two frames and of its registers.
 	RootStack RootKind = "stack (conservative)"
+	// RootFrame is like RootStack, from a source that knows exactly.
+	RootFrame RootKind = "stack"
 	// RootCode is the constants of the compiled methods whose addresses are on a stack.
 	RootCode RootKind = "compiled code (conservative)"
 	// RootStatic is the classes that are never unloaded, and so their static fields. RootFinalizer is the garbage

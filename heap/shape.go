@@ -29,6 +29,11 @@ type shape struct {
 // Number returns the index, in Index.Tallies, of a class of a Graph.
 func (c *Class) Number() int { return c.number }
 
+// pointerIn reads the address that an object's role is about.
+func (h *Heap) pointerIn(class *Class, data []byte) target.Address {
+	return target.Address(load(data, class.roleField) & (1<<(8*h.Format.AddressSize) - 1))
+}
+
 // count returns the number on which an object's size depends.
 func (s *shape) count(data []byte) target.Size {
 	return target.Size(uint32(load(data, s.sizing.CountAt)))
@@ -126,9 +131,9 @@ func (g *Graph) enter(a target.Address, class *Class) bool {
 	return true
 }
 
-func (h *Heap) describe(class *Class) (err error) {
+func (g *Graph) describe(class *Class) (err error) {
 	s := &class.shape
-	if s.sizing, err = h.SizingOf(class); err != nil {
+	if s.sizing, err = g.SizingOf(class); err != nil {
 		return err
 	}
 	if s.references, err = class.References(); err != nil {
@@ -143,14 +148,14 @@ func (h *Heap) describe(class *Class) (err error) {
 	const reference = "java.lang.ref.Reference"
 	switch {
 	case class.Flat != nil:
-		if s.inElement, err = h.referencesIn(class.Flat); len(s.inElement) > 0 {
+		if s.inElement, err = g.referencesIn(class.Flat); len(s.inElement) > 0 {
 			s.role = flatArrayRole
 		}
 	case class.Element == Reference:
 		s.role = objectArrayRole
 	case class.Name == MirrorClass:
-		s.role, s.roleField = mirrorRole, offset(MirrorClass, "klass")
-	case class.Name == ChunkClass:
+		s.role, s.roleField = mirrorRole, g.mirrors.Class
+	case class.Name == ChunkClass && g.contents.Guesser != nil:
 		s.role, s.roleField = chunkRole, offset(ChunkClass, "sp")
 	case class.Extends(LoaderClass):
 		s.role, s.roleField = loaderRole, offset(LoaderClass, "loader_data")

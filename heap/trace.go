@@ -33,7 +33,9 @@ func (ix *Index) trace(stage *Stage) {
 	}
 	t.addRoots(func(set *RootSet) bool { return set.Exact && set.Kind != RootWeak })
 	t.drain()
-	ix.Broken = t.broken
+	if !ix.contents.Dangling {
+		ix.Broken = t.broken
+	}
 
 	fromChunks := t.doubtful
 	t.doubtful = nil
@@ -204,7 +206,7 @@ func (t *tracer) scanRole(class *Class, data []byte) {
 		if class.role == mirrorRole {
 			t.runs = append(t.runs, t.statics(class, data))
 		}
-		if i, known := t.loaderOf[target.Address(load(data, class.roleField))]; known {
+		if i, known := t.loaderOf[t.pointerIn(class, data)]; known {
 			t.keepLoader(i)
 		}
 	case chunkRole:

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jsa-tools/jsa/internal/analysis/hprof"
+	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
@@ -21,12 +21,12 @@ only while its heap is copied. Without --redact the file holds all that the heap
 		Args: arguments("TARGET"),
 	}
 	out := a.addOutput(cmd)
-	options := hprof.Options{Expect: out.expect}
+	options := dump.Options{Expect: out.expect}
 	cmd.Flags().BoolVar(&options.All, "all", false, "include garbage")
 	cmd.Flags().BoolVar(&options.Redact, "redact", false, "zero all primitive values, and so all text")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return answerInFile(out, args[0], func(ctx context.Context, jvm *attach.Session) (d render.Dumped, err error) {
-			if d.Objects, err = hprof.Take(ctx, jvm, out, options); err == nil {
+			if d.Objects, err = dump.Take(ctx, jvm, out, options); err == nil {
 				d.Written, err = out.commit(ctx)
 			}
 			return d, err

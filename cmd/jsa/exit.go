@@ -9,7 +9,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
-	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -49,7 +49,7 @@ var exitCodes = []struct {
 	{vmstructs.ErrNotHotSpot, exitNoTarget},
 	{vmstructs.ErrStarting, exitNoTarget},
 	{target.ErrTimeLimit, exitPartial},
-	{corefile.ErrCutShort, exitPartial},
+	{mapped.ErrCutShort, exitPartial},
 	{heap.ErrUnsettled, exitPartial},
 	{heap.ErrNoSuch, exitNoSuch},
 	{heap.ErrNull, exitNoSuch},

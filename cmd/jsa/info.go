@@ -19,8 +19,8 @@ func infoCommand(a *app) *cobra.Command {
 		Args:    arguments("TARGET"),
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(_ context.Context, jvm *attach.Session) (readout.Info, error) {
-			return attach.Peek(jvm, func(v *attach.View) (readout.Info, error) { return readout.ReadInfo(v, jvm.Time()) })
+		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (readout.Info, error) {
+			return readout.TakeInfo(ctx, jvm, false)
 		}, render.Info)
 	}
 	return cmd

@@ -18,6 +18,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/cli/sudo"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/internal/sys/memlimit"
 	"github.com/jsa-tools/jsa/target"
@@ -30,6 +31,7 @@ type app struct {
 	json, sudo        bool
 	maxPause, timeout duration
 	tempDir, sysroot  string
+	assume            *fieldmodel.Options
 
 	// jsonLines is set for a command that prints one object on each line.
 	jsonLines bool
@@ -157,6 +159,11 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	flags.Var(&a.timeout, "timeout", "give up after this long")
 	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a core")
 	flags.StringVar(&a.sysroot, "sysroot", "", "look in this `directory` for the files that a core lacks")
+	flags.Func("assume", "size the objects of a heap dump as under these JVM `options`, instead of inferring them", func(typed string) error {
+		options, err := fieldmodel.ParseOptions(typed)
+		a.assume = &options
+		return err
+	})
 	a.addCommands(root)
 	return root
 }

@@ -12,7 +12,10 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
+	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
+	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
@@ -32,6 +35,8 @@ type Options struct {
 	TempDir string
 	// Sysroot is a directory with the files that a core's process had mapped.
 	Sysroot string
+	// Assume, if set, is the options that the JVM of a heap dump ran with.
+	Assume *fieldmodel.Options
 	// Guard, if set, is armed around each stop.
 	Guard ptrace.Guard
 	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
@@ -44,7 +49,9 @@ type Options struct {
 // Session is an open target, with at most one capture of its heap. It is not safe for concurrent use.
 type Session struct {
 	options Options
-	// Exactly one of process and image is set.
+	// Exactly one of process, image and dump is set. A dump has no vm.
+	dump    *heapdump.Dump
+	file    mapped.File
 	process *ptrace.Process
 	image   *corefile.Image
 	// heapFile is ZGC's heap, if it could be opened.
@@ -96,8 +103,11 @@ func OpenPID(pid procfs.PID, options Options) (*Session, error) {
 // Close frees the handle on the target.
 func (j *Session) Close() error {
 	forgotten := j.Forget()
+	if j.dump != nil {
+		return errors.Join(forgotten, j.file.Close())
+	}
 	if j.image != nil {
-		return errors.Join(forgotten, j.image.Close())
+		return errors.Join(forgotten, j.image.Close(), j.file.Close())
 	}
 	if j.heapFile != nil {
 		_ = j.heapFile.Close()
@@ -105,8 +115,11 @@ func (j *Session) Close() error {
 	return errors.Join(forgotten, j.process.Close())
 }
 
-// PID returns the id of the JVM's process.
+// PID returns the id of the JVM's process. A heap dump does not tell it.
 func (j *Session) PID() procfs.PID {
+	if j.dump != nil {
+		return 0
+	}
 	if j.image != nil {
 		return procfs.PID(j.image.PID)
 	}
@@ -118,9 +131,9 @@ func (j *Session) IsLive() bool { return j.process != nil }
 
 // RanOn returns the name of the JVM's machine. A core does not tell it.
 func (j *Session) RanOn() (host string) {
-	if j.image == nil {
+	if j.IsLive() {
 		host, _ = os.Hostname()
-	} else if j.image.Origin != nil {
+	} else if j.image != nil && j.image.Origin != nil {
 		host = j.image.Origin.Host
 	}
 	return host
@@ -136,6 +149,8 @@ func (j *Session) Host() string {
 // with each copy, so there it is the last that the JVM noted, or else zero.
 func (j *Session) Time() time.Time {
 	switch {
+	case j.dump != nil:
+		return j.dump.Time()
 	case j.image == nil:
 		return time.Now()
 	case j.image.Origin != nil:
@@ -152,11 +167,22 @@ func (j *Session) source() target.Target {
 	return j.process
 }
 
-// Version returns the JVM's release.
-func (j *Session) Version() hotspot.Version { return j.vm.Version }
+// Settings returns the JVM's release, collector and format. Of a heap dump, that is what could be inferred.
+func (j *Session) Settings() fieldmodel.JVM {
+	if j.dump != nil {
+		return j.dump.JVM
+	}
+	return fieldmodel.Describe(j.vm)
+}
 
-// Collector returns the JVM's garbage collector.
-func (j *Session) Collector() hotspot.Collector { return j.vm.Collector }
+// Release returns the number in "JDK 17".
+func (j *Session) Release() int { return j.Settings().Release }
+
+// Collector returns the JVM's garbage collector. A heap dump does not tell it.
+func (j *Session) Collector() hotspot.Collector { return j.Settings().Collector }
+
+// Walkable reports whether garbage can be found too.
+func (j *Session) Walkable() bool { return gc.Walkable(j.Collector()) }
 
 // Report sums up the calls made so far, failed ones too.
 func (j *Session) Report() Report {
@@ -164,23 +190,35 @@ func (j *Session) Report() Report {
 		return j.fileReport()
 	}
 	report := j.report
+	if j.dump != nil {
+		defects := j.dump.Defects()
+		report.Complete, report.Warnings = report.Complete && defects == nil, append(defects, report.Warnings...)
+		return report
+	}
 	report.Pause = j.process.Paused()
 	return report
 }
 
-// View is what a function sees of the JVM at one moment. It is valid until that function returns.
-type View struct {
-	// VM is the C++ side, GC where the objects lie, and Heap the objects.
-	VM   *hotspot.VM
-	GC   *gc.Source
+// HeapView is what a function sees of a heap at one moment, whatever the target. It is valid until that function returns.
+type HeapView struct {
 	Heap *heap.Heap
 	// Caveats goes into the Report, if this attempt turns out to be the one that counts.
 	*heap.Caveats
-	// Collecting is set when the JVM was stopped inside a collection, so objects may be half moved.
-	Collecting bool
 	// LastTry is set when there will be no further attempt. The function should then give
 	// what it can and call Incomplete, rather than fail with heap.ErrUnsettled.
 	LastTry bool
+	// Census counts all objects, garbage included, with no copy of the heap. It needs a Session that is Walkable.
+	Census func(heap.CensusOptions) (heap.Census, error)
+}
+
+// View is a HeapView of a JVM, with the rest of it. A heap dump has none.
+type View struct {
+	HeapView
+	// VM is the C++ side, and GC where the objects lie.
+	VM *hotspot.VM
+	GC *gc.Source
+	// Collecting is set when the JVM was stopped inside a collection, so objects may be half moved.
+	Collecting bool
 
 	// earlierTries counts the captures before this one.
 	earlierTries int
@@ -188,7 +226,8 @@ type View struct {
 
 // NewView reads a JVM through a target, with empty caches.
 func NewView(vm *hotspot.VM, t target.Target) *View {
-	v := &View{VM: vm, Caveats: &heap.Caveats{}}
+	v := &View{VM: vm}
+	v.Caveats, v.Census = &heap.Caveats{}, v.census
 	v.Through(t)
 	return v
 }
@@ -208,7 +247,7 @@ func (v *View) Through(t target.Target) {
 	v.Heap.Caveats = v.Caveats
 }
 
-func (j *Session) accept(v *View) {
+func (j *Session) accept(v *heap.Caveats) {
 	all := heap.Caveats{Warnings: j.report.Warnings, Notes: j.report.Notes}
 	for _, warning := range v.Warnings {
 		all.Warn(warning)
@@ -219,13 +258,19 @@ func (j *Session) accept(v *View) {
 	j.report.Complete, j.report.Warnings, j.report.Notes = j.report.Complete && !v.Partial, all.Warnings, all.Notes
 }
 
+// Warn adds a warning to the Report.
+func (j *Session) Warn(message string) { j.accept(&heap.Caveats{Warnings: []string{message}}) }
+
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
-func Peek[T any](j *Session, read func(*View) (T, error)) (T, error) {
+func Peek[T any](j *Session, read func(*View) (T, error)) (none T, _ error) {
+	if j.dump != nil {
+		return none, errOnlyObjects
+	}
 	v := j.view(j.source())
 	v.LastTry = true
 	result, err := read(v)
 	if err == nil {
-		j.accept(v)
+		j.accept(v.Caveats)
 	}
 	return result, err
 }

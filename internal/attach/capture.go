@@ -20,7 +20,7 @@ type Want struct {
 	// MemoryPerByte is the memory that the analysis takes for each byte of used heap, beyond a trace's.
 	MemoryPerByte float64
 	// InStop is for what is no part of the heap and must be of the same moment, such as frames. It calls for a new capture.
-	// What it reads can be read again through its View, until the analysis ends.
+	// What it reads can be read again through its View, until the analysis ends. A heap dump has no stop, and does not call it.
 	InStop func(*View) error
 }
 
@@ -30,10 +30,13 @@ func (w Want) needsWeakRoots(collector hotspot.Collector) bool {
 
 // keptCapture is one moment of the JVM: all that its heap can be asked.
 type keptCapture struct {
-	view   *View
-	frozen *gc.Frozen
-	graph  *heap.Graph
-	want   Want
+	view  *HeapView
+	graph *heap.Graph
+	want  Want
+	// collector is empty for a heap dump. gaps names the roots that could not be read.
+	collector    hotspot.Collector
+	gaps         []string
+	earlierTries int
 	// store is nil for a file, which is a copy already.
 	store *capture.Store
 }
@@ -42,7 +45,7 @@ func (c *keptCapture) serves(want Want) bool {
 	if c == nil || want.InStop != nil || c.store != nil && want.MemoryPerByte > c.want.MemoryPerByte {
 		return false
 	}
-	return c.want.needsWeakRoots(c.view.VM.Collector) || !want.needsWeakRoots(c.view.VM.Collector)
+	return c.want.needsWeakRoots(c.collector) || !want.needsWeakRoots(c.collector)
 }
 
 // Analyse runs a function on an index of the heap. The JVM is stopped only while its used heap is copied, and not at all if the
@@ -59,13 +62,17 @@ func Analyse[T any](ctx context.Context, j *Session, want Want, analyse func(*he
 	if c := j.kept; c.serves(want) {
 		*c.view.Caveats = heap.Caveats{}
 		if err = run(c); err == nil {
-			j.accept(c.view)
+			j.accept(c.view.Caveats)
 		}
 		if !errors.Is(err, heap.ErrUnsettled) || !j.IsLive() {
 			return result, err
 		}
 	}
-	err = j.capture(ctx, want, run)
+	if j.dump != nil {
+		err = j.captureDump(ctx, want, run)
+	} else {
+		err = j.capture(ctx, want, run)
+	}
 	return result, err
 }
 
@@ -79,18 +86,19 @@ func (j *Session) Forget() error {
 }
 
 func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
-	var c *keptCapture
+	c := &keptCapture{want: want}
+	var frozen *gc.Frozen
 	var ahead *hotspot.ReadAhead
 	job := copyJob{
 		need: WholeHeap, memoryPerByte: want.MemoryPerByte,
 		gather: func(v *View) (_ []target.Range, err error) {
-			if c, err = freeze(v, want, ahead); err != nil {
+			if frozen, err = freeze(v, want, ahead); err != nil {
 				return nil, err
 			}
-			return c.frozen.ToCopy(), nil
+			return frozen.ToCopy(), nil
 		},
-		analyse: func(*View) (err error) {
-			if c.graph, err = c.frozen.Graph(j.vm.On(j.source())); err != nil {
+		analyse: func(v *View) error {
+			if err := c.open(v, frozen, j.vm.On(j.source())); err != nil {
 				return err
 			}
 			return run(c)
@@ -116,7 +124,7 @@ func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 
 // freeze reads, in the stop, all that the model can be asked beside the objects. Any other read of a capture fails.
 // A file can be read at any time, and has nothing ahead.
-func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*keptCapture, error) {
+func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*gc.Frozen, error) {
 	frozen, err := v.GC.Freeze(want.needsWeakRoots(v.VM.Collector))
 	if err != nil {
 		return nil, err
@@ -131,14 +139,21 @@ func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*keptCapture, error) 
 	if err == nil && want.InStop != nil {
 		err = want.InStop(v)
 	}
-	return &keptCapture{view: v, frozen: frozen, want: want}, err
+	return frozen, err
+}
+
+// open follows the release. archived is as for Frozen.Graph.
+func (c *keptCapture) open(v *View, frozen *gc.Frozen, archived *hotspot.VM) (err error) {
+	c.graph, err = frozen.Graph(archived)
+	c.view, c.collector, c.gaps, c.earlierTries = &v.HeapView, v.VM.Collector, frozen.Roots.Gaps, v.earlierTries
+	return err
 }
 
 // index asks for another attempt if references are broken. Where none will come, or roots are missing, it marks the answer as partial.
 func (c *keptCapture) index(ctx context.Context, scope heap.Scope) (*heap.Index, error) {
 	v := c.view
-	if scope == heap.All && !gc.Walkable(v.VM.Collector) {
-		v.Note(fmt.Sprintf("garbage cannot be walked under %s, so only what strong or weak references reach is included", v.VM.Collector))
+	if scope == heap.All && !gc.Walkable(c.collector) {
+		v.Note(fmt.Sprintf("garbage cannot be walked under %s, so only what strong or weak references reach is included", c.collector))
 		scope = heap.Weak
 	}
 	ix, err := c.graph.Index(ctx, scope)
@@ -147,7 +162,7 @@ func (c *keptCapture) index(ctx context.Context, scope heap.Scope) (*heap.Index,
 	}
 	// A thread that spins may be suspect at every stop, with nothing wrong.
 	const staleTries = 3
-	if ix.MayHaveStale && !v.LastTry && v.earlierTries < staleTries {
+	if ix.MayHaveStale && !v.LastTry && c.earlierTries < staleTries {
 		return nil, target.Errorf(heap.ErrUnsettled, "a running thread's registers lead to stale objects")
 	}
 	if damage := ix.Damage(); damage != nil && !v.LastTry {
@@ -158,7 +173,7 @@ func (c *keptCapture) index(ctx context.Context, scope heap.Scope) (*heap.Index,
 	if ix.Missing > 0 {
 		v.Incomplete(fmt.Sprintf("%d bytes of the heap could not be read, and are left out", ix.Missing))
 	}
-	for _, gap := range c.frozen.Roots.Gaps {
+	for _, gap := range c.gaps {
 		v.Incomplete(gap + ": what only they reach is left out")
 	}
 	return ix, nil

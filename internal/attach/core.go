@@ -1,26 +1,47 @@
 package attach
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// OpenFile opens a snapshot, or a core from the kernel or gcore. It may be compressed with gzip or zstd.
+// OpenFile opens a snapshot, a core from the kernel or gcore, or a heap dump. It may be compressed with gzip or zstd.
 func OpenFile(name string, options Options) (*Session, error) {
-	image, err := corefile.Open(name, corefile.Options{Sysroot: options.Sysroot, TempDir: options.TempDir})
+	file, err := mapped.Open(name, options.TempDir)
 	if err != nil {
 		return nil, err
+	}
+	open := openCore
+	if bytes.HasPrefix(file.Data, []byte(hprof.Magic)) || bytes.HasPrefix(file.Data, portableDumpMagic) {
+		open = openDump
+	}
+	j, err := open(name, file.Data, options)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	j.file = file
+	return j, nil
+}
+
+func openCore(name string, data []byte, options Options) (*Session, error) {
+	image, err := corefile.Parse(data, corefile.Options{Sysroot: options.Sysroot})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	vm, err := openVM(image)
 	if err != nil {
 		_ = image.Close()
 		if image.Damaged() {
-			return nil, target.Errorf(corefile.ErrNotCore, "%s is damaged in the JVM's own tables, so nothing can be read: %v", name, err.Error())
+			return nil, target.Errorf(mapped.ErrForeign, "%s is damaged in the JVM's own tables, so nothing can be read: %v", name, err.Error())
 		} else if image.CutOff > 0 {
-			return nil, target.Errorf(corefile.ErrCutShort, "%s is cut short by %d bytes, and has lost the JVM's own tables, so nothing can be read: %v", name, image.CutOff, err.Error())
+			return nil, target.Errorf(mapped.ErrCutShort, "%s is cut short by %d bytes, and has lost the JVM's own tables, so nothing can be read: %v", name, image.CutOff, err.Error())
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

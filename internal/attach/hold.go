@@ -41,6 +41,19 @@ func Hold[T any](ctx context.Context, j *Session, need Need, read func(*View) (T
 	return result, err
 }
 
+// HoldHeap is Hold for a function that needs only the heap, and so can read a heap dump too.
+func HoldHeap[T any](ctx context.Context, j *Session, need Need, read func(*HeapView) (T, error)) (T, error) {
+	if j.dump == nil {
+		return Hold(ctx, j, need, func(v *View) (T, error) { return read(&v.HeapView) })
+	}
+	v := j.dumpView(ctx)
+	result, err := read(v)
+	if err == nil {
+		j.accept(v.Caveats)
+	}
+	return result, err
+}
+
 // ShareLimit makes MaxPause bound the stops of several calls together, until end is called.
 func (j *Session) ShareLimit() (end func()) {
 	j.limitFrom = new(j.Report().Pause)
@@ -69,6 +82,9 @@ type job func(v *View, release func() error) error
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
 // prepare, if set, runs before each stop, with the size that the used heap had before the first.
 func (j *Session) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
+	if j.dump != nil {
+		return errOnlyObjects
+	}
 	watch, err := j.watchCollector()
 	if err != nil {
 		return err
@@ -180,7 +196,7 @@ func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last boo
 	if err := run(v); err != nil {
 		return err
 	}
-	j.accept(v)
+	j.accept(v.Caveats)
 	return nil
 }
 
@@ -197,9 +213,9 @@ func interrupted(ctx context.Context) error {
 	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
 }
 
-// Census walks the heap. If it meets something that is no object it asks for another attempt;
+// census walks the heap. If it meets something that is no object it asks for another attempt;
 // where none will come, it skips that and marks the answer as partial.
-func (v *View) Census(options heap.CensusOptions) (heap.Census, error) {
+func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 	census, err := v.GC.Census(options, v.LastTry)
 	if err == nil && census.Damage != nil {
 		v.Incomplete(fmt.Sprintf("%d bytes of the heap are left out: %v", census.Skipped, census.Damage))

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrNotLive means that a job needs a JVM that runs, and was given a file.
-var ErrNotLive = errors.New("a core or snapshot holds only one moment")
+var ErrNotLive = errors.New("a file holds only one moment")
 
 // Sampler looks at a running JVM one thread at a time. Threads go by hotspot.Thread's ID.
 type Sampler struct {

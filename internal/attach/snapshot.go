@@ -22,6 +22,9 @@ import (
 // The JVM is stopped only while its memory is copied. expect, if set, is told about the most
 // that will be written, before the first stop, and may refuse.
 func (j *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
+	if j.dump != nil {
+		return 0, errOnlyObjects
+	}
 	if j.image != nil && j.image.CutOff > 0 {
 		return 0, errors.New("a snapshot cannot be made from a file that is cut short")
 	}
@@ -149,9 +152,10 @@ func (s *snapshotter) finish(ctx context.Context, v *View) (*corefile.Image, err
 		_, err = v.Census(heap.CensusOptions{})
 		return image, err
 	}
-	c := keptCapture{view: v}
-	if c.frozen, err = v.GC.Freeze(false); err == nil {
-		c.graph, err = c.frozen.Graph(v.VM)
+	c := keptCapture{}
+	frozen, err := v.GC.Freeze(false)
+	if err == nil {
+		err = c.open(v, frozen, v.VM)
 	}
 	if err == nil {
 		_, err = c.index(ctx, heap.Live)

@@ -19,6 +19,7 @@ const (
 	Diagnose     Remedy = "no known rule forbids it"
 	OpenCore     Remedy = "OpenFile(CORE)"
 	Only32Bit    Remedy = "of which only the flags and the pointer format can be read"
+	StateOptions Remedy = "state the JVM's options with Options.Assume"
 	PickLoader   Remedy = "pick one by its loader"
 	FindInstance Remedy = "start from an instance of the class"
 	RawFields    Remedy = "go on through the fields that it declares"

@@ -11,7 +11,6 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -67,19 +66,13 @@ type Target struct {
 // TakeDiff compares the reachable objects of two targets, or with garbage all objects. If either target
 // cannot show its garbage, both leave it out.
 func TakeDiff(ctx context.Context, a, b Target, garbage bool) (Diff, error) {
-	r := Diff{Live: !garbage || !gc.Walkable(a.Collector()) || !gc.Walkable(b.Collector())}
+	r := Diff{Live: !garbage || !a.Walkable() || !b.Walkable()}
 	if r.Live && garbage {
 		r.Notes = []string{"garbage cannot be walked under ZGC or Shenandoah, so it is left out of both targets"}
 	}
-	mode, _ := attach.Peek(a.Session, func(v *attach.View) (fieldmodel.Mode, error) {
-		return fieldmodel.Current(fieldmodel.Describe(v.VM)), nil
-	})
-	_, _ = attach.Peek(b.Session, func(v *attach.View) (struct{}, error) {
-		if fieldmodel.Current(fieldmodel.Describe(v.VM)) != mode {
-			v.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
-		}
-		return struct{}{}, nil
-	})
+	if fieldmodel.Current(a.Settings()) != fieldmodel.Current(b.Settings()) {
+		b.Warn("its pointers, headers or alignment differ from A's, so equal objects differ in size")
+	}
 	before, err := r.A.take(ctx, a, r.Live)
 	if err != nil {
 		return r, err

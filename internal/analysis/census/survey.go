@@ -6,7 +6,6 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -51,8 +50,8 @@ func (o Objects) count(options heap.CensusOptions) (heap.Census, Scope, error) {
 
 // survey walks the heap in a stop where it can, which takes no memory. Otherwise it traces a copy.
 func survey[T any](ctx context.Context, jvm *attach.Session, live bool, read func(Objects) (T, error)) (T, error) {
-	if !live && gc.Walkable(jvm.Collector()) {
-		return attach.Hold(ctx, jvm, attach.WholeHeap, func(v *attach.View) (T, error) { return read(Objects{Heap: v.Heap, census: v.Census}) })
+	if !live && jvm.Walkable() {
+		return attach.HoldHeap(ctx, jvm, attach.WholeHeap, func(v *attach.HeapView) (T, error) { return read(Objects{Heap: v.Heap, census: v.Census}) })
 	}
 	// With garbage wanted, the answer comes as near to "all objects" as the collector allows, as jcmd's does.
 	want := attach.Want{Scope: heap.Weak}

@@ -77,5 +77,5 @@ func identify(pid procfs.PID, options attach.Options) (string, error) {
 		return "", err
 	}
 	defer func() { _ = jvm.Close() }()
-	return fmt.Sprintf("HotSpot of JDK %d, with %v", jvm.Version().Feature, jvm.Collector()), nil
+	return fmt.Sprintf("HotSpot of JDK %d, with %v", jvm.Release(), jvm.Collector()), nil
 }

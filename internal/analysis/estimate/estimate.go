@@ -54,8 +54,7 @@ type Check struct {
 
 // Take captures the heap and estimates it. Each mode lists at most top classes, or all if top is 0.
 func Take(ctx context.Context, jvm *attach.Session, top int) (Result, error) {
-	settings, _ := attach.Peek(jvm, func(v *attach.View) (fieldmodel.JVM, error) { return fieldmodel.Describe(v.VM), nil })
-	return attach.Analyse(ctx, jvm, attach.Want{}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, settings, top) })
+	return attach.Analyse(ctx, jvm, attach.Want{}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, jvm.Settings(), top) })
 }
 
 // Of estimates the objects of an index. top is as for Take.

@@ -35,7 +35,7 @@ func (g namer) rootOf(group *heap.Group) Route {
 		return g.threadOf(group)
 	case heap.RootJNILocal:
 		return g.threadOf(group, ", JNI local")
-	case heap.RootStack:
+	case heap.RootStack, heap.RootFrame:
 		if group.Method != 0 {
 			if method, err := g.MethodName(group.Method); err == nil {
 				return g.threadOf(group, " in "+method+"()")

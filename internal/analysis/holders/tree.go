@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -35,6 +36,8 @@ type Holder struct {
 
 // Tree is the holders of a heap, or of what one object retains.
 type Tree struct {
+	// OutOfMemory is set for the dump that an OutOfMemoryError left behind.
+	OutOfMemory *readout.OutOfMemory `json:"out_of_memory,omitzero"`
 	// Total is all that the holders keep, Finalizable included. NotStrong is the rest of the traced set: what soft references keep.
 	Total     target.Size `json:"total_bytes"`
 	NotStrong target.Size `json:"soft_bytes"`
@@ -75,6 +78,7 @@ func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, 
 	b := builder{levels: newLevels(heap.Watch(ctx), d), names: newNamer(d.Holding), searchFor: d.Searches(stage), width: limits.Width}
 	tree, top := Tree{Total: d.Retained[0], NotStrong: ix.Total().Bytes - d.Retained[0]}, b.single(0)
 	tree.Finalizable, tree.Queued = d.Finalizable()
+	tree.OutOfMemory = readout.FindOutOfMemory(ix.Heap)
 	if !under.IsNull() {
 		p := d.PlaceOf(d.VertexAt(under.Address))
 		if p < 0 {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
 )
 
 const (
@@ -28,8 +28,8 @@ type budget struct {
 var pauseBudget = budget{values: 100_000, text: 1 << 21, scalarsPerValue: 1, forPause: true}
 
 // budgetFor bounds a file or a capture only by the memory that is free.
-func budgetFor(t target.Target) budget {
-	if _, isCopy := t.(target.Viewer); !isCopy {
+func budgetFor(h *heap.Heap) budget {
+	if !h.IsCopy() {
 		return pauseBudget
 	}
 	// These include the copies that are made on the way out, and garbage.

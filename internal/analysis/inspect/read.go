@@ -44,7 +44,7 @@ func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) 
 	default:
 		r.tree.root = r.reference(nil, top.Declared, top.Object)
 	}
-	if !top.Object.IsNull() && !top.Object.IsFlat() {
+	if !top.Object.IsNull() && !top.Object.IsFlat() && h.HasMarks() {
 		mark, err := top.Object.Mark()
 		r.fail(err)
 		r.tree.root.Mark = &mark

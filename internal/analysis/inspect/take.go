@@ -21,16 +21,16 @@ type Query struct {
 // Take stops the JVM and reads a value. It tries again while a collection is caught in mid-update,
 // and in the end marks the answer as partial.
 func Take(ctx context.Context, jvm *attach.Session, q Query) (*Value, error) {
-	return attach.Hold(ctx, jvm, attach.Objects, q.Read)
+	return attach.HoldHeap(ctx, jvm, attach.Objects, q.Read)
 }
 
 // Read reads the value from one look at the JVM.
-func (q Query) Read(v *attach.View) (*Value, error) {
+func (q Query) Read(v *attach.HeapView) (*Value, error) {
 	top, err := q.Expr.Eval(v.Heap, q.Loader)
 	if err != nil {
 		return nil, err
 	}
-	b := budgetFor(v.VM.Target)
+	b := budgetFor(v.Heap)
 	tree, err := read(v.Heap, top, q.Limits, b)
 	if err != nil {
 		return nil, err

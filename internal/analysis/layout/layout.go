@@ -102,7 +102,7 @@ type Query struct {
 func Take(ctx context.Context, jvm *attach.Session, q Query) (Result, error) {
 	need := attach.Metadata
 	// Picking by loader reads the loaders' objects. JDK 7 keeps classes in the heap, where a collection moves them.
-	if q.Loader != "" || jvm.Version().Feature < 8 {
+	if q.Loader != "" || jvm.Release() < 8 {
 		need = attach.Objects
 	}
 	return attach.Hold(ctx, jvm, need, func(v *attach.View) (Result, error) {

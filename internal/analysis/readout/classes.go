@@ -47,7 +47,7 @@ type Loader struct {
 type Defined map[*Loader][]*heap.Class
 
 // ReadDefined lists the loaded classes of a stopped JVM.
-func ReadDefined(v *attach.View) (Defined, error) {
+func ReadDefined(v *attach.HeapView) (Defined, error) {
 	classes, err := v.Heap.Classes()
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func ReadDefined(v *attach.View) (Defined, error) {
 	return defined, nil
 }
 
-func readLoader(v *attach.View, c *heap.Class, known map[target.Address]*Loader) (*Loader, error) {
+func readLoader(v *attach.HeapView, c *heap.Class, known map[target.Address]*Loader) (*Loader, error) {
 	l, err := v.Heap.LoaderOf(c)
 	if err != nil || known[l.Address] != nil {
 		return known[l.Address], err
@@ -84,7 +84,7 @@ func readLoader(v *attach.View, c *heap.Class, known map[target.Address]*Loader)
 
 // TakeClasses lists the loaded classes whose names fit, arrays included.
 func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Classes, err error) {
-	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
+	defined, err := attach.HoldHeap(ctx, jvm, attach.Objects, ReadDefined)
 	if err != nil {
 		return list, err
 	}
@@ -103,7 +103,7 @@ func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Clas
 
 // TakeLoaders counts the classes that each loader has defined.
 func TakeLoaders(ctx context.Context, jvm *attach.Session) (list Loaders, err error) {
-	defined, err := attach.Hold(ctx, jvm, attach.Objects, ReadDefined)
+	defined, err := attach.HoldHeap(ctx, jvm, attach.Objects, ReadDefined)
 	for loader, classes := range defined {
 		for _, c := range classes {
 			if c.IsArray() {

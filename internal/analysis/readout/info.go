@@ -25,6 +25,8 @@ type Info struct {
 	Spaces    []Space           `json:"spaces"`
 	Metaspace Space             `json:"metaspace,omitzero"`
 	CodeCache Space             `json:"code_cache,omitzero"`
+	// Dump is set for a heap dump, which tells little else.
+	Dump *Dump `json:"heap_dump,omitzero"`
 }
 
 // Product names a JDK.

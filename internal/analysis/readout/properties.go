@@ -25,7 +25,7 @@ const (
 
 // TakeProperties reads the system properties whose names fit.
 func TakeProperties(ctx context.Context, jvm *attach.Session, p Pattern) (Properties, error) {
-	all, err := attach.Hold(ctx, jvm, attach.Objects, ReadProperties)
+	all, err := attach.HoldHeap(ctx, jvm, attach.Objects, ReadProperties)
 	if err != nil {
 		return Properties{}, err
 	}
@@ -34,7 +34,7 @@ func TakeProperties(ctx context.Context, jvm *attach.Session, p Pattern) (Proper
 }
 
 // ReadProperties gives what System.getProperty would: the entries that are strings, and then those of the defaults.
-func ReadProperties(v *attach.View) (map[string]string, error) {
+func ReadProperties(v *attach.HeapView) (map[string]string, error) {
 	all, doubt, err := systemProperties(v.Heap)
 	switch {
 	case err != nil || doubt == "":

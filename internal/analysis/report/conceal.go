@@ -48,6 +48,9 @@ func (r *Report) conceal() {
 	if r.Disclosure.IsRedacted() {
 		r.Host = ""
 		redactPaths(r.Holders.Holders)
+		if r.Holders.OutOfMemory != nil {
+			r.Holders.OutOfMemory.Thread, r.Info.Dump.OutOfMemory = hidden, nil
+		}
 	}
 }
 

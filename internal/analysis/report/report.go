@@ -46,19 +46,18 @@ type Report struct {
 // Take captures the heap once, and runs every analysis on that copy.
 func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progress heap.Progress) (Report, error) {
 	r := Report{Host: jvm.RanOn(), PID: jvm.PID(), Disclosure: disclosure}
-	var settings fieldmodel.JVM
 	var err error
-	if r.Info, err = attach.Peek(jvm, func(v *attach.View) (readout.Info, error) {
-		r.Encoding, settings = layout.EncodingOf(v.VM), fieldmodel.Describe(v.VM)
-		return readout.ReadOutline(v, jvm.Time())
-	}); err != nil {
+	if r.Info, err = readout.TakeInfo(ctx, jvm, true); err != nil {
 		return r, err
+	}
+	if r.Taken = jvm.Time(); !jvm.IsDump() {
+		r.Encoding, _ = attach.Peek(jvm, func(v *attach.View) (layout.Encoding, error) { return layout.EncodingOf(v.VM), nil })
 	}
 	want := attach.Want{MemoryPerByte: waste.MemoryPerByte + heap.DominatorsPerByte, InStop: func(*attach.View) error {
 		r.Taken = jvm.Time()
 		return nil
 	}}
-	r, err = attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Report, error) { return analyse(ctx, ix, settings, r, progress) })
+	r, err = attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Report, error) { return analyse(ctx, ix, jvm.Settings(), r, progress) })
 	r.Outcome = jvm.Report()
 	r.conceal()
 	return r, err

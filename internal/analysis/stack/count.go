@@ -31,7 +31,7 @@ func (n VirtualCount) String() string {
 // CountVirtual adds up the sizes of the JDK's sets of virtual threads, while the JVM runs. It returns the zero value if there are none.
 func CountVirtual(jvm *attach.Session) VirtualCount {
 	const firstRelease, tries = 19, 3
-	if jvm.Version().Feature < firstRelease {
+	if jvm.Release() < firstRelease {
 		return VirtualCount{}
 	}
 	// A collection may move the sets while they are read.

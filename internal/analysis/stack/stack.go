@@ -54,6 +54,8 @@ type Thread struct {
 	State   string `json:"state"`
 	Detail  string `json:"state_detail,omitempty"`
 	Virtual bool   `json:"virtual"`
+	// OutOfMemory is set for the thread whose OutOfMemoryError made the JVM write a heap dump.
+	OutOfMemory bool `json:"out_of_memory,omitzero"`
 	// ID is what Thread.getId() gives, and NativeID the kernel's id inside the JVM's pid namespace.
 	ID       int64    `json:"id,string"`
 	NativeID int      `json:"native_id,omitempty"`

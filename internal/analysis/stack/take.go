@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
@@ -35,7 +34,14 @@ type Query struct {
 
 // Take stops the JVM and dumps its threads.
 func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err error) {
-	if jvm.Version().Feature < 8 {
+	if jvm.IsDump() {
+		dump, err = attach.HoldHeap(ctx, jvm, attach.Stacks, q.readRecorded)
+		if dump.Time = jvm.Time(); q.Group {
+			dump.fold()
+		}
+		return dump, err
+	}
+	if jvm.Release() < 8 {
 		return Dump{}, errors.New("reading stacks needs JDK 8 or later")
 	}
 	var jni *JNIReferences
@@ -65,7 +71,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 	if err := q.nameNative(jvm, &dump); err != nil {
 		return Dump{}, err
 	}
-	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Version().Feature, q.Locks
+	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Release(), q.Locks
 	if dump.JNI = jni; jvm.IsLive() {
 		dump.readUsage(jvm.PID())
 	}
@@ -80,7 +86,7 @@ func (q Query) stopAndRead(ctx context.Context, jvm *attach.Session, virtual int
 	if !q.Virtual {
 		virtual = 0
 	}
-	if q.Locks && !gc.Walkable(jvm.Collector()) {
+	if q.Locks && !jvm.Walkable() {
 		used, _ := attach.Peek(jvm, func(v *attach.View) ([]target.Range, error) { return v.GC.Used() })
 		return q.traceLocks(ctx, jvm, workload{virtual: virtual, heap: target.TotalSize(used)})
 	}

@@ -22,6 +22,7 @@ var advice = map[remedy.Remedy]string{
 	remedy.Diagnose:     "see `jsa doctor {pid}`",
 	remedy.OpenCore:     "jsa histo CORE",
 	remedy.Only32Bit:    "on which only compressed-refs and flags work",
+	remedy.StateOptions: "state the JVM's options with --assume",
 	remedy.PickLoader:   "pick one with --loader",
 	remedy.FindInstance: "start from an object, which `jsa instances` can find",
 	remedy.RawFields:    "go on through its fields, which --raw shows",

@@ -11,6 +11,7 @@ import (
 
 // Retained writes a table of holders, with each level indented under the last.
 func Retained(p *Page, tree holders.Tree) {
+	outOfMemory(p, tree.OutOfMemory)
 	whole := tree.Total
 	if under := tree.Under; under != nil {
 		whole = under.Retained

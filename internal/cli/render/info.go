@@ -1,10 +1,12 @@
 package render
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
 )
 
 // Info writes what a JVM is, and how full its spaces are.
@@ -24,6 +26,18 @@ func Info(p *Page, info readout.Info) {
 		fact("Started", info.Started.Format(time.RFC3339))
 	} else if !info.Started.IsZero() {
 		fact("Uptime", (time.Duration(info.UptimeMS)*time.Millisecond).Round(time.Second).String()+", since "+info.Started.Format(time.RFC3339))
+	}
+	if d := info.Dump; d != nil {
+		if !d.Time.IsZero() {
+			fact("Dumped", d.Time.Format(time.RFC3339))
+		}
+		fact("Objects", Thousands(d.Objects)+", in "+Bytes(d.Bytes))
+		fact("Sizes", dumpSizes(d))
+		if d.OutOfMemory != nil {
+			p.Linef("")
+		}
+		outOfMemory(p, d.OutOfMemory)
+		return
 	}
 	rows := [][]string{{"SPACE", "USED", "COMMITTED", "MAX"}}
 	add := func(indent string, s readout.Space, remark ...string) {
@@ -45,4 +59,36 @@ func Info(p *Page, info readout.Info) {
 	add("", info.CodeCache)
 	p.Linef("")
 	p.Table([]Align{Left, Right, Right, Right, Left}, rows)
+}
+
+var certainties = map[heapdump.Certainty]string{
+	heapdump.Inferred: "inferred from the addresses", heapdump.Stated: "as stated by --assume", heapdump.Guessed: "a guess",
+}
+
+func dumpSizes(d *readout.Dump) string {
+	references, header := "uncompressed references", "16-byte headers"
+	if d.CompressedOops {
+		references = "compressed references"
+	}
+	switch {
+	case d.AddressSize < 8:
+		references, header = "a 32-bit JVM", "8-byte headers"
+	case d.CompactHeaders:
+		header = "compact headers"
+	case d.CompressedKlasses:
+		header = "12-byte headers"
+	}
+	return fmt.Sprintf("%s, %s, aligned to %d bytes (%s)", references, header, d.Alignment, certainties[d.Sizes])
+}
+
+// outOfMemory writes nothing for nil.
+func outOfMemory(p *Page, thrown *readout.OutOfMemory) {
+	if thrown == nil {
+		return
+	}
+	p.Linef(`The JVM ran out of memory in thread "%s", which need not be what holds it:`, thrown.Thread)
+	for _, frame := range thrown.Frames {
+		p.Linef("    at %s", frame)
+	}
+	p.Linef("")
 }

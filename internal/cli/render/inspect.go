@@ -20,24 +20,32 @@ func Inspect(p *Page, i Inspection) {
 		valueContent(p, inspectIndent, v)
 		return
 	}
-	if v.Mark == nil {
+	if v.Address == 0 {
 		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
 		return
 	}
 	p.Linef("%s", valueSummary(v))
 	if v.Kind != inspect.Statics {
-		hash := "no identity hash yet"
-		if v.Mark.Hash != 0 {
-			hash = fmt.Sprintf("identity hash %#x", v.Mark.Hash)
-		}
 		// The other kinds have their type and address in the line above.
 		identity := ""
 		if slices.Contains([]inspect.Kind{inspect.Box, inspect.String, inspect.Enum, inspect.Mirror}, v.Kind) {
 			identity = fmt.Sprintf("%s @%v, ", v.Type, v.Address)
 		}
-		p.Linef("(%s%d bytes; mark %s: %s, age %d, %s)", identity, v.Size, markWordText(v.Mark), v.Mark.Lock, v.Mark.Age, hash)
+		p.Linef("(%s%d bytes%s)", identity, v.Size, markText(v.Mark))
 	}
 	valueContent(p, inspectIndent, v)
+}
+
+// markText is empty for the object of a heap dump, which has no mark.
+func markText(m *heap.Mark) string {
+	if m == nil {
+		return ""
+	}
+	hash := "no identity hash yet"
+	if m.Hash != 0 {
+		hash = fmt.Sprintf("identity hash %#x", m.Hash)
+	}
+	return fmt.Sprintf("; mark %s: %s, age %d, %s", markWordText(m), m.Lock, m.Age, hash)
 }
 
 func valueLine(p *Page, indent, label string, v *inspect.Value) {

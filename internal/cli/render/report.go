@@ -32,7 +32,7 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	r.Outcome.Warnings = adviseAll(r.Outcome.Warnings, r.PID)
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"safe": Safe, "bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
-		"pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,
+		"dumpSizes": dumpSizes, "pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,
 		"negate": func(n int64) int64 { return -n },
 		"uptime": func(ms int64) time.Duration { return (time.Duration(ms) * time.Millisecond).Round(time.Second) },
 		"value": func(g waste.Group) string {

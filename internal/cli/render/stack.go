@@ -58,6 +58,9 @@ func Stack(p *Page, dump stack.Dump) {
 
 func (d threadDump) thread(t *stack.Thread) {
 	d.Linef("%s", d.heading(t))
+	if t.OutOfMemory {
+		d.Linef("   This thread was throwing OutOfMemoryError")
+	}
 	if t.Mounted != nil {
 		d.Linef("   Carrying virtual thread #%d", t.Mounted.ID)
 	} else {
@@ -107,13 +110,18 @@ func (d threadDump) heading(t *stack.Thread) string {
 		add("virtual daemon prio=%d tid=%s nid=0 %s", t.Priority, wide(t.Object), virtualStatus(t))
 		return line.String()
 	}
-	if d.Release >= sinceDecimalNativeID {
+	if d.Release >= sinceDecimalNativeID && t.VM.Address != 0 {
 		add("[%d] ", t.NativeID)
 	}
 	if t.Daemon {
 		add("daemon ")
 	}
 	add("prio=%d ", t.Priority)
+	if t.VM.Address == 0 {
+		// A heap dump has only the object.
+		add("tid=%s nid=0 %s", wide(t.Object), virtualStatus(t))
+		return line.String()
+	}
 	add("%s", d.usage(t.NativeID))
 	if add("tid=%s ", wide(t.VM.Address)); t.Mounted == nil {
 		add("%s %s ", d.nativeID(t.NativeID), t.Status)

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/internal/sys/workers"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -83,7 +84,7 @@ const (
 	unsound
 )
 
-var errDamagedHead = fmt.Errorf("%w: the snapshot's headers or notes are damaged", ErrNotCore)
+var errDamagedHead = fmt.Errorf("%w: the snapshot's headers or notes are damaged", mapped.ErrForeign)
 
 // readChecksums checks the headers and notes. body is part of the file.
 func readChecksums(file, body []byte) (*checksums, error) {

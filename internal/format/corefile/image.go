@@ -36,7 +36,6 @@ type Image struct {
 	files *originals
 	// checksums is nil for a file that has none.
 	checksums *checksums
-	closer    func() error
 }
 
 // Segment is a run of addresses. Data holds the start of it.
@@ -162,13 +161,10 @@ func (im *Image) missing(a target.Address) error {
 	return target.Errorf(target.ErrUnreadable, "%v is not in the file", a)
 }
 
-// Close frees the file. No bytes from View may be used afterwards.
+// Close frees the files that the core has needed.
 func (im *Image) Close() error {
 	if im.files != nil {
 		im.files.close()
 	}
-	if im.closer == nil {
-		return nil
-	}
-	return im.closer()
+	return nil
 }

@@ -10,17 +10,9 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/jsa-tools/jsa/internal/sys/invoker"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/target"
 )
-
-// ErrNotCore means that a file is something else.
-var ErrNotCore = target.Errorf(target.ErrNotFound, "not a core file or snapshot")
-
-// ErrCutShort means that a file has lost so much of its end that nothing can be read.
-var ErrCutShort = errors.New("the file is cut short")
 
 const (
 	pageSize = 4096
@@ -36,53 +28,6 @@ var machines = map[elf.Machine]target.Arch{elf.EM_X86_64: target.AMD64, elf.EM_A
 type Options struct {
 	// Sysroot is searched first for the files that the process had mapped.
 	Sysroot string
-	// TempDir is where a compressed core is unpacked. Empty means $TMPDIR or /var/tmp.
-	TempDir string
-}
-
-// Open opens a core file or snapshot, plain or compressed with gzip or zstd.
-func Open(name string, options Options) (*Image, error) {
-	file, err := invoker.Do(func() (*os.File, error) { return openRegular(name) })
-	if errors.Is(err, os.ErrPermission) {
-		return nil, target.Errorf(target.ErrAccess, "%w", err)
-	} else if err != nil {
-		return nil, target.Errorf(target.ErrNotFound, "%w", err)
-	}
-	defer func() { _ = file.Close() }()
-	im, err := open(file, options)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return im, nil
-}
-
-func open(file *os.File, options Options) (*Image, error) {
-	plain, err := unpack(file, options.TempDir)
-	if err != nil {
-		return nil, err
-	}
-	if plain != file {
-		defer func() { _ = plain.Close() }()
-	}
-	info, err := plain.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() == 0 {
-		return nil, fmt.Errorf("%w: it is empty", ErrNotCore)
-	}
-	data, err := unix.Mmap(int(plain.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
-	if errors.Is(err, unix.ENOMEM) {
-		return nil, fmt.Errorf("cannot map its %d MB: raise ulimit -v", info.Size()>>20)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot map it: %w", err)
-	}
-	im, err := Parse(data, options)
-	if err != nil {
-		return nil, errors.Join(err, unix.Munmap(data))
-	}
-	im.closer = func() error { return unix.Munmap(data) }
-	return im, nil
 }
 
 // Parse decodes the bytes of a core, which the image goes on using.
@@ -105,7 +50,7 @@ func Parse(data []byte, options Options) (*Image, error) {
 			notes = appendNotes(notes, held)
 		case elf.ProgType(p.Type) != elf.PT_LOAD || r.Start >= r.End:
 		case p.Filesz > p.Memsz || last >= 0 && r.Start < im.Segments[last].End:
-			return nil, fmt.Errorf("%w: its segment %v is damaged", ErrNotCore, r)
+			return nil, fmt.Errorf("%w: its segment %v is damaged", mapped.ErrForeign, r)
 		default:
 			whole := uint64(len(held)) == p.Filesz
 			im.Segments = append(im.Segments, Segment{Range: r, Data: held, ZeroTail: whole && flags&zeroTailFlag != 0})
@@ -118,8 +63,8 @@ func Parse(data []byte, options Options) (*Image, error) {
 			}
 		}
 	}
-	if err := im.readNotes(data, notes); errors.Is(err, ErrNotCore) && im.CutOff > 0 {
-		return nil, target.Errorf(ErrCutShort, "it is damaged, or cut short by %d bytes, so nothing can be read", im.CutOff)
+	if err := im.readNotes(data, notes); errors.Is(err, mapped.ErrForeign) && im.CutOff > 0 {
+		return nil, target.Errorf(mapped.ErrCutShort, "it is damaged, or cut short by %d bytes, so nothing can be read", im.CutOff)
 	} else if err != nil {
 		return nil, err
 	}
@@ -142,10 +87,8 @@ func part(data []byte, offset, size uint64) []byte {
 func parseHeaders(data []byte) (header elf.Header64, programs []elf.Prog64, err error) {
 	_, err = binary.Decode(data, binary.LittleEndian, &header)
 	switch {
-	case bytes.HasPrefix(data, []byte("JAVA PROFILE")):
-		return header, nil, fmt.Errorf("%w: it is an HPROF heap dump, which MAT or VisualVM can open", ErrNotCore)
 	case err != nil || !bytes.HasPrefix(data, []byte(elf.ELFMAG)) || elf.Type(header.Type) != elf.ET_CORE:
-		return header, nil, ErrNotCore
+		return header, nil, mapped.ErrForeign
 	case elf.Class(header.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 || machines[elf.Machine(header.Machine)] == "":
 		return header, nil, fmt.Errorf("this is the core of an %v process, and jsa reads only those of x86-64 and arm64", elf.Machine(header.Machine))
 	}
@@ -158,7 +101,7 @@ func parseHeaders(data []byte) (header elf.Header64, programs []elf.Prog64, err 
 	size := count * uint64(binary.Size(elf.Prog64{}))
 	table := part(data, header.Phoff, size)
 	if count == 0 || uint64(len(table)) < size {
-		return header, nil, fmt.Errorf("%w: it is cut short within its headers", ErrNotCore)
+		return header, nil, fmt.Errorf("%w: it is cut short within its headers", mapped.ErrForeign)
 	}
 	programs = make([]elf.Prog64, count)
 	_, err = binary.Decode(table, binary.LittleEndian, programs)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -74,7 +75,7 @@ func (o *originals) open(path string) (*os.File, error) {
 	}
 	why := "it is missing"
 	for _, candidate := range candidates {
-		file, err := invoker.Do(func() (*os.File, error) { return openRegular(candidate) })
+		file, err := invoker.Do(func() (*os.File, error) { return mapped.OpenRegular(candidate) })
 		if err == nil {
 			if err = o.check(path, file); err == nil {
 				return file, nil
@@ -86,18 +87,6 @@ func (o *originals) open(path string) (*os.File, error) {
 		}
 	}
 	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: %w", path, why, remedy.Sysroot)
-}
-
-// openRegular opens nothing that could block or act on being opened.
-func openRegular(name string) (*os.File, error) {
-	if info, err := os.Stat(name); err != nil {
-		return nil, err
-	} else if info.IsDir() {
-		return nil, fmt.Errorf("%s is a directory", name)
-	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", name)
-	}
-	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 }
 
 // check accepts only a file that is proved to hold what the process saw. Any other may have changed since.

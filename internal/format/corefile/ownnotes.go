@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -87,7 +88,7 @@ func decodeNote[T originNote | symbolsNote | vectorsNote](body []byte) (note T, 
 		err = json.Unmarshal(text, &note)
 	}
 	if err != nil {
-		return note, fmt.Errorf("%w: a note of the snapshot is damaged or cut short", ErrNotCore)
+		return note, fmt.Errorf("%w: a note of the snapshot is damaged or cut short", mapped.ErrForeign)
 	}
 	return note, nil
 }
@@ -102,7 +103,7 @@ func (im *Image) readOwnNote(kind uint32, body []byte) error {
 		im.Origin, im.Maps = &note.Origin, nil
 		for _, m := range note.Mappings {
 			if len(m.Access) != len("rwxs") || m.Start >= m.End || len(im.Maps) > 0 && target.Address(m.Start) < im.Maps[len(im.Maps)-1].End {
-				return fmt.Errorf("%w: the snapshot's list of mappings is damaged", ErrNotCore)
+				return fmt.Errorf("%w: the snapshot's list of mappings is damaged", mapped.ErrForeign)
 			}
 			im.Maps = append(im.Maps, target.Mapping{
 				Range: target.Range{Start: target.Address(m.Start), End: target.Address(m.End)}, Offset: target.Size(m.Offset), Path: m.Path, Deleted: m.Deleted,

@@ -54,13 +54,7 @@ func (m *Model) Add(c *heap.Class) error {
 		return err
 	}
 	d := &declaration{class: c, super: m.classes[c.Super]}
-	for _, f := range fields {
-		if f.IsStatic() {
-			d.statics = append(d.statics, f)
-		} else {
-			d.fields = append(d.fields, f)
-		}
-	}
+	d.sortFields(fields)
 	if c.IsArray() {
 		d.explained = m.present.ArrayBase(c.Element) == c.ArrayBase
 	} else {
@@ -68,6 +62,16 @@ func (m *Model) Add(c *heap.Class) error {
 	}
 	m.classes[c] = d
 	return nil
+}
+
+func (d *declaration) sortFields(fields []heap.Field) {
+	for _, f := range fields {
+		if f.IsStatic() {
+			d.statics = append(d.statics, f)
+		} else {
+			d.fields = append(d.fields, f)
+		}
+	}
 }
 
 // Explains reports whether the model gives the class's real size and offsets in the JVM's own mode.
@@ -100,8 +104,12 @@ func (m *Model) In(mode Mode) *Layouts {
 	if f.HeaderSize = word; !f.CompactHeaders {
 		f.HeaderSize += f.Klasses.Size
 	}
+	return m.with(f, mode.release(m.jvm))
+}
+
+func (m *Model) with(f heap.Format, release int) *Layouts {
 	return &Layouts{
-		Format: f, model: m, release: mode.release(m.jvm), padding: m.jvm.ContendedPadding,
+		Format: f, model: m, release: release, padding: m.jvm.ContendedPadding,
 		fillsGap: m.jvm.FillsGap, fillsInherited: m.jvm.FillsInherited, referencesLast: m.jvm.ReferencesLast,
 		done: map[*declaration]*placement{},
 	}
@@ -124,8 +132,13 @@ func (l *Layouts) InstanceFields(c *heap.Class) []heap.Field {
 	if c == nil || c.IsArray() {
 		return nil
 	}
+	return append(l.InstanceFields(c.Super), l.OwnFields(c)...)
+}
+
+// OwnFields is InstanceFields without the inherited ones.
+func (l *Layouts) OwnFields(c *heap.Class) []heap.Field {
 	d := l.model.classes[c]
-	return append(l.InstanceFields(c.Super), moved(d.fields, l.of(d).offsets)...)
+	return moved(d.fields, l.of(d).offsets)
 }
 
 // Statics returns the static fields of c and the size of the mirror that holds them. Mirror is java.lang.Class.

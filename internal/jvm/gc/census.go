@@ -99,14 +99,15 @@ func (h *Source) census(spans []span, options heap.CensusOptions, salvage bool) 
 		return heap.Census{}, err
 	}
 	var census heap.Census
+	var lists []heap.Extents
 	var tables []*classTable
 	for _, w := range walkers {
 		tables = append(tables, w.table)
-		census.Listed = append(census.Listed, w.listed.extents...)
+		lists = append(lists, w.listed)
 		census.Skipped += w.skipped
 		census.Damage = cmp.Or(census.Damage, w.damage)
 	}
-	census.Classes, census.Listed = sumTables(tables), lowest(census.Listed, options.ListLimit)
+	census.Classes, census.Listed = sumTables(tables), heap.Lowest(lists, options.ListLimit)
 	return census, nil
 }
 
@@ -119,32 +120,6 @@ func (s *survey) walk(walkers []*walker) error {
 		}
 		return nil
 	})
-}
-
-// extentList collects extents, of which only those with the lowest addresses may be wanted.
-type extentList struct {
-	extents []heap.Extent
-	// cutoff, once set, is an address that enough lower ones have ruled out.
-	cutoff target.Address
-}
-
-func (l *extentList) add(e heap.Extent, limit int) {
-	const slack = 1024
-	if l.cutoff != 0 && e.Address > l.cutoff {
-		return
-	}
-	if l.extents = append(l.extents, e); limit > 0 && len(l.extents) > 2*limit+slack {
-		l.extents = lowest(l.extents, limit)
-		l.cutoff = l.extents[limit-1].Address
-	}
-}
-
-func lowest(extents []heap.Extent, limit int) []heap.Extent {
-	slices.SortFunc(extents, func(a, b heap.Extent) int { return cmp.Compare(a.Address, b.Address) })
-	if limit > 0 && len(extents) > limit {
-		return extents[:limit]
-	}
-	return extents
 }
 
 // dropUnloaded is the last check of a walk: a freed class can look perfect.

@@ -92,19 +92,19 @@ func (vm *VM) class(r *vmstructs.Reader, e *klassEntries, klass target.Address, 
 	switch layout := int32(r.Int(members, e.Layout)); {
 	case layout >= 0:
 		c.InstanceSize, c.Access = target.Size(layout&^layoutSlowPathBit), heap.Access(r.Uint(members, e.Access))
-		c.Name = javaName(symbol) + vm.anonymousSuffix(r, e, c)
+		c.Name = JavaName(symbol) + vm.anonymousSuffix(r, e, c)
 		c.Value = e.Values.is(r, klass, e.Values.ValueKind)
 		vm.findLoader(r, e, c)
 	case e.Values.is(r, klass, e.Values.ReferenceArray):
 		// Such a refinement differs in nothing that can be seen from the class that it refines.
-		if c.Super == nil || c.Super.Name != javaName(symbol) {
+		if c.Super == nil || c.Super.Name != JavaName(symbol) {
 			r.Corruptf("the array class at %v refines no other", klass)
 			return nil
 		}
 		c.Super.Aliases, vm.classes.byAddress[klass] = append(c.Super.Aliases, klass), c.Super
 		return c.Super
 	case !isPrimitiveArray(layout):
-		c.Element, c.ArrayBase, c.Name = heap.Reference, target.Size(uint8(layout>>layoutHeaderShift)), javaName(symbol)
+		c.Element, c.ArrayBase, c.Name = heap.Reference, target.Size(uint8(layout>>layoutHeaderShift)), JavaName(symbol)
 		if bottom := vm.class(r, e, r.Pointer(members, e.BottomClass), depth+1); bottom != nil {
 			c.Loader, c.LoaderData, c.NotLoaded = bottom.Loader, bottom.LoaderData, bottom.NotLoaded
 		}

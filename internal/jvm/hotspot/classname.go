@@ -9,9 +9,9 @@ import (
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
-// javaName turns a class's symbol into its Java name. The symbol of a hidden class (JDK 15
+// JavaName turns a class's symbol into its Java name. The symbol of a hidden class (JDK 15
 // and later) ends in "+0x" and an address, and Java shows that plus as a slash.
-func javaName(symbol string) string {
+func JavaName(symbol string) string {
 	name := strings.ReplaceAll(symbol, "/", ".")
 	if plus := strings.LastIndex(name, "+0x"); plus >= 0 && strings.Trim(name[plus+len("+0x"):], "0123456789abcdef;") == "" {
 		return name[:plus] + "/" + name[plus+1:]

@@ -17,9 +17,9 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
-	"github.com/jsa-tools/jsa/internal/analysis/hprof"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
@@ -117,14 +117,14 @@ func layOutClasses(v *attach.View) error {
 
 func inspectValues(v *attach.View) error {
 	e, _ := expr.Parse("Damaged")
-	_, err := inspect.Query{Expr: e, Limits: inspect.Limits{Depth: 4, Elements: 100, Text: 1000}}.Read(v)
+	_, err := inspect.Query{Expr: e, Limits: inspect.Limits{Depth: 4, Elements: 100, Text: 1000}}.Read(&v.HeapView)
 	return err
 }
 
 func readOut(v *attach.View) error {
 	_, infoErr := readout.ReadInfo(v, time.Now())
-	_, propertiesErr := readout.ReadProperties(v)
-	_, classesErr := readout.ReadDefined(v)
+	_, propertiesErr := readout.ReadProperties(&v.HeapView)
+	_, classesErr := readout.ReadDefined(&v.HeapView)
 	_, placeErr := whatis.Place{Address: v.VM.Tables.Library.Data.Start}.Refine(v)
 	return errors.Join(infoErr, propertiesErr, classesErr, placeErr)
 }
@@ -187,7 +187,7 @@ func analyse(v *attach.View) error {
 	object, _ := holders.ParseSubject("Damaged.values[5]")
 	texts, _ := holders.ParseSubject("java.lang.String")
 	maps, _ := classname.Parse("java.util.Map")
-	var moment hprof.Moment
+	var moment dump.Moment
 	var errs [10]error
 	_, errs[0] = holders.TreeOf(ctx, ix, holders.Query{}, holders.Limits{Depth: 4, Width: 10})
 	_, errs[1] = holders.FootprintIn(ctx, ix, holders.Query{Object: &values}, 0)
@@ -199,7 +199,7 @@ func analyse(v *attach.View) error {
 	_, errs[7] = estimate.Of(ctx, ix, fieldmodel.Describe(v.VM), 10)
 	classes, _ := ix.Classes()
 	moment.Resolved, errs[8] = v.VM.ResolvedReferences(classes)
-	_, errs[9] = hprof.Write(ctx, ix, moment, io.Discard, hprof.Options{})
+	_, errs[9] = dump.Write(ctx, ix, moment, io.Discard, dump.Options{})
 	return errors.Join(errs[:]...)
 }
 

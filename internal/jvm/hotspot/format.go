@@ -25,7 +25,7 @@ func (vm *VM) readFormat(r *vmstructs.Reader) {
 		// A 32-bit JVM has no such flag.
 		Alignment:        target.Size(max(vm.UintFlag("ObjectAlignmentInBytes"), 8)),
 		CompactHeaders:   vm.BoolFlag("UseCompactObjectHeaders"),
-		RelaxedArrayBase: vm.Version.Feature >= sinceRelaxedArrayBase,
+		RelaxedArrayBase: vm.Version.Feature >= SinceRelaxedArrayBase,
 	}
 	if f.CompactHeaders && vm.Version.Feature < sinceCompactHeaders {
 		r.Fail(target.Errorf(target.ErrUnsupported, "compact object headers before JDK %d are a vendor's own design, which jsa cannot read: run this JVM with -XX:-UseCompactObjectHeaders", sinceCompactHeaders))

@@ -39,9 +39,9 @@ func FuzzSymbol(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text := decodeModifiedUTF8(data)
+		text := SymbolText(data)
 		heap.Descriptor(text).Basic()
-		if name := heap.Descriptor(text).SourceName(); !utf8.ValidString(text) || !utf8.ValidString(javaName(text)) {
+		if name := heap.Descriptor(text).SourceName(); !utf8.ValidString(text) || !utf8.ValidString(JavaName(text)) {
 			t.Errorf("%q gives %q and %q", data, text, name)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 	"github.com/jsa-tools/jsa/procfs"
@@ -58,7 +59,10 @@ func newScene(t *testing.T, fixture *jvmtest.JVM) *scene {
 }
 
 func openSnapshot(t *testing.T, dir string) *hotspot.VM {
-	image, err := corefile.Open(filepath.Join(dir, snapshotName), corefile.Options{})
+	file, err := mapped.Open(filepath.Join(dir, snapshotName), "")
+	check(t, err)
+	t.Cleanup(func() { _ = file.Close() })
+	image, err := corefile.Parse(file.Data, corefile.Options{})
 	check(t, err)
 	t.Cleanup(func() { _ = image.Close() })
 	vm, err := hotspot.Open(image)

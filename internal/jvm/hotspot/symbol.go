@@ -28,22 +28,22 @@ func (e symbolEntries) text(r *vmstructs.Reader, long *longSymbols, symbol targe
 	symbol &^= 1
 	length := target.Size(r.UintAt(e.Length.In(symbol), 2))
 	if length < longSymbol {
-		return decodeModifiedUTF8(r.Bytes(e.Body.In(symbol), length))
+		return SymbolText(r.Bytes(e.Body.In(symbol), length))
 	}
 	long.Lock()
 	defer long.Unlock()
 	text, known := long.texts[symbol]
 	if !known {
-		if text = decodeModifiedUTF8(r.Bytes(e.Body.In(symbol), length)); r.Err() == nil {
+		if text = SymbolText(r.Bytes(e.Body.In(symbol), length)); r.Err() == nil {
 			long.texts[symbol] = text
 		}
 	}
 	return text
 }
 
-// decodeModifiedUTF8 decodes the class file encoding, which writes NUL as two bytes and a
+// SymbolText decodes the class file encoding, which writes NUL as two bytes and a
 // supplementary character as two three-byte surrogates. Malformed bytes become U+FFFD.
-func decodeModifiedUTF8(p []byte) string {
+func SymbolText(p []byte) string {
 	if utf8.Valid(p) {
 		return string(p)
 	}

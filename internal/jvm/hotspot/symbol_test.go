@@ -30,7 +30,7 @@ func encodeModifiedUTF8(text string) (p []byte) {
 func TestModifiedUTF8RoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text") + rapid.SampledFrom([]string{"", "\x00", "𝒳"}).Draw(t, "special")
-		if got := decodeModifiedUTF8(encodeModifiedUTF8(text)); got != text {
+		if got := SymbolText(encodeModifiedUTF8(text)); got != text {
 			t.Fatalf("%q comes back as %q", text, got)
 		}
 	})
@@ -38,7 +38,7 @@ func TestModifiedUTF8RoundTrips(t *testing.T) {
 
 func TestAnyBytesDecodeToValidText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		if got := decodeModifiedUTF8(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")); !utf8.ValidString(got) {
+		if got := SymbolText(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")); !utf8.ValidString(got) {
 			t.Fatalf("got %q", got)
 		}
 	})

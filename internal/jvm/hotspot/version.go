@@ -47,7 +47,7 @@ func TestedReleases() string {
 // Everything else is chosen by which entries exist.
 const (
 	// Array elements start at their own alignment instead of a multiple of 8.
-	sinceRelaxedArrayBase = 23
+	SinceRelaxedArrayBase = 23
 	// Compact headers have the design that jsa reads. Some vendors ship another in earlier releases.
 	sinceCompactHeaders = 24
 	// The varints of field and debug tables skip the byte 0.

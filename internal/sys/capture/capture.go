@@ -19,7 +19,9 @@ import (
 // Capture implements target.Target and target.Viewer.
 type Capture struct {
 	source target.Target
-	store  *Store
+	// bulk is what Seal reads.
+	bulk  target.Memory
+	store *Store
 	// blocks is in ascending order. Only Seal sets it.
 	blocks []block
 
@@ -43,9 +45,15 @@ type block struct {
 // Begin starts a capture of a stopped source. It reuses the store, so any earlier capture in it is void.
 func (s *Store) Begin(source target.Target) *Capture {
 	return &Capture{
-		source: source, store: s, copied: s.plan.Copy, pages: map[target.Address][]byte{},
+		source: source, bulk: source, store: s, copied: s.plan.Copy, pages: map[target.Address][]byte{},
 		mappings: sync.OnceValues(source.Mappings), threads: sync.OnceValues(source.Threads),
 	}
+}
+
+// Copy is Begin and Seal for memory that is no process.
+func (s *Store) Copy(ctx context.Context, from target.Memory, ranges []target.Range) (target.Viewer, error) {
+	c := &Capture{bulk: from, store: s}
+	return c, c.seal(ctx, ranges)
 }
 
 var errOutgrown = target.Errorf(ErrNoRoom, "the capture has outgrown the room that was reserved for it")
@@ -152,7 +160,9 @@ const pieceSize = 1 << 20
 
 // Seal copies sorted ranges on all cores, and ends the reading of the
 // source. Of a range that the source holds only in part, the capture keeps the start.
-func (c *Capture) Seal(ranges []target.Range) error {
+func (c *Capture) Seal(ranges []target.Range) error { return c.seal(context.Background(), ranges) }
+
+func (c *Capture) seal(ctx context.Context, ranges []target.Range) error {
 	type piece struct {
 		target.Range
 		block int
@@ -176,14 +186,14 @@ func (c *Capture) Seal(ranges []target.Range) error {
 		total += r.Size()
 	}
 	var next atomic.Int64
-	err := workers.Run(context.Background(), min(runtime.GOMAXPROCS(0), len(pieces)), func(ctx context.Context, _ int) error {
+	err := workers.Run(ctx, min(runtime.GOMAXPROCS(0), len(pieces)), func(ctx context.Context, _ int) error {
 		var buffer []byte
 		if c.store.file != nil {
 			buffer = make([]byte, pieceSize)
 		}
 		for i := next.Add(1) - 1; i < int64(len(pieces)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 			p := pieces[i]
-			if err := c.store.fill(c.source, p.Range, p.at, buffer); errors.Is(err, target.ErrUnreadable) {
+			if err := c.store.fill(c.bulk, p.Range, p.at, buffer); errors.Is(err, target.ErrUnreadable) {
 				c.mu.Lock()
 				blocks[p.block].End = min(blocks[p.block].End, p.Start)
 				c.mu.Unlock()

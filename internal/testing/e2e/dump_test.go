@@ -14,8 +14,9 @@ import (
 	"testing"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/analysis/hprof"
+	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -166,8 +167,8 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	defer func() { _ = jvm.Close() }()
 	var file bytes.Buffer
 	var expected target.Size
-	options := hprof.Options{SegmentLimit: limit, Expect: func(size target.Size) error { expected = size; return nil }}
-	var moment hprof.Moment
+	options := dump.Options{SegmentLimit: limit, Expect: func(size target.Size) error { expected = size; return nil }}
+	var moment dump.Moment
 	resolved := func(v *attach.View) (err error) {
 		classes, err := v.Heap.Classes()
 		if err == nil {
@@ -177,7 +178,7 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	}
 	_, err = attach.Analyse(t.Context(), jvm, attach.Want{InStop: resolved}, func(ix *heap.Index) (int64, error) {
 		moment.Stacks = madeUpStacks(ix)
-		return hprof.Write(t.Context(), ix, moment, &file, options)
+		return dump.Write(t.Context(), ix, moment, &file, options)
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -213,16 +214,16 @@ func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 }
 
 // madeUpStacks gives each thread two frames, of which the outer holds all its roots.
-func madeUpStacks(set *heap.Index) map[target.Address][]*hprof.Frame {
+func madeUpStacks(set *heap.Index) map[target.Address][]*dump.Frame {
 	classes, _ := set.Classes()
 	main := classes[slices.IndexFunc(classes, func(c *heap.Class) bool { return c.Name == "Dumped" })].Address
-	held, stacks := map[target.Address][]target.Address{}, map[target.Address][]*hprof.Frame{}
+	held, stacks := map[target.Address][]target.Address{}, map[target.Address][]*dump.Frame{}
 	for _, root := range set.Roots() {
 		held[root.Thread] = append(held[root.Thread], root.Address)
 	}
 	for _, root := range set.Roots() {
 		if root.Kind == heap.RootThread {
-			stacks[root.Address] = []*hprof.Frame{
+			stacks[root.Address] = []*dump.Frame{
 				{Class: main, Method: "inner", Signature: "()V", SourceFile: "Dumped.java", Line: hprof.LineNative},
 				{Class: main, Method: "outer", Signature: "()V", SourceFile: "Dumped.java", Line: 7, Holds: held[root.Thread]},
 			}

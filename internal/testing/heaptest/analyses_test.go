@@ -13,9 +13,9 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
-	"github.com/jsa-tools/jsa/internal/analysis/hprof"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
@@ -63,7 +63,7 @@ var analyses = []analysis{
 	}, true},
 	{"dump", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
 		sum := sha256.New()
-		_, err := hprof.Write(ctx, ix, hprof.Moment{}, sum, hprof.Options{})
+		_, err := dump.Write(ctx, ix, dump.Moment{}, sum, dump.Options{})
 		return fmt.Sprintf("%x", sum.Sum(nil)), err
 	}, false},
 }

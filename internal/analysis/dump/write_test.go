@@ -1,4 +1,4 @@
-package hprof_test
+package dump_test
 
 import (
 	"bytes"
@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/analysis/hprof"
+	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/testing/heaptest"
 	"github.com/jsa-tools/jsa/target"
 )
 
-func dump(t *testing.T, ix *heap.Index, options hprof.Options) *parsed {
+func written(t *testing.T, ix *heap.Index, options dump.Options) *parsed {
 	t.Helper()
 	var file bytes.Buffer
 	var expected target.Size
@@ -23,7 +23,7 @@ func dump(t *testing.T, ix *heap.Index, options hprof.Options) *parsed {
 		expected = size
 		return nil
 	}
-	objects, err := hprof.Write(t.Context(), ix, hprof.Moment{}, &file, options)
+	objects, err := dump.Write(t.Context(), ix, dump.Moment{}, &file, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestADumpHasTheGraphThatWasBuilt(t *testing.T) {
 	heaptest.EachRandom(t, 60, func(t *testing.T, b *heaptest.Builder) {
 		for scope := range heap.All + 1 {
 			const limit = 1000
-			p, objects := dump(t, b.Index(t, scope), hprof.Options{SegmentLimit: limit}), b.InScope(scope)
+			p, objects := written(t, b.Index(t, scope), dump.Options{SegmentLimit: limit}), b.InScope(scope)
 			if len(p.objects)+len(p.classes) != len(objects) || p.longestSegment > limit {
 				t.Fatalf("%d objects and %d classes, want %d; a segment has %d bytes", len(p.objects), len(p.classes), len(objects), p.longestSegment)
 			}
@@ -133,7 +133,7 @@ func TestValuesAreWrittenUnlessRedacted(t *testing.T) {
 			b.Primitives(heap.Double, 1<<56, 6):   {{"", 7, 1 << 56}, {"", 7, 6}},
 		}
 		for _, redact := range []bool{false, true} {
-			p := dump(t, b.Index(t, heap.All), hprof.Options{Redact: redact})
+			p := written(t, b.Index(t, heap.All), dump.Options{Redact: redact})
 			p.objects[mirror] = &parsedObject{values: p.classes[mirror].statics}
 			for a, values := range want {
 				for i := range values {
@@ -158,7 +158,7 @@ func TestEachKindOfRootHasItsTag(t *testing.T) {
 	thread.Root(heap.RootJNILocal, local)
 	thread.Frame("app.Main.main", framed)
 	boot, unloadable := heaptest.Mirror(b.Class("app.Main")), heaptest.Mirror(b.Loader("plugin").Class("app.Plugin"))
-	roots := dump(t, b.Index(t, heap.Weak), hprof.Options{}).roots
+	roots := written(t, b.Index(t, heap.Weak), dump.Options{}).roots
 	for a, want := range map[target.Address][]byte{thread.Object: {0x08}, global: {0x01}, local: {0x02}, framed: {0x03}, internal: {0xFF}, boot: {0x05}, weak: nil, unloadable: nil} {
 		if !slices.Equal(roots[a], want) {
 			t.Errorf("%v has the roots %x, want %x", a, roots[a], want)
@@ -175,7 +175,7 @@ func TestAnArrayThatFitsNoSegmentIsCutWithAWarning(t *testing.T) {
 	long := b.Static("app.Main.LONG", b.Primitives(heap.Long, elements...))
 	const limit, arrayHeader = 1_200_000, 18
 	ix := b.Index(t, heap.Live)
-	values := dump(t, ix, hprof.Options{SegmentLimit: limit}).objects[long].values
+	values := written(t, ix, dump.Options{SegmentLimit: limit}).objects[long].values
 	if len(values) != (limit-arrayHeader)/8 || !ix.Partial || !strings.Contains(ix.Warnings[0], "too long for HPROF") {
 		t.Errorf("%d elements; %q", len(values), ix.Warnings)
 	}
@@ -198,14 +198,14 @@ func TestADumpStopsAtTheWriteThatFailsOrOutlastsItsContext(t *testing.T) {
 	run := func(last int, failure error) (writes int, err error) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		_, err = hprof.Write(ctx, ix, hprof.Moment{}, writerFunc(func(p []byte) (int, error) {
+		_, err = dump.Write(ctx, ix, dump.Moment{}, writerFunc(func(p []byte) (int, error) {
 			if writes++; writes != last {
 				return len(p), nil
 			} else if failure == nil {
 				cancel()
 			}
 			return len(p), failure
-		}), hprof.Options{})
+		}), dump.Options{})
 		return writes, err
 	}
 	all, err := run(0, nil)

@@ -1,4 +1,4 @@
-package hprof
+package dump
 
 import (
 	"cmp"
@@ -45,9 +45,6 @@ type Frame struct {
 	Holds []target.Address
 }
 
-// LineNative is the line number of a native method's frame.
-const LineNative = -3
-
 // Take dumps a JVM's heap, and returns the number of instances and arrays in the dump.
 // Nothing is written until the JVM has been released and its copy has proved sound.
 func Take(ctx context.Context, jvm *attach.Session, w io.Writer, options Options) (objects int64, err error) {
@@ -74,11 +71,13 @@ func Take(ctx context.Context, jvm *attach.Session, w io.Writer, options Options
 		want.Scope = heap.All
 	}
 	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (int64, error) {
-		dump, err := threads()
-		if err != nil {
+		if threads == nil {
+			moment.Taken, moment.Stacks = jvm.Time(), recordedTraces(ix)
+		} else if decoded, err := threads(); err != nil {
 			return 0, err
+		} else {
+			moment.Stacks = tracesOf(decoded, ix)
 		}
-		moment.Stacks = tracesOf(dump, ix)
 		return Write(ctx, ix, moment, w, options)
 	})
 }

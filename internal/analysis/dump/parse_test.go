@@ -1,4 +1,4 @@
-package hprof_test
+package dump_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package corefile
+package mapped
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -29,7 +30,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 	case start[:2] == "\x1f\x8b":
 		gz, err := gzip.NewReader(file)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrNotCore, err)
+			return nil, fmt.Errorf("%w: %w", ErrForeign, err)
 		}
 		stream = gz
 	// pzstd starts with a frame that is to be skipped.
@@ -41,7 +42,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 		defer zst.Close()
 		stream = zst
 	case start == "\xfd7zX", start == "\x04\x22\x4d\x18", start[:3] == "BZh":
-		return nil, fmt.Errorf("%w that jsa can read: only gzip and zstd are unpacked, so run xz -d, lz4 -d or bzip2 -d first", ErrNotCore)
+		return nil, fmt.Errorf("%w that jsa can read: only gzip and zstd are unpacked, so run xz -d, lz4 -d or bzip2 -d first", ErrForeign)
 	default:
 		return file, nil
 	}
@@ -59,7 +60,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 	}
 	if err != nil {
 		_ = plain.Close()
-		if errors.Is(err, ErrNotCore) || errors.Is(err, ErrCutShort) {
+		if errors.Is(err, ErrForeign) || errors.Is(err, ErrCutShort) {
 			return nil, err
 		}
 		return nil, fmt.Errorf("cannot unpack it in %s (%w names another directory): %w", dir, remedy.TempDir, err)
@@ -68,7 +69,7 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 }
 
 // copySparse leaves holes for zeros, which are most of a JVM's core. It keeps what it can of a
-// stream that is cut short, and only the start of one that is no ELF file.
+// stream that is cut short, and only the start of one that is neither an ELF file nor a heap dump.
 func copySparse(to *os.File, from io.Reader) error {
 	const blockSize = 64 << 10
 	block, zeros := make([]byte, blockSize), make([]byte, blockSize)
@@ -79,7 +80,7 @@ func copySparse(to *os.File, from io.Reader) error {
 				return err
 			}
 		}
-		foreign := size == 0 && n > 0 && !bytes.HasPrefix(block, []byte(elf.ELFMAG))
+		foreign := size == 0 && n > 0 && !bytes.HasPrefix(block, []byte(elf.ELFMAG)) && !bytes.HasPrefix(block, []byte(hprof.Magic))
 		size += int64(n)
 		switch _, unread := errors.AsType[*os.PathError](err); {
 		case size == 0 && errors.Is(err, io.ErrUnexpectedEOF):
@@ -89,9 +90,9 @@ func copySparse(to *os.File, from io.Reader) error {
 		case unread:
 			return err
 		case errors.Is(err, zstd.ErrUnknownDictionary):
-			return fmt.Errorf("%w that jsa can read: it was packed with a dictionary, so run zstd -d -D DICTIONARY first", ErrNotCore)
+			return fmt.Errorf("%w that jsa can read: it was packed with a dictionary, so run zstd -d -D DICTIONARY first", ErrForeign)
 		case err != nil:
-			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrNotCore, err)
+			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrForeign, err)
 		}
 	}
 }

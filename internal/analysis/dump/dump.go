@@ -1,4 +1,4 @@
-package hprof
+package dump
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -51,7 +52,7 @@ func (d *dump) prepare(ctx context.Context) error {
 	d.describeClasses()
 	d.describeRoots(found)
 	d.tables.close()
-	d.objects, d.size = found.objects, target.Size(len(d.head)+len(d.tables.buffer)+found.bytes+recordHeader)
+	d.objects, d.size = found.objects, target.Size(len(d.head)+len(d.tables.buffer)+found.bytes+hprof.RecordHeader)
 	return nil
 }
 
@@ -104,7 +105,7 @@ func (d *dump) text(s string) uint64 {
 	id := d.strings[s]
 	if id == 0 {
 		id = uint64(len(d.strings) + 1)
-		d.strings[s], d.head = id, append(d.head.record(tagString, idSize+len(s)).u8(id), s...)
+		d.strings[s], d.head = id, append(d.head.record(hprof.TagString, idSize+len(s)).u8(id), s...)
 	}
 	return id
 }
@@ -125,7 +126,7 @@ func (d *dump) write(ctx context.Context, w io.Writer) error {
 		return nil
 	})
 	if err == nil {
-		_, err = w.Write(buffer{}.record(tagEnd, 0))
+		_, err = w.Write(buffer{}.record(hprof.TagEnd, 0))
 	}
 	return err
 }

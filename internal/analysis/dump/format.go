@@ -1,48 +1,24 @@
-// Package hprof writes a heap as an HPROF 1.0.2 file, the format of jcmd GC.heap_dump.
-// An object's id is its address, and a class's is that of its mirror.
-package hprof
+// Package dump writes a heap as an HPROF 1.0.2 file, the format of jcmd GC.heap_dump.
+package dump
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
 )
 
 const (
-	magic  = "JAVA PROFILE 1.0.2\x00"
+	magic  = hprof.Magic + "1.0.2\x00"
 	idSize = 8
-)
-
-// The tags of top-level records.
-const (
-	tagString    = 0x01
-	tagLoadClass = 0x02
-	tagFrame     = 0x04
-	tagTrace     = 0x05
-	tagSegment   = 0x1C
-	tagEnd       = 0x2C
-)
-
-// The tags of the records inside a segment.
-const (
-	tagRootUnknown    = 0xFF
-	tagRootJNIGlobal  = 0x01
-	tagRootJNILocal   = 0x02
-	tagRootFrame      = 0x03
-	tagRootClass      = 0x05
-	tagRootThread     = 0x08
-	tagClass          = 0x20
-	tagInstance       = 0x21
-	tagObjectArray    = 0x22
-	tagPrimitiveArray = 0x23
 )
 
 // The sizes of what comes before a record's contents.
 const (
-	recordHeader         = 1 + 4 + 4
 	instanceHeader       = 1 + idSize + 4 + idSize + 4
 	objectArrayHeader    = 1 + idSize + 4 + 4 + idSize
 	primitiveArrayHeader = 1 + idSize + 4 + 4 + 1
@@ -53,15 +29,10 @@ const (
 	maxSegment = math.MaxUint32
 	// noTrace is the serial number of an empty stack trace, which stands for every allocation site.
 	noTrace = 1
-	// noFrame is the frame number of a root whose frame is not known.
-	noFrame = math.MaxUint32
 )
 
-// types gives each basic type's code, and its size in the file.
-var types = [256]struct{ code, size uint8 }{
-	heap.Reference: {2, idSize}, heap.Boolean: {4, 1}, heap.Char: {5, 2}, heap.Float: {6, 4}, heap.Double: {7, 8},
-	heap.Byte: {8, 1}, heap.Short: {9, 2}, heap.Int: {10, 4}, heap.Long: {11, 8},
-}
+// sizeOf returns the bytes that a value takes in the file.
+func sizeOf(t heap.BasicType) int { return int(cmp.Or(hprof.Types[t].Size, idSize)) }
 
 // buffer appends big-endian numbers.
 type buffer []byte
@@ -91,7 +62,7 @@ type segments struct {
 func (s *segments) reserve(size int) {
 	if s.body == 0 || len(s.buffer)-s.body+size > s.limit {
 		s.close()
-		s.buffer = s.record(tagSegment, 0)
+		s.buffer = s.record(hprof.TagSegment, 0)
 		s.body = len(s.buffer)
 	}
 }

@@ -1,4 +1,4 @@
-package hprof
+package dump
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -33,7 +34,7 @@ type slot struct {
 
 func slotOf(f heap.Field) slot {
 	if t := f.Type.Basic(); t != heap.Reference {
-		return slot{uint32(f.Offset), types[t].size}
+		return slot{uint32(f.Offset), hprof.Types[t].Size}
 	}
 	return slot{offset: uint32(f.Offset)}
 }
@@ -42,7 +43,7 @@ func (d *dump) planFor(c *class) plan {
 	p := plan{id: c.id, element: c.Element}
 	if c.IsArray() {
 		p.base, p.stride = int(c.ArrayBase), int(d.set.Format.SizeOf(c.Element))
-		if p.header, p.unit = primitiveArrayHeader, int(types[c.Element].size); c.Element == heap.Reference {
+		if p.header, p.unit = primitiveArrayHeader, sizeOf(c.Element); c.Element == heap.Reference {
 			p.header = objectArrayHeader
 		}
 		p.maxLength = (d.SegmentLimit - p.header) / p.unit
@@ -83,7 +84,7 @@ func (d *dump) encode(part heap.Part, b *batch) {
 			// The class's record stands for it.
 		case p.element == 0:
 			b.reserve(size)
-			out := b.u1(tagInstance).id(n.Address).u4(noTrace).id(p.id).u4(uint32(p.unit))
+			out := b.u1(hprof.TagInstance).id(n.Address).u4(noTrace).id(p.id).u4(uint32(p.unit))
 			b.buffer = d.values(out, n.Bytes(), p.fields...)
 		case size > 2*partSize:
 			b.large = append(b.large, n)
@@ -121,9 +122,9 @@ func (d *dump) values(out buffer, object []byte, slots ...slot) buffer {
 func (d *dump) arrayHeader(out buffer, n heap.Object) buffer {
 	p, length := &d.plans[n.Class.Number()], uint32(d.length(n))
 	if p.element == heap.Reference {
-		return out.u1(tagObjectArray).id(n.Address).u4(noTrace).u4(length).id(p.id)
+		return out.u1(hprof.TagObjectArray).id(n.Address).u4(noTrace).u4(length).id(p.id)
 	}
-	return out.u1(tagPrimitiveArray).id(n.Address).u4(noTrace).u4(length).u1(types[p.element].code)
+	return out.u1(hprof.TagPrimitiveArray).id(n.Address).u4(noTrace).u4(length).u1(hprof.Types[p.element].Code)
 }
 
 // elements appends an array's elements from first up to end.
@@ -139,27 +140,15 @@ func (d *dump) elements(out buffer, n heap.Object, first, end int) buffer {
 		}
 	case d.Redact:
 		clear(to)
-	case p.unit == 1:
-		copy(to, from)
-	case p.unit == 2:
-		for at := 0; at < size; at += 2 {
-			binary.BigEndian.PutUint16(to[at:], binary.LittleEndian.Uint16(from[at:]))
-		}
-	case p.unit == 4:
-		for at := 0; at < size; at += 4 {
-			binary.BigEndian.PutUint32(to[at:], binary.LittleEndian.Uint32(from[at:]))
-		}
 	default:
-		for at := 0; at < size; at += 8 {
-			binary.BigEndian.PutUint64(to[at:], binary.LittleEndian.Uint64(from[at:]))
-		}
+		hprof.SwapBytes(to, from, p.unit)
 	}
 	return out
 }
 
 // stream writes a large array as a segment of its own, a piece at a time.
 func (d *dump) stream(ctx context.Context, w io.Writer, n heap.Object) error {
-	out := d.arrayHeader(buffer{}.record(tagSegment, d.recordSize(n)), n)
+	out := d.arrayHeader(buffer{}.record(hprof.TagSegment, d.recordSize(n)), n)
 	length, step := d.length(n), partSize/d.plans[n.Class.Number()].unit
 	for first := 0; first < length; first, out = first+step, out[:0] {
 		if ctx.Err() != nil {

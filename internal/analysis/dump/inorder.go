@@ -1,4 +1,4 @@
-package hprof
+package dump
 
 import (
 	"context"

@@ -1,10 +1,11 @@
-package hprof
+package dump
 
 import (
 	"math"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -50,7 +51,10 @@ func (d *dump) chooseClasses() {
 	}
 	d.plans = make([]plan, len(tallies))
 	for i, tally := range tallies {
-		if tally.Instances > 0 {
+		if c := tally.Class; c.IsArray() && c.Element != heap.Reference {
+			// Their records name no class.
+			d.plans[i] = d.planFor(&class{Class: c})
+		} else if tally.Instances > 0 {
 			d.plans[i] = d.planFor(d.include(tally.Class))
 		}
 	}
@@ -75,7 +79,7 @@ func (d *dump) include(of *heap.Class) *class {
 	for _, f := range d.fields[of] {
 		if !f.IsStatic() && !f.Injected {
 			c.instanceFields = append(c.instanceFields, f)
-			c.fieldBytes += int(types[f.Type.Basic()].size)
+			c.fieldBytes += sizeOf(f.Type.Basic())
 		}
 	}
 	d.classes = append(d.classes, c)
@@ -100,7 +104,7 @@ func (d *dump) describeClasses() {
 	d.linkClasses()
 	for _, c := range d.classes {
 		name := d.text(d.internalName(c))
-		d.head = d.head.record(tagLoadClass, 2*(4+idSize)).u4(c.serial).id(c.id).u4(noTrace).u8(name)
+		d.head = d.head.record(hprof.TagLoadClass, 2*(4+idSize)).u4(c.serial).id(c.id).u4(noTrace).u8(name)
 		d.tables.add(d.classRecord(c))
 	}
 }
@@ -135,7 +139,7 @@ func (d *dump) linkClasses() {
 			switch owner := owners[loader.Address]; {
 			case linked[a]:
 			case loader.Permanent || owner == nil || len(owner.links)+len(d.fields[owner.Class]) >= math.MaxUint16:
-				d.tables.add(buffer{tagRootUnknown}.id(a))
+				d.tables.add(buffer{hprof.TagRootUnknown}.id(a))
 			default:
 				owner.links = append(owner.links, link{"<loader_data>", a})
 			}
@@ -160,7 +164,7 @@ func (d *dump) classRecord(c *class) buffer {
 		super = c.super.id
 	}
 	const reserved, constants = 0, 0
-	out := buffer{tagClass}.id(c.id).u4(noTrace).id(super).id(d.set.Behind(c.Loader)).
+	out := buffer{hprof.TagClass}.id(c.id).u4(noTrace).id(super).id(d.set.Behind(c.Loader)).
 		id(c.linkTo("<signers>")).id(c.linkTo("<protection_domain>", "<protectionDomain>")).
 		id(reserved).id(reserved).u4(uint32(c.fieldBytes)).u2(constants)
 
@@ -169,17 +173,17 @@ func (d *dump) classRecord(c *class) buffer {
 	for _, f := range d.fields[c.Class] {
 		t := f.Type.Basic()
 		if f.IsStatic() && !f.Injected && f.Offset+d.set.Format.SizeOf(t) <= c.mirror.Size {
-			statics = d.values(statics.u8(d.text(f.Name)).u1(types[t].code), c.mirror.Bytes(), slotOf(f))
+			statics = d.values(statics.u8(d.text(f.Name)).u1(hprof.Types[t].Code), c.mirror.Bytes(), slotOf(f))
 			count++
 		}
 	}
 	for _, l := range c.links[:min(len(c.links), max(0, math.MaxUint16-count))] {
-		statics = statics.u8(d.text(l.name)).u1(types[heap.Reference].code).id(l.to)
+		statics = statics.u8(d.text(l.name)).u1(hprof.Types[heap.Reference].Code).id(l.to)
 		count++
 	}
 	out = append(out.u2(uint16(count)), statics...).u2(uint16(len(c.instanceFields)))
 	for _, f := range c.instanceFields {
-		out = out.u8(d.text(f.Name)).u1(types[f.Type.Basic()].code)
+		out = out.u8(d.text(f.Name)).u1(hprof.Types[f.Type.Basic()].Code)
 	}
 	return out
 }

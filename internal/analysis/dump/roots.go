@@ -1,9 +1,10 @@
-package hprof
+package dump
 
 import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -41,11 +42,11 @@ func (d *dump) describeRoots(found findings) {
 		case heap.RootThread, heap.RootWeak:
 		case heap.RootJNIGlobal:
 			const unknownHandle = 0
-			d.tables.add(buffer{tagRootJNIGlobal}.id(root.Address).id(unknownHandle))
+			d.tables.add(buffer{hprof.TagRootJNIGlobal}.id(root.Address).id(unknownHandle))
 		case heap.RootJNILocal:
-			w.local(tagRootJNILocal, root.Address, byJavaThread[root.Thread])
+			w.local(hprof.TagRootJNILocal, root.Address, byJavaThread[root.Thread])
 		default:
-			w.local(tagRootFrame, root.Address, byJavaThread[root.Thread])
+			w.local(hprof.TagRootFrame, root.Address, byJavaThread[root.Thread])
 		}
 	}
 	w.chunks(found)
@@ -55,7 +56,7 @@ func (d *dump) describeRoots(found findings) {
 	}
 	for _, c := range d.classes {
 		if permanent[c.LoaderData] {
-			d.tables.add(buffer{tagRootClass}.id(c.id))
+			d.tables.add(buffer{hprof.TagRootClass}.id(c.id))
 		}
 	}
 }
@@ -63,12 +64,12 @@ func (d *dump) describeRoots(found findings) {
 // local adds a root that a thread holds. Without a thread it is of no known kind.
 func (w *rootWriter) local(tag uint8, a target.Address, t *thread) {
 	if t == nil {
-		w.tables.add(buffer{tagRootUnknown}.id(a))
+		w.tables.add(buffer{hprof.TagRootUnknown}.id(a))
 		return
 	}
 	frame, known := t.frameOf[a]
 	if !known {
-		frame = noFrame
+		frame = hprof.NoFrame
 	}
 	w.tables.add(buffer{tag}.id(a).u4(t.serial).u4(frame))
 }
@@ -87,7 +88,7 @@ func (w *rootWriter) thread(object target.Address) *thread {
 		}
 	}
 	w.trace(noTrace+t.serial, t.serial, frames)
-	w.tables.add(buffer{tagRootThread}.id(object).u4(t.serial).u4(noTrace + t.serial))
+	w.tables.add(buffer{hprof.TagRootThread}.id(object).u4(t.serial).u4(noTrace + t.serial))
 	return t
 }
 
@@ -96,7 +97,7 @@ func (w *rootWriter) trace(serial, thread uint32, frames []*Frame) {
 	for _, f := range frames {
 		body = body.u8(w.frame(f))
 	}
-	w.head = append(w.head.record(tagTrace, len(body)), body...)
+	w.head = append(w.head.record(hprof.TagTrace, len(body)), body...)
 }
 
 // frame returns the id of a frame, and adds its record on first use.
@@ -105,7 +106,7 @@ func (w *rootWriter) frame(f *Frame) uint64 {
 	if id == 0 {
 		id = uint64(len(w.frameIDs) + 1)
 		body := buffer{}.u8(id).u8(w.text(f.Method)).u8(w.text(f.Signature)).u8(w.text(f.SourceFile)).u4(w.classSerials[f.Class]).u4(uint32(f.Line))
-		w.frameIDs[f], w.head = id, append(w.head.record(tagFrame, len(body)), body...)
+		w.frameIDs[f], w.head = id, append(w.head.record(hprof.TagFrame, len(body)), body...)
 	}
 	return id
 }
@@ -131,7 +132,7 @@ func (w *rootWriter) chunks(found findings) {
 			if owner := owners[chunk.Address]; owner != 0 {
 				t = w.thread(owner)
 			}
-			w.local(tagRootFrame, e.To, t)
+			w.local(hprof.TagRootFrame, e.To, t)
 		})
 	}
 }

@@ -1,0 +1,81 @@
+package attach
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/hprof"
+	"github.com/jsa-tools/jsa/internal/format/mapped"
+	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
+	"github.com/jsa-tools/jsa/target"
+)
+
+var errOnlyObjects = target.Errorf(target.ErrUnsupported, "a heap dump has only classes, objects and stacks, and does not tell this: a running JVM, a core or a snapshot does")
+
+// portableDumpMagic starts the heap dumps of OpenJ9, with its length before it.
+var portableDumpMagic = []byte("\x00\x12portable heap dump")
+
+func openDump(name string, data []byte, options Options) (*Session, error) {
+	if bytes.HasPrefix(data, portableDumpMagic) {
+		return nil, target.Errorf(mapped.ErrForeign, "%s: this is a portable heap dump (PHD) of OpenJ9, and jsa reads only HotSpot's: Eclipse MAT with DTFJ can open it", name)
+	}
+	dump, err := heapdump.Open(context.Background(), data, options.Assume)
+	switch {
+	case errors.Is(err, hprof.ErrCutShort):
+		return nil, target.Errorf(mapped.ErrCutShort, "%s: %w", name, err)
+	case errors.Is(err, hprof.ErrUnreadable):
+		return nil, target.Errorf(mapped.ErrForeign, "%s: %w", name, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &Session{options: options, dump: dump, report: Report{Complete: true}}, nil
+}
+
+// Sizing says where the sizes of a heap dump's objects come from. It is empty for any other target, which has them.
+func (j *Session) Sizing() heapdump.Certainty {
+	if j.dump == nil {
+		return ""
+	}
+	return j.dump.Sizing
+}
+
+// IsDump reports whether the target is a heap dump, on which Peek and Hold fail.
+func (j *Session) IsDump() bool { return j.dump != nil }
+
+func (j *Session) dumpView(ctx context.Context) *HeapView {
+	h := j.dump.NewHeap()
+	census := func(options heap.CensusOptions) (heap.Census, error) { return j.dump.Census(ctx, options) }
+	return &HeapView{Heap: h, Caveats: h.Caveats, LastTry: true, Census: census}
+}
+
+// captureDump puts the objects together in memory, or in a file if memory is short.
+func (j *Session) captureDump(ctx context.Context, want Want, run func(*keptCapture) error) error {
+	used, err := j.dump.Used(ctx)
+	if err = errors.Join(err, j.Forget()); err != nil {
+		return err
+	}
+	size := target.TotalSize(used)
+	c := &keptCapture{view: j.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte}}
+	c.store, err = capture.Reserve(capture.Plan{Copy: size, Most: size, AnalysisPerByte: traceMemoryPerByte + want.MemoryPerByte, TempDir: j.options.TempDir})
+	if err != nil {
+		return err
+	}
+	j.kept = c
+	copied, err := c.store.Copy(ctx, heapdump.Image{Dump: j.dump}, used)
+	if err = cmp.Or(heap.GaveUp(ctx), err); err == nil {
+		c.graph, err = j.dump.Graph(ctx, c.view.Heap, copied)
+	}
+	if err == nil {
+		err = run(c)
+	}
+	if err != nil {
+		return errors.Join(err, j.Forget())
+	}
+	j.accept(c.view.Caveats)
+	return nil
+}
