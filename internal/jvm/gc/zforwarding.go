@@ -211,6 +211,16 @@ func (f *forwarding) forward(o zOffset) zOffset {
 	return o
 }
 
+// mayBeOldCopy reports whether what lies at an offset can be an object that has left it. Where the page is being compacted
+// in place, the lower part has new copies already. Once that is done, the rest takes objects from other pages.
+func (f *forwarding) mayBeOldCopy(o zOffset) bool {
+	if !f.pageRetained && !f.pageLeaving {
+		return false
+	}
+	f.once.Do(f.index)
+	return f.compacted == 0 || f.pageRetained && o >= f.compacted
+}
+
 func (f *forwarding) index() {
 	buffer := make([]byte, 32<<10)
 	each := func(use func(move)) error {
@@ -232,6 +242,10 @@ func (f *forwarding) index() {
 		// A JVM that runs may have added slots since they were counted, and one place must stay empty.
 		if used--; used >= 0 {
 			*f.place(m.key()) = m
+		}
+		// Compacting in place moves an object down within its page, or leaves it where it is.
+		if from := f.start + zOffset(m.key()-1)<<f.shift; f.start <= m.to() && m.to() <= from {
+			f.compacted = max(f.compacted, m.to()+1)
 		}
 	})
 }

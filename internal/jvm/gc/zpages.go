@@ -178,11 +178,10 @@ func (z *zHeap) newest(a target.Address) target.Address {
 	for _, table := range z.tables {
 		o := zOffset(a.Sub(z.view.Start))
 		f, _ := table.get(o)
-		if f == nil || !f.pageRetained && !f.pageLeaving {
+		if f == nil || !f.mayBeOldCopy(o) {
 			continue
 		}
-		// Where the page has been compacted in place, what lies at the address is a new copy already.
-		if to := f.forward(o); o >= f.compacted && (f.pageRetained || z.sameClass(a, z.at(to))) {
+		if to := f.forward(o); f.pageRetained || z.sameClass(a, z.at(to)) {
 			return z.at(to)
 		}
 	}
