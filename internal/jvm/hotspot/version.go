@@ -18,7 +18,7 @@ const (
 var testedRuns = []releaseRun{{OldestRelease, 11}, {17, 17}, {20, NewestRelease}}
 
 // matrixReleases get every test. The other tested ones get one test of each feature.
-var matrixReleases = []int{8, 11, 17, 21, 25, 27}
+var matrixReleases = []int{8, 11, 17, 21, 25, 26, 27}
 
 // InMatrix reports whether all of jsa's tests run on this release.
 func (v Version) InMatrix() bool { return slices.Contains(matrixReleases, v.Feature) }

@@ -23,9 +23,6 @@ func takeBothCores(t *testing.T) {
 	t.Cleanup(bothCores.Unlock)
 }
 
-// busyJDKs has JDK 26 as well as the matrix, since G1 and Shenandoah changed much in it.
-var busyJDKs = jvmtest.Matrix.With(jvmtest.Set{"26"})
-
 // busyFlags make each collector work all the time on a small heap.
 func busyFlags(jdk jvmtest.JDK, gc jvmtest.Collector) []string {
 	flags := append([]string{"-Xms48m", "-Xmx48m"}, jvmtest.DefaultCompilation...)
@@ -54,7 +51,7 @@ func startBusy(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, flags ...str
 }
 
 func TestBusyJVMIsCountedExactly(t *testing.T) {
-	jvmtest.EachCollector(t, busyJDKs, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm := startBusy(t, jdk, gc)
 		checkBusy(t, vm, "allocating")
 		if gc != jvmtest.Epsilon && (gc != jvmtest.ZGC || jdk.Release > 11) { // those unload no classes

@@ -80,7 +80,7 @@ func histoOfSuspended(t *testing.T, vm *jvmtest.JVM) histoResult {
 }
 
 func TestBusyJVMWhileObjectsMove(t *testing.T) {
-	jvmtest.EachCollector(t, busyJDKs, jvmtest.Traced, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Traced, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		phase, tags := "Concurrent evacuation", "gc,gc+start"
 		if gc == jvmtest.ZGC || gc == jvmtest.GenZGC {
 			phase, tags = "Concurrent Relocate", "gc+phases,gc+phases+start=debug"

@@ -17,7 +17,7 @@ import (
 
 func TestReadouts(t *testing.T) {
 	t.Parallel()
-	jvmtest.EachCollector(t, jvmtest.Matrix.With(jvmtest.Set{"26"}), jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// Half of the cells keep no performance counters.
 		perfData := "-XX:-UsePerfData"
 		if gc == jvmtest.G1 || gc == jvmtest.Parallel {

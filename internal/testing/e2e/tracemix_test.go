@@ -31,7 +31,7 @@ func checkShares(t *testing.T, command string, truth jvmtest.Truth, summary work
 func TestTraceAllocOfMixtures(t *testing.T) {
 	releases := jvmtest.Set{"8", "27"}
 	if os.Getenv("JSA_BUSY_RUNS") != "" {
-		releases = jvmtest.Matrix.With(jvmtest.Set{"10", "20", "22", "23", "24", "26"})
+		releases = jvmtest.Matrix.With(jvmtest.Set{"10", "20", "22", "23", "24"})
 	}
 	jvmtest.EachCollector(t, releases, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		jvmtest.NeedTracing(t)

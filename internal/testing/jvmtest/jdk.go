@@ -43,11 +43,11 @@ type Set []string
 // The JDKs that scripts/jdks.sh installs.
 var (
 	// Matrix holds the releases that get every test.
-	Matrix = Set{"8", "11", "17", "21", "25", "27"}
+	Matrix = Set{"8", "11", "17", "21", "25", "26", "27"}
 	// Legacy holds the releases on which only compressed-refs and layout work.
 	Legacy = Set{"7"}
 	// Smoke holds the other supported builds, which get one test of each feature.
-	Smoke = Set{"9", "10", "20", "22", "23", "24", "26", "debian-17"}
+	Smoke = Set{"9", "10", "20", "22", "23", "24", "debian-17"}
 )
 
 // Next is the release that is still in early access. It is in no set, unless JSA_JDKS names it.
