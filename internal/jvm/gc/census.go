@@ -38,7 +38,9 @@ func (h *Source) Census(options heap.CensusOptions, salvage bool) (heap.Census, 
 		return heap.Census{}, err
 	}
 	if err = h.dropUnloaded(&census, salvage); err == nil && len(census.Classes) == 0 {
-		return heap.Census{}, heap.NoObjects(census.Damage)
+		// Where classes cannot be read no object has a header, and that is the cause to name.
+		_, err = h.VM.Classes()
+		return heap.Census{}, cmp.Or(err, heap.NoObjects(census.Damage))
 	}
 	return census, err
 }
