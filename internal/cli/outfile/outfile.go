@@ -9,11 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
-
-	"github.com/klauspost/pgzip"
 
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -29,7 +26,7 @@ type File struct {
 	device *os.File
 
 	sink   counter
-	gzip   *pgzip.Writer
+	gzip   *blockWriter
 	buffer *bufio.Writer
 }
 
@@ -86,9 +83,7 @@ func (f *File) writingTo(w io.Writer) *File {
 	f.sink.to = w
 	f.buffer = bufio.NewWriterSize(&f.sink, bufferSize)
 	if strings.HasSuffix(f.name, ".gz") {
-		// Both calls fail only on invalid constants. The level is the JDK's default for heap dumps.
-		f.gzip, _ = pgzip.NewWriterLevel(&f.sink, pgzip.BestSpeed)
-		_ = f.gzip.SetConcurrency(bufferSize, min(runtime.GOMAXPROCS(0), 8)+1)
+		f.gzip = newBlockWriter(&f.sink)
 		f.buffer.Reset(f.gzip)
 	}
 	return f

@@ -28,11 +28,12 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 	var stream io.Reader
 	switch start := string(magic[:]); {
 	case start[:2] == "\x1f\x8b":
-		gz, err := gzip.NewReader(file)
-		if err != nil {
+		if _, err := gzip.NewReader(file); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrForeign, err)
 		}
-		stream = gz
+		blocks := newBlockReader(file)
+		defer blocks.Close()
+		stream = blocks
 	// pzstd starts with a frame that is to be skipped.
 	case start == "\x28\xb5\x2f\xfd", magic[0]>>4 == 5 && start[1:] == "\x2a\x4d\x18":
 		zst, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(largestWindow))
