@@ -42,6 +42,7 @@ func newImage(viewer target.Viewer, used []target.Range) *image {
 	}
 	if len(im.areas) > 0 {
 		im.base = im.areas[0].Start
+		im.index = make([]int32, 0, im.areas[len(im.areas)-1].End.Sub(im.base)>>indexShift+1)
 	}
 	for i, a := range im.areas {
 		for target.Size(len(im.index)) <= (a.End-1).Sub(im.base)>>indexShift {

@@ -17,7 +17,7 @@ type Classes struct {
 	Classes []Class `json:"classes"`
 }
 
-// Class is a loaded class. Its address is that of the Klass.
+// Class is a loaded class. Its address is that of the Klass, and in a heap dump, which has none, that of its mirror.
 type Class struct {
 	Name         string         `json:"name"`
 	Address      target.Address `json:"address"`
@@ -84,7 +84,13 @@ func readLoader(v *attach.HeapView, c *heap.Class, known map[target.Address]*Loa
 
 // TakeClasses lists the loaded classes whose names fit, arrays included.
 func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Classes, err error) {
-	defined, err := attach.HoldHeap(ctx, jvm, attach.Objects, ReadDefined)
+	addressOf := func(c *heap.Class) target.Address { return c.Address }
+	defined, err := attach.HoldHeap(ctx, jvm, attach.Objects, func(v *attach.HeapView) (Defined, error) {
+		if jvm.IsDump() {
+			addressOf = func(c *heap.Class) target.Address { return v.Heap.InHandle(c.Mirror).Address }
+		}
+		return ReadDefined(v)
+	})
 	if err != nil {
 		return list, err
 	}
@@ -92,7 +98,7 @@ func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Clas
 	for loader, classes := range defined {
 		for _, c := range classes {
 			if fits(c.Name) || c.IsArray() && fits(c.SourceName()) {
-				list.Classes = append(list.Classes, Class{c.Name, c.Address, loader.Loader, c.InstanceSize})
+				list.Classes = append(list.Classes, Class{c.Name, addressOf(c), loader.Loader, c.InstanceSize})
 			}
 		}
 	}

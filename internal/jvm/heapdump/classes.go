@@ -20,8 +20,12 @@ type class struct {
 	// mirror is where its java.lang.Class lies, and 0 for a class of arrays that the dump has no record of.
 	mirror     target.Address
 	mirrorSize target.Size
-	super      *class
-	count      *count
+	// mirrorBytes puts that together when it is first read.
+	mirrorBytes func() []byte
+	super       *class
+	// depth counts it and its superclasses, and allFields their instance fields.
+	depth, allFields int
+	count            *count
 	// fields has the instance fields, in the order of the class file, then those that the JVM injects, then the statics.
 	fields []heap.Field
 	// statics has the values of those in fields. links is references that only the JVM holds, which are written like statics.
@@ -56,6 +60,8 @@ type classes struct {
 	backwards bool
 	// moved has the new address of each mirror that cannot stay at its id.
 	moved map[hprof.ID]target.Address
+	// weight is the classes' names, superclasses and inherited fields together, all of which a file can share among many.
+	weight int
 }
 
 const (
@@ -91,7 +97,20 @@ func (d *Dump) ClassAt(a target.Address) (*heap.Class, error) {
 	return &d.all[a-1].Class, nil
 }
 
-func (d *Dump) text(id hprof.ID) string { return hotspot.SymbolText(d.file.Text(id)) }
+// text decodes each string once, however many records name it.
+func (d *Dump) text(id hprof.ID) string {
+	d.textsLock.Lock()
+	defer d.textsLock.Unlock()
+	text, known := d.texts[id]
+	if !known {
+		text = hotspot.SymbolText(d.file.Text(id))
+		d.texts[id] = text
+	}
+	return text
+}
+
+// tooHeavy keeps the work on classes in proportion to the file. A JVM's classes weigh less than their records do.
+func (d *Dump) tooHeavy() bool { return d.weight > 4<<20+2*len(d.file.Data) }
 
 // declareClasses makes the classes, as yet without sizes and offsets.
 func (d *Dump) declareClasses() error {
@@ -105,6 +124,9 @@ func (d *Dump) declareClasses() error {
 	d.byID, d.boot, d.loaderData = map[hprof.ID]*class{}, map[string]*class{}, map[hprof.ID]target.Address{0: firstLoaderData}
 	for _, r := range d.declared {
 		d.declare(r.ID, records)
+	}
+	if d.tooHeavy() {
+		return target.Errorf(hprof.ErrUnreadable, "the heap dump is damaged: its classes have more names and inherited fields than a file of its size can need")
 	}
 	object, mirror := d.boot[objectClass], d.boot[heap.MirrorClass]
 	if object == nil || mirror == nil || len(d.pieces) == 0 {
@@ -146,23 +168,38 @@ func (d *Dump) declare(id hprof.ID, records map[hprof.ID]hprof.Class) *class {
 	}
 	super := d.byID[id]
 	for _, c := range slices.Backward(chain) {
-		name := hotspot.JavaName(d.text(d.file.ClassNames[c.mirror]))
-		if name == "" || name == "[" || (super == nil) != (name == objectClass) || super.depth() > maxInheritance || super != nil && super.IsArray() && name[0] != '[' {
-			d.damaged = true
+		if d.tooHeavy() {
 			return nil
 		}
-		c.super, super = super, c
+		name := hotspot.JavaName(d.text(d.file.ClassNames[c.mirror]))
+		if c.extend(super); !d.canBe(c, name) {
+			d.damaged, d.weight = true, d.weight+len(name)
+			return nil
+		}
+		super, d.weight = c, d.weight+len(name)+c.depth+c.allFields
 		d.enter(c, name)
 		d.byID[c.mirror], d.byMirror = c, append(d.byMirror, c)
 	}
 	return super
 }
 
-func (c *class) depth() (n int) {
-	for ; c != nil; c = c.super {
-		n++
+func (c *class) extend(super *class) {
+	// No class extends an array's, though to HotSpot another array's does.
+	if super != nil && super.IsArray() {
+		super = super.super
 	}
-	return n
+	if c.super, c.depth, c.allFields = super, 1, len(c.record.Fields); super != nil {
+		c.depth, c.allFields = c.depth+super.depth, c.allFields+super.allFields
+	}
+}
+
+// canBe reports whether a JVM can have such a class.
+func (d *Dump) canBe(c *class, name string) bool {
+	// The model measures the instances of these by their class's name.
+	if (name == heap.MirrorClass || name == heap.ChunkClass) && (c.record.Loader != 0 || d.boot[name] != nil) {
+		return false
+	}
+	return name != "" && name != "[" && (c.super == nil) == (name == objectClass) && c.depth <= maxInheritance
 }
 
 func (d *Dump) enter(c *class, name string) {
@@ -204,7 +241,6 @@ func (d *Dump) declareFields() {
 	// Some releases list fields backwards. In every one, the first that String declares is its array.
 	text := d.boot[heap.StringClass]
 	backwards := text != nil && len(text.record.Fields) > 0 && d.text(text.record.Fields[0].Name) != heap.ValueField
-	names := map[hprof.ID]string{}
 	for _, c := range d.all {
 		add := func(f hprof.Field, access heap.Access) {
 			// A dump does not tell the class that a reference is declared with.
@@ -212,21 +248,16 @@ func (d *Dump) declareFields() {
 			if f.Type != heap.Reference {
 				declared = heap.Descriptor(rune(f.Type))
 			}
-			c.fields = append(c.fields, heap.Field{Name: names[f.Name], Type: declared, Access: access, DeclaredIn: &c.Class})
+			c.fields = append(c.fields, heap.Field{Name: d.text(f.Name), Type: declared, Access: access, DeclaredIn: &c.Class})
 		}
 		if c.IsArray() {
 			c.record.Fields = nil
-		}
-		for _, f := range slices.Concat(c.record.Fields, c.record.Statics) {
-			if _, known := names[f.Name]; !known {
-				names[f.Name] = d.text(f.Name)
-			}
 		}
 		for _, f := range inOrder(c.record.Fields, backwards) {
 			add(f, 0)
 		}
 		for _, f := range inOrder(c.record.Statics, backwards) {
-			if name := names[f.Name]; !isLink(name, f.Type) && !c.IsArray() {
+			if name := d.text(f.Name); !isLink(name, f.Type) && !c.IsArray() {
 				add(f, heap.AccessStatic)
 				c.statics = append(c.statics, f.Value)
 			} else if f.Type == heap.Reference {
@@ -261,17 +292,12 @@ func (d *Dump) relateClasses() {
 	for _, c := range d.all {
 		byName[named{c.Name, c.LoaderData}], extended[c.super] = c, true
 	}
+	arrayOf := map[*class]*class{}
 	for _, c := range d.all {
 		switch element, isPlain := strings.CutPrefix(c.Name, "[L"); {
 		case isPlain:
-			// To Java the superclass of String[] is Object. To HotSpot it is Object[], which makes it a subtype.
 			if of := byName[named{strings.TrimSuffix(element, ";"), c.LoaderData}]; of != nil {
-				for of = of.super; of != nil; of = of.super {
-					if array := byName[named{"[L" + of.Name + ";", of.LoaderData}]; array != nil && array.Address != c.Address && !array.isBelow(c) {
-						c.Super = &array.Class
-						break
-					}
-				}
+				arrayOf[of] = c
 			}
 		case c.IsArray() || c.count != nil || c.Name == heap.MirrorClass:
 		case extended[c]:
@@ -280,15 +306,15 @@ func (d *Dump) relateClasses() {
 			c.MayBeInterface = true
 		}
 	}
-}
-
-func (c *class) isBelow(other *class) bool {
-	for above := c.Super; above != nil; above = above.Super {
-		if above == &other.Class {
-			return true
+	// To Java the superclass of String[] is Object. To HotSpot it is Object[], which makes it a subtype.
+	for of, c := range arrayOf {
+		for of = of.super; of != nil; of = of.super {
+			if array := arrayOf[of]; array != nil {
+				c.Super = &array.Class
+				break
+			}
 		}
 	}
-	return false
 }
 
 // mirrorAround returns the class in whose mirror an address lies, or nil.

@@ -36,6 +36,8 @@ type Dump struct {
 	placesLock sync.Mutex
 	placed     *places
 	cache      *target.Cache
+	textsLock  sync.Mutex
+	texts      map[hprof.ID]string
 }
 
 // Open reads the whole file once. The dump goes on using data. stated, if set, is the options that the JVM ran with.
@@ -44,7 +46,7 @@ func Open(ctx context.Context, data []byte, stated *fieldmodel.Options) (*Dump, 
 	if err != nil {
 		return nil, err
 	}
-	d := &Dump{file: file}
+	d := &Dump{file: file, texts: map[hprof.ID]string{}}
 	if d.survey, err = surveyFile(ctx, file); err != nil {
 		return nil, err
 	}
@@ -97,8 +99,7 @@ func (d *Dump) Read(p []byte, a target.Address) error {
 	}
 	// A count of the objects reads mirrors alone, and so is spared the pass that finds the others.
 	if c := d.mirrorAround(a); c != nil && a.Add(target.Size(len(p))) <= c.mirror.Add(c.mirrorSize) {
-		clear(p)
-		d.putMirror(window{p, a}, c)
+		copy(p, c.mirrorBytes()[a-c.mirror:])
 		return nil
 	}
 	return d.cache.Read(p, a)

@@ -28,7 +28,11 @@ func (im Image) Read(p []byte, a target.Address) error {
 		}
 	})
 	for i := max(d.firstMirrorFrom(a), 1) - 1; i < len(d.byMirror) && d.byMirror[i].mirror < within.End; i++ {
-		d.putMirror(w, d.byMirror[i])
+		if c := d.byMirror[i]; c.mirror >= a {
+			copy(p[c.mirror-a:], c.mirrorBytes())
+		} else {
+			copy(p, c.mirrorBytes()[min(a.Sub(c.mirror), c.mirrorSize):])
+		}
 	}
 	return err
 }
@@ -135,28 +139,28 @@ func (d *Dump) putArray(w window, r *hprof.Record, c *class) {
 	})
 }
 
-func (d *Dump) putMirror(w window, c *class) {
-	w.put(c.mirror, c.mirrorSize, func(object []byte) {
-		mirror, references := d.boot[heap.MirrorClass], uint32(0)
-		d.putHeader(object, mirror)
-		for _, l := range c.links {
-			if f, found := mirror.linkField(l); found {
-				d.putReference(object[f.Offset:], l.to)
+func (d *Dump) mirrorOf(c *class) []byte {
+	object := make([]byte, c.mirrorSize)
+	mirror, references := d.boot[heap.MirrorClass], uint32(0)
+	d.putHeader(object, mirror)
+	for _, l := range c.links {
+		if f, found := mirror.linkField(l); found {
+			d.putReference(object[f.Offset:], l.to)
+		}
+	}
+	statics := c.statics
+	for _, f := range c.fields {
+		if f.IsStatic() {
+			d.putValue(object, slotOf(f), statics[0])
+			if statics = statics[1:]; f.Type.Basic() == heap.Reference {
+				references++
 			}
 		}
-		statics := c.statics
-		for _, f := range c.fields {
-			if f.IsStatic() {
-				d.putValue(object, slotOf(f), statics[0])
-				if statics = statics[1:]; f.Type.Basic() == heap.Reference {
-					references++
-				}
-			}
-		}
-		binary.LittleEndian.PutUint32(object[d.mirrors.Class:], uint32(c.Address))
-		binary.LittleEndian.PutUint32(object[d.mirrors.Words:], uint32(len(object)/8))
-		binary.LittleEndian.PutUint32(object[d.mirrors.StaticReferences:], references)
-	})
+	}
+	binary.LittleEndian.PutUint32(object[d.mirrors.Class:], uint32(c.Address))
+	binary.LittleEndian.PutUint32(object[d.mirrors.Words:], uint32(len(object)/8))
+	binary.LittleEndian.PutUint32(object[d.mirrors.StaticReferences:], references)
+	return object
 }
 
 // linkField returns the field of java.lang.Class that a link stands for, if there is one.

@@ -85,7 +85,7 @@ func (d *Dump) weigh(jvm fieldmodel.JVM, classes []*heap.Class) candidate {
 			w.hits++
 		} else if size > gap {
 			w.overlaps++
-			for above := &c.Class; above != nil; above = above.Super {
+			for above := &c.Class; above != nil && !lean[above]; above = above.Super {
 				lean[above] = true
 			}
 		}

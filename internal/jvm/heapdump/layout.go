@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/hprof"
@@ -27,6 +28,11 @@ const sinceStaticsInMirrors = 7
 // layOut gives the classes their sizes and offsets, and the format its encodings.
 func (d *Dump) layOut(layouts *fieldmodel.Layouts) error {
 	mirror := d.boot[heap.MirrorClass]
+	// Every class has a mirror, whose record does not grow with it. No JDK's has a quarter of this.
+	const maxMirror = 1 << 10
+	if layouts.InstanceSize(&mirror.Class) > maxMirror {
+		return target.Errorf(hprof.ErrUnreadable, "the heap dump is damaged: %s has %d fields", mirror.Name, mirror.allFields)
+	}
 	for _, c := range d.all {
 		if c.IsArray() {
 			c.ArrayBase = layouts.ArrayBase(c.Element)
@@ -36,6 +42,7 @@ func (d *Dump) layOut(layouts *fieldmodel.Layouts) error {
 		var statics []heap.Field
 		statics, c.mirrorSize = layouts.Statics(&c.Class, &mirror.Class)
 		c.fields = append(layouts.OwnFields(&c.Class), statics...)
+		c.mirrorBytes = sync.OnceValue(func() []byte { return d.mirrorOf(c) })
 	}
 	// The JVM's two pointers to classes take the mirror's class and its size, and the unused mark word its count of references.
 	klass, _ := mirror.Field("klass")

@@ -46,6 +46,11 @@ func (d *Dump) Used(ctx context.Context) ([]target.Range, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An object that is alone on its page takes some 200 times its record. Only stack chunks that lie about their size take more.
+	const maxGrowth = 1 << 10
+	if size := target.TotalSize(p.used); size > maxGrowth*target.Size(len(d.file.Data)) {
+		return nil, target.Errorf(hprof.ErrUnreadable, "the heap dump is damaged: it says that its objects take %d MB", size>>20)
+	}
 	return p.used, nil
 }
 

@@ -202,7 +202,7 @@ func TestFilesThatAreNoCores(t *testing.T) {
 	for name, c := range map[string]struct{ content, says string }{
 		"empty":     {"", "empty"},
 		"notes.txt": {"some words\n", "not a core"},
-		"app.hprof": {"JAVA PROFILE 1.0.2\x00", "HPROF"},
+		"app.phd":   {"\x00\x12portable heap dump", "OpenJ9"},
 		"core.xz":   {"\xfd7zXZ\x00", "xz -d"},
 	} {
 		checkTargetRefused(t, writeProgram(t, name, []byte(c.content)), name, c.says)

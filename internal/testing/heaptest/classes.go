@@ -12,7 +12,7 @@ import (
 
 const objectClass = "java.lang.Object"
 
-var mirrorFields = []string{"classLoader", "injected klass:J", "injected oop_size:I", "injected static_oop_field_count:I"}
+var mirrorFields = []string{"classLoader", "injected klass:J", "injected array_klass:J", "injected oop_size:I", "injected static_oop_field_count:I"}
 
 // Loader defines classes. Only the boot loader is a root.
 type Loader struct {
