@@ -150,7 +150,7 @@ func (g namer) className(class *heap.Class) (name Route, exact bool) {
 	if g.namesakes[class.Name] == 1 {
 		return name, !class.IsArray() && !strings.Contains(class.Name, "/")
 	}
-	loader, _ := g.Heap.LoaderOf(class)
+	loader, _ := g.LoaderOf(class)
 	name.Owner = "(" + classname.DescribeLoader(loader) + ") "
 	if name.Anonymous = name.Owner; loader.Address != 0 {
 		name.Anonymous = fmt.Sprintf("(loader@%v) ", loader.Address)

@@ -110,7 +110,7 @@ func TestEachAnalysisStopsWhenItsContextEnds(t *testing.T) {
 	small, smallEnd := chain(10)
 	large, largeEnd := chain(66_000)
 	tracing := analysis{"index", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
-		weak, err := ix.Graph.Index(ctx, heap.Weak)
+		weak, err := ix.Index(ctx, heap.Weak)
 		if err != nil {
 			return "", err
 		}
