@@ -3,6 +3,7 @@ package hotspot
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -37,9 +38,15 @@ type ReadAhead struct {
 // ReadAhead reads a JVM that may be running. Whatever fails there is left to Gather.
 // Methods are many, so they are read only for the classes that wantsMethods picks.
 func (vm *VM) ReadAhead(wantsMethods func(*heap.Class) bool) ReadAhead {
-	classes, _ := vm.Classes()
-	ahead := ReadAhead{make(map[classKey]*gathered, len(classes)), wantsMethods}
-	for _, c := range classes {
+	loaded, _ := vm.LoadedKlasses()
+	ahead := ReadAhead{make(map[classKey]*gathered, len(loaded)), wantsMethods}
+	// A page that the listing has cached may be older than a class that was loaded meanwhile, and lack its members.
+	vm = vm.On(vm.Target)
+	for _, address := range slices.Sorted(maps.Keys(loaded)) {
+		c, err := vm.ClassAt(address)
+		if err != nil {
+			continue
+		}
 		// A flat field names its class, which belongs to one view.
 		if g, err := ahead.read(c); err == nil && !slices.ContainsFunc(g.fields, func(f heap.Field) bool { return f.Flat != nil }) {
 			ahead.classes[keyOf(c)] = g
