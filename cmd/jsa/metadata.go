@@ -20,7 +20,7 @@ type grant struct {
 }
 
 // metadataGrants is a security boundary: root runs these for people who must not see any value, open any file or pause
-// a JVM for longer than the default. Whatever is not listed is refused. Each command also has --json and --timeout.
+// a JVM for longer than the default. Whatever is not listed is refused. Each command also has --json, --timeout and --help.
 var metadataGrants = map[string]grant{
 	"jsa classes":         {flags: []string{"top"}, names: 1},
 	"jsa compressed-refs": {flags: []string{"klass", "decode", "encode"}},
@@ -66,10 +66,11 @@ func checkMetadata(root *cobra.Command, args []string) error {
 	if err != nil || !listed {
 		return usagef("metadata allows only the commands %s", metadataCommands())
 	}
+	cmd.InitDefaultHelpFlag()
 	flags := cmd.Flags()
 	flags.AddFlagSet(cmd.InheritedFlags())
 	err = flags.ParseAll(rest, func(flag *pflag.Flag, _ string) error {
-		if flag.Name != "json" && flag.Name != "timeout" && !slices.Contains(granted.flags, flag.Name) {
+		if !slices.Contains([]string{"json", "timeout", "help"}, flag.Name) && !slices.Contains(granted.flags, flag.Name) {
 			return usagef("metadata does not allow --%s", flag.Name)
 		}
 		return nil

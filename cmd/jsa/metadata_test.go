@@ -60,6 +60,14 @@ func TestMetadataAdmitsNothingByDefault(t *testing.T) {
 	}
 }
 
+func TestMetadataShowsTheHelpOfACommand(t *testing.T) {
+	var got, want strings.Builder
+	run([]string{"ps", "--help"}, &want, &want)
+	if code := run([]string{"metadata", "ps", "-q", "--help"}, &got, &got); code != 0 || got.String() != want.String() {
+		t.Errorf("exit %d: %s", code, &got)
+	}
+}
+
 func TestMetadataRefusesOtherSpellings(t *testing.T) {
 	// No process has this pid, so whatever gets through ends with another code.
 	const pid = "99999999"
@@ -67,6 +75,7 @@ func TestMetadataRefusesOtherSpellings(t *testing.T) {
 		"histo|core", "histo|--|core", "histo|PID|PID", "histo|PID |--json", "classes|PID|Main", "--json|inspect|layout|PID",
 		"--max-pause|1h|histo|PID", "histo|PID|--max-pause=1h", "--timeout|histo|stack|PID", "--|stack|PID", "histo|--sudo|PID",
 		"metadata|stack|PID", "help|stack", "__complete|inspect|", "histo PID", "ps|-qo",
+		"histo|--help=false|--max-pause=1h|PID", "histo|--help=false|core",
 	} {
 		var out strings.Builder
 		args := strings.Split("metadata|"+strings.ReplaceAll(line, "PID", pid), "|")
