@@ -12,14 +12,19 @@ import (
 // Retained writes a table of holders, with each level indented under the last.
 func Retained(p *Page, tree holders.Tree) {
 	outOfMemory(p, tree.OutOfMemory)
-	whole := tree.Total
-	if under := tree.Under; under != nil {
-		whole = under.Retained
-		p.Linef("%s (%s) retains %s of %s", under.Path, holderKind(*under), Bytes(whole), Bytes(tree.Total))
-	} else if tree.NotStrong > 0 {
-		p.Linef("%s strongly held, and %s more by soft references", Bytes(whole-tree.Finalizable), Bytes(tree.NotStrong))
-	} else {
-		p.Linef("%s strongly held", Bytes(whole-tree.Finalizable))
+	whole, strong := tree.Total, Bytes(tree.Total-tree.Finalizable)
+	if tree.Under != nil {
+		whole = tree.Under.Retained
+	}
+	switch under := tree.Under; {
+	case under != nil && under.Finalizable:
+		p.Linef("%s (%s) retains %s of the %s that waits for the finalizer", under.Path, holderKind(*under), Bytes(whole), Bytes(tree.Finalizable))
+	case under != nil:
+		p.Linef("%s (%s) retains %s of %s", under.Path, holderKind(*under), Bytes(whole), strong)
+	case tree.NotStrong > 0:
+		p.Linef("%s strongly held, and %s more by soft references", strong, Bytes(tree.NotStrong))
+	default:
+		p.Linef("%s strongly held", strong)
 	}
 	if tree.Under == nil && tree.Finalizable > 0 {
 		p.Linef("%s waits for the finalizer, %s of it in its queue", Bytes(tree.Finalizable), Bytes(tree.Queued))
