@@ -8,9 +8,9 @@ import (
 	"github.com/cilium/ebpf/asm"
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // maxClasses bounds the kernel's table. Objects of further classes count as lost.
@@ -99,15 +99,11 @@ func (k *ExactAlloc) checkRefills(s *Session) {
 
 // allocationSites picks between the probe, and the functions around it where the size that it passes is garbage.
 func allocationSites(s *Session) ([]uprobe.Site, asm.Instructions, error) {
-	tables, err := s.Tables()
-	if err != nil {
-		return nil, nil, err
-	}
 	probe := s.Probe("object-alloc")
-	// The sizes were mended before virtual threads came. Asking the tables spares reading the symbols.
-	sizesAreTrue := tables.Field("JavaThread::_vthread").Exists()
+	// The sizes were mended before virtual threads came. Asking the tables spares reading the s.names.
+	sizesAreTrue := s.Tables.Field("JavaThread::_vthread").Exists()
 	if !sizesAreTrue && s.flagOn(allocFlag) {
-		if sites, fetch, ok := measuredAllocations(s, tables, probe); ok {
+		if sites, fetch, ok := measuredAllocations(s, probe); ok {
 			s.uses(Symtab)
 			return sites, fetch, nil
 		}
@@ -196,18 +192,13 @@ func (k *ExactAlloc) readLateNames(s *Session) error {
 		return err
 	}
 	k.looked = unnamed
-	symbols, err := s.nameEntries()
-	if err != nil {
-		return err
-	}
-	process, err := s.Process()
-	if err != nil {
-		return err
+	if s.namesErr != nil {
+		return s.namesErr
 	}
 	return k.eachRow(func(key classKey, row *classRow) {
 		if !row.isWhole() && k.lateNames[key.Name] == "" {
-			symbol := key.Name - target.Address(symbols.Body.Offset)
-			k.lateNames[key.Name] = s.readText(key.Name, vmstructs.NewReader(process, pointerSize).Uint(symbol, symbols.Length))
+			symbol := key.Name - target.Address(s.names.Body.Offset)
+			k.lateNames[key.Name] = s.readText(key.Name, s.reader().Uint(symbol, s.names.Length))
 		}
 	})
 }
@@ -219,7 +210,7 @@ func (k *ExactAlloc) Summary(s *Session) (Summary, error) {
 		if row.isWhole() {
 			name = string(row.Name[:min(key.Length, uprobe.MaxText)])
 		}
-		k.add(cmp.Or(javaName(name), unknown), allocated{row.Count, target.Size(row.Bytes)})
+		k.add(cmp.Or(hotspot.JavaName(name), unknown), allocated{row.Count, target.Size(row.Bytes)})
 	}))
 	if err != nil {
 		return Summary{}, err

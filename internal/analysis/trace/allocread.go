@@ -7,7 +7,6 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/target"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Reading is paid for in bytes copied. A trace starts with full credit, so that a short one reads enough.
@@ -79,11 +78,10 @@ func (r *stretchReader) read(s stretch) (mix, error) {
 // isIntact is asked before a read only. To ask afterwards too would favour the stretches that are quick to read,
 // and one that is overwritten meanwhile seldom ends with an object where it should.
 func (r *stretchReader) isIntact(s stretch) bool {
-	process, err := r.session.Process()
-	if err != nil || s.collections < r.collections {
+	if s.collections < r.collections {
 		return false
 	}
-	memory := vmstructs.NewReader(process, pointerSize)
+	memory := r.session.reader()
 	r.collections = r.threads.collections(memory)
 	return r.collections == s.collections && memory.Err() == nil
 }
@@ -95,12 +93,8 @@ func (r *stretchReader) renew() error {
 	if err != nil {
 		return err
 	}
-	process, err := r.session.Process()
-	if err != nil {
-		return err
-	}
 	// The thread has just written these very addresses, so even under ZGC it costs the JVM no memory to read them.
-	r.objects, r.made = gc.New(vm.On(process)).NewStretchReader(), r.session.Elapsed()
+	r.objects, r.made = gc.New(vm.On(r.session.process)).NewStretchReader(), r.session.Elapsed()
 	return nil
 }
 

@@ -66,9 +66,7 @@ func (k *SampledAlloc) Start(s *Session) (err error) {
 	var options uprobe.Options
 	if k.Stacks {
 		options.Stack, k.sites = stackBytes, map[shape]map[*stackGroup]float64{}
-		if k.stacks, err = newStacks(s); err != nil {
-			return err
-		}
+		k.stacks = newStacks(s)
 	}
 	k.estimate, k.reader = newEstimate(), newStretchReader(s, k.threads, creditPerSecond)
 	s.onTick(func() error { return k.tick(s) })

@@ -28,7 +28,7 @@ var objectPassers = []struct {
 
 // measuredAllocations returns sites at which the object is known, and code that works out its name and size.
 // That reads the JVM's settings as it runs, since a JVM that is starting has not chosen them yet.
-func measuredAllocations(s *Session, tables *vmstructs.Tables, probe Probe) (sites []uprobe.Site, fetch asm.Instructions, ok bool) {
+func measuredAllocations(s *Session, probe Probe) (sites []uprobe.Site, fetch asm.Instructions, ok bool) {
 	var arguments []int
 	for _, passer := range objectPassers {
 		function, found := s.Library.Function(passer.name)
@@ -44,14 +44,13 @@ func measuredAllocations(s *Session, tables *vmstructs.Tables, probe Probe) (sit
 	variable := func(name string, size target.Size) uprobe.Operand {
 		symbols := s.Library.Symbols()
 		if i := slices.IndexFunc(symbols, func(s uprobe.Symbol) bool { return s.Name == name }); i >= 0 {
-			return uprobe.Constant(int64(symbols[i].Address.Add(tables.Library.Bias))).Load(0, size)
+			return uprobe.Constant(int64(symbols[i].Address.Add(s.Tables.Library.Bias))).Load(0, size)
 		}
 		return uprobe.Operand{}
 	}
 	compressed, alignment := variable("UseCompressedClassPointers", 1), variable("ObjectAlignmentInBytes", 4)
-	e, err := vmstructs.Bind[objectEntries](tables)
-	symbols, nameErr := s.nameEntries()
-	if err != nil || nameErr != nil || len(sites) == 0 || !compressed.Known() || !alignment.Known() {
+	e, err := vmstructs.Bind[objectEntries](s.Tables)
+	if err != nil || s.namesErr != nil || len(sites) == 0 || !compressed.Known() || !alignment.Known() {
 		return nil, nil, false
 	}
 
@@ -98,8 +97,8 @@ func measuredAllocations(s *Session, tables *vmstructs.Tables, probe Probe) (sit
 		asm.Instructions{asm.Add.Reg(objectBytes, asm.R0), asm.Sub.Imm(objectBytes, 1), asm.Neg.Imm(asm.R0, 0), asm.And.Reg(objectBytes, asm.R0), uprobe.Label("alloc.sized")},
 
 		// A name in a page that is not mapped in is counted under the length 0, and read later.
-		read(klass, symbols.Name.Offset, asm.DWord, allocLost), asm.Instructions{asm.Mov.Reg(nameAt, asm.R0), asm.Mov.Imm(nameLength, 0)},
-		read(nameAt, symbols.Length.Offset, asm.Half, "alloc.measured"),
-		asm.Instructions{asm.Mov.Reg(nameLength, asm.R0), asm.Add.Imm(nameAt, int32(symbols.Body.Offset)).WithSymbol("alloc.measured")},
+		read(klass, s.names.Name.Offset, asm.DWord, allocLost), asm.Instructions{asm.Mov.Reg(nameAt, asm.R0), asm.Mov.Imm(nameLength, 0)},
+		read(nameAt, s.names.Length.Offset, asm.Half, "alloc.measured"),
+		asm.Instructions{asm.Mov.Reg(nameLength, asm.R0), asm.Add.Imm(nameAt, int32(s.names.Body.Offset)).WithSymbol("alloc.measured")},
 	), true
 }

@@ -50,11 +50,7 @@ type allocators struct {
 }
 
 func newAllocators(s *Session) (*allocators, error) {
-	tables, err := s.Tables()
-	if err != nil {
-		return nil, err
-	}
-	entries, err := vmstructs.Bind[allocatorEntries](tables)
+	entries, err := vmstructs.Bind[allocatorEntries](s.Tables)
 	return &allocators{entries: entries, latest: map[target.Address]position{}}, err
 }
 

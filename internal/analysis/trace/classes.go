@@ -18,7 +18,7 @@ type Classes struct {
 	counts counts
 	// unfinished holds, by Klass, the classes that are not known to have been initialized. Only stand-ins need it.
 	unfinished map[uint64]*initialization
-	states     *classStates
+	states     classStates
 }
 
 type initialization struct {
@@ -46,7 +46,8 @@ func (c *Classes) Start(s *Session) error {
 			names = append(names, initPrefix+outcome)
 		}
 	}
-	if outcomes := s.available(names...); len(outcomes) == len(names) {
+	c.states, err = vmstructs.Bind[classStates](s.Tables)
+	if outcomes := s.available(names...); len(outcomes) == len(names) && (err == nil || probes[0].Source == Notes) {
 		probes = append(probes, outcomes...)
 	} else {
 		s.incomplete("this libjvm has neither notes nor symbols for the initialization of classes")
@@ -54,7 +55,7 @@ func (c *Classes) Start(s *Session) error {
 	return s.watch(probes, uprobe.Options{}, func(h Hit) {
 		outcome, isInit := strings.CutPrefix(h.Probe.Name, initPrefix)
 		if h.Probe.Source == Symtab && (isInit || h.Probe.Name == classStateSet) {
-			if outcome, isInit = c.infer(s, h), true; outcome == "" {
+			if outcome, isInit = c.infer(h), true; outcome == "" {
 				return
 			}
 		}
@@ -76,19 +77,7 @@ func (c *Classes) Start(s *Session) error {
 }
 
 // infer returns the outcome whose probe would have fired, or "".
-func (c *Classes) infer(s *Session, h Hit) string {
-	if c.states == nil {
-		var states classStates
-		tables, err := s.Tables()
-		if err == nil {
-			states, err = vmstructs.Bind[classStates](tables)
-		}
-		if err != nil {
-			s.incomplete("the outcomes of some initializations could not be read")
-			return ""
-		}
-		c.states = &states
-	}
+func (c *Classes) infer(h Hit) string {
 	klass, _ := h.Number("class")
 	state, hasState := h.Number("state")
 	is := func(c vmstructs.Constant) bool { return hasState && int64(state) == c.Value }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -99,10 +100,10 @@ func (h Hit) decode(a argument) any {
 	case text, cString:
 		name = h.text(a)
 	case className:
-		name = javaName(h.text(a))
+		name = hotspot.JavaName(h.text(a))
 	case klass:
 		if a.text >= 0 {
-			name = javaName(h.text(a))
+			name = hotspot.JavaName(h.text(a))
 		}
 		if name == "" {
 			name = h.session.className(target.Address(value))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // From JDK 24 a virtual thread leaves its carrier to wait for a monitor. HotSpot's probes take that for the end
@@ -49,7 +50,7 @@ func (m *Monitors) Start(s *Session) error {
 		s.warn("without the JVM's own monitor probes, the end of a wait and a notify from optimized code are not seen")
 	}
 	probes = append(probes, s.available("monitor-wait", "monitor-waited", "monitor-notify", "monitor-notifyAll")...)
-	if e, err := s.mountEntries(); err == nil && e.MountedID.Exists() {
+	if e, err := vmstructs.Bind[mountEntries](s.Tables); err == nil && e.MountedID.Exists() {
 		unmounts, err := s.require(unmountsToWait, unmountsToEnter, triedToEnter, mountsEntered)
 		probes, m.missesUnmounts = append(probes, unmounts...), err != nil
 	}

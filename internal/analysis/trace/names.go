@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/jsa-tools/jsa/internal/sys/uprobe"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -15,60 +15,25 @@ type nameEntries struct {
 	Length vmstructs.Field `vm:"Symbol::_length" kind:"integer"`
 }
 
-func (s *Session) nameEntries() (nameEntries, error) {
-	if s.names == nil {
-		tables, err := s.Tables()
-		if err != nil {
-			return nameEntries{}, err
-		}
-		entries, err := vmstructs.Bind[nameEntries](tables)
-		if err != nil {
-			return entries, err
-		}
-		s.names = &entries
-	}
-	return *s.names, nil
-}
-
-// klassName returns the operands that lead from a Klass to the bytes of its name. It fails as Tables does.
-func (s *Session) klassName(klass uprobe.Operand) (body, length uprobe.Operand, err error) {
-	e, err := s.nameEntries()
-	symbol := klass.Load(e.Name.Offset, pointerSize)
-	return symbol.Plus(e.Body.Offset), symbol.Load(e.Length.Offset, e.Length.Width), err
-}
-
 // className reads the name of a Klass, or returns "". It works while the JVM is still starting.
 func (s *Session) className(klass target.Address) string {
-	e, err := s.nameEntries()
-	if err != nil {
+	if s.namesErr != nil {
 		return ""
 	}
-	process, err := s.Process()
-	if err != nil {
-		return ""
-	}
-	r := vmstructs.NewReader(process, pointerSize)
+	e, r := s.names, s.reader()
 	symbol := r.Pointer(klass, e.Name)
-	return javaName(s.readText(e.Body.In(symbol), r.Uint(symbol, e.Length)))
+	return hotspot.JavaName(s.readText(e.Body.In(symbol), r.Uint(symbol, e.Length)))
 }
 
-// javaName turns HotSpot's name for a class into that of Class.getName().
-func javaName(internal string) string {
-	name := strings.ReplaceAll(internal, "/", ".")
-	// A hidden class's name ends in its address.
-	if i := strings.LastIndex(name, "+0x"); i >= 0 {
-		name = name[:i] + "/" + name[i+1:]
-	}
-	return name
-}
+// reader goes past every cache.
+func (s *Session) reader() *vmstructs.Reader { return vmstructs.NewReader(s.process, pointerSize) }
 
 func (s *Session) readText(start target.Address, length uint64) string {
-	process, err := s.Process()
-	if err != nil || length > math.MaxUint16 {
+	if length > math.MaxUint16 {
 		return ""
 	}
 	text := make([]byte, length)
-	if process.Read(text, start) != nil {
+	if s.process.Read(text, start) != nil {
 		return ""
 	}
 	return string(text)

@@ -20,8 +20,9 @@ import (
 // Session is one trace of one process. It is not safe for concurrent use.
 type Session struct {
 	PID procfs.PID
-	// Library is the libjvm that the process has mapped, or is going to.
+	// Library is the libjvm that the process has mapped. Its Tables can be read well before VM works.
 	Library *uprobe.File
+	Tables  *vmstructs.Tables
 	// Tracer is set from the start of Run.
 	Tracer *uprobe.Tracer
 	// startFlags names the boolean flags that are on in a JVM that cannot be asked yet.
@@ -29,14 +30,14 @@ type Session struct {
 
 	notes   []uprobe.Note
 	process *ptrace.Process
-	tables  *vmstructs.Tables
 	jvm     *attach.Session
 	ownsJVM bool
 	// held is a JVM that jsa has started and not let go yet. live, if set, lets a waiting JVM go.
 	held *launch.JVM
 	live func() error
 
-	names               *nameEntries
+	names               nameEntries
+	namesErr            error
 	vtables, batchNames map[target.Address]string
 
 	output       Output
@@ -49,15 +50,29 @@ type Session struct {
 	reason       string
 }
 
-// newSession starts a session on a process that need not have loaded libjvm yet. It takes over the library.
-func newSession(pid procfs.PID, library *uprobe.File) (*Session, error) {
-	notes, err := library.Notes()
-	if err != nil {
-		_ = library.Close()
+// newSession starts a session on a process that has loaded libjvm, but need not have created the JVM. The tables may be nil.
+func newSession(pid procfs.PID, tables *vmstructs.Tables) (_ *Session, err error) {
+	s := &Session{PID: pid, Tables: tables, batchNames: map[target.Address]string{}, report: attach.Report{Complete: true}}
+	if s.process, err = ptrace.Open(pid); err != nil {
 		return nil, err
 	}
-	notes = slices.DeleteFunc(notes, func(n uprobe.Note) bool { return !slices.Contains(providers, n.Provider) })
-	return &Session{PID: pid, Library: library, notes: notes, batchNames: map[target.Address]string{}, report: attach.Report{Complete: true}}, nil
+	if tables == nil {
+		s.Tables, err = vmstructs.Load(s.process)
+	}
+	if err == nil {
+		s.Library, err = uprobe.OpenMapped(s.process, s.Tables.Library.First)
+	}
+	if err != nil {
+		_ = s.process.Close()
+		return nil, err
+	}
+	if s.notes, err = s.Library.Notes(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.notes = slices.DeleteFunc(s.notes, func(n uprobe.Note) bool { return !slices.Contains(providers, n.Provider) })
+	s.names, s.namesErr = vmstructs.Bind[nameEntries](s.Tables)
+	return s, nil
 }
 
 // OpenJVM starts a session on a running JVM, which the caller closes after the session.
@@ -66,13 +81,9 @@ func OpenJVM(jvm *attach.Session) (*Session, error) {
 		return nil, fmt.Errorf("%w: probes need a running JVM", attach.ErrNotLive)
 	}
 	return attach.Peek(jvm, func(v *attach.View) (*Session, error) {
-		library, err := uprobe.OpenMapped(v.VM.Target, v.VM.Tables.Library.First)
-		if err != nil {
-			return nil, err
-		}
-		s, err := newSession(jvm.PID(), library)
+		s, err := newSession(jvm.PID(), v.VM.Tables)
 		if err == nil {
-			s.jvm, s.tables, s.report = jvm, v.VM.Tables, jvm.Report()
+			s.jvm, s.report = jvm, jvm.Report()
 		}
 		return s, err
 	})
@@ -83,9 +94,7 @@ func (s *Session) Close() {
 	if s.Tracer != nil {
 		s.Tracer.Close()
 	}
-	if s.process != nil {
-		_ = s.process.Close()
-	}
+	_ = s.process.Close()
 	if s.ownsJVM {
 		_ = s.jvm.Close()
 	}
@@ -95,32 +104,8 @@ func (s *Session) Close() {
 	}
 }
 
-// Process returns the process's memory and mappings.
-func (s *Session) Process() (p *ptrace.Process, err error) {
-	if s.process == nil {
-		s.process, err = ptrace.Open(s.PID)
-	}
-	return s.process, err
-}
-
-// Tables returns HotSpot's description of its types. It fails until libjvm has been loaded, which is well before VM works.
-func (s *Session) Tables() (*vmstructs.Tables, error) {
-	if s.tables == nil {
-		process, err := s.Process()
-		if err != nil {
-			return nil, err
-		}
-		tables, err := vmstructs.Load(process)
-		if err != nil {
-			return nil, err
-		}
-		s.tables = tables
-	}
-	return s.tables, nil
-}
-
-// JVM opens the JVM on first use. It fails while the JVM is starting, and can be called again.
-func (s *Session) JVM() (*attach.Session, error) {
+// VM returns a new VM for the running JVM, with empty caches. It fails while the JVM is starting, and can be called again.
+func (s *Session) VM() (*hotspot.VM, error) {
 	if s.jvm == nil {
 		jvm, err := attach.OpenPID(s.PID, attach.Options{SkipSelfCheck: true})
 		if err != nil {
@@ -129,16 +114,7 @@ func (s *Session) JVM() (*attach.Session, error) {
 		s.jvm, s.ownsJVM = jvm, true
 		s.report.Warnings = append(s.report.Warnings, jvm.Report().Warnings...)
 	}
-	return s.jvm, nil
-}
-
-// VM returns a new VM for the running JVM, with empty caches. It fails as JVM does.
-func (s *Session) VM() (*hotspot.VM, error) {
-	jvm, err := s.JVM()
-	if err != nil {
-		return nil, err
-	}
-	return attach.Peek(jvm, func(v *attach.View) (*hotspot.VM, error) { return v.VM, nil })
+	return attach.Peek(s.jvm, func(v *attach.View) (*hotspot.VM, error) { return v.VM, nil })
 }
 
 // flagOn reports whether a boolean flag is on.

@@ -62,10 +62,8 @@ func TestStackCopyAndReturnProbes(t *testing.T) {
 		return nil
 	}
 	check(s.Run(ctx, &kind, noOutput{}, RunOptions{}))
-	tables, err := s.Tables()
-	check(err)
 	// At a function's entry the stack starts with the return address.
-	if code := tables.Library.Extent; len(kind.copied) < 8 || !code.Contains(kind.registers.PC) ||
+	if code := s.Tables.Library.Extent; len(kind.copied) < 8 || !code.Contains(kind.registers.PC) ||
 		!s.hasNotes() && !code.Contains(target.Address(binary.LittleEndian.Uint64(kind.copied))) {
 		t.Errorf("libjvm is at %v; got %+v and %d bytes", code, kind.registers, len(kind.copied))
 	}

@@ -33,8 +33,8 @@ func (c stackCopy) Read(p []byte, a target.Address) error {
 	return nil
 }
 
-// stackDecoder names the frames in the stacks that probes have copied from one process. The thread
-// has run on by then, so nothing is taken from its JavaThread.
+// stackDecoder names the frames in the stacks that probes have copied from one process, in which the JVM need not have started yet.
+// The thread has run on by then, so nothing is taken from its JavaThread.
 type stackDecoder struct {
 	target    target.Target
 	vm        *hotspot.VM
@@ -45,9 +45,6 @@ type stackDecoder struct {
 	// stale is set until this batch has looked for new libraries.
 	stale bool
 }
-
-// newStackDecoder takes a process, in which the JVM need not have started yet.
-func newStackDecoder(t target.Target) *stackDecoder { return &stackDecoder{target: t} }
 
 // nextBatch forgets the code and classes read so far, which the JVM may have replaced.
 func (d *stackDecoder) nextBatch() { d.replay, d.stale = nil, true }
@@ -125,7 +122,6 @@ func (d *stackDecoder) unwind(c stackCopy) ([]native.Frame, error) {
 func (d *stackDecoder) openJava() (err error) {
 	if d.vm == nil {
 		if d.vm, err = hotspot.Open(d.target); err != nil {
-			d.vm = nil
 			return err
 		}
 	}

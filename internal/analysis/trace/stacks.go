@@ -65,17 +65,13 @@ type stackGroup struct {
 	frames []stackfile.Frame
 }
 
-func newStacks(s *Session) (*stacks, error) {
-	process, err := s.Process()
-	if err != nil {
-		return nil, err
-	}
-	st := &stacks{decoder: newStackDecoder(process), groups: map[string]*stackGroup{}}
+func newStacks(s *Session) *stacks {
+	st := &stacks{decoder: &stackDecoder{target: s.process}, groups: map[string]*stackGroup{}}
 	s.onTick(func() error {
 		st.decoder.nextBatch()
 		return nil
 	})
-	return st, nil
+	return st
 }
 
 func (st *stacks) decode(e uprobe.Event, withNative bool) []stackfile.Frame {

@@ -8,6 +8,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // standIn is a function that is called when a probe would fire.
@@ -135,21 +136,20 @@ func (s *Session) jniStandIns() (probes []Probe) {
 }
 
 // classArgument has the kernel copy the name of the Klass in the first argument, as the class or the JVM may be
-// gone when the event is read. Before libjvm is loaded the offsets are unknown, and the name is read afterwards.
+// gone when the event is read.
 func classArgument(s *Session, at *site, _ uprobe.Symbol) {
 	operands := []uprobe.Operand{uprobe.Argument(0)}
-	if body, length, err := s.klassName(operands[0]); err == nil {
-		operands = append(operands, body, length)
+	if e := s.names; s.namesErr == nil {
+		symbol := operands[0].Load(e.Name.Offset, pointerSize)
+		operands = append(operands, symbol.Plus(e.Body.Offset), symbol.Load(e.Length.Offset, e.Length.Width))
 	}
 	at.add(parameter{"class", klass}, operands...)
 }
 
 func requiredArguments(s *Session, at *site, f uprobe.Symbol) {
 	classArgument(s, at, f)
-	if tables, err := s.Tables(); err == nil {
-		if state := tables.Field("InstanceKlass::_init_state"); state.Exists() {
-			at.add(parameter{"state", number}, uprobe.Argument(0).Load(state.Offset, 1))
-		}
+	if state := s.Tables.Field("InstanceKlass::_init_state"); state.Exists() {
+		at.add(parameter{"state", number}, uprobe.Argument(0).Load(state.Offset, 1))
 	}
 }
 
@@ -175,7 +175,7 @@ func monitorArguments(s *Session, at *site, _ uprobe.Symbol) {
 
 // mountedArgument reads the id of the virtual thread on the JavaThread in the second argument.
 func mountedArgument(s *Session, at *site, _ uprobe.Symbol) {
-	if e, err := s.mountEntries(); err == nil {
+	if e, err := vmstructs.Bind[mountEntries](s.Tables); err == nil {
 		at.add(parameter{"virtual_thread_id", long}, uprobe.Argument(1).Load(e.MountedID.Offset, e.MountedID.Width))
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/sys/launch"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/ptrace"
-	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // Launch starts a JVM with the flags that suit a kind, and holds it before its first instruction.
@@ -72,24 +70,10 @@ func OpenWaiting(pid procfs.PID, resume bool) (*Session, error) {
 // openStarting is for a process that has loaded libjvm, but has not created the JVM.
 // That cannot be asked for its flags yet, so they are taken from its options.
 func openStarting(pid procfs.PID, options []string) (*Session, error) {
-	process, err := ptrace.Open(pid)
+	s, err := newSession(pid, nil)
 	if err != nil {
 		return nil, err
 	}
-	var library *uprobe.File
-	var s *Session
-	tables, err := vmstructs.Load(process)
-	if err == nil {
-		library, err = uprobe.OpenMapped(process, tables.Library.First)
-	}
-	if err == nil {
-		s, err = newSession(pid, library)
-	}
-	if err != nil {
-		_ = process.Close()
-		return nil, err
-	}
-	s.process, s.tables = process, tables
 	for _, option := range options {
 		if option == "-XX:+ExtendedDTraceProbes" {
 			s.startFlags = append(s.startFlags, allocFlag, methodFlag, monitorFlag)

@@ -55,9 +55,7 @@ func (k *Syscall) Start(s *Session) error {
 	if len(points) == 0 {
 		return target.Errorf(heap.ErrNoSuch, "this JVM's libc has no function %q, and a system call is seen only through its wrapper there", name)
 	}
-	if k.stacks, err = newStacks(s); err != nil {
-		return err
-	}
+	k.stacks = newStacks(s)
 	s.uses(Symtab)
 	s.warn("this sees the calls of libc's wrappers (" + strings.Join(slices.Sorted(slices.Values(wrappers)), ", ") + "), and no system call that is made without them")
 	return s.listen(libc, points, uprobe.Options{Stack: stackBytes}, func(e uprobe.Event) {
@@ -68,18 +66,14 @@ func (k *Syscall) Start(s *Session) error {
 }
 
 func openLibc(s *Session) (*uprobe.File, error) {
-	process, err := s.Process()
-	if err != nil {
-		return nil, err
-	}
-	mappings, err := process.Mappings()
+	mappings, err := s.process.Mappings()
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range mappings {
 		named := func(prefix string) bool { return strings.HasPrefix(path.Base(m.Path), prefix) }
 		if m.Executable && slices.ContainsFunc([]string{"libc.so", "libc-2.", "ld-musl-"}, named) {
-			return uprobe.OpenMapped(process, m)
+			return uprobe.OpenMapped(s.process, m)
 		}
 	}
 	return nil, target.Errorf(heap.ErrNoSuch, "process %d has loaded neither glibc nor musl, whose wrappers this trace needs", s.PID)

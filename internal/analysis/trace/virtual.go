@@ -31,14 +31,6 @@ type mountEntries struct {
 	MountedID vmstructs.Field `vm:"JavaThread::_monitor_owner_id,optional" kind:"integer"`
 }
 
-func (s *Session) mountEntries() (mountEntries, error) {
-	tables, err := s.Tables()
-	if err != nil {
-		return mountEntries{}, err
-	}
-	return vmstructs.Bind[mountEntries](tables)
-}
-
 // idInThread is where a Thread has its id on JDK 19 to 23. Each event checks that on the carrier.
 const idInThread target.Size = 24
 
@@ -50,7 +42,7 @@ type threadPlace struct{ kernelID, mountedID, carrierID, mounted, carrier string
 
 // watchCallers adds what callers.at needs to probes in functions that Java code calls directly.
 func watchCallers(s *Session, probes []Probe) (c callers, err error) {
-	e, err := s.mountEntries()
+	e, err := vmstructs.Bind[mountEntries](s.Tables)
 	if err != nil || !e.Mounted.Exists() {
 		return nil, err
 	}
