@@ -98,12 +98,11 @@ type Access uint16
 
 // The flags that are of use here. AccessBridge marks a method that a compiler wrote to call another.
 const (
-	AccessStatic       Access = 0x0008
-	AccessSynchronized Access = 0x0020
-	AccessBridge       Access = 0x0040
-	AccessNative       Access = 0x0100
-	AccessInterface    Access = 0x0200
-	AccessAbstract     Access = 0x0400
+	AccessStatic    Access = 0x0008
+	AccessBridge    Access = 0x0040
+	AccessNative    Access = 0x0100
+	AccessInterface Access = 0x0200
+	AccessAbstract  Access = 0x0400
 )
 
 // IsArray reports whether this is an array class.

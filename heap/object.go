@@ -31,7 +31,7 @@ type origin struct {
 	scope *Class
 }
 
-// Failed returns the Object that stands for an error.
+// Failed returns the Object that stands for an error, or null for nil.
 func Failed(err error) Object { return Object{origin: &origin{err: err}} }
 
 // Err returns the error that this value stands for, if any. Null is no error.

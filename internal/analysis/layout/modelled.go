@@ -1,13 +1,13 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -24,7 +24,11 @@ func readAs(v *attach.View, classes []*heap.Class, static bool, options fieldmod
 	}
 	var mirror *heap.Class
 	if static {
-		if mirror, err = addMirror(v.VM, model); err != nil {
+		// The static fields start after those of java.lang.Class.
+		if mirror, err = v.Heap.BootClass(heap.MirrorClass); mirror == nil {
+			return Result{}, cmp.Or(err, target.Errorf(heap.ErrNoSuch, "%s is not loaded", heap.MirrorClass))
+		}
+		if err := model.Add(mirror); err != nil {
 			return Result{}, err
 		}
 	}
@@ -56,18 +60,4 @@ func readAs(v *attach.View, classes []*heap.Class, static bool, options fieldmod
 		layout.arrange(v.VM, c, layouts.Format, size, fields)
 	}
 	return result, nil
-}
-
-// addMirror finds java.lang.Class, after whose fields the static ones start, and adds it to the model.
-func addMirror(vm *hotspot.VM, model *fieldmodel.Model) (*heap.Class, error) {
-	classes, err := vm.Classes()
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range classes {
-		if c.Name == heap.MirrorClass {
-			return c, model.Add(c)
-		}
-	}
-	return nil, target.Errorf(heap.ErrNoSuch, "%s is not loaded", heap.MirrorClass)
 }

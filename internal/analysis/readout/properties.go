@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -47,10 +46,7 @@ func ReadProperties(v *attach.HeapView) (map[string]string, error) {
 }
 
 func systemProperties(h *heap.Heap) (all map[string]string, doubt string, err error) {
-	table, err := propertyTable(h)
-	if err != nil {
-		return nil, "", err
-	}
+	table := h.BootStatic("java.lang.System", "props")
 	all = map[string]string{}
 	reader, texts := collections.NewReader(h, 4*maxProperties), propertyTexts{heap: h, left: maxPropertyText}
 	for depth := 0; !table.IsNull(); depth++ {
@@ -80,23 +76,6 @@ func systemProperties(h *heap.Heap) (all map[string]string, doubt string, err er
 	return all, doubt, nil
 }
 
-func propertyTable(h *heap.Heap) (heap.Object, error) {
-	classes, err := h.Classes()
-	if err != nil {
-		return heap.Object{}, err
-	}
-	i := slices.IndexFunc(classes, func(c *heap.Class) bool { return c.Name == "java.lang.System" })
-	if i < 0 {
-		return heap.Object{}, target.Errorf(heap.ErrNoSuch, "java.lang.System is not loaded")
-	}
-	field, err := classes[i].Field("props")
-	if err != nil {
-		return heap.Object{}, err
-	}
-	value, err := h.Static(field)
-	return h.At(value.Address()), err
-}
-
 // propertyTexts reads strings within one allowance, and keeps the first error.
 type propertyTexts struct {
 	heap *heap.Heap
@@ -109,7 +88,7 @@ func (t *propertyTexts) read(a target.Address) (text string, isString bool) {
 		return "", false
 	}
 	o := t.heap.At(a)
-	if t.err = o.Err(); t.err != nil || o.IsNull() || o.Class.Name != "java.lang.String" {
+	if t.err = o.Err(); t.err != nil || o.IsNull() || o.Class.Name != heap.StringClass {
 		return "", false
 	}
 	var length int

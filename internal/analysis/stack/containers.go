@@ -77,38 +77,21 @@ func (c *containers) add(thread heap.Object) {
 	}
 }
 
-func (c *containers) static(class *heap.Class, name string) (heap.Value, error) {
-	f, err := class.Field(name)
-	if err != nil {
-		return heap.Value{}, err
-	}
-	return c.Heap.Static(f)
-}
-
 func (c *containers) addRegistered() error {
-	classes, err := bootClasses(c.View, virtualThreadClass, containersClass, rootClass, flockClass)
-	if err != nil || classes[virtualThreadClass] == nil || classes[containersClass] == nil {
-		return err
-	}
 	// The class is loaded at start-up, and initialized for the first virtual thread.
-	if scope, err := c.static(classes[virtualThreadClass], "VTHREAD_SCOPE"); err != nil || scope.Address() == 0 {
+	if scope := c.Heap.BootStatic(virtualThreadClass, "VTHREAD_SCOPE"); scope.Address == 0 {
+		return scope.Err()
+	}
+	if loaded, err := c.Heap.BootClass(containersClass); loaded == nil {
 		return err
 	}
-	var tracked heap.Value
-	if root := classes[rootClass]; root != nil {
-		if tracked, err = c.static(root, "VTHREADS"); err != nil {
-			return err
-		}
-	}
-	c.inUse, c.untracked, c.scoped = true, tracked.Address() == 0, classes[flockClass] != nil
-	if err := c.useSet(c.Heap.At(tracked.Address())); err != nil {
+	flock, _ := c.Heap.BootClass(flockClass)
+	tracked := c.Heap.BootStatic(rootClass, "VTHREADS")
+	c.inUse, c.untracked, c.scoped = true, tracked.IsNull(), flock != nil
+	if err := c.useSet(tracked); err != nil {
 		return err
 	}
-	registry, err := c.static(classes[containersClass], "CONTAINER_REGISTRY")
-	if err != nil {
-		return err
-	}
-	return c.each(c.Heap.At(registry.Address()), func(weak heap.Object) error { return c.addContainer(weak.Ref("referent")) })
+	return c.each(c.Heap.BootStatic(containersClass, "CONTAINER_REGISTRY"), func(weak heap.Object) error { return c.addContainer(weak.Ref("referent")) })
 }
 
 func (c *containers) addScopesOf(thread heap.Object) error {

@@ -81,17 +81,3 @@ func (d *Dump) traceSynchronizers(ctx context.Context, ix *heap.Index) error {
 	}
 	return err
 }
-
-// bootClasses finds those of the named classes that the boot loader has loaded.
-func bootClasses(v *attach.View, names ...string) (map[string]*heap.Class, error) {
-	classes, err := v.Heap.Classes()
-	found := map[string]*heap.Class{}
-	for _, c := range classes {
-		for _, name := range names {
-			if c.Name == name && v.Heap.InHandle(c.Loader).IsNull() {
-				found[name] = c
-			}
-		}
-	}
-	return found, err
-}

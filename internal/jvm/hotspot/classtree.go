@@ -39,20 +39,6 @@ func (vm *VM) Classes() ([]*heap.Class, error) {
 	return classes, nil
 }
 
-// ObjectClass returns java.lang.Object.
-func (vm *VM) ObjectClass() (*heap.Class, error) {
-	e, err := vm.klass()
-	if err != nil {
-		return nil, err
-	}
-	r := vm.Reader()
-	klass := r.StaticPointer(e.Object)
-	if r.Err() != nil {
-		return nil, r.Err()
-	}
-	return vm.ClassAt(klass)
-}
-
 // LoadedKlasses returns the set of the loaded classes' addresses, in less time than Classes takes.
 func (vm *VM) LoadedKlasses() (map[target.Address]bool, error) {
 	seen := map[target.Address]bool{}

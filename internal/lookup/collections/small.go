@@ -1,6 +1,11 @@
 package collections
 
-import "github.com/jsa-tools/jsa/target"
+import (
+	"errors"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
+)
 
 // inFields reads a collection that has a field for each element.
 func inFields(names ...string) func(*walk, object) {
@@ -30,24 +35,11 @@ func (w *walk) oneOrTwo(o object) {
 }
 
 func (w *walk) absentElement() target.Address {
-	if w.absent != nil {
-		return *w.absent
-	}
-	w.absent = new(target.Address)
-	classes, err := w.heap.Classes()
-	w.fail(err)
-	for _, c := range classes {
-		if c.Name != util+"ImmutableCollections" {
-			continue
-		}
-		fields, err := c.Fields()
-		w.fail(err)
-		for _, f := range fields {
-			if f.Name == "EMPTY" {
-				v, err := w.heap.Static(f)
-				w.fail(err)
-				*w.absent = v.Address()
-			}
+	if w.absent == nil {
+		// JDK 11 has no such field.
+		empty := w.heap.BootStatic(util+"ImmutableCollections", "EMPTY")
+		if w.absent = &empty.Address; !errors.Is(empty.Err(), heap.ErrNoSuch) {
+			w.fail(empty.Err())
 		}
 	}
 	return *w.absent
