@@ -24,17 +24,9 @@ const (
 	Unreachable Reachability = "none"
 )
 
-func reachabilityOf(s heap.Strength) Reachability {
-	switch s {
-	case heap.ByFinalizer:
-		return Finalizer
-	case heap.BySoft:
-		return Soft
-	case heap.ByWeak:
-		return Weak
-	}
-	return Strong
-}
+var weaker = map[heap.Strength]Reachability{heap.ByFinalizer: Finalizer, heap.BySoft: Soft, heap.ByWeak: Weak}
+
+func reachabilityOf(s heap.Strength) Reachability { return cmp.Or(weaker[s], Strong) }
 
 // Step is an object on a path, and the reference that leads to it.
 type Step struct {
@@ -132,20 +124,16 @@ func PathsIn(ctx context.Context, ix *heap.Index, subject Subject, q Query, top 
 
 // resolve gives an object or some classes. As in Java, a field comes before a nested class of its name.
 func (s Subject) resolve(ix *heap.Index, q Query) (o heap.Object, classes []*heap.Class, err error) {
-	if s.class == nil {
-		o, err = q.find(ix)
-		return o, nil, err
+	if s.class != nil && s.object != nil {
+		if result, err := s.object.Eval(ix.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
+			o, err = result.Object.Standalone()
+			return o, nil, err
+		}
 	}
-	if s.object == nil {
-		classes, err = s.class.Lookup(ix.Heap, q.Loader)
-		return o, classes, err
-	}
-	if result, err := s.object.Eval(ix.Heap, q.Loader); err == nil && result.Class == nil && !result.Object.IsNull() {
-		o, err = result.Object.Standalone()
-		return o, nil, err
-	}
-	if classes, err = s.class.Lookup(ix.Heap, q.Loader); err == nil {
-		return o, classes, nil
+	if s.class != nil {
+		if classes, err = s.class.Lookup(ix.Heap, q.Loader); err == nil || s.object == nil {
+			return o, classes, err
+		}
 	}
 	o, err = q.find(ix)
 	return o, nil, err

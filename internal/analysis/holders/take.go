@@ -20,12 +20,10 @@ type Query struct {
 }
 
 // find evaluates the expression. The object need not be in the index.
-func (q Query) find(ix *heap.Index) (o heap.Object, err error) {
-	if q.Object.HasAddress && ix.Has(q.Object.Address) {
-		o, err = q.Object.EvalTrusted(ix.Heap)
-	} else {
-		o, err = q.Object.EvalObject(ix.Heap, q.Loader)
-	}
+func (q Query) find(ix *heap.Index) (heap.Object, error) {
+	e := *q.Object
+	e.Proved = ix.Has(e.Address)
+	o, err := e.EvalObject(ix.Heap, q.Loader)
 	if err != nil {
 		return o, err
 	}

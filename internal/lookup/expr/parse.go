@@ -23,7 +23,9 @@ var ErrSyntax = errors.New("bad expression")
 type Expr struct {
 	Address    target.Address
 	HasAddress bool
-	Steps      []Step
+	// Proved is set by a caller who knows that an object starts at the Address. That saves the walk that would show it.
+	Proved bool
+	Steps  []Step
 }
 
 // Step is .Field or, where that is empty, [Index].

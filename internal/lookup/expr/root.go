@@ -19,7 +19,11 @@ const maxNameParts = 32
 // root returns where e starts, and how many steps spell the name of its class.
 func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
 	if e.HasAddress {
-		o := h.Find(e.Address)
+		find := h.Find
+		if e.Proved {
+			find = h.At
+		}
+		o := find(e.Address)
 		return Result{Object: o}, 0, o.Err()
 	}
 	classes, used, err := e.findClass(h)
