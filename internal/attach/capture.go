@@ -89,15 +89,15 @@ func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 	c := &keptCapture{want: want}
 	var frozen *gc.Frozen
 	var ahead *hotspot.ReadAhead
-	job := copyJob{
-		need: WholeHeap, memoryPerByte: want.MemoryPerByte,
-		gather: func(v *View) (_ []target.Range, err error) {
+	job := CopyJob{
+		Need: WholeHeap, MemoryPerByte: want.MemoryPerByte,
+		Gather: func(v *View) (_ []target.Range, err error) {
 			if frozen, err = freeze(v, want, ahead); err != nil {
 				return nil, err
 			}
 			return frozen.ToCopy(), nil
 		},
-		analyse: func(v *View) error {
+		Analyse: func(v *View) error {
 			if err := c.open(v, frozen, j.vm.On(j.source())); err != nil {
 				return err
 			}
@@ -107,14 +107,14 @@ func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 	}
 	if j.IsLive() {
 		ahead = new(j.vm.On(j.process).ReadAhead(collections.NeedsMethods))
-		return j.onCopy(ctx, job)
+		return j.Copy(ctx, job)
 	}
 	j.kept = nil
 	err := j.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
-		if _, err := job.gather(v); err != nil {
+		if _, err := job.Gather(v); err != nil {
 			return err
 		}
-		return job.analyse(v)
+		return job.Analyse(v)
 	})
 	if err == nil {
 		job.keep(nil)

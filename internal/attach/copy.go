@@ -11,32 +11,6 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// CopyJob is work on a copy of a running JVM that needs no roots, and so a shorter stop than Analyse's.
-type CopyJob[T any] struct {
-	// Need is WholeHeap for a job that copies the heap. Only then is room reserved for that.
-	Need Need
-	// Size is the bytes that are expected to be copied, and Memory what Analyse takes beside them.
-	Size, Memory target.Size
-	// Gather runs in the stop, and returns the sorted ranges to copy. They, and what it has read, can be read in Analyse.
-	Gather  func(*View) ([]target.Range, error)
-	Analyse func(*View) (T, error)
-}
-
-// Copy reserves room for the copy first, and does not stop the JVM at all if taking that room could endanger it.
-func Copy[T any](ctx context.Context, j *Session, job CopyJob[T]) (result T, err error) {
-	if !j.IsLive() {
-		return result, ErrNotLive
-	}
-	err = j.onCopy(ctx, copyJob{
-		need: job.Need, expected: job.Size, memoryPerByte: float64(job.Memory) / float64(max(job.Size, 1)), gather: job.Gather,
-		analyse: func(v *View) (err error) {
-			result, err = job.Analyse(v)
-			return err
-		},
-	})
-	return result, err
-}
-
 // traceMemoryPerByte is a mark bit for each word, and as much again for the stack of a trace.
 const traceMemoryPerByte = 1.0 / 32
 
@@ -44,20 +18,22 @@ const traceMemoryPerByte = 1.0 / 32
 // room does not hold it, the stop is given up and room is reserved anew.
 const usualRecorded = 6 << 20
 
-// copyJob is work on a copy of some of the JVM's memory.
-type copyJob struct {
-	need Need
-	// expected is the bytes to be copied, if that is more than the used heap.
-	expected      target.Size
-	memoryPerByte float64
-	// gather runs in the stop, and returns the sorted ranges to copy. analyse runs after the release.
-	gather  func(*View) ([]target.Range, error)
-	analyse func(*View) error
-	// keep, if set, takes over the copy once analyse has succeeded.
+// CopyJob is work on a copy of some of the JVM's memory.
+type CopyJob struct {
+	// Need is WholeHeap for a job that copies the heap. Only then is room reserved for that.
+	Need Need
+	// Size is the bytes to be copied, if that is more than the used heap. MemoryPerByte is what Analyse takes for each.
+	Size          target.Size
+	MemoryPerByte float64
+	// Gather runs in the stop, and returns the sorted ranges to copy. They, and what it has read, can be read in Analyse.
+	Gather  func(*View) ([]target.Range, error)
+	Analyse func(*View) error
+	// keep, if set, takes over the copy once Analyse has succeeded.
 	keep func(*capture.Store)
 }
 
-func (j *Session) onCopy(ctx context.Context, job copyJob) (err error) {
+// Copy reserves room for the copy first, and does not stop the JVM at all if taking that room could endanger it.
+func (j *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 	if err := j.Forget(); err != nil {
 		return err
 	}
@@ -68,8 +44,8 @@ func (j *Session) onCopy(ctx context.Context, job copyJob) (err error) {
 		}
 	}()
 	plan := capture.Plan{
-		Copy: job.expected, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.expected, Recorded: usualRecorded,
-		AnalysisPerByte: traceMemoryPerByte + job.memoryPerByte, TempDir: j.options.TempDir,
+		Copy: job.Size, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.Size, Recorded: usualRecorded,
+		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: j.options.TempDir,
 	}
 	outgrown, stops, tries := false, j.report.Stops, 0
 	prepare := func(used target.Size) (err error) {
@@ -93,11 +69,11 @@ func (j *Session) onCopy(ctx context.Context, job copyJob) (err error) {
 		}
 		return err
 	}
-	err = j.attempts(ctx, job.need, prepare, func(v *View, release func() error) error {
+	err = j.attempts(ctx, job.Need, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.Through(copied)
 		v.earlierTries, tries = tries, tries+1
-		ranges, err := job.gather(v)
+		ranges, err := job.Gather(v)
 		if err == nil {
 			err = copied.Seal(ranges)
 		}
@@ -111,7 +87,7 @@ func (j *Session) onCopy(ctx context.Context, job copyJob) (err error) {
 		if err != nil {
 			return err
 		}
-		return job.analyse(v)
+		return job.Analyse(v)
 	})
 	if err == nil && job.keep != nil {
 		job.keep(store)

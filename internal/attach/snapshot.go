@@ -50,11 +50,11 @@ func (j *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.
 			return 0, err
 		}
 	}
-	err = j.onCopy(ctx, copyJob{
-		need:     WholeHeap,
-		expected: target.TotalSize(s.plan.Copy),
-		gather:   s.gather,
-		analyse: func(v *View) error {
+	err = j.Copy(ctx, CopyJob{
+		Need:   WholeHeap,
+		Size:   target.TotalSize(s.plan.Copy),
+		Gather: s.gather,
+		Analyse: func(v *View) error {
 			image, err := s.finish(ctx, v)
 			if err == nil {
 				written, err = image.WriteTo(w)

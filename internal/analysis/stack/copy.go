@@ -39,6 +39,10 @@ func (w workload) memory() target.Size {
 	return target.Size(w.virtual)*virtualThreadMemory + w.deepStacks*stackByteMemory
 }
 
+func (w workload) memoryPer(copied target.Size) float64 {
+	return float64(w.memory()) / float64(max(copied, 1))
+}
+
 func (w workload) cost() target.Size {
 	return target.Size(w.virtual)*virtualThreadCost + w.deepStacks*stackByteCost
 }
@@ -70,23 +74,27 @@ func (q Query) weigh(v *attach.View, virtual int, mayCopy bool) error {
 var errNoCopy = errors.New("no copy will do")
 
 // readCopy stops the JVM only to copy its stacks and, if that must be, its heap. It decodes the threads after the release.
-func (q Query) readCopy(ctx context.Context, jvm *attach.Session, w workload) (Dump, error) {
+func (q Query) readCopy(ctx context.Context, jvm *attach.Session, w workload) (dump Dump, err error) {
 	if w.onlyDeep() {
 		if dump, err := q.readRehearsed(ctx, jvm, w); !errors.Is(err, errNoCopy) || !w.paysForHeap() {
 			return dump, err
 		}
 	}
 	var kept stacks
-	return attach.Copy(ctx, jvm, attach.CopyJob[Dump]{
-		Need: attach.WholeHeap, Size: w.heap + w.deepStacks, Memory: w.memory(),
+	err = jvm.Copy(ctx, attach.CopyJob{
+		Need: attach.WholeHeap, Size: w.heap + w.deepStacks, MemoryPerByte: w.memoryPer(w.heap + w.deepStacks),
 		Gather: func(v *attach.View) (used []target.Range, err error) {
 			if kept, err = q.retain(v); err == nil {
 				used, err = v.GC.Retain()
 			}
 			return target.Merge(append(used, kept.used...)), err
 		},
-		Analyse: func(v *attach.View) (Dump, error) { return q.readRetained(v, kept) },
+		Analyse: func(v *attach.View) (err error) {
+			dump, err = q.readRetained(v, kept)
+			return err
+		},
 	})
+	return dump, err
 }
 
 // retain reads, so that a capture has it, all that Read needs and that changes while the JVM runs, but for the heap and the Java threads' stacks.

@@ -9,8 +9,8 @@ import (
 // ordinaryStack is more than the threads of a server use, even under a framework.
 const ordinaryStack = 64 << 10
 
-// Defer is Read for the Gather of a capture. Deep stacks are only copied there: the function that it
-// returns decodes them, and is for Analyse. The dump's classes and methods need not be the view's own objects.
+// Defer is Read for the InStop of a capture. Deep stacks are only copied there: the function that it
+// returns decodes them, after the release. The dump's classes and methods need not be the view's own objects.
 func Defer(jvm *attach.Session, v *attach.View) (func() (Dump, error), error) {
 	kept, err := readStacks(v)
 	if err != nil {
@@ -30,8 +30,6 @@ func Defer(jvm *attach.Session, v *attach.View) (func() (Dump, error), error) {
 		if err := capture.Afford(w.memory()); err != nil {
 			return Dump{}, err
 		}
-		vm, heap := v.VM, v.Heap
-		defer func() { v.VM, v.Heap = vm, heap }()
 		return q.readRetained(v, kept)
 	}, err
 }

@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"cmp"
+
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 )
@@ -26,9 +28,7 @@ func (r *reader) frames(calls []hotspot.Activation) (frames []*Frame, err error)
 			if held.Eliminated {
 				monitor.State = Eliminated
 			}
-			if frames[i].Monitors = append(frames[i].Monitors, monitor); err == nil {
-				err = lockErr
-			}
+			frames[i].Monitors, err = append(frames[i].Monitors, monitor), cmp.Or(err, lockErr)
 		}
 	}
 	return frames, err

@@ -83,16 +83,16 @@ func (r *reader) readNative(q Query, d *Dump, threads []hotspot.Thread, register
 }
 
 // nameNative puts the native frames, with their names, among the Java frames.
-func (q Query) nameNative(jvm *attach.Session, d *Dump) error {
+func (q Query) nameNative(jvm *attach.Session, d *Dump) {
 	libraries := q.native.libraries
 	if libraries == nil {
-		return nil
+		return
 	}
 	if d.Crash != nil {
 		d.Crash.name(libraries, d)
 	}
 	if !q.Mixed {
-		return nil
+		return
 	}
 	for _, t := range d.Threads {
 		if t.Virtual {
@@ -112,13 +112,9 @@ func (q Query) nameNative(jvm *attach.Session, d *Dump) error {
 		}
 		t.Frames = interleave(libraries, frames, t.Frames, extra)
 	}
-	_, err := attach.Peek(jvm, func(v *attach.View) (none struct{}, err error) {
-		for _, warning := range libraries.Warnings() {
-			v.Warn(warning)
-		}
-		return none, nil
-	})
-	return err
+	for _, warning := range libraries.Warnings() {
+		jvm.Warn(warning)
+	}
 }
 
 // interleave has java take the places of the Java frames in a mixed stack. Two walks of a running

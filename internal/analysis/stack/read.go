@@ -113,7 +113,7 @@ func (r *reader) settle(t *Thread, err error) error {
 func (r *reader) platform(t *Thread, registers *target.Registers) error {
 	activity, err := r.VM.Activity(t.VM)
 	t.Status = activity.Status
-	o := r.threadObject(t)
+	o := r.Heap.InHandle(t.VM.Object).As(heap.ThreadClass)
 	err = errors.Join(err, r.describe(t, o))
 	current := r.Heap.InHandle(activity.Current)
 	if !current.Class.Extends(virtualThreadClass) {

@@ -16,10 +16,10 @@ const stackEnd = 32 << 10
 
 // readRehearsed copies the stacks, and of the heap only the pages that decoding them is likely to need.
 // If it needs another, the error is errNoCopy.
-func (q Query) readRehearsed(ctx context.Context, jvm *attach.Session, w workload) (Dump, error) {
+func (q Query) readRehearsed(ctx context.Context, jvm *attach.Session, w workload) (dump Dump, err error) {
 	var kept stacks
-	return attach.Copy(ctx, jvm, attach.CopyJob[Dump]{
-		Need: attach.Stacks, Size: w.deepStacks, Memory: w.memory(),
+	err = jvm.Copy(ctx, attach.CopyJob{
+		Need: attach.Stacks, Size: w.deepStacks, MemoryPerByte: w.memoryPer(w.deepStacks),
 		Gather: func(v *attach.View) (_ []target.Range, err error) {
 			if v.Collecting {
 				return nil, errNoCopy
@@ -29,16 +29,16 @@ func (q Query) readRehearsed(ctx context.Context, jvm *attach.Session, w workloa
 			}
 			return target.Merge(slices.Clone(kept.used)), err
 		},
-		Analyse: func(v *attach.View) (Dump, error) {
+		Analyse: func(v *attach.View) (err error) {
 			sparse := &sparseHeap{Target: v.VM.Target, heap: v.GC.Bounds()}
 			v.VM = v.VM.On(sparse)
-			dump, err := q.readRetained(v, kept)
-			if sparse.missed {
-				return Dump{}, errNoCopy
+			if dump, err = q.readRetained(v, kept); sparse.missed {
+				return errNoCopy
 			}
-			return dump, err
+			return err
 		},
 	})
+	return dump, err
 }
 
 // rehearse reads, so that a capture has them, the objects that Read will ask for. A deep stack

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -25,21 +26,7 @@ func (q Query) walkLocks(ctx context.Context, jvm *attach.Session, check func(*a
 		if err != nil {
 			return Dump{}, err
 		}
-		owners := dump.byObject()
-		for _, extent := range census.Listed {
-			o := v.Heap.At(extent.Address)
-			// In garbage the field may be stale, so it is compared and never followed.
-			owner, err := o.As(ownableSynchronizer).Field(ownerField)
-			if err != nil {
-				if !v.LastTry {
-					return Dump{}, err
-				}
-				v.Incomplete("a synchronizer could not be read: " + err.Error())
-			} else if t := owners[owner.Address()]; t != nil {
-				t.Synchronizers = append(t.Synchronizers, Lock{Address: o.Address, Class: o.Class.Name})
-			}
-		}
-		return dump, nil
+		return dump, dump.addSynchronizers(v, census)
 	})
 }
 
@@ -59,25 +46,27 @@ func (q Query) traceLocks(ctx context.Context, jvm *attach.Session, w workload) 
 	}
 	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Dump, error) {
 		dump, err := q.readRetained(view, kept)
-		if err == nil {
-			err = dump.traceSynchronizers(ctx, ix)
+		if err != nil {
+			return Dump{}, err
 		}
-		return dump, err
+		census, err := ix.Census(ctx, listSynchronizers)
+		return dump, cmp.Or(err, dump.addSynchronizers(view, census))
 	})
 }
 
-// traceSynchronizers finds in an index those that each thread owns.
-func (d *Dump) traceSynchronizers(ctx context.Context, ix *heap.Index) error {
-	census, err := ix.Census(ctx, listSynchronizers)
+// addSynchronizers gives each thread those of the listed objects that it owns.
+func (d *Dump) addSynchronizers(v *attach.View, census heap.Census) error {
 	owners := d.byObject()
 	for _, extent := range census.Listed {
-		owner, err := ix.At(extent.Address).As(ownableSynchronizer).Field(ownerField)
-		if err != nil {
+		// In garbage the field may be stale, so it is compared and never followed.
+		owner, err := v.Heap.At(extent.Address).As(ownableSynchronizer).Field(ownerField)
+		if err != nil && !v.LastTry {
 			return err
-		}
-		if t := owners[owner.Address()]; t != nil {
+		} else if err != nil {
+			v.Incomplete("a synchronizer could not be read: " + err.Error())
+		} else if t := owners[owner.Address()]; t != nil {
 			t.Synchronizers = append(t.Synchronizers, Lock{Address: extent.Address, Class: extent.Class.Name})
 		}
 	}
-	return err
+	return nil
 }

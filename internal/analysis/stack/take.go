@@ -68,9 +68,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 		return none, nil
 	})
 	q.nameVMThreads(jvm, &dump)
-	if err := q.nameNative(jvm, &dump); err != nil {
-		return Dump{}, err
-	}
+	q.nameNative(jvm, &dump)
 	dump.Time, dump.VM, dump.Release, dump.WithLocks = jvm.Time(), title, jvm.Release(), q.Locks
 	if dump.JNI = jni; jvm.IsLive() {
 		dump.readUsage(jvm.PID())

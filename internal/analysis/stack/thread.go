@@ -38,10 +38,6 @@ const (
 	ownableSynchronizer = "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 )
 
-func (r *reader) threadObject(t *Thread) heap.Object {
-	return r.Heap.InHandle(t.VM.Object).As(heap.ThreadClass)
-}
-
 func (r *reader) identify(t *Thread, o heap.Object) (err error) {
 	if t.ID, err = o.Int("tid"); err != nil {
 		return err

@@ -1,8 +1,8 @@
 package stack
 
 import (
+	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
@@ -89,7 +89,7 @@ func (r *reader) virtualStatus(o heap.Object) (int64, error) {
 // frozenCalls appends the calls in a virtual thread's stack chunks.
 func (r *reader) frozenCalls(calls []hotspot.Activation, thread heap.Object) ([]hotspot.Activation, error) {
 	seen := map[target.Address]bool{}
-	for o := thread.Ref("cont").As("jdk.internal.vm.Continuation").Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
+	for o := thread.Ref("cont").As(heap.ContinuationClass).Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
 		chunk, err := r.chunkOf(o)
 		if err == nil && seen[o.Address] {
 			err = target.Errorf(target.ErrCorrupt, "the stack chunk at %v is its own parent", o.Address)
@@ -110,9 +110,7 @@ func (r *reader) chunkOf(o heap.Object) (hotspot.Chunk, error) {
 	var err error
 	field := func(name string) int64 {
 		n, fieldErr := o.Int(name)
-		if err == nil {
-			err = fieldErr
-		}
+		err = cmp.Or(err, fieldErr)
 		return n
 	}
 	size, top, pc, flags := field("size"), field("sp"), field("pc"), field("flags")
@@ -125,7 +123,7 @@ func (r *reader) chunkOf(o heap.Object) (hotspot.Chunk, error) {
 	if err != nil {
 		return hotspot.Chunk{}, err
 	}
-	if top < 0 || bottom < 0 || bottom > size || !strings.HasSuffix(o.Class.Name, ".StackChunk") {
+	if top < 0 || bottom < 0 || bottom > size || o.Class.Name != heap.ChunkClass {
 		return hotspot.Chunk{}, target.Errorf(target.ErrCorrupt, "the stack chunk at %v has impossible bounds", o.Address)
 	}
 	word := func(n int64) target.Address { return o.Address.Add(o.Class.InstanceSize + target.Size(n)*wordSize) }
