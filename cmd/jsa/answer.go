@@ -7,12 +7,12 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
 	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/target"
 )
 
 // timeoutGrace is how long a command has to wind down after --timeout, before it is abandoned.
@@ -74,7 +74,7 @@ func answerWith[T any](a *app, read func(context.Context) reading[T], text func(
 		select {
 		case r = <-done:
 		case <-time.After(timeoutGrace):
-			return timedOut(ctx)
+			return heap.GaveUp(ctx)
 		}
 	}
 	a.report, a.source = r.report, r.source
@@ -96,20 +96,21 @@ func readTarget[T any](ctx context.Context, a *app, name string, read func(conte
 		r.source, r.report = render.Source{Host: jvm.Host(), PID: jvm.PID()}, jvm.Report()
 		_ = jvm.Close()
 	}()
-	if ctx.Err() != nil {
-		return reading[T]{err: timedOut(ctx)}
+	if err := heap.GaveUp(ctx); err != nil {
+		return reading[T]{err: err}
 	}
 	r.result, r.err = read(ctx, jvm)
 	return r
 }
 
+// with adapts an analysis that takes one argument to answer.
+func with[A, T any](take func(context.Context, *attach.Session, A) (T, error), argument A) func(context.Context, *attach.Session) (T, error) {
+	return func(ctx context.Context, jvm *attach.Session) (T, error) { return take(ctx, jvm, argument) }
+}
+
 // peek adapts a function that reads the running JVM to answer.
 func peek[T any](read func(*attach.View) (T, error)) func(context.Context, *attach.Session) (T, error) {
 	return func(_ context.Context, jvm *attach.Session) (T, error) { return attach.Peek(jvm, read) }
-}
-
-func timedOut(ctx context.Context) error {
-	return target.Errorf(target.ErrTimeLimit, "gave up: %w", context.Cause(ctx))
 }
 
 // show prints a result about this machine. A command that has no target calls it with the pid 0.

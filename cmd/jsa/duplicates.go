@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
@@ -23,9 +20,7 @@ Each kind lists at most ` + render.Thousands(waste.MaxGroups) + ` rows, and its 
 	}
 	top := a.addTop(cmd, 10)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (waste.Result, error) {
-			return waste.Take(ctx, jvm, top.limit())
-		}, render.Waste)
+		return answer(a, args[0], with(waste.Take, top.limit()), render.Waste)
 	}
 	return cmd
 }

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
@@ -22,9 +19,7 @@ func estimateCommand(a *app) *cobra.Command {
 	}
 	top := a.addTop(cmd, 10)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (estimate.Result, error) {
-			return estimate.Take(ctx, jvm, top.limit())
-		}, render.Estimate)
+		return answer(a, args[0], with(estimate.Take, top.limit()), render.Estimate)
 	}
 	return cmd
 }

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
@@ -19,9 +16,7 @@ func infoCommand(a *app) *cobra.Command {
 		Args:    arguments("TARGET"),
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (readout.Info, error) {
-			return readout.TakeInfo(ctx, jvm, false)
-		}, render.Info)
+		return answer(a, args[0], with(readout.TakeInfo, false), render.Info)
 	}
 	return cmd
 }

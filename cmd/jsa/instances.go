@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/census"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 )
@@ -31,9 +28,7 @@ An address holds until the collector next moves the object.`,
 			return err
 		}
 		query.Limit = top.limit()
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (census.Instances, error) {
-			return census.FindInstances(ctx, jvm, query)
-		}, render.Instances)
+		return answer(a, args[1], with(census.FindInstances, query), render.Instances)
 	}
 	return cmd
 }

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
@@ -42,9 +40,7 @@ With --as, predict the layout after a restart with those options added.`,
 			}
 			query.As = &options
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (layout.Result, error) {
-			return layout.Take(ctx, jvm, query)
-		}, render.Layout)
+		return answer(a, args[1], with(layout.Take, query), render.Layout)
 	}
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/outfile"
 	"github.com/jsa-tools/jsa/internal/cli/progress"
@@ -86,8 +87,8 @@ func (o *output) Write(p []byte) (int, error) {
 
 // commit gives the file its name, unless the command has been given up.
 func (o *output) commit(ctx context.Context) (render.Written, error) {
-	if ctx.Err() != nil {
-		return render.Written{}, timedOut(ctx)
+	if err := heap.GaveUp(ctx); err != nil {
+		return render.Written{}, err
 	}
 	size, err := o.file.Commit()
 	return render.Written{File: o.name, Bytes: size}, err

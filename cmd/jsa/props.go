@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
@@ -21,9 +18,7 @@ func propsCommand(a *app) *cobra.Command {
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pattern, name := splitPattern(args)
-		return answer(a, name, func(ctx context.Context, jvm *attach.Session) (readout.Properties, error) {
-			return readout.TakeProperties(ctx, jvm, pattern)
-		}, render.Properties)
+		return answer(a, name, with(readout.TakeProperties, pattern), render.Properties)
 	}
 	return cmd
 }

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
-	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -24,9 +21,7 @@ func whatisCommand(a *app) *cobra.Command {
 		if err := address.Set(args[0]); err != nil {
 			return usagef("%q is not an address: %v", args[0], err)
 		}
-		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (whatis.Place, error) {
-			return whatis.Take(ctx, jvm, target.Address(address.value))
-		}, render.Place)
+		return answer(a, args[1], with(whatis.Take, target.Address(address.value)), render.Place)
 	}
 	return cmd
 }

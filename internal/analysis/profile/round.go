@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/native"
@@ -45,17 +46,12 @@ type threadKey struct {
 	id     int
 }
 
-// passing reports whether an error may come only of reading a JVM that runs.
-func passing(err error) bool {
-	return errors.Is(err, target.ErrCorrupt) || errors.Is(err, target.ErrUnreadable)
-}
-
 func (s *sampler) lose(err error) { s.result.Lost, s.lastLoss = s.result.Lost+1, err }
 
 // round takes one sample of each thread that counts.
 func (s *sampler) round(ctx context.Context) error {
 	vm, threads, err := s.view.VM.RunningThreads()
-	if passing(err) {
+	if heap.IsBadData(err) {
 		s.lose(fmt.Errorf("the list of threads could not be read: %w", err))
 		return nil
 	} else if err != nil {

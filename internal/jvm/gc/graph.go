@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -69,11 +68,15 @@ func (h *Source) Freeze(weakRoots bool) (*Frozen, error) {
 	return f, err
 }
 
-// ToCopy lists, in ascending order, the memory that a copy must hold: the used heap, and the mark bits that a walk of it reads.
+// ToCopy lists, in ascending order, the memory that a copy must hold: the used heap, and the parts of G1's mark bitmap that a sweep reads.
 func (f *Frozen) ToCopy() []target.Range {
-	ranges := slices.Concat(f.used, f.markBits())
-	slices.SortFunc(ranges, func(a, b target.Range) int { return cmp.Compare(a.Start, b.Start) })
-	return ranges
+	ranges := slices.Clone(f.used)
+	for _, s := range f.spans {
+		if s.marks != nil {
+			ranges = append(ranges, s.marks.bytesFor(s.Range))
+		}
+	}
+	return target.Merge(ranges)
 }
 
 // Graph gets at the heap's bytes, which the target must hold by now.

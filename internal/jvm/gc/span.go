@@ -92,13 +92,9 @@ func (h *Source) Used() ([]target.Range, error) {
 	spans, err := h.spans()
 	var used []target.Range
 	for _, s := range spans {
-		if last := len(used) - 1; last >= 0 && used[last].End == s.Start {
-			used[last].End = s.End
-		} else {
-			used = append(used, s.Range)
-		}
+		used = append(used, s.Range)
 	}
-	return used, err
+	return target.Merge(used), err
 }
 
 // contiguousSpace is a space that fills from its bottom up.

@@ -6,22 +6,6 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// markBits lists the memory outside the heap that a sweep reads, in ascending order: parts of G1's mark bitmap.
-func (f *Frozen) markBits() (ranges []target.Range) {
-	for _, s := range f.spans {
-		if s.marks == nil {
-			continue
-		}
-		bits := s.marks.bytesFor(s.Range)
-		if last := len(ranges) - 1; last >= 0 && ranges[last].End >= bits.Start {
-			ranges[last].End = bits.End
-		} else {
-			ranges = append(ranges, bits)
-		}
-	}
-	return ranges
-}
-
 func (m *markBitmap) bit(a target.Address) target.Size { return a.Sub(m.covers) >> m.shift }
 
 // bytesFor returns where the bits for a range of the heap lie.
