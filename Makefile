@@ -11,7 +11,7 @@ export GOFLAGS := -trimpath $(filter-out -trimpath,$(GOFLAGS))
 build:
 	go build -o bin/jsa ./cmd/jsa
 
-# Tarballs, .deb and .rpm files in dist/. ARCHS=amd64 builds fewer; VERSION=1.2.3 replaces the version from git.
+# Tarballs, .deb and .rpm files, and the builds for macOS and Windows, in dist/. ARCHS=amd64 builds fewer; VERSION=1.2.3 replaces the version from git.
 dist:
 	@scripts/dist.sh
 
@@ -64,6 +64,7 @@ lint:
 	@"$(LINT)" version 2>/dev/null | grep -qF ' $(LINT_VERSION) ' || \
 		GOBIN="$(CACHE)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 	"$(LINT)" run ./...
+	"$(LINT)" run --build-tags filesonly --tests=false --disable unused,unparam $$(find . -name filesonly.go -printf '%h ')
 
 # ONLY=histo picks groups; BENCHFLAGS='-objects 5000000 -runs 3' makes a run smaller.
 bench:

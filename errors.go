@@ -10,7 +10,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
-	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -39,7 +38,7 @@ var (
 	// ErrClassName and ErrExpression mean that the text given to FindClasses or Eval cannot be parsed.
 	ErrClassName, ErrExpression = classname.ErrSyntax, expr.ErrSyntax
 	// ErrTraced means that the JVM cannot be stopped, because a debugger or another tracer holds it.
-	ErrTraced = ptrace.ErrTraced
+	ErrTraced = target.ErrTraced
 	// ErrNoRoom means that there is too little memory or disk for a copy of the heap.
 	ErrNoRoom = capture.ErrNoRoom
 	// ErrUnsettled means that the heap was caught in the middle of a change. Return it from your function to be called again.

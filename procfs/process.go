@@ -109,3 +109,6 @@ func classify(pid PID, err error) error {
 	}
 	return err
 }
+
+// deletedSuffix follows the name of a file that has been removed.
+const deletedSuffix = " (deleted)"

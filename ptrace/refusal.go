@@ -21,7 +21,7 @@ func refusal(pid procfs.PID, cause error) error {
 	if diagnosis := access.Diagnose(facts); err == nil && !diagnosis.CanStop {
 		kind := target.ErrAccess
 		if facts.Tracer != 0 {
-			kind = errors.Join(kind, ErrTraced)
+			kind = errors.Join(kind, target.ErrTraced)
 		}
 		return target.Errorf(kind, "access to process %d was refused: %v", pid, diagnosis)
 	}

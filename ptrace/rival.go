@@ -10,10 +10,6 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// ErrTraced means that a debugger or another tracer holds a thread of the process.
-// An error that matches it matches [target.ErrAccess] too.
-var ErrTraced = errors.New("process is already traced")
-
 const (
 	// jsaPatience outlasts another jsa's default pause limit.
 	jsaPatience = 15 * time.Second
@@ -54,7 +50,7 @@ func (q *tracerQueue) wait(ctx context.Context, denied *seizeDenied) error {
 	q.unexplained = 0
 	for ; traced; rival, traced = tracerOf(denied.tid) {
 		if time.Since(q.since) > jsaPatience || q.strangerFor > strangerPatience {
-			if err := refusal(pid, denied.cause); errors.Is(err, ErrTraced) {
+			if err := refusal(pid, denied.cause); errors.Is(err, target.ErrTraced) {
 				return err
 			}
 			return tracedError(pid, rival)
@@ -93,7 +89,7 @@ func tracerOf(tid procfs.PID) (rival procfs.ProcessStatus, traced bool) {
 }
 
 func tracedError(pid procfs.PID, rival procfs.ProcessStatus) error {
-	kind := errors.Join(target.ErrAccess, ErrTraced)
+	kind := errors.Join(target.ErrAccess, target.ErrTraced)
 	if leader, err := procfs.Status(rival.Process); err == nil {
 		return target.Errorf(kind, "process %d is being traced by %q (pid %d): try again when that has detached", pid, leader.Name, rival.Process)
 	}

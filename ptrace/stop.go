@@ -49,7 +49,7 @@ var errReleased = target.Errorf(target.ErrTimeLimit, "the process has been relea
 // A process that was already stopped by a signal stays stopped afterwards.
 //
 // If another jsa holds the process, Stop waits its turn; that wait is not a pause and does not
-// count against limit. Any other tracer makes it fail with [ErrTraced]. If limit or ctx ends it
+// count against limit. Any other tracer makes it fail with [target.ErrTraced]. If limit or ctx ends it
 // early, the error matches [target.ErrTimeLimit], and the error of ctx as well.
 // If a thread that care will not stop is found running, this or a later read fails with [ErrWoke].
 func (p *Process) Stop(ctx context.Context, limit time.Duration, care *Care) (*Stop, error) {

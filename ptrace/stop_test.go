@@ -271,7 +271,7 @@ func TestAnotherTracerIsNamed(t *testing.T) {
 	check(t, <-seized)
 
 	_, err = p.Stop(context.Background(), forever, &Care{})
-	expectError(t, err, ErrTraced, fmt.Sprintf("(pid %d)", os.Getpid()))
+	expectError(t, err, target.ErrTraced, fmt.Sprintf("(pid %d)", os.Getpid()))
 	expectError(t, err, target.ErrAccess, "traced")
 	if n, _ := c.census(t, func(s procfs.ProcessStatus) bool { return s.Tracer != 0 }); n != 1 || p.Paused() == 0 {
 		t.Errorf("%d threads are traced after a pause of %v", n, p.Paused())

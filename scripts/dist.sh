@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds a tarball, a .deb and an .rpm for each of ARCHS, one OCI image archive for them all, and their checksums, in DIST.
+# Builds a tarball, a .deb and an .rpm for each of ARCHS, one OCI image archive for them all, the builds for LAPTOPS, and their checksums, in DIST.
 # The version is VERSION, or else the one that Go takes from git, or else 0.0.0.
 set -eu
 cd "$(dirname "$0")/.."
@@ -41,7 +41,7 @@ gzip -9n "$share"/man/man1/*
 "$jsa" completion fish >"$share/fish/vendor_completions.d/jsa.fish"
 cp -R --no-preserve=mode README.md LICENSE docs sudoers-doc "$share/doc/jsa"
 
-rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar
+rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar "$dist"/jsa_*.exe
 set --
 for ARCH in ${ARCHS:-amd64 arm64}; do
 	build "$ARCH"
@@ -68,5 +68,16 @@ for ARCH in ${ARCHS:-amd64 arm64}; do
 done
 go run ./packaging/image "$work/image" "$VERSION" "$@"
 tar -C "$work/image" --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0 -cf "$dist/jsa_$VERSION.oci.tar" oci-layout index.json blobs
+
+# These read only files.
+for laptop in ${LAPTOPS-darwin/arm64 darwin/amd64 windows/amd64}; do
+	name=jsa_${VERSION}_${laptop%/*}_${laptop#*/}
+	mkdir -p "$work/$name/bin"
+	GOOS=${laptop%/*} GOARCH=${laptop#*/} go build -trimpath -buildvcs="$in_git" -ldflags "-s -X main.version=$given" -o "$work/$name/bin/jsa" ./cmd/jsa
+	case $laptop in
+	windows/*) cp "$work/$name/bin/jsa" "$dist/$name.exe" ;;
+	*) cp -R "$share" "$work/$name" && tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner -czf "$dist/$name.tar.gz" "$name" ;;
+	esac
+done
 cd "$dist"
-sha256sum jsa_*.tar.gz jsa_*.deb jsa-*.rpm jsa_*.oci.tar | tee SHA256SUMS
+find . -maxdepth 1 -type f \( -name 'jsa_*.tar*' -o -name 'jsa_*.deb' -o -name 'jsa-*.rpm' -o -name 'jsa_*.exe' \) -printf '%P\n' | sort | xargs sha256sum | tee SHA256SUMS

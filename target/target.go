@@ -23,6 +23,8 @@ var (
 	ErrNotFound = errors.New("no such target")
 	// ErrAccess means that the system refused access to the target.
 	ErrAccess = errors.New("access refused")
+	// ErrTraced means that a debugger or another tracer holds a thread of the process. An error that matches it matches ErrAccess too.
+	ErrTraced = errors.New("process is already traced")
 	// ErrTimeLimit means that the target had to be let go before the work was done.
 	ErrTimeLimit = errors.New("time limit reached")
 )

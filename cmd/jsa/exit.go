@@ -88,3 +88,8 @@ func (a *app) finish(err error) exitCode {
 	}
 	return exitOK
 }
+
+// shownError is a failure that the printed result has explained, so it gets no error object.
+type shownError struct{ error }
+
+func (e shownError) Unwrap() error { return e.error }

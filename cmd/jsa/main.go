@@ -17,10 +17,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
-	"github.com/jsa-tools/jsa/internal/cli/sudo"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/sys/invoker"
-	"github.com/jsa-tools/jsa/internal/sys/memlimit"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -49,25 +46,13 @@ type app struct {
 }
 
 func main() {
-	if ran, code, err := memlimit.Supervise(); err != nil {
-		abort(err)
-	} else if ran {
-		os.Exit(code)
-	}
+	guardHost()
 	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
 	// default: the process dies at once, and the kernel releases the JVM.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	invoker.VolunteerForOOMKill()
 	// jsa is short-lived, and its own collections would fall into the JVM's pause.
 	debug.SetGCPercent(400)
-	go memlimit.Watch(abort)
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// abort reports a failure from outside the command, and exits. The kernel then releases the JVM.
-func abort(err error) {
-	a := &app{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args, "--json"), jsonLines: slices.Contains(os.Args, "trace")}
-	os.Exit(int(a.finish(err)))
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
@@ -77,27 +62,14 @@ func run(args []string, stdout, stderr io.Writer) int {
 		// Parsing may have ended before it came to --json.
 		a.json = a.json || slices.Contains(args, "--json")
 	}
-	if a.sudo && sudo.CanCure(err) {
-		return a.rerun(args, err)
+	if code, ran := a.rerun(args, err); ran {
+		return code
 	}
 	code := a.finish(err)
 	if a.jvmExit != nil {
 		return a.jvmExit()
 	}
 	return int(code)
-}
-
-// rerun runs the command again through sudo, and ends as that run does.
-func (a *app) rerun(args []string, refusal error) int {
-	args, narrowing := sudo.Arguments(args, a.flags, refusal), ""
-	if checkMetadata(new(app).rootCommand(), args) == nil {
-		narrowing = metadataWord
-	}
-	code, err := sudo.Run(args, narrowing, a.stdout, a.stderr)
-	if err != nil {
-		return int(a.finish(fmt.Errorf("%w; --sudo failed: %s", refusal, err.Error())))
-	}
-	return code
 }
 
 func (a *app) execute(args []string) (err error) {

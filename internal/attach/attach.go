@@ -6,7 +6,6 @@ package attach
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -17,14 +16,15 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
-	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 )
 
 // DefaultMaxPause is the pause limit where Options gives none.
 const DefaultMaxPause = 10 * time.Second
+
+// ErrNotLive means that a job needs a JVM that runs, and was given a file.
+var ErrNotLive = errors.New("a file holds only one moment")
 
 // Options adjusts how a JVM is read. The zero value is fine.
 type Options struct {
@@ -38,7 +38,7 @@ type Options struct {
 	// Assume, if set, is the options that the JVM of a heap dump ran with.
 	Assume *fieldmodel.Options
 	// Guard, if set, is armed around each stop.
-	Guard ptrace.Guard
+	Guard func(limit time.Duration) (disarm func(), err error)
 	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
 	// the collector, the flags and the pointer format are read rightly.
 	Allow32Bit bool
@@ -50,14 +50,12 @@ type Options struct {
 type Session struct {
 	options Options
 	// Exactly one of process, image and dump is set. A dump has no vm.
-	dump    *heapdump.Dump
-	file    mapped.File
-	process *ptrace.Process
-	image   *corefile.Image
-	// heapFile is ZGC's heap, if it could be opened.
-	heapFile *ptrace.SharedFile
-	vm       *hotspot.VM
-	report   Report
+	dump *heapdump.Dump
+	file mapped.File
+	live
+	image  *corefile.Image
+	vm     *hotspot.VM
+	report Report
 	// kept is the capture that Analyse has left, or nil.
 	kept *keptCapture
 	// limitFrom is the pause so far at which a shared limit began, or nil.
@@ -74,30 +72,6 @@ type Report struct {
 	Warnings []string
 	// Notes explain an answer that is in order.
 	Notes []string
-}
-
-// OpenPID opens a running JVM, without stopping it.
-func OpenPID(pid procfs.PID, options Options) (*Session, error) {
-	process, err := ptrace.Open(pid)
-	if err != nil {
-		return nil, err
-	}
-	vm, err := openVM(process)
-	if err == nil && process.Arch() == target.I386 && !options.Allow32Bit {
-		err = target.Errorf(target.ErrUnsupported, "this is a 32-bit JVM, %w: jsa decodes the objects and stacks of 64-bit JVMs alone", remedy.Only32Bit)
-	}
-	if err != nil {
-		_ = process.Close()
-		return nil, fmt.Errorf("process %d: %w", pid, err)
-	}
-	process.SetGuard(options.Guard)
-	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
-	j := &Session{options: options, process: process, vm: vm, report: Report{Complete: true}}
-	if vm.BoolFlag("UseZGC") {
-		j.heapFile, _ = process.OpenShared("java_heap")
-	}
-	j.vouch()
-	return j, nil
 }
 
 // Close frees the handle on the target.

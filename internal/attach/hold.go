@@ -1,16 +1,11 @@
 package attach
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/remedy"
-	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -99,81 +94,10 @@ func (j *Session) attempts(ctx context.Context, need Need, prepare func(used tar
 		}
 		return j.runJob(j.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
-	plan := newRetryPlan(j.pauseLeft())
-	if need == Stacks {
-		plan.giveUpAt = time.Now().Add(briefPatience)
-	}
-	var used target.Size
-	if need == WholeHeap {
-		var least time.Duration
-		used, least = j.timeToReadHeap()
-		if err := plan.expect(used, least); err != nil {
-			return err
-		}
-	}
-	care := j.newCare()
-	for {
-		if prepare != nil {
-			if err := prepare(used); err != nil {
-				return err
-			}
-		}
-		care.study()
-		// A JVM that is suspended will look the same at every stop.
-		last := plan.isLast() || j.suspended()
-		if need != Metadata && !last {
-			if err := watch.awaitGap(ctx, plan.giveUpAt); err != nil {
-				return err
-			}
-			last = plan.isLast()
-		}
-		before := j.process.Paused()
-		care.LastTry = last
-		err := j.attempt(ctx, plan.left, watch, need, care, run)
-		care.reportCuts()
-		if errors.Is(err, ptrace.ErrWoke) {
-			err = errWoke
-		}
-		rest, again := plan.record(err, j.process.Paused()-before)
-		switch {
-		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
-			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: %w", j.options.MaxPause, remedy.LongerPause)
-		case !again || last:
-			return err
-		}
-		if err := sleep(ctx, rest); err != nil {
-			return err
-		}
-	}
+	return j.stopAndRun(ctx, watch, need, prepare, run)
 }
 
 var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")
-
-var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a stop would have harmed its system call")
-
-func (j *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
-	stop, err := j.process.Stop(ctx, limit, &care.Care)
-	if err == nil || errors.Is(err, ptrace.ErrWoke) {
-		j.report.Stops++
-	}
-	if err != nil {
-		return err
-	}
-	defer stop.Release()
-	return j.runJob(stop, watch, need, care.LastTry, func(v *View) error {
-		release := sync.OnceValue(func() error {
-			loose := stop.Loose()
-			if len(loose) > 0 && !v.LastTry {
-				return errWoke
-			} else if len(loose) > 0 {
-				v.Incomplete(j.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: frames and objects that changed meanwhile may be wrong or missing")
-			}
-			return nil
-		})
-		err := run(v, release)
-		return cmp.Or(stop.CutShort(), release(), err)
-	})
-}
 
 func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
 	collecting, err := watch.collecting()
@@ -198,19 +122,6 @@ func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last boo
 	}
 	j.accept(v.Caveats)
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return interrupted(ctx)
-	}
-}
-
-func interrupted(ctx context.Context) error {
-	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
 }
 
 // census walks the heap. If it meets something that is no object it asks for another attempt;

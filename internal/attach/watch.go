@@ -1,12 +1,10 @@
 package attach
 
 import (
-	"context"
 	"runtime"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
-	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -25,27 +23,6 @@ func (w gcWatch) collecting() (bool, error) {
 	var flag [1]byte
 	err := w.mem.Read(flag[:], w.flag)
 	return flag[0] != 0, err
-}
-
-// awaitGap returns as soon as no collection is under way, or at the deadline.
-func (w gcWatch) awaitGap(ctx context.Context, deadline time.Time) error {
-	const poll = 50 * time.Microsecond
-	for {
-		collecting, err := w.collecting()
-		if err != nil || !collecting || time.Now().After(deadline) {
-			return err
-		}
-		if ctx.Err() != nil {
-			return interrupted(ctx)
-		}
-		time.Sleep(poll)
-	}
-}
-
-// suspended reports whether a signal has stopped the JVM.
-func (j *Session) suspended() bool {
-	status, err := procfs.Status(j.process.PID())
-	return err == nil && status.State == 'T'
 }
 
 // CheckTimeForHeap refuses a walk that cannot end within the pause limit. It is for a job that

@@ -1,11 +1,9 @@
 package stack
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"strings"
 
 	"github.com/jsa-tools/jsa/internal/jvm/native"
 	"github.com/jsa-tools/jsa/target"
@@ -30,12 +28,19 @@ type Crash struct {
 	from   []native.Frame
 }
 
+// signalNames is by the numbers of Linux, wherever the core is read.
+var signalNames = strings.Fields(`HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT
+	CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS`)
+
 func isFault(signal int) bool {
-	return slices.Contains([]unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP}, unix.Signal(signal))
+	return slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP"}, signalName(signal))
 }
 
 func signalName(number int) string {
-	return cmp.Or(unix.SignalName(unix.Signal(number)), fmt.Sprintf("signal %d", number))
+	if number < 1 || number > len(signalNames) {
+		return fmt.Sprintf("signal %d", number)
+	}
+	return "SIG" + signalNames[number-1]
 }
 
 // newCrash looks behind the core's own signal. HotSpot catches a fault, writes its report and then

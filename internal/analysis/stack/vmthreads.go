@@ -92,12 +92,8 @@ func (q Query) nameVMThreads(jvm *attach.Session, d *Dump) {
 // kernelName is empty for a file, and for a thread that has kept its process's name, as all do on JDK 8.
 // The kernel may have cut a name of its greatest length.
 func kernelName(jvm *attach.Session, id int) string {
-	sampler, err := jvm.Sampler()
-	if err != nil {
-		return ""
-	}
 	const kernelLimit, logWriter = 15, "AsyncLog Thread"
-	name := sampler.Name(id)
+	name := jvm.KernelName(id)
 	if len(name) == kernelLimit && name != logWriter {
 		name += "…"
 	}

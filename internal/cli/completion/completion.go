@@ -10,7 +10,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/jsa-tools/jsa/procfs"
 )
+
+// running is a JVM, and its main class or jar.
+type running struct {
+	PID     procfs.PID
+	Program string
+}
 
 // patience is the longest that a Tab may take.
 const patience = 2 * time.Second

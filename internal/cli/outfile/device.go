@@ -4,15 +4,15 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
 // openDevice opens the pipe or device that was seen at a name. For a FIFO it waits for a reader.
 func openDevice(name string, seen fs.FileInfo) (*os.File, error) {
 	// The flag is ignored for what exists, but makes the kernel apply fs.protected_fifos.
-	device, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|unix.O_NOCTTY, privateMode)
+	device, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|syscall.O_NOCTTY, privateMode)
 	if err != nil {
 		return nil, err
 	}

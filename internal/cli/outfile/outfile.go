@@ -16,6 +16,8 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
+const privateMode = 0o600
+
 const bufferSize = 1 << 20
 
 // File is output in the making. End it with Commit or Discard.

@@ -1,13 +1,10 @@
 package render
 
 import (
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/remedy"
-	"github.com/jsa-tools/jsa/internal/sys/access"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -59,8 +56,7 @@ func Advise(message string, pid procfs.PID) string {
 			message = strings.ReplaceAll(message, string(r), strings.ReplaceAll(words, "{pid}", pid.String()))
 		}
 	}
-	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return arg == "--sudo" })
-	return strings.ReplaceAll(message, access.Command(access.Unsaid), access.Command(args...))
+	return withOwnCommand(message)
 }
 
 // AdviseStack puts flags and commands in the reasons for which threads are incomplete.

@@ -21,7 +21,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
-	"github.com/jsa-tools/jsa/ptrace"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -31,7 +30,7 @@ func CanCure(err error) bool {
 	if file, ok := errors.AsType[*fs.PathError](err); ok && !strings.HasPrefix(file.Path, "/proc/") {
 		return false
 	}
-	return errors.Is(err, target.ErrAccess) && !errors.Is(err, ptrace.ErrTraced) && os.Geteuid() != 0
+	return errors.Is(err, target.ErrAccess) && !errors.Is(err, target.ErrTraced) && os.Geteuid() != 0
 }
 
 // Arguments returns the arguments without --sudo, so that there can be no loop, and with a JVM's

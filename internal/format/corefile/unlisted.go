@@ -8,8 +8,6 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -162,8 +160,11 @@ func decode[T any](im *Image, at target.Address, into T) bool {
 	return err == nil
 }
 
+// longestPath is that of Linux.
+const longestPath = 4096
+
 func (im *Image) text(at target.Address) string {
-	text, _, ended := bytes.Cut(im.View(target.Range{Start: at, End: at.Add(unix.PathMax)}), []byte{0})
+	text, _, ended := bytes.Cut(im.View(target.Range{Start: at, End: at.Add(longestPath)}), []byte{0})
 	if !ended {
 		return ""
 	}

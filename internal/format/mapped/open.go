@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/edsrzf/mmap-go"
 
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
 	"github.com/jsa-tools/jsa/target"
@@ -19,11 +20,23 @@ var ErrForeign = target.Errorf(target.ErrNotFound, "not a core file, snapshot or
 // ErrCutShort means that a file has lost so much of its end that nothing can be read.
 var ErrCutShort = errors.New("the file is cut short")
 
+const removesOpenFiles = runtime.GOOS != "windows"
+
 // File is the bytes of a file, unpacked.
-type File struct{ Data []byte }
+type File struct {
+	Data mmap.MMap
+	// unpacked is the name of a temporary file that could not be removed while it was open, as on Windows.
+	unpacked string
+}
 
 // Close ends the use of Data.
-func (f File) Close() error { return unix.Munmap(f.Data) }
+func (f File) Close() error {
+	err := f.Data.Unmap()
+	if f.unpacked != "" {
+		err = errors.Join(err, os.Remove(f.unpacked))
+	}
+	return err
+}
 
 // Open maps a file, plain or compressed with gzip or zstd. A compressed one is unpacked in tempDir; empty means $TMPDIR or /var/tmp.
 func Open(name string, tempDir string) (File, error) {
@@ -56,13 +69,16 @@ func open(file *os.File, tempDir string) (File, error) {
 	if info.Size() == 0 {
 		return File{}, fmt.Errorf("%w: it is empty", ErrForeign)
 	}
-	data, err := unix.Mmap(int(plain.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
-	if errors.Is(err, unix.ENOMEM) {
+	data, err := mmap.Map(plain, mmap.RDONLY, 0)
+	if errors.Is(err, syscall.ENOMEM) {
 		return File{}, fmt.Errorf("cannot map its %d MB: raise ulimit -v", info.Size()>>20)
 	} else if err != nil {
 		return File{}, fmt.Errorf("cannot map it: %w", err)
 	}
-	return File{data}, nil
+	if plain != file && !removesOpenFiles {
+		return File{data, plain.Name()}, nil
+	}
+	return File{Data: data}, nil
 }
 
 // OpenRegular refuses a device or a pipe, which opening could block on or disturb.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -48,11 +49,13 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 		return file, nil
 	}
 	// /tmp is often memory, and a core is large.
-	dir = cmp.Or(dir, os.Getenv("TMPDIR"), "/var/tmp")
+	if dir = cmp.Or(dir, os.Getenv("TMPDIR")); dir == "" && runtime.GOOS == "linux" {
+		dir = "/var/tmp"
+	}
 	plain, err := invoker.Do(func() (*os.File, error) {
 		temp, err := os.CreateTemp(dir, "jsa-core-")
-		if err != nil {
-			return nil, err
+		if err != nil || !removesOpenFiles {
+			return temp, err
 		}
 		return temp, os.Remove(temp.Name())
 	})

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
@@ -68,23 +67,6 @@ func ChooseFiles(t target.Target, libjvm target.Mapping) (*Files, error) {
 func namedAsArchive(m target.Mapping) bool {
 	extension := path.Ext(m.Path)
 	return extension == ".jsa" || extension == ".aot"
-}
-
-func openIfSame(t target.Target, m target.Mapping) *os.File {
-	// A core has no inodes, and fills its gaps by itself.
-	if m.Inode == 0 {
-		return nil
-	}
-	file, err := t.OpenMapped(m)
-	if err != nil {
-		return nil
-	}
-	var stat syscall.Stat_t
-	if syscall.Fstat(int(file.Fd()), &stat) != nil || stat.Ino != m.Inode {
-		_ = file.Close()
-		return nil
-	}
-	return file
 }
 
 // Close closes the files.
