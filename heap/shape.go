@@ -160,8 +160,10 @@ func (g *Graph) describe(class *Class) (err error) {
 	case class.Extends(LoaderClass):
 		s.role, s.roleField = loaderRole, offset(LoaderClass, "loader_data")
 	case class.Extends(reference):
-		referent := offset(reference, "referent")
-		s.references = append(slices.Clone(s.references), uint32(offset(reference, "next")), uint32(offset(reference, "discovered")), uint32(referent))
+		at := Offsets{Of: class.Ancestor(reference)}
+		referent := at.Find("referent", Reference)
+		s.references = append(slices.Clone(s.references), uint32(at.Find("next", Reference)), uint32(at.Find("discovered", Reference)), uint32(referent))
+		err = at.Err
 		slices.Sort(s.references)
 		s.references = slices.Compact(s.references)
 		s.referent, s.referentKind = referent, referentKind(class)

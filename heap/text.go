@@ -20,7 +20,8 @@ func (c *Class) Boxed() BasicType { return boxes[c.Name] }
 
 // StringLayout is the offsets of a String's fields.
 // JDK 8 has a char[] and no Coder. Later releases have a byte[], and a coder that says how to read it.
-type StringLayout struct{ Array, Coder target.Size }
+// Up to JDK 7 update 5, Strings share arrays, and each has the Start and Count of its part.
+type StringLayout struct{ Array, Coder, Start, Count target.Size }
 
 // Latin1Coder is the coder of a String that has a byte for each character.
 const Latin1Coder = 0
@@ -31,8 +32,23 @@ func (c *Class) StringLayout() (StringLayout, error) {
 	layout := StringLayout{Array: at.Find(ValueField, Reference)}
 	if c.Has("coder") {
 		layout.Coder = at.Find("coder", Byte)
+	} else if c.Has("offset") {
+		layout.Start, layout.Count = at.Find("offset", Int), at.Find("count", Int)
 	}
 	return layout, at.Err
+}
+
+// Part returns the elements that a String has of an array of a length.
+func (l StringLayout) Part(text Object, length int) (start, count int) {
+	if l.Count == 0 {
+		return 0, length
+	}
+	within := func(offset target.Size, most int) int {
+		value, _ := text.ValueAt(offset, Int)
+		return min(max(int(value.Int()), 0), most)
+	}
+	start = within(l.Start, length)
+	return start, within(l.Count, length-start)
 }
 
 // Chars is the content of a String or a char[], as it is stored.
@@ -64,8 +80,9 @@ func (o Object) Text(limit int) (text string, length int, err error) {
 	}
 	array, elementsPerUnit := o, 1
 	var chars Chars
+	var layout StringLayout
 	if o.Class.Name == StringClass {
-		layout, err := o.Class.StringLayout()
+		layout, err = o.Class.StringLayout()
 		if err == nil && layout.Coder != 0 {
 			var coder Value
 			coder, err = o.ValueAt(layout.Coder, Byte)
@@ -80,8 +97,9 @@ func (o Object) Text(limit int) (text string, length int, err error) {
 	} else if o.Class.Element != Char {
 		return "", 0, target.Errorf(ErrNoSuch, "%s is not a String", o.Class.SourceName())
 	}
-	length = array.Length / elementsPerUnit
-	if chars.Data, err = array.elementBytes(0, min(limit, length)*elementsPerUnit); err != nil {
+	start, count := layout.Part(o, array.Length)
+	length = count / elementsPerUnit
+	if chars.Data, err = array.elementBytes(start, min(limit, length)*elementsPerUnit); err != nil {
 		return "", 0, err
 	}
 	text, _ = chars.Text(limit)

@@ -47,6 +47,14 @@ func (j *Session) Sizing() heapdump.Certainty {
 // IsDump reports whether the target is a heap dump, on which Peek and Hold fail.
 func (j *Session) IsDump() bool { return j.dump != nil }
 
+// DumpGaps names the frames that the JVM left out of a heap dump.
+func (j *Session) DumpGaps() []string {
+	if j.dump.LacksVirtualFrames() {
+		return []string{"a heap dump of this JDK lacks the frames of virtual threads that are not running"}
+	}
+	return nil
+}
+
 func (j *Session) dumpView(ctx context.Context) *HeapView {
 	h := j.dump.NewHeap()
 	census := func(options heap.CensusOptions) (heap.Census, error) { return j.dump.Census(ctx, options) }
@@ -61,6 +69,7 @@ func (j *Session) captureDump(ctx context.Context, want Want, run func(*keptCapt
 	}
 	size := target.TotalSize(used)
 	c := &keptCapture{view: j.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte}}
+	c.gaps = j.DumpGaps()
 	c.store, err = capture.Reserve(capture.Plan{Copy: size, Most: size, AnalysisPerByte: traceMemoryPerByte + want.MemoryPerByte, TempDir: j.options.TempDir})
 	if err != nil {
 		return err

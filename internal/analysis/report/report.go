@@ -68,8 +68,11 @@ func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Rep
 	if r.Waste, err = waste.Of(ctx, ix, mostGroups); err != nil {
 		return r, err
 	}
-	if r.Estimate, err = estimate.Of(ctx, ix, settings, mostGroups); err != nil {
-		return r, err
+	// A 32-bit JVM has no other pointer mode.
+	if ix.Format.AddressSize == 8 {
+		if r.Estimate, err = estimate.Of(ctx, ix, settings, mostGroups); err != nil {
+			return r, err
+		}
 	}
 	r.Holders, err = holders.TreeOf(ctx, ix, holders.Query{Progress: progress}, holders.Limits{Depth: treeDepth, Width: treeWidth})
 	return r, err

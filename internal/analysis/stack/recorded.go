@@ -13,7 +13,7 @@ import (
 )
 
 // readRecorded gives the stacks that a heap dump has. It knows no locks, native frames or use of the processor.
-func (q Query) readRecorded(v *attach.HeapView) (Dump, error) {
+func (q Query) readRecorded(v *attach.HeapView, gaps []string) (Dump, error) {
 	if q.Locks || q.Mixed {
 		return Dump{}, target.Errorf(target.ErrUnsupported, "a heap dump has neither locks nor native frames: a running JVM, a core or a snapshot does")
 	}
@@ -40,6 +40,13 @@ func (q Query) readRecorded(v *attach.HeapView) (Dump, error) {
 			dump.Threads = append(dump.Threads, t)
 		default:
 			dump.Virtual.Count++
+		}
+	}
+	for _, gap := range gaps {
+		if q.Virtual {
+			v.Incomplete(gap)
+		} else {
+			v.Note(gap)
 		}
 	}
 	if dump.Virtual.Count > 0 {

@@ -35,7 +35,7 @@ type Query struct {
 // Take stops the JVM and dumps its threads.
 func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err error) {
 	if jvm.IsDump() {
-		dump, err = attach.HoldHeap(ctx, jvm, attach.Stacks, q.readRecorded)
+		dump, err = attach.HoldHeap(ctx, jvm, attach.Stacks, func(v *attach.HeapView) (Dump, error) { return q.readRecorded(v, jvm.DumpGaps()) })
 		if dump.Time = jvm.Time(); q.Group {
 			dump.fold()
 		}

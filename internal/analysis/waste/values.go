@@ -24,7 +24,7 @@ type valuePlan struct {
 	element heap.BasicType
 	// at is the offset of a box's field, of an array's elements, or of a String's reference to its array.
 	at, width target.Size
-	coderAt   target.Size
+	text      heap.StringLayout
 }
 
 func planValues(c *heap.Class, format heap.Format) (valuePlan, error) {
@@ -37,7 +37,7 @@ func planValues(c *heap.Class, format heap.Format) (valuePlan, error) {
 		return plan, at.Err
 	case c.Name == heap.StringClass:
 		layout, err := c.StringLayout()
-		return valuePlan{kind: stringValue, at: layout.Array, coderAt: layout.Coder}, err
+		return valuePlan{kind: stringValue, at: layout.Array, text: layout}, err
 	}
 	return valuePlan{}, nil
 }
@@ -65,15 +65,17 @@ func (d *duplicateSearch) read(n heap.Object, v *value) bool {
 		v.data = n.Bytes()[plan.at:][:plan.width]
 		return true
 	}
+	start, count := 0, n.Length
 	if plan.kind == stringValue {
 		array, found := d.set.Through(n, plan.at)
 		if !found || d.plans[array.Class.Number()].kind != arrayValue {
 			return false
 		}
-		v.latin1, v.array, v.arraySize = plan.coderAt != 0 && n.Bytes()[plan.coderAt] == heap.Latin1Coder, array.Address, array.Size
+		v.latin1, v.array, v.arraySize = plan.text.Coder != 0 && n.Bytes()[plan.text.Coder] == heap.Latin1Coder, array.Address, array.Size
+		start, count = plan.text.Part(n, array.Length)
 		n, plan = array, &d.plans[array.Class.Number()]
 	}
-	v.data = n.Bytes()[plan.at:][:target.Size(n.Length)*plan.width]
+	v.data = n.Bytes()[plan.at+target.Size(start)*plan.width:][:target.Size(count)*plan.width]
 	return true
 }
 

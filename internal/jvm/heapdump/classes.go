@@ -172,6 +172,10 @@ func (d *Dump) declare(id hprof.ID, records map[hprof.ID]hprof.Class) *class {
 			return nil
 		}
 		name := hotspot.JavaName(d.text(d.file.ClassNames[c.mirror]))
+		if strings.HasPrefix(name, "[") {
+			// Whatever its record says, an array has none of a class's fields.
+			super = d.boot[objectClass]
+		}
 		if c.extend(super); !d.canBe(c, name) {
 			d.damaged, d.weight = true, d.weight+len(name)
 			return nil
@@ -184,10 +188,6 @@ func (d *Dump) declare(id hprof.ID, records map[hprof.ID]hprof.Class) *class {
 }
 
 func (c *class) extend(super *class) {
-	// No class extends an array's, though to HotSpot another array's does.
-	if super != nil && super.IsArray() {
-		super = super.super
-	}
 	if c.super, c.depth, c.allFields = super, 1, len(c.record.Fields); super != nil {
 		c.depth, c.allFields = c.depth+super.depth, c.allFields+super.allFields
 	}
@@ -199,7 +199,10 @@ func (d *Dump) canBe(c *class, name string) bool {
 	if (name == heap.MirrorClass || name == heap.ChunkClass) && (c.record.Loader != 0 || d.boot[name] != nil) {
 		return false
 	}
-	return name != "" && name != "[" && (c.super == nil) == (name == objectClass) && c.depth <= maxInheritance
+	if c.super == nil {
+		return name == objectClass
+	}
+	return name != "" && name != "[" && name != objectClass && !c.super.IsArray() && c.depth <= maxInheritance
 }
 
 func (d *Dump) enter(c *class, name string) {

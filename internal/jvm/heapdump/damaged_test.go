@@ -125,7 +125,7 @@ func TestADumpThatIsCutAnywhereSaysSo(t *testing.T) {
 	}
 }
 
-// Each of these files is small, and would take memory or time in the square of its size.
+// Each of these files has what no JVM writes. Most could take memory or time in the square of their size.
 func TestAContrivedDumpTakesBoundedMemory(t *testing.T) {
 	const many = 20_000
 	long, reference := strings.Repeat("n", 60_000), field{"f", heap.Reference}
@@ -168,6 +168,15 @@ func TestAContrivedDumpTakesBoundedMemory(t *testing.T) {
 			}
 		},
 		"a second class of mirrors": func(f *file) { f.instance(f.allocate(16), f.class(heap.MirrorClass, f.object, nil, nil), nil) },
+		"a reference whose links are bytes": func(f *file) {
+			links := []field{{"referent", heap.Byte}, {"next", heap.Byte}, {"discovered", heap.Byte}}
+			f.add(hprof.TagRootUnknown, f.instance(f.allocate(16), f.class("java/lang/ref/Reference", f.object, nil, links), make([]byte, 3)))
+		},
+		"an array that is a reference": func(f *file) {
+			links := []field{{"referent", heap.Reference}, {"next", heap.Reference}, {"discovered", heap.Reference}}
+			f.class("[B", f.class("java/lang/ref/Reference", f.object, nil, links), nil, nil)
+			f.add(hprof.TagRootUnknown, f.bytesAt(f.allocate(16), 0))
+		},
 		"huge gaps": func(f *file) {
 			for range 15 {
 				f.add(hprof.TagRootUnknown, f.bytesAt(f.allocate(1<<40), 8))

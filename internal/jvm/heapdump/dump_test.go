@@ -12,6 +12,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/analysis/report"
+	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/internal/format/mapped"
@@ -130,6 +132,34 @@ func TestEachFormOfAFile(t *testing.T) {
 		if err != nil || !found || jvm.Sizing() != heapdump.Inferred || jvm.Report().Complete != c.complete {
 			t.Errorf("%s: %+v, %v, %+v", name, tallies, err, jvm.Report())
 		}
+	}
+}
+
+func TestAnOldStringHasOnlyItsPartOfAnArray(t *testing.T) {
+	f, _ := arrays(4)
+	class := f.class(heap.StringClass, f.object, nil, []field{{"value", heap.Reference}, {"offset", heap.Int}, {"count", heap.Int}})
+	shared := f.add(hprof.TagPrimitiveArray, f.allocate(24), u4(0), u4(5), []byte{hprof.Types[heap.Char].Code}, []byte("\x00a\x00b\x00-\x00a\x00b"))
+	var last hprof.ID
+	for _, part := range [][2]int{{0, 5}, {0, 2}, {3, 2}} {
+		last = f.add(hprof.TagRootUnknown, f.instance(f.allocate(24), class, slices.Concat(f.ids(shared), u4(part[0]), u4(part[1]))))
+	}
+	jvm, err := open(t, f.data())
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, err := attach.Analyse(t.Context(), jvm, attach.Want{}, func(ix *heap.Index) (waste.Result, error) {
+		if text, err := ix.At(last).Name(); text != "ab" {
+			t.Errorf("the last String is %q (%v)", text, err)
+		}
+		return waste.Of(t.Context(), ix, 10)
+	})
+	if groups := found.Strings.Groups; err != nil || len(groups) != 1 || groups[0].Value != "ab" || groups[0].Copies != 2 {
+		t.Errorf("the duplicates are %+v (%v)", found, err)
+	}
+	// A 32-bit JVM has no estimates, and the rest of a report.
+	var disclosure report.Disclosure
+	if _, err := report.Take(t.Context(), jvm, disclosure, nil); err != nil {
+		t.Error(err)
 	}
 }
 

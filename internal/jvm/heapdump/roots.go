@@ -84,6 +84,23 @@ func (d *Dump) rootSets() (sets []heap.RootSet) {
 	return sets
 }
 
+// LacksVirtualFrames reports whether the JVM had virtual threads that were not running, and left out their frames.
+func (d *Dump) LacksVirtualFrames() bool {
+	// jsa writes them for any release.
+	const sinceVirtualFrames = 22
+	if chunk := d.boot[heap.ChunkClass]; d.JVM.Release >= sinceVirtualFrames || chunk == nil || chunk.count == nil {
+		return false
+	}
+	h := d.NewHeap()
+	return !slices.ContainsFunc(d.roots, func(r hprof.Record) bool {
+		if r.Tag != hprof.TagRootThread {
+			return false
+		}
+		thread := h.At(r.ID).Class
+		return thread != nil && thread.Extends("java.lang.VirtualThread")
+	})
+}
+
 // threadTraces is keyed by the serial number of a thread.
 func (d *Dump) threadTraces() map[uint32]hprof.Trace {
 	traces := map[uint32]hprof.Trace{}

@@ -25,6 +25,10 @@ func LayoutOf(c *heap.Class) (*Layout, error) {
 	if !how.measured || how.read != nil && how.inner != "" && base.Has(how.inner) {
 		return nil, nil
 	}
+	// Up to JDK 7, a ConcurrentHashMap is made of segments.
+	if how.cells != "" && base.Has("segments") {
+		return nil, nil
+	}
 	if own, err := overrides(c, base); own || err != nil {
 		return nil, err
 	}
