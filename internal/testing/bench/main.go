@@ -25,6 +25,7 @@ var groups = []group{
 	{"growth", benchGrowth},
 	{"retained", benchRetained},
 	{"snapshot", benchSnapshot},
+	{"heapdump", benchHeapDump},
 	{"stack", benchStack},
 	{"virtual", benchVirtual},
 	{"deep", benchDeep},
