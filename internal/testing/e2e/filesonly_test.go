@@ -12,6 +12,7 @@ import (
 
 // The builds for macOS and Windows cannot be run here. This one has the same source files.
 func TestFilesOnlyBuildAnswersAsTheFullOne(t *testing.T) {
+	jvmtest.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	filesOnly := filepath.Join(dir, "jsa")
