@@ -209,7 +209,7 @@ func (g guesser) inMethod(method Blob) []guess {
 	// On the way to a handler or a stub, code may have removed its frame without a return.
 	guesses := append([]guess{g.here()}, g.leaf()...)
 	// The slow path of a collector's barrier saves registers below the frame.
-	size := target.Address(g.end(g.vm.Reader(), Frame{Blob: method}))
+	size := g.end(g.vm.Reader(), Frame{Blob: method})
 	for slot := range g.returnAddresses(sp+size, searchedWords) {
 		guesses = append(guesses, guess{sp: wordAt(slot, 1) - size, fp: g.regs.FP, pc: pc})
 	}
