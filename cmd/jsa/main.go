@@ -98,7 +98,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Inspect a HotSpot JVM from outside",
 		Long: `jsa answers questions about a HotSpot JVM by reading its memory from outside.
 
-TARGET is a pid, a core or snapshot file, or a main class or jar name that fits exactly one running JVM.`,
+TARGET is a pid, a core, snapshot or heap dump file, or a main class or jar name that fits exactly one running JVM.`,
 		Example: `  jsa compressed-refs 4242
   jsa layout java.util.HashMap.Node app.jar`,
 		SilenceErrors: true,
@@ -129,7 +129,7 @@ TARGET is a pid, a core or snapshot file, or a main class or jar name that fits 
 	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if access is refused")
 	flags.Var(&a.maxPause, "max-pause", "stop the JVM for at most this long, all stops together")
 	flags.Var(&a.timeout, "timeout", "give up after this long")
-	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a core")
+	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a file")
 	flags.StringVar(&a.sysroot, "sysroot", "", "look in this `directory` for the files that a core lacks")
 	flags.Func("assume", "size the objects of a heap dump as under these JVM `options`, instead of inferring them", func(typed string) error {
 		options, err := fieldmodel.ParseOptions(typed)
