@@ -103,10 +103,7 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 	if err != nil {
 		return s, err
 	}
-	recordSize, err := v.VM.ThreadRecordSize()
-	if err != nil {
-		return s, err
-	}
+	recordSize := v.VM.Tables.SizeOf("JavaThread")
 	// What is damaged here is just as damaged when Read comes to it, and is reported then.
 	touch := func(slots ...heap.Handle) {
 		for _, slot := range slots {

@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
@@ -22,11 +21,6 @@ type freeListEntries struct {
 	ChunkSize target.Size        `vm:"FreeChunk"`
 	FreeShift vmstructs.Constant `vm:"markOopDesc::cms_shift"`
 	SizeShift vmstructs.Constant `vm:"markOopDesc::size_shift"`
-}
-
-func bindFreeListSpace(vm *hotspot.VM) (*freeListSpace, error) {
-	e, err := vmstructs.Bind[freeListEntries](vm.Tables)
-	return &freeListSpace{e, vm.Format.Oops.Enabled, e.ChunkSize.AlignUp(vm.Format.Alignment)}, err
 }
 
 func (f *freeListSpace) span(r *vmstructs.Reader, generation target.Address) span {

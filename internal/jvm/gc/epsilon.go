@@ -1,7 +1,6 @@
 package gc
 
 import (
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/vmstructs"
 )
 
@@ -14,11 +13,6 @@ type epsilonEntries struct {
 	Heap     collectedHeap
 	TheSpace vmstructs.Field `vm:"EpsilonHeap::_space" kind:"pointer"`
 	Space    contiguousSpace
-}
-
-func bindEpsilon(vm *hotspot.VM) (collector, error) {
-	e, err := vmstructs.Bind[epsilonEntries](vm.Tables)
-	return &epsilon{epsilonEntries: e}, err
 }
 
 func (e *epsilon) spans(r *vmstructs.Reader) []span {

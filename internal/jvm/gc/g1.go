@@ -48,11 +48,6 @@ func (g rawStruct) word(at target.Size) target.Address {
 	return target.Address(binary.LittleEndian.Uint64(word[:]))
 }
 
-func bindG1(h *Source) (collector, error) {
-	e, err := vmstructs.Bind[g1Entries](h.VM.Tables)
-	return &g1{g1Entries: e, heap: h, vm: h.VM}, err
-}
-
 func (g *g1) regions(r *vmstructs.Reader) (regions []rawStruct) {
 	const maxRegionStruct = 1024
 	manager := g.Manager.In(r.StaticPointer(g.Heap.Instance))

@@ -22,27 +22,23 @@ type parallelEntries struct {
 	Top      vmstructs.Field `vm:"MutableSpace::_top" kind:"pointer"`
 }
 
-func bindParallel(vm *hotspot.VM) (collector, error) {
-	e, err := vmstructs.Bind[parallelEntries](vm.Tables)
-	if err != nil {
-		return nil, err
-	}
+func bindParallel(vm *hotspot.VM, r *vmstructs.Reader) collector {
+	e := bind[parallelEntries](vm.Tables, r)
 	// The generations are static up to JDK 26, and members of the heap after that.
 	if vm.Tables.Static("ParallelScavengeHeap::_young_gen").Exists() {
-		statics, err := vmstructs.Bind[struct {
+		statics := bind[struct {
 			Young vmstructs.Static `vm:"ParallelScavengeHeap::_young_gen" kind:"pointer"`
 			Old   vmstructs.Static `vm:"ParallelScavengeHeap::_old_gen" kind:"pointer"`
-		}](vm.Tables)
-		return &parallel{parallelEntries: e, youngAt: statics.Young.Address, oldAt: statics.Old.Address}, err
+		}](vm.Tables, r)
+		return &parallel{parallelEntries: e, youngAt: statics.Young.Address, oldAt: statics.Old.Address}
 	}
-	r := vm.Reader()
 	members := bind[struct {
 		Heap  collectedHeap
 		Young vmstructs.Field `vm:"ParallelScavengeHeap::_young_gen" kind:"pointer"`
 		Old   vmstructs.Field `vm:"ParallelScavengeHeap::_old_gen" kind:"pointer"`
 	}](vm.Tables, r)
 	heap := r.StaticPointer(members.Heap.Instance)
-	return &parallel{parallelEntries: e, youngAt: members.Young.In(heap), oldAt: members.Old.In(heap)}, r.Err()
+	return &parallel{parallelEntries: e, youngAt: members.Young.In(heap), oldAt: members.Old.In(heap)}
 }
 
 func (p *parallel) eden(r *vmstructs.Reader) span {

@@ -25,11 +25,8 @@ type generationEntries struct {
 	Space    contiguousSpace
 }
 
-func bindGenerations(vm *hotspot.VM) (collector, error) {
-	e, err := vmstructs.Bind[generationEntries](vm.Tables)
-	if err != nil {
-		return nil, err
-	}
+func bindGenerations(vm *hotspot.VM, r *vmstructs.Reader) collector {
+	e := bind[generationEntries](vm.Tables, r)
 	if !e.Old.Exists() {
 		e.Old = vmstructs.Field{Offset: e.Young.Offset + wordSize, Width: wordSize}
 	}
@@ -37,15 +34,13 @@ func bindGenerations(vm *hotspot.VM) (collector, error) {
 		return []span{{Range: e.Space.used(r, r.Pointer(generation, e.OldSpace))}}
 	}}
 	if vm.Collector == hotspot.CMS {
-		cms, err := bindFreeListSpace(vm)
-		if err != nil {
-			return nil, err
-		}
+		chunks := bind[freeListEntries](vm.Tables, r)
+		cms := &freeListSpace{chunks, vm.Format.Oops.Enabled, chunks.ChunkSize.AlignUp(vm.Format.Alignment)}
 		g.old = func(r *vmstructs.Reader, generation target.Address) []span {
 			return cms.withoutLargeChunks(vm, r.Pointer(generation, cms.Space), cms.span(r, generation))
 		}
 	}
-	return g, nil
+	return g
 }
 
 func (g *generations) eden(r *vmstructs.Reader) span {

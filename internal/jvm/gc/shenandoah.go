@@ -39,11 +39,10 @@ type shenandoahRegions struct {
 	shift  uint
 }
 
-func bindShenandoah(vm *hotspot.VM) (collector, error) {
-	e, err := vmstructs.Bind[shenandoahEntries](vm.Tables)
-	s := &shenandoah{shenandoahEntries: e, vm: vm}
+func bindShenandoah(vm *hotspot.VM, r *vmstructs.Reader) collector {
+	s := &shenandoah{shenandoahEntries: bind[shenandoahEntries](vm.Tables, r), vm: vm}
 	s.regions = sync.OnceValues(s.readRegions)
-	return s, err
+	return s
 }
 
 func (s *shenandoah) readRegions() (shenandoahRegions, error) {

@@ -63,6 +63,13 @@ func New(vm *hotspot.VM) *Source {
 	return h
 }
 
+// bind makes a missing entry the reader's error.
+func bind[T any](tables *vmstructs.Tables, r *vmstructs.Reader) T {
+	entries, err := vmstructs.Bind[T](tables)
+	r.Fail(err)
+	return entries
+}
+
 func (h *Source) bindCollector() (collector, error) {
 	vm := h.VM
 	if vm.Version.Feature < 8 || vm.Format.AddressSize != 8 {
@@ -74,23 +81,27 @@ func (h *Source) bindCollector() (collector, error) {
 	}); err != nil {
 		return nil, err
 	}
+	var c collector
+	r := vm.Reader()
 	switch vm.Collector {
 	case hotspot.Serial, hotspot.CMS:
-		return bindGenerations(vm)
+		c = bindGenerations(vm, r)
 	case hotspot.Parallel:
-		return bindParallel(vm)
+		c = bindParallel(vm, r)
 	case hotspot.Epsilon:
-		return bindEpsilon(vm)
+		c = &epsilon{epsilonEntries: bind[epsilonEntries](vm.Tables, r)}
 	case hotspot.G1:
-		return bindG1(h)
+		c = &g1{g1Entries: bind[g1Entries](vm.Tables, r), heap: h, vm: vm}
 	case hotspot.Shenandoah:
-		return bindShenandoah(vm)
+		c = bindShenandoah(vm, r)
 	case hotspot.ZGC:
-		return bindZGC(vm)
+		c = bindZGC(vm, r)
 	case hotspot.GenerationalZGC:
-		return bindGenerationalZGC(vm)
+		c = bindGenerationalZGC(vm, r)
+	default:
+		return nil, target.Errorf(target.ErrUnsupported, "following references is not supported under %s", vm.Collector)
 	}
-	return nil, target.Errorf(target.ErrUnsupported, "following references is not supported under %s", vm.Collector)
+	return c, r.Err()
 }
 
 // Walkable reports whether a collector's heap can be walked from object to object. Under ZGC and
@@ -135,14 +146,11 @@ type collectedHeap struct {
 // PauseFlag locates the byte that is set while the collector has stopped the world.
 // Objects may be half moved then.
 func PauseFlag(vm *hotspot.VM) (target.Address, error) {
-	e, err := vmstructs.Bind[struct {
+	r := vm.Reader()
+	e := bind[struct {
 		Heap   collectedHeap
 		Active vmstructs.Field `vm:"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active" kind:"integer"`
-	}](vm.Tables)
-	if err != nil {
-		return 0, err
-	}
-	r := vm.Reader()
+	}](vm.Tables, r)
 	return e.Active.In(r.StaticPointer(e.Heap.Instance)), r.Err()
 }
 
@@ -185,15 +193,12 @@ func (h *Source) MethodName(method target.Address) (string, error) {
 func (h *Source) Mirrors() (heap.MirrorLayout, error) { return h.mirrors() }
 
 func (h *Source) readMirrors() (heap.MirrorLayout, error) {
-	e, err := vmstructs.Bind[struct {
+	r := h.Reader()
+	e := bind[struct {
 		Words  vmstructs.Static `vm:"java_lang_Class::_oop_size_offset" kind:"integer"`
 		Klass  vmstructs.Static `vm:"java_lang_Class::_klass_offset" kind:"integer"`
 		Static vmstructs.Static `vm:"java_lang_Class::_static_oop_field_count_offset" kind:"integer"`
-	}](h.Tables)
-	if err != nil {
-		return heap.MirrorLayout{}, err
-	}
-	r := h.Reader()
+	}](h.Tables, r)
 	offset := func(s vmstructs.Static) target.Size {
 		return target.Size(r.Limit("bytes before a field of Class", r.StaticInt(s), heap.MaxCountOffset))
 	}

@@ -18,13 +18,6 @@ func (h *Source) Usage() ([]hotspot.Usage, error) {
 	return spaces, r.Err()
 }
 
-// bind makes a missing entry the reader's error.
-func bind[T any](tables *vmstructs.Tables, r *vmstructs.Reader) T {
-	entries, err := vmstructs.Bind[T](tables)
-	r.Fail(err)
-	return entries
-}
-
 func sizeIn(r *vmstructs.Reader, base target.Address, f vmstructs.Field) target.Size {
 	return target.Size(r.Uint(base, f))
 }

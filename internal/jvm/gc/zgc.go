@@ -25,16 +25,12 @@ type zgcEntries struct {
 	Shared          zEntries
 }
 
-func bindZGC(vm *hotspot.VM) (collector, error) {
+func bindZGC(vm *hotspot.VM, r *vmstructs.Reader) collector {
 	tables := vm.Tables
 	if tables.SizeOf("XHeap") != 0 {
 		tables = tables.Renamed("X", "Z")
 	}
-	e, err := vmstructs.Bind[zgcEntries](tables)
-	if err != nil {
-		return nil, err
-	}
-	r := vm.Reader()
+	e := bind[zgcEntries](tables, r)
 	mask := func(f vmstructs.Field) uint64 { return r.UintAt(r.Pointer(r.StaticPointer(e.Globals), f), wordSize) }
 	offsetMask := uint64(e.FixedOffsetMask.Value)
 	if e.OffsetMask.Exists() {
@@ -43,7 +39,7 @@ func bindZGC(vm *hotspot.VM) (collector, error) {
 	good := target.Address(mask(e.GoodMask))
 	z := &zgc{newZHeap(vm, r, e.Shared, target.Range{Start: good, End: good.Add(target.Size(offsetMask + 1))}), mask(e.StaleMask)}
 	if r.Err() != nil {
-		return nil, r.Err()
+		return nil
 	}
 	if e.Forwarding.Exists() {
 		// The table is its length, then its address.
@@ -52,7 +48,7 @@ func bindZGC(vm *hotspot.VM) (collector, error) {
 	} else {
 		z.tables = append(z.tables, z.forwardingInPages(r))
 	}
-	return z, r.Err()
+	return z
 }
 
 func (z *zgc) resolve(reference uint64) (_ target.Address, err error) {

@@ -24,8 +24,7 @@ type zgc11Entries struct {
 }
 
 func (z *zgc) forwardingInPages(r *vmstructs.Reader) *forwardingTable {
-	e, err := vmstructs.Bind[zgc11Entries](z.vm.Tables)
-	r.Fail(err)
+	e := bind[zgc11Entries](z.vm.Tables, r)
 	smallShift := uint(r.UintAt(r.Pointer(r.StaticPointer(e.Globals), e.SmallShift), 4))
 	relocating := r.IntAt(r.Pointer(r.StaticPointer(e.Globals), e.Phase), 4) == e.Relocating.Value
 

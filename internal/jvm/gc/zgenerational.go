@@ -41,12 +41,8 @@ type generationalEntries struct {
 	Shared     zEntries
 }
 
-func bindGenerationalZGC(vm *hotspot.VM) (collector, error) {
-	e, err := vmstructs.Bind[generationalEntries](vm.Tables)
-	if err != nil {
-		return nil, err
-	}
-	r := vm.Reader()
+func bindGenerationalZGC(vm *hotspot.VM, r *vmstructs.Reader) collector {
+	e := bind[generationalEntries](vm.Tables, r)
 	mask := func(f vmstructs.Field) uint64 { return r.UintAt(r.Pointer(r.StaticPointer(e.Globals), f), wordSize) }
 	base := target.Address(mask(e.OffsetMask) + 1)
 	z := &generationalZGC{zHeap: newZHeap(vm, r, e.Shared, target.Range{Start: base, End: 2 * base}), arm64: vm.Target.Arch() == target.ARM64}
@@ -54,7 +50,7 @@ func bindGenerationalZGC(vm *hotspot.VM) (collector, error) {
 		r.Corruptf("ZGC's colour masks make no sense")
 	}
 	if r.Err() != nil {
-		return nil, r.Err()
+		return nil
 	}
 	// The generations are not exported. Each is its id, pointers to the heap's page allocator and
 	// page table, and then its forwarding table: a length and an address.
@@ -70,7 +66,7 @@ func bindGenerationalZGC(vm *hotspot.VM) (collector, error) {
 	if z.tables[youngGeneration] == nil || z.tables[oldGeneration] == nil {
 		r.Fail(target.Errorf(target.ErrUnsupported, "cannot find ZGC's forwarding tables in this JVM, so its references cannot be followed"))
 	}
-	return z, r.Err()
+	return z
 }
 
 func (z *generationalZGC) remapBit(reference uint64) uint64 {

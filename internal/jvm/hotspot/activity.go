@@ -46,12 +46,9 @@ func readOSThreadStates(tables *vmstructs.Tables) map[int64]string {
 
 // Activity reads what a thread is doing.
 func (vm *VM) Activity(t Thread) (Activity, error) {
-	e, err := vm.activity()
-	if err != nil {
-		return Activity{}, err
-	}
 	const intSize = 4
 	r, a := vm.Reader(), Activity{Status: "unknown state"}
+	e := vm.activity(r)
 	if os := r.Pointer(t.Address, e.OSThread); os != 0 {
 		a.ID = int(r.IntAt(e.ID.In(os), intSize))
 		at := e.AfterState.In(os) - intSize

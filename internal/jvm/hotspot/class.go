@@ -62,14 +62,10 @@ type classCache struct {
 // ClassAt decodes the Klass at an address. It checks the structure, so a wild pointer is an
 // error; only LoadedKlasses can tell a class that was freed a moment ago.
 func (vm *VM) ClassAt(klass target.Address) (*heap.Class, error) {
-	e, err := vm.klass()
-	if err != nil {
-		return nil, err
-	}
 	vm.classes.Lock()
 	defer vm.classes.Unlock()
 	r := vm.Reader()
-	class := vm.class(r, e, klass, 0)
+	class := vm.class(r, vm.klass(r), klass, 0)
 	return class, r.Err()
 }
 

@@ -54,11 +54,8 @@ func (vm *VM) LoadedKlasses() (map[target.Address]bool, error) {
 // exported by every release, and hold no leftover copies of redefined classes. An array class
 // can be reached in two ways, so visit reports whether the class is new to it.
 func (vm *VM) walkClassTree(visit func(*vmstructs.Reader, *klassEntries, target.Address) (isNew bool)) error {
-	e, err := vm.klass()
-	if err != nil {
-		return err
-	}
 	r := vm.Reader()
+	e := vm.klass(r)
 	var count int64
 	for pending := []target.Address{r.StaticPointer(e.Object)}; len(pending) > 0 && r.Err() == nil; {
 		klass := pending[len(pending)-1]

@@ -51,12 +51,8 @@ func (k *klass) Fields() ([]heap.Field, error) {
 	if k.fields != nil || k.IsArray() {
 		return k.fields, nil
 	}
-	e, err := k.vm.klass()
-	if err != nil {
-		return nil, err
-	}
 	r := k.vm.Reader()
-	return k.vm.fields(r, e, &k.Class, 0), r.Err()
+	return k.vm.fields(r, k.vm.klass(r), &k.Class, 0), r.Err()
 }
 
 // fields returns nil once r has failed. The caller holds the cache's lock.
@@ -68,8 +64,8 @@ func (vm *VM) fields(r *vmstructs.Reader, k *klassEntries, c *heap.Class, depth 
 			known.fields[i].DeclaredIn = c
 		}
 	}
-	e, err := vm.fieldTable()
-	if r.Fail(err); known.fields != nil || r.Err() != nil {
+	e := vm.fieldTable(r)
+	if known.fields != nil || r.Err() != nil {
 		return known.fields
 	}
 	members := c.Address.Add(k.Header)

@@ -105,8 +105,7 @@ func (vm *VM) Unwinder() (*Unwinder, error) {
 	var err error
 	u.Code, err = vm.CodeCache()
 	r.Fail(err)
-	u.thread, err = vm.thread()
-	r.Fail(err)
+	u.thread = vm.thread(r)
 	queue := r.StaticPointer(u.e.Interpreter)
 	u.interpreter.Start = r.Pointer(queue, u.e.Buffer)
 	u.interpreter.End = u.interpreter.Start.Add(target.Size(r.Uint(queue, u.e.BufferSize)))

@@ -65,9 +65,3 @@ func (vm *VM) NotedInitialization(t Thread) (awaited Initialization, found bool,
 	}
 	return awaited, false, r.Err()
 }
-
-// ThreadRecordSize returns the size of a JavaThread.
-func (vm *VM) ThreadRecordSize() (target.Size, error) {
-	e, err := vmstructs.Bind[initializationEntries](vm.Tables)
-	return e.ThreadSize, err
-}

@@ -50,15 +50,12 @@ type metadataEntries struct {
 	Method        target.Size     `vm:"Method"`
 	VirtualWords  vmstructs.Field `vm:"InstanceKlass::_vtable_len" kind:"integer"`
 	ItableWords   vmstructs.Field `vm:"InstanceKlass::_itable_len" kind:"integer"`
-	Methods       vmstructs.Field `vm:"InstanceKlass::_methods" kind:"pointer"`
-	Count         vmstructs.Field `vm:"Array<Klass*>::_length" kind:"integer"`
-	Items         vmstructs.Field `vm:"Array<Klass*>::_data[0]" kind:"pointer"`
 }
 
 // MetadataAt returns the class whose Klass holds an address, or else the method whose Method or
 // bytecode does. Both are nil for any other address. It reads the method list of every class.
 func (vm *VM) MetadataAt(a target.Address) (*heap.Class, *Method, error) {
-	const maxMethods, maxAllMethods = 1 << 17, 1 << 26
+	const maxMethods = 1 << 26
 	classes, err := vm.Classes()
 	r := vm.Reader()
 	r.Fail(err)
@@ -82,14 +79,10 @@ func (vm *VM) MetadataAt(a target.Address) (*heap.Class, *Method, error) {
 	var next target.Address
 	seen := 0
 	for _, c := range classes {
-		if c.IsArray() {
-			continue
-		}
-		list := r.Pointer(c.Address, e.Methods)
-		n := r.Limit("methods", r.Int(list, e.Count), maxMethods)
-		seen = r.Limit("methods", int64(seen+n), maxAllMethods)
-		for i := range n {
-			switch method := r.Element(e.Items.In(list), i); {
+		methods := vm.methodsOf(r, c)
+		seen = r.Limit("methods", int64(seen+len(methods)), maxMethods)
+		for _, method := range methods {
+			switch {
 			case a.Sub(method) < e.Method:
 				m, err := vm.MethodAt(method)
 				return nil, m, err

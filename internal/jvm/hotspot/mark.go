@@ -25,11 +25,8 @@ type markEntries struct {
 
 // DecodeMark decodes a mark word. Where a lock has displaced the age and hash, it fetches them.
 func (vm *VM) DecodeMark(word uint64) (heap.Mark, error) {
-	e, err := vm.mark()
-	if err != nil {
-		return heap.Mark{}, err
-	}
 	r, mark, original := vm.Reader(), heap.Mark{Word: word, Lock: heap.Unlocked}, word
+	e := vm.mark(r)
 	pointer := target.Address(word &^ uint64(e.LockMask.Value))
 	switch state := int64(word) & e.LockMask.Value; {
 	case state == e.Marked.Value:
@@ -42,7 +39,7 @@ func (vm *VM) DecodeMark(word uint64) (heap.Mark, error) {
 	case state == e.Locked.Value:
 		mark.Lock = heap.ThinLocked
 		// A stack lock that is being inflated has the mark 0.
-		if !vm.UsesLockStack() && pointer != 0 {
+		if !vm.usesLockStack() && pointer != 0 {
 			mark.Pointer, original = pointer, r.Uint(pointer, e.InStackLock)
 		}
 	case e.BiasMask.Exists() && int64(word)&e.BiasMask.Value == e.BiasPattern.Value:
@@ -58,9 +55,9 @@ func (vm *VM) DecodeMark(word uint64) (heap.Mark, error) {
 	return mark, r.Err()
 }
 
-// UsesLockStack reports whether thin locks are "lightweight": listed in the owning thread,
+// usesLockStack reports whether thin locks are "lightweight": listed in the owning thread,
 // with the mark word left in place. Releases that have dropped the flag know no other kind.
-func (vm *VM) UsesLockStack() bool {
+func (vm *VM) usesLockStack() bool {
 	const lightweight = "2"
 	mode, optional := vm.Flag("LockingMode")
 	return mode.Value == lightweight || !optional && vm.Tables.Field("JavaThread::_lock_stack").Exists()

@@ -32,12 +32,13 @@ type pointerArray struct {
 }
 
 func (e pointerArray) read(r *vmstructs.Reader, array target.Address, what string) (pointers []target.Address) {
-	const mostInClassFile = 1 << 16
+	// The JVM adds methods to the 65,535 that a class file can have.
+	const most = 1 << 17
 	// A class that is still being loaded has none yet.
 	if array == 0 {
 		return nil
 	}
-	for _, word := range r.Words(e.Data.In(array), r.Limit(what, r.IntAt(e.Length.In(array), 4), mostInClassFile)) {
+	for _, word := range r.Words(e.Data.In(array), r.Limit(what, r.IntAt(e.Length.In(array), 4), most)) {
 		pointers = append(pointers, target.Address(word))
 	}
 	return pointers
@@ -53,11 +54,8 @@ func (k *klass) Interfaces() ([]target.Address, error) {
 	if k.ahead != nil {
 		return k.ahead.interfaces, nil
 	}
-	e, err := k.vm.supertypes()
-	if err != nil {
-		return nil, err
-	}
 	r := k.vm.Reader()
+	e := k.vm.supertypes(r)
 	return e.Array.read(r, r.Pointer(k.Address, e.Secondary), "supertypes"), r.Err()
 }
 
@@ -66,17 +64,22 @@ type declaredEntries struct {
 	Methods vmstructs.Field `vm:"InstanceKlass::_methods" kind:"pointer"`
 }
 
+// methodsOf returns the addresses of the Methods that a class declares.
+func (vm *VM) methodsOf(r *vmstructs.Reader, c *heap.Class) []target.Address {
+	if c.IsArray() {
+		return nil
+	}
+	e := vm.declared(r)
+	return e.Array.read(r, r.Pointer(c.Address, e.Methods), "methods")
+}
+
 // Methods implements heap.Members.
 func (k *klass) Methods() ([]heap.Method, error) {
 	if k.ahead != nil && k.ahead.methods != nil {
 		return k.ahead.methods, nil
 	}
-	e, err := k.vm.declared()
-	if err != nil || k.IsArray() {
-		return nil, err
-	}
 	r := k.vm.Reader()
-	addresses := e.Array.read(r, r.Pointer(k.Address, e.Methods), "methods")
+	addresses := k.vm.methodsOf(r, &k.Class)
 	methods := make([]heap.Method, len(addresses))
 	for i, a := range addresses {
 		m, err := k.vm.MethodAt(a)

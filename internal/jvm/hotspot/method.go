@@ -72,15 +72,8 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 	if m := vm.classes.methods[a]; m != nil {
 		return m, nil
 	}
-	k, err := vm.klass()
-	if err != nil {
-		return nil, err
-	}
-	e, err := vm.method()
-	if err != nil {
-		return nil, err
-	}
 	r := vm.Reader()
+	k, e := vm.klass(r), vm.method(r)
 	constant := r.Pointer(a, e.Constant)
 	pool := r.Pointer(constant, e.Pool)
 	holder := r.Pointer(pool, e.Holder)

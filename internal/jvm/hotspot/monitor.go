@@ -25,11 +25,8 @@ type monitorEntries struct {
 // Monitors returns the monitor that a thread is trying to enter, and the one on which it has
 // called wait. Each has the address 0 if there is none.
 func (vm *VM) Monitors(t Thread) (entering, waiting Monitor, err error) {
-	e, err := vm.monitor()
-	if err != nil {
-		return entering, waiting, err
-	}
 	r := vm.Reader()
+	e := vm.monitor(r)
 	read := func(f vmstructs.Field) Monitor {
 		at := r.Pointer(t.Address, f)
 		if at == 0 {

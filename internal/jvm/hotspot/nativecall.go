@@ -77,8 +77,9 @@ func (n *NativeCalls) Now(mem target.Memory, id int) NativeCall {
 // read fails if the record has passed to another thread.
 func (n *NativeCalls) read(mem target.Memory, t Thread) (ThreadState, Anchor, bool) {
 	const anchorWords, maxRecord = 3, 1 << 14
-	e, err := n.vm.thread()
-	if err != nil || t.Address == 0 || n.vm.Target.Arch() == target.I386 {
+	r := n.vm.Reader()
+	e := n.vm.thread(r)
+	if r.Err() != nil || t.Address == 0 || n.vm.Target.Arch() == target.I386 {
 		return 0, Anchor{}, false
 	}
 	state, anchor, base := e.State.In(t.Address), e.Anchor.In(t.Address), e.StackBase.In(t.Address)

@@ -17,12 +17,11 @@ func (k *klass) References() ([]uint32, error) {
 	if k.ahead != nil {
 		return k.ahead.references, nil
 	}
-	vm, c := k.vm, &k.Class
-	e, err := vm.oopMap()
-	if err != nil || c.IsArray() {
-		return nil, err
+	if k.IsArray() {
+		return nil, nil
 	}
-	r, word, size := vm.Reader(), vm.Format.AddressSize, vm.Format.Oops.Size
+	vm, c, r := k.vm, &k.Class, k.vm.Reader()
+	e, word, size := vm.oopMap(r), vm.Format.AddressSize, vm.Format.Oops.Size
 	// The map follows the class's method tables. Each block is an offset and a count, 32 bits each.
 	at := c.Address.Add(e.Size + word*target.Size(r.Uint(c.Address, e.VTable)+r.Uint(c.Address, e.ITable)))
 	var offsets []uint32

@@ -30,9 +30,8 @@ type ownThreadEntries struct {
 // stack's bounds. The Address is 0 for a thread that is not the JVM's. The records do not change, so the JVM may run.
 func (vm *VM) OwnThreads(stackPointers []target.Address) ([]OwnThread, error) {
 	r := vm.Reader()
-	named := bind[ownThreadEntries](vm, r)
-	e, err := vm.thread()
-	if r.Fail(err); r.Err() != nil {
+	named, e := bind[ownThreadEntries](vm, r), vm.thread(r)
+	if r.Err() != nil {
 		return nil, r.Err()
 	}
 	threads, stacks := make([]OwnThread, len(stackPointers)), map[target.Address]target.Range{}

@@ -82,10 +82,6 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	if known, ok := u.scopes[f.PC]; ok {
 		return known, true, nil
 	}
-	e, err := u.vm.scope()
-	if err != nil {
-		return nil, false, err
-	}
 	outermost, err := u.vm.MethodAt(f.Method)
 	if err != nil {
 		return nil, false, err
@@ -95,8 +91,9 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	}
 	const maxDescs = 1 << 20
 	r := u.vm.Reader()
+	e := u.vm.scope(r)
 	d := debugEntries{u: u, r: r, e: e, debugTables: e.tables(r, f.Blob), code: inBlob(r, f.Blob, u.e.CodeBegin)}
-	d.count = r.Limit("debug entries", int64(d.descs.Size()/e.DescSize), maxDescs)
+	d.count = r.Limit("debug entries", int64(d.descs.Size()/max(e.DescSize, 1)), maxDescs)
 	next := d.atOrAfter(f.PC)
 	if next == d.count {
 		return []scope{{method: outermost}}, false, r.Err()

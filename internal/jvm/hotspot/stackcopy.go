@@ -22,11 +22,8 @@ type StackCopy struct {
 // it copies the Java frames of a thread that has left Java code, and fails if they change meanwhile.
 func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers) (StackCopy, error) {
 	const maxStack, maxRecord = 16 << 20, 1 << 14
-	e, err := vm.thread()
-	if err != nil {
-		return StackCopy{}, err
-	}
 	r := vmstructs.NewReader(mem, vm.Format.AddressSize)
+	e := vm.thread(r)
 	// The anchor has three words, and the state lies near it.
 	first, last := min(e.State.In(t.Address), e.Anchor.In(t.Address)), max(e.State.In(t.Address), e.Anchor.In(t.Address))
 	record := &overlay{below: mem, start: first, bytes: r.Bytes(first, min(wordAt(last, 3).Sub(first), maxRecord))}

@@ -52,11 +52,8 @@ type threadEntries struct {
 
 // Threads lists the Java threads, in the JVM's order.
 func (vm *VM) Threads() ([]Thread, error) {
-	e, err := vm.thread()
-	if err != nil {
-		return nil, err
-	}
 	r := vm.Reader()
+	e := vm.thread(r)
 	var threads []Thread
 	for _, at := range e.javaThreads(r) {
 		t := Thread{

@@ -21,10 +21,6 @@ type tlabEntries struct {
 
 // TLABReserve returns the room that a TLAB has past its _end, for a filler object and for prefetching.
 func (vm *VM) TLABReserve() (target.Size, error) {
-	threads, err := vm.thread()
-	if err != nil {
-		return 0, err
-	}
 	filler := vm.Format.ArrayBase(heap.Int)
 	if vm.Version.Feature >= sinceObjectFiller {
 		if filler = vm.Format.HeaderSize; filler <= vm.Format.Alignment {
@@ -32,19 +28,17 @@ func (vm *VM) TLABReserve() (target.Size, error) {
 		}
 	}
 	r, prefetch := vm.Reader(), target.Size(0)
-	if threads.TLAB.Prefetch.Exists() {
-		prefetch = target.Size(r.StaticInt(threads.TLAB.Prefetch)) * vm.Format.AddressSize
+	if e := vm.thread(r).TLAB; e.Prefetch.Exists() {
+		prefetch = target.Size(r.StaticInt(e.Prefetch)) * vm.Format.AddressSize
 	}
 	return max(filler, prefetch).AlignUp(vm.Format.Alignment), r.Err()
 }
 
 // TLABs lists the allocation buffers in use. One that its thread is just setting up or giving back is left out.
 func (vm *VM) TLABs() ([]TLAB, error) {
-	threads, err := vm.thread()
-	if err != nil {
-		return nil, err
-	}
-	e, r, word := threads.TLAB, vm.Reader(), vm.Format.AddressSize
+	r := vm.Reader()
+	threads := vm.thread(r)
+	e, word := threads.TLAB, vm.Format.AddressSize
 	reserve, err := vm.TLABReserve()
 	r.Fail(err)
 

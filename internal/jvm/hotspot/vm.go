@@ -42,17 +42,17 @@ type fixed struct {
 	// osThreadStates gives the Status for each number.
 	osThreadStates map[int64]string
 
-	klass      func() (*klassEntries, error)
-	fieldTable func() (*fieldEntries, error)
-	thread     func() (*threadEntries, error)
-	mark       func() (*markEntries, error)
-	method     func() (*methodEntries, error)
-	scope      func() (*scopeEntries, error)
-	activity   func() (*activityEntries, error)
-	monitor    func() (*monitorEntries, error)
-	oopMap     func() (*oopMapEntries, error)
-	supertypes func() (*supertypeEntries, error)
-	declared   func() (*declaredEntries, error)
+	klass      bound[klassEntries]
+	fieldTable bound[fieldEntries]
+	thread     bound[threadEntries]
+	mark       bound[markEntries]
+	method     bound[methodEntries]
+	scope      bound[scopeEntries]
+	activity   bound[activityEntries]
+	monitor    bound[monitorEntries]
+	oopMap     bound[oopMapEntries]
+	supertypes bound[supertypeEntries]
+	declared   bound[declaredEntries]
 
 	storagesOnce sync.Once
 	storages     []target.Address
@@ -121,14 +121,22 @@ func Open(t target.Target) (*VM, error) {
 	return vm, nil
 }
 
-func bindOnce[T any](tables *vmstructs.Tables, compiledIn ...map[string]int64) func() (*T, error) {
-	return sync.OnceValues(func() (*T, error) {
+// bound gives entries that are read often. A miss becomes the reader's error, so nothing is read through them.
+type bound[T any] func(*vmstructs.Reader) *T
+
+func bindOnce[T any](tables *vmstructs.Tables, compiledIn ...map[string]int64) bound[T] {
+	once := sync.OnceValues(func() (*T, error) {
 		entries, err := vmstructs.Bind[T](tables)
 		for _, constants := range compiledIn {
 			err = cmp.Or(err, tables.Confirm(constants))
 		}
 		return &entries, err
 	})
+	return func(r *vmstructs.Reader) *T {
+		entries, err := once()
+		r.Fail(err)
+		return entries
+	}
 }
 
 // bind is for entries that are read once: a miss becomes the reader's error.
