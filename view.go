@@ -189,8 +189,8 @@ func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 		case v.held == nil:
 			return heap.Census{}, target.Errorf(ErrUnsupported, "the heap of a running JVM cannot be walked: use Hold or Capture")
 		}
-		if err := v.held.allowWalk(); err != nil {
-			return heap.Census{}, err
+		if v.held.refusal = v.held.jvm.CheckTimeForHeap(); v.held.refusal != nil {
+			return heap.Census{}, v.held.refusal
 		}
 		return v.inner.Census(options)
 	})

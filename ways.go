@@ -54,11 +54,6 @@ type hold struct {
 	refusal error
 }
 
-func (h *hold) allowWalk() error {
-	h.refusal = h.jvm.CheckTimeForHeap()
-	return h.refusal
-}
-
 // Capture stops the JVM only while its classes and used heap are copied, and then runs read on the
 // copy, for as long as it likes. There [View.Objects] and [View.Histogram] cover the reachable objects, under
 // every collector. If the copy would leave the machine short of both memory and disk, the JVM is not stopped.

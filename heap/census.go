@@ -82,7 +82,7 @@ func (ix *Index) Census(ctx context.Context, options CensusOptions) (Census, err
 	return census, stage.Err()
 }
 
-// Extents collects them on one goroutine, of which only those with the lowest addresses may be wanted.
+// Extents is a list that one goroutine fills, of which only those with the lowest addresses may be wanted.
 type Extents struct {
 	extents []Extent
 	// cutoff, once set, is an address that enough lower ones have ruled out.

@@ -3,6 +3,7 @@ package heap
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -112,11 +113,14 @@ func (c *Class) IsArray() bool { return c.Element != 0 }
 func (c *Class) IsAbstract() bool { return c.Access&(AccessInterface|AccessAbstract) != 0 }
 
 // SourceName returns the name with arrays written as in Java source: "int[]" for "[I".
-func (c *Class) SourceName() string {
-	if c.IsArray() {
-		return Descriptor(c.Name).SourceName()
+func (c *Class) SourceName() string { return SourceName(c.Name) }
+
+// SourceName is the Class's method of that name, for what Class.getName() returns.
+func SourceName(class string) string {
+	if strings.HasPrefix(class, "[") {
+		return Descriptor(class).SourceName()
 	}
-	return c.Name
+	return class
 }
 
 // Ancestor returns the class itself or the superclass that has a name, or nil.
@@ -200,7 +204,8 @@ func (h *Heap) Subtypes(of []*Class) (map[*Class]bool, error) {
 	given, indirect := map[target.Address]bool{}, false
 	for _, c := range of {
 		if c.MayBeInterface {
-			return nil, target.Errorf(target.ErrUnsupported, "%s has no instances, unless it is an interface: a heap dump does not say which classes implement one, so name a class that does", c.Name)
+			return nil, target.Errorf(target.ErrUnsupported, "%s has no instances, unless it is an interface: "+
+				"a heap dump does not say which classes implement one, so name a class that does", c.Name)
 		}
 		given[c.Address], indirect = true, indirect || c.Access&AccessInterface != 0 || c.Element == Reference
 	}

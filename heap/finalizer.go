@@ -20,11 +20,9 @@ func (g *Holding) addFinalizers() {
 	g.groups = append(g.groups,
 		Group{Kind: RootFinalizer, About: "the finalizer's queue", Strength: ByFinalizer},
 		Group{Kind: RootFinalizer, About: "garbage that is not queued yet", Strength: ByFinalizer})
-	for _, class := range g.loaded {
-		if class.Name == "java.lang.ref.FinalReference" {
-			next, _ := class.Field("next")
-			g.finalizers.next = next.Offset
-		}
+	if class, _ := g.BootClass("java.lang.ref.FinalReference"); class != nil {
+		next, _ := class.Field("next")
+		g.finalizers.next = next.Offset
 	}
 }
 

@@ -61,7 +61,7 @@ func (n *Numbering) Of(a target.Address) int32 {
 // First returns the number of a part's first object. The others follow in the order of Objects.
 func (n *Numbering) First(p Part) int32 { return n.before[p.first] }
 
-// Object returns the object with a number, which must be below Len. A pass over all objects is quicker with Objects.
+// Object returns the object with a number, which must be below the index's Len. A pass over all objects is quicker with Objects.
 func (n *Numbering) Object(number int32) Object {
 	near := n.samples[number/sampleStep]
 	i := near.marks

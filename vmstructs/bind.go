@@ -54,7 +54,7 @@ func (c Constant) Or(unexported int64) int64 {
 //
 //	Base vmstructs.Static `vm:"CompressedOops::_base|Universe::_narrow_oop._base" kind:"pointer"`
 //
-// A tag that ends in ",optional" may match nothing. Any other miss is an target.ErrUnsupported that names the entry.
+// A tag that ends in ",optional" may match nothing. Any other miss is a target.ErrUnsupported that names the entry.
 // So is a member, optional or not, whose Kind is not among those in its tag.
 func Bind[T any](t *Tables) (T, error) {
 	var entries T

@@ -35,7 +35,7 @@ func readLibrary(r *Reader, first target.Mapping, later []target.Mapping) (*Libr
 		r.Corruptf("%s has no ELF header in memory: was it overwritten in place?", first.Path)
 	}
 	lib := &Library{First: first, Extent: target.Range{Start: first.Start}}
-	headers := addressOfOffset(first, later, target.Size(r.PointerAt(first.Start.Add(shape.programHeaders))))
+	headers := AddressOfOffset(first, later, target.Size(r.PointerAt(first.Start.Add(shape.programHeaders))))
 	stride := target.Size(r.UintAt(first.Start.Add(shape.headerSize), 2))
 	var dynamic target.Address
 	for i := range r.Limit("ELF segments", int64(r.UintAt(first.Start.Add(shape.headerCount), 2)), maxSegments) {
@@ -59,8 +59,8 @@ func readLibrary(r *Reader, first target.Mapping, later []target.Mapping) (*Libr
 	return lib, r.Err()
 }
 
-// addressOfOffset finds a place in the file. Tools such as patchelf move the program headers to its end.
-func addressOfOffset(first target.Mapping, later []target.Mapping, offset target.Size) target.Address {
+// AddressOfOffset finds a place in the file. Tools such as patchelf move the program headers to its end.
+func AddressOfOffset(first target.Mapping, later []target.Mapping, offset target.Size) target.Address {
 	if offset >= first.Size() {
 		for _, m := range later {
 			if m.Path == first.Path && m.Readable && m.Offset <= offset && offset < m.Offset+m.Size() {

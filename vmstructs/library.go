@@ -1,9 +1,11 @@
 package vmstructs
 
 import (
+	"cmp"
 	"debug/elf"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/target"
@@ -55,12 +57,7 @@ func findLibrary(t target.Target, mem target.Memory) (*Library, error) {
 		if err == nil && lib.loadedIn(mappings) {
 			return lib, nil
 		}
-		if err == nil {
-			err = ErrStarting
-		}
-		if firstErr == nil {
-			firstErr = err
-		}
+		firstErr = cmp.Or(firstErr, err, ErrStarting)
 	}
 	if firstErr != nil {
 		return nil, firstErr
@@ -70,12 +67,7 @@ func findLibrary(t target.Target, mem target.Memory) (*Library, error) {
 
 // loadedIn reports whether the dynamic loader has laid the library out: its last segment is writable.
 func (l *Library) loadedIn(mappings []target.Mapping) bool {
-	for _, m := range mappings {
-		if m.Writable && m.Contains(l.Extent.End-1) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(mappings, func(m target.Mapping) bool { return m.Writable && m.Contains(l.Extent.End-1) })
 }
 
 func explainAbsence(t target.Target, mappings []target.Mapping) error {
@@ -91,10 +83,7 @@ func explainAbsence(t target.Target, mappings []target.Mapping) error {
 			}
 		}
 	}
-	if program == "" {
-		program = "it"
-	}
-	return target.Errorf(ErrNotHotSpot, "not a HotSpot JVM: %s has not loaded libjvm.so", program)
+	return target.Errorf(ErrNotHotSpot, "not a HotSpot JVM: %s has not loaded libjvm.so", cmp.Or(program, "it"))
 }
 
 func isNativeImage(t target.Target, executable target.Mapping) bool {

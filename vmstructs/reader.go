@@ -40,7 +40,7 @@ func (r *Reader) Fail(err error) {
 	}
 }
 
-// Corruptf records an target.ErrCorrupt with the given description.
+// Corruptf records a target.ErrCorrupt with the given description.
 func (r *Reader) Corruptf(format string, args ...any) {
 	r.Fail(target.Errorf(target.ErrCorrupt, format, args...))
 }

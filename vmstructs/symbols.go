@@ -13,9 +13,9 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// OpenSameBuild opens the file behind the first mapping of a library, and checks that it still
+// openSameBuild opens the file behind the first mapping of a library, and checks that it still
 // starts as the mapping does. That covers the program headers and, as a rule, the build id.
-func OpenSameBuild(t target.Target, first target.Mapping) (*os.File, error) {
+func openSameBuild(t target.Target, first target.Mapping) (*os.File, error) {
 	file, err := t.OpenMapped(first)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func Symbols(t target.Target, first target.Mapping) ([]target.Symbol, error) {
 			return symbols, nil
 		}
 	}
-	file, err := OpenSameBuild(t, first)
+	file, err := openSameBuild(t, first)
 	if err != nil {
 		return nil, err
 	}

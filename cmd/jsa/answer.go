@@ -87,7 +87,9 @@ func readTarget[T any](ctx context.Context, a *app, name string, read func(conte
 	defer catchPanic(&r.err)
 	// A core is mapped, so one that is cut short while it is open would end jsa with a stack trace.
 	debug.SetPanicOnFault(true)
-	jvm, err := attach.Open(name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Assume: a.assume, Guard: stopGuard, Allow32Bit: a.reads32Bit})
+	jvm, err := attach.Open(name, attach.Options{
+		MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Assume: a.assume, Guard: stopGuard, Allow32Bit: a.reads32Bit,
+	})
 	if err != nil {
 		return reading[T]{source: unopened(name, err), err: err}
 	}

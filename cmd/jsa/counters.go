@@ -9,17 +9,16 @@ import (
 )
 
 func countersCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "counters [PATTERN] TARGET",
 		Short: "List the performance counters",
 		Long:  `List the performance counters that jstat reads. The JVM is not stopped.` + patternHelp,
 		Example: `  jsa counters 4242
   jsa counters sun.gc.collector 4242`,
 		Args: patternAndTarget,
+		RunE: func(_ *cobra.Command, args []string) error {
+			pattern, name := splitPattern(args)
+			return answer(a, name, peek(func(v *attach.View) (readout.Counters, error) { return readout.ReadCounters(v, pattern) }), render.Counters)
+		},
 	}
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		pattern, name := splitPattern(args)
-		return answer(a, name, peek(func(v *attach.View) (readout.Counters, error) { return readout.ReadCounters(v, pattern) }), render.Counters)
-	}
-	return cmd
 }

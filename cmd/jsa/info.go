@@ -8,15 +8,14 @@ import (
 )
 
 func infoCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:     "info TARGET",
 		Short:   "Show the version, arguments, uptime and memory",
 		Long:    `Show the JVM's version, collector, arguments and uptime, and the size of each space. The JVM is not stopped.`,
 		Example: `  jsa info 4242`,
 		Args:    arguments("TARGET"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return answer(a, args[0], with(readout.TakeInfo, false), render.Info)
+		},
 	}
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return answer(a, args[0], with(readout.TakeInfo, false), render.Info)
-	}
-	return cmd
 }

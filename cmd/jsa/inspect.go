@@ -56,7 +56,7 @@ on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.
 		}
 		return answer(a, args[1], func(ctx context.Context, jvm *attach.Session) (render.Inspection, error) {
 			value, err := inspect.Take(ctx, jvm, query)
-			return render.NewInspection(value), err
+			return render.Inspection{Root: value}, err
 		}, render.Inspect)
 	}
 	return cmd

@@ -87,10 +87,9 @@ func (j *Session) attempts(ctx context.Context, need Need, prepare func(used tar
 	if j.image != nil {
 		// A file has only one moment to offer.
 		if prepare != nil {
-			err = prepare(0)
-		}
-		if err != nil {
-			return err
+			if err := prepare(0); err != nil {
+				return err
+			}
 		}
 		return j.runJob(j.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}

@@ -115,7 +115,8 @@ func (j *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatc
 			if len(loose) > 0 && !v.LastTry {
 				return errWoke
 			} else if len(loose) > 0 {
-				v.Incomplete(j.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: frames and objects that changed meanwhile may be wrong or missing")
+				v.Incomplete(j.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: " +
+					"frames and objects that changed meanwhile may be wrong or missing")
 			}
 			return nil
 		})
@@ -138,10 +139,9 @@ func (w gcWatch) awaitGap(ctx context.Context, deadline time.Time) error {
 		if err != nil || !collecting || time.Now().After(deadline) {
 			return err
 		}
-		if ctx.Err() != nil {
-			return interrupted(ctx)
+		if err := sleep(ctx, poll); err != nil {
+			return err
 		}
-		time.Sleep(poll)
 	}
 }
 
@@ -150,10 +150,6 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
-		return interrupted(ctx)
+		return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
 	}
-}
-
-func interrupted(ctx context.Context) error {
-	return target.Errorf(target.ErrTimeLimit, "gave up waiting for the JVM: %w", context.Cause(ctx))
 }

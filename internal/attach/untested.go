@@ -16,10 +16,10 @@ import (
 func (j *Session) vouch() {
 	version := j.vm.Version
 	if !version.Tested() {
-		j.report.Warnings = append(j.report.Warnings, fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))
+		j.Warn(fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))
 	}
 	if strings.Contains(version.Build, "-musl") || usesMusl(j.vm) {
-		j.report.Warnings = append(j.report.Warnings, "JVMs built for musl are untested")
+		j.Warn("JVMs built for musl are untested")
 	}
 	// Nothing that the check tries is read of a 32-bit JVM.
 	if version.InMatrix() || j.options.SkipSelfCheck || j.vm.Target.Arch() == target.I386 {
@@ -29,7 +29,7 @@ func (j *Session) vouch() {
 	options := selfcheck.Options{Running: j.IsLive(), Strict: !version.Tested()}
 	for _, failure := range selfcheck.Run(j.view(j.source()).VM, options) {
 		j.report.Complete = false
-		j.report.Warnings = append(j.report.Warnings, "the answer may be wrong, because a self-check failed: "+failure)
+		j.Warn("the answer may be wrong, because a self-check failed: " + failure)
 	}
 }
 

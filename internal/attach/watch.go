@@ -32,7 +32,8 @@ func (j *Session) CheckTimeForHeap() error {
 		return nil
 	}
 	if size, least := j.timeToReadHeap(); least > j.options.MaxPause {
-		return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of at least %v, and the limit is %v, so it was not begun", size>>20, least.Round(time.Millisecond), j.options.MaxPause)
+		return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of at least %v, and the limit is %v, so it was not begun",
+			size>>20, least.Round(time.Millisecond), j.options.MaxPause)
 	}
 	return nil
 }

@@ -35,19 +35,19 @@ type Row struct {
 // TakeHistogram counts the objects in the heap, or with live only those that a full collection would keep.
 func TakeHistogram(ctx context.Context, jvm *attach.Session, live bool) (Histogram, error) {
 	h, err := survey(ctx, jvm, live, Objects.tabulate)
-	h.sort()
+	h.Sort()
 	return h, err
 }
 
 // Histogram counts the objects by class.
 func (o Objects) Histogram() (Histogram, error) {
 	h, err := o.tabulate()
-	h.sort()
+	h.Sort()
 	return h, err
 }
 
-// sort is apart, to come after a stop.
-func (h Histogram) sort() {
+// Sort puts the biggest first. It is apart, to come after a stop.
+func (h Histogram) Sort() {
 	slices.SortFunc(h.Classes, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(b.Instances, a.Instances))
 	})

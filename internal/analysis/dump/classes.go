@@ -2,6 +2,7 @@ package dump
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -32,8 +33,8 @@ type link struct {
 }
 
 func (d *dump) readFields() (err error) {
-	d.fields = make(map[*heap.Class][]heap.Field, len(d.set.Tallies()))
-	for _, tally := range d.set.Tallies() {
+	d.fields = make(map[*heap.Class][]heap.Field, len(d.index.Tallies()))
+	for _, tally := range d.index.Tallies() {
 		if d.fields[tally.Class], err = tally.Class.Fields(); err != nil {
 			return err
 		}
@@ -43,9 +44,9 @@ func (d *dump) readFields() (err error) {
 
 func (d *dump) chooseClasses() {
 	d.byClass = map[*heap.Class]*class{}
-	tallies := d.set.Tallies()
+	tallies := d.index.Tallies()
 	for _, tally := range tallies {
-		if d.set.Behind(tally.Class.Mirror) != 0 {
+		if d.index.Behind(tally.Class.Mirror) != 0 {
 			d.include(tally.Class)
 		}
 	}
@@ -73,7 +74,7 @@ func (d *dump) include(of *heap.Class) *class {
 	if c.super = d.include(super); c.super != nil {
 		c.fieldBytes = c.super.fieldBytes
 	}
-	if mirror, found := d.set.Object(d.set.Behind(of.Mirror)); found && mirror.Mirrors() == of.Address {
+	if mirror, found := d.index.Object(d.index.Behind(of.Mirror)); found && mirror.Mirrors() == of.Address {
 		c.id, c.mirror = mirror.Address, mirror
 	}
 	for _, f := range d.fields[of] {
@@ -92,7 +93,7 @@ func (d *dump) internalName(c *class) string {
 	// Java adds a slash and a number to the name of a hidden class, whose symbol has a plus there,
 	// and to that of a VM-anonymous one, whose symbol has neither.
 	name, number, found := strings.Cut(c.Name, "/")
-	if found && d.set.Release >= sinceHiddenClasses {
+	if found && d.index.Release >= sinceHiddenClasses {
 		name += "+" + number
 	}
 	return strings.ReplaceAll(name, ".", "/")
@@ -122,11 +123,11 @@ func (d *dump) linkClasses() {
 				c.links, linked[to] = append(c.links, link{"<" + name + ">", to}), true
 			}
 		}
-		linked[c.id], linked[d.set.Behind(c.Loader)] = true, true
-		add("resolved_references", d.set.Behind(d.Resolved[c.Class]))
+		linked[c.id], linked[d.index.Behind(c.Loader)] = true, true
+		add("resolved_references", d.index.Behind(d.Resolved[c.Class]))
 		for _, f := range d.fields[c.mirror.Class] {
 			if !f.IsStatic() && f.Type.Basic() == heap.Reference && f.Name != "classLoader" {
-				add(f.Name, d.set.Reference(c.mirror.Bytes()[f.Offset:]))
+				add(f.Name, d.index.Reference(c.mirror.Bytes()[f.Offset:]))
 			}
 		}
 		// A loader lists its classes in a Java field, but not the hidden ones.
@@ -134,7 +135,7 @@ func (d *dump) linkClasses() {
 			owners[c.LoaderData] = c
 		}
 	}
-	for _, loader := range d.set.Loaders() {
+	for _, loader := range d.index.Loaders() {
 		for _, a := range loader.Holds {
 			switch owner := owners[loader.Address]; {
 			case linked[a]:
@@ -149,10 +150,8 @@ func (d *dump) linkClasses() {
 
 func (c *class) linkTo(names ...string) target.Address {
 	for _, l := range c.links {
-		for _, name := range names {
-			if l.name == name {
-				return l.to
-			}
+		if slices.Contains(names, l.name) {
+			return l.to
 		}
 	}
 	return 0
@@ -164,7 +163,7 @@ func (d *dump) classRecord(c *class) buffer {
 		super = c.super.id
 	}
 	const reserved, constants = 0, 0
-	out := buffer{hprof.TagClass}.id(c.id).u4(noTrace).id(super).id(d.set.Behind(c.Loader)).
+	out := buffer{hprof.TagClass}.id(c.id).u4(noTrace).id(super).id(d.index.Behind(c.Loader)).
 		id(c.linkTo("<signers>")).id(c.linkTo("<protection_domain>", "<protectionDomain>")).
 		id(reserved).id(reserved).u4(uint32(c.fieldBytes)).u2(constants)
 
@@ -172,7 +171,7 @@ func (d *dump) classRecord(c *class) buffer {
 	count := 0
 	for _, f := range d.fields[c.Class] {
 		t := f.Type.Basic()
-		if f.IsStatic() && !f.Injected && f.Offset+d.set.Format.SizeOf(t) <= c.mirror.Size {
+		if f.IsStatic() && !f.Injected && f.Offset+d.index.Format.SizeOf(t) <= c.mirror.Size {
 			statics = d.values(statics.u8(d.text(f.Name)).u1(hprof.Types[t].Code), c.mirror.Bytes(), slotOf(f))
 			count++
 		}

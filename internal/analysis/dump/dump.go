@@ -14,7 +14,7 @@ import (
 type dump struct {
 	Options
 	Moment
-	set *heap.Index
+	index *heap.Index
 
 	// fields has those that each loaded class declares.
 	fields map[*heap.Class][]heap.Field
@@ -44,9 +44,9 @@ func (d *dump) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.set = d.set.Without(found.strayMirrors)
+	d.index = d.index.Without(found.strayMirrors)
 	for _, n := range found.tooLong {
-		d.set.Incomplete(fmt.Sprintf("the %s at %v is too long for HPROF: only %d of its %d elements are in the dump",
+		d.index.Incomplete(fmt.Sprintf("the %s at %v is too long for HPROF: only %d of its %d elements are in the dump",
 			n.Class.SourceName(), n.Address, d.length(n), n.Length))
 	}
 	d.describeClasses()
@@ -71,9 +71,9 @@ func (d *dump) survey(ctx context.Context) (all findings, err error) {
 	for _, c := range d.classes {
 		mirrors[c.id] = true
 	}
-	err = inOrder(ctx, d.set.Parts(8*partSize), func(part heap.Part, f *findings) {
+	err = inOrder(ctx, d.index.Parts(8*partSize), func(part heap.Part, f *findings) {
 		*f = findings{}
-		for n := range d.set.Objects(part) {
+		for n := range d.index.Objects(part) {
 			switch p := &d.plans[n.Class.Number()]; {
 			case n.Mirrors() != 0:
 				if !mirrors[n.Address] {
@@ -114,7 +114,7 @@ func (d *dump) write(ctx context.Context, w io.Writer) error {
 	if _, err := w.Write(append(d.head, d.tables.buffer...)); err != nil {
 		return err
 	}
-	err := inOrder(ctx, d.set.Parts(partSize), d.encode, func(b *batch) error {
+	err := inOrder(ctx, d.index.Parts(partSize), d.encode, func(b *batch) error {
 		if _, err := w.Write(b.buffer); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func slotOf(f heap.Field) slot {
 func (d *dump) planFor(c *class) plan {
 	p := plan{id: c.id, element: c.Element}
 	if c.IsArray() {
-		p.base, p.stride = int(c.ArrayBase), int(d.set.Format.SizeOf(c.Element))
+		p.base, p.stride = int(c.ArrayBase), int(d.index.Format.SizeOf(c.Element))
 		if p.header, p.unit = primitiveArrayHeader, sizeOf(c.Element); c.Element == heap.Reference {
 			p.header = objectArrayHeader
 		}
@@ -78,7 +78,7 @@ type batch struct {
 
 func (d *dump) encode(part heap.Part, b *batch) {
 	b.buffer, b.limit, b.large = b.buffer[:0], d.SegmentLimit, b.large[:0]
-	for n := range d.set.Objects(part) {
+	for n := range d.index.Objects(part) {
 		switch p, size := &d.plans[n.Class.Number()], d.recordSize(n); {
 		case n.Mirrors() != 0:
 			// The class's record stands for it.
@@ -105,7 +105,7 @@ func (d *dump) values(out buffer, object []byte, slots ...slot) buffer {
 		}
 		switch s.size {
 		case 0:
-			out = out.id(d.set.Reference(p))
+			out = out.id(d.index.Reference(p))
 		case 1:
 			out = out.u1(p[0])
 		case 2:
@@ -136,7 +136,7 @@ func (d *dump) elements(out buffer, n heap.Object, first, end int) buffer {
 	switch {
 	case p.element == heap.Reference:
 		for i := range end - first {
-			binary.BigEndian.PutUint64(to[i*idSize:], uint64(d.set.Reference(from[i*p.stride:])))
+			binary.BigEndian.PutUint64(to[i*idSize:], uint64(d.index.Reference(from[i*p.stride:])))
 		}
 	case d.Redact:
 		clear(to)

@@ -31,7 +31,7 @@ func (d *dump) describeRoots(found findings) {
 		w.classSerials[c.Address] = c.serial
 	}
 	w.trace(noTrace, 0, nil)
-	roots, byJavaThread := d.set.Roots(), map[target.Address]*thread{}
+	roots, byJavaThread := d.index.Roots(), map[target.Address]*thread{}
 	for _, root := range roots {
 		if root.Kind == heap.RootThread {
 			byJavaThread[root.Thread] = w.thread(root.Address)
@@ -51,7 +51,7 @@ func (d *dump) describeRoots(found findings) {
 	}
 	w.chunks(found)
 	permanent := map[target.Address]bool{0: true}
-	for _, loader := range d.set.Loaders() {
+	for _, loader := range d.index.Loaders() {
 		permanent[loader.Address] = loader.Permanent
 	}
 	for _, c := range d.classes {
@@ -123,7 +123,7 @@ func (w *rootWriter) chunks(found findings) {
 	seen := map[target.Address]bool{}
 	for _, chunk := range found.chunks {
 		clear(seen)
-		w.set.Edges(chunk, func(e heap.Edge) {
+		w.index.Edges(chunk, func(e heap.Edge) {
 			if e.Kind != heap.EdgeConservative || seen[e.To] {
 				return
 			}

@@ -9,8 +9,8 @@ import (
 )
 
 // tracesOf gives the frames of platform threads and of mounted virtual threads.
-func tracesOf(threads stack.Dump, set *heap.Index) map[target.Address][]*Frame {
-	held := heldByFrames(set)
+func tracesOf(threads stack.Dump, ix *heap.Index) map[target.Address][]*Frame {
+	held := heldByFrames(ix)
 	traces, shared := map[target.Address][]*Frame{}, sharedFrames{}
 	for _, t := range threads.Threads {
 		if t.Mounted != nil {
@@ -77,9 +77,9 @@ func recordedTraces(ix *heap.Index) map[target.Address][]*Frame {
 
 type place struct{ thread, method target.Address }
 
-func heldByFrames(set *heap.Index) map[place][]target.Address {
+func heldByFrames(ix *heap.Index) map[place][]target.Address {
 	held := map[place][]target.Address{}
-	for _, root := range set.Roots() {
+	for _, root := range ix.Roots() {
 		if root.Method != 0 {
 			at := place{root.Thread, root.Method}
 			held[at] = append(held[at], root.Address)

@@ -100,7 +100,7 @@ func refuseValues(h *heap.Heap) error {
 // Write dumps the objects of an index, and returns how many instances and arrays that is.
 func Write(ctx context.Context, ix *heap.Index, moment Moment, w io.Writer, options Options) (objects int64, err error) {
 	options.SegmentLimit = cmp.Or(options.SegmentLimit, maxSegment)
-	d := &dump{Options: options, Moment: moment, set: ix}
+	d := &dump{Options: options, Moment: moment, index: ix}
 	if err := cmp.Or(refuseValues(ix.Heap), d.readFields()); err != nil {
 		return 0, err
 	}

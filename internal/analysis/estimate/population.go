@@ -53,11 +53,9 @@ func count(ctx context.Context, model *fieldmodel.Model, objects *heap.Index) ([
 		case p.Class.Name == heap.MirrorClass:
 			p.bare = map[target.Size]int64{}
 		case p.Class.Name == heap.ChunkClass:
-			field, err := p.Class.Field("size")
-			if err != nil {
-				return nil, err
-			}
-			p.stacks, p.stackWordsAt = map[uint32]int64{}, field.Offset
+			// The graph has this rule already, so it cannot fail.
+			rule, _ := objects.SizingOf(p.Class)
+			p.stacks, p.stackWordsAt = map[uint32]int64{}, rule.CountAt
 		}
 	}
 	stage := heap.Watch(ctx)

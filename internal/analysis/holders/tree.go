@@ -38,7 +38,7 @@ type Holder struct {
 type Tree struct {
 	// OutOfMemory is set for the dump that an OutOfMemoryError left behind.
 	OutOfMemory *readout.OutOfMemory `json:"out_of_memory,omitzero"`
-	// Total is all that the holders keep, Finalizable included. NotStrong is the rest of the traced set: what soft references keep.
+	// Total is all that the holders keep, Finalizable included. NotStrong is the rest of the index: what soft references keep.
 	Total     target.Size `json:"total_bytes"`
 	NotStrong target.Size `json:"soft_bytes"`
 	// Finalizable is garbage that waits for the finalizer, and Queued the part that a collection has put in its queue.

@@ -48,7 +48,9 @@ func (b budget) links() int { return 3 * b.values }
 
 func (b budget) explanation() string {
 	if b.forPause {
-		return fmt.Sprintf("the value was cut to keep the pause short (at about %d values or %d characters): %v, or inspect a snapshot, which gives all", b.values, b.text, remedy.ShowLess)
+		return fmt.Sprintf("the value was cut to keep the pause short (at about %d values or %d characters): %v, or inspect a snapshot, which gives all",
+			b.values, b.text, remedy.ShowLess)
 	}
-	return fmt.Sprintf("the value was cut to fit in memory (at about %d values, %d characters, or %d in one string): %v, or inspect a part of it", b.values, b.text, maxString, remedy.ShowLess)
+	return fmt.Sprintf("the value was cut to fit in memory (at about %d values, %d characters, or %d in one string): %v, or inspect a part of it",
+		b.values, b.text, maxString, remedy.ShowLess)
 }

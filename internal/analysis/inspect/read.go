@@ -55,11 +55,7 @@ func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) 
 	return r.tree, r.err
 }
 
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
+func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *reader) overBudget(v *Value) { v.Cut, r.tree.overBudget = CutBudget, true }
 

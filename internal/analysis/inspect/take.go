@@ -24,7 +24,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (*Value, error) {
 	return attach.HoldHeap(ctx, jvm, attach.Objects, q.Read)
 }
 
-// Read reads the value from one look at the JVM.
+// Read reads the value from one moment of a heap.
 func (q Query) Read(v *attach.HeapView) (*Value, error) {
 	top, err := q.Expr.Eval(v.Heap, q.Loader)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -20,8 +19,8 @@ func onlyFlat(array *heap.Class, classes []*heap.Class) bool {
 	return len(array.Aliases) == 0 && slices.ContainsFunc(classes, func(c *heap.Class) bool { return c.Flat != nil && c.Super == array })
 }
 
-func (c *Class) addFlat(vm *hotspot.VM, class *heap.Class, fields []heap.Field) error {
-	f := flattener{vm: vm}
+func (c *Class) addFlat(format heap.Format, class *heap.Class, fields []heap.Field) error {
+	f := flattener{format: format}
 	if class.Flat != nil {
 		c.Array.Flat = f.describe(class.Flat, class.ArrayBase)
 	}
@@ -36,9 +35,9 @@ const maxFlatFields = 1 << 18
 
 // flattener keeps its first error.
 type flattener struct {
-	vm    *hotspot.VM
-	count int
-	err   error
+	format heap.Format
+	count  int
+	err    error
 }
 
 // open describes the flat ones among the rows that were made of some fields.
@@ -63,7 +62,7 @@ func (f *flattener) describe(flat *heap.Flat, at target.Size) *Flat {
 	for i := range fields {
 		fields[i].Offset += at - flat.Payload
 	}
-	described := &Flat{Fields: placed(f.vm.Format, fields, false)}
+	described := &Flat{Fields: placed(f.format, fields, false)}
 	if flat.Nullable {
 		described.NullMarker = at + flat.NullMarker
 	}

@@ -167,7 +167,7 @@ func read(vm *hotspot.VM, c *heap.Class, static bool) (Class, error) {
 		VariableSize: c.IsArray() || c.Name == heap.MirrorClass || c.Name == heap.ChunkClass,
 	}
 	layout.arrange(vm, c, vm.Format, max(c.InstanceSize, c.ArrayBase), fields)
-	return layout, layout.addFlat(vm, c, fields)
+	return layout, layout.addFlat(vm.Format, c, fields)
 }
 
 // arrange sets all that depends on the pointer mode. For an array, size is the offset of its elements.

@@ -77,7 +77,7 @@ func readLoader(v *attach.HeapView, c *heap.Class, known map[target.Address]*Loa
 	if l.Address == 0 {
 		return loader, nil
 	}
-	parent := v.Heap.At(l.Address).As("java.lang.ClassLoader").Ref("parent")
+	parent := v.Heap.At(l.Address).As(heap.LoaderClass).Ref("parent")
 	loader.Parent = parent.Address
 	return loader, parent.Err()
 }

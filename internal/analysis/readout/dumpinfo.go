@@ -54,13 +54,13 @@ func FindOutOfMemory(h *heap.Heap) *OutOfMemory {
 	return found
 }
 
-// TakeInfo describes any target. With outline, it is as for ReadOutline.
+// TakeInfo describes any target. With outline, it is as for readOutline.
 func TakeInfo(ctx context.Context, jvm *attach.Session, outline bool) (Info, error) {
 	switch {
 	case jvm.IsDump():
 		return attach.HoldHeap(ctx, jvm, attach.WholeHeap, func(v *attach.HeapView) (Info, error) { return readDumpInfo(v, jvm) })
 	case outline:
-		return attach.Peek(jvm, func(v *attach.View) (Info, error) { return ReadOutline(v, jvm.Time()) })
+		return attach.Peek(jvm, func(v *attach.View) (Info, error) { return readOutline(v, jvm.Time()) })
 	}
 	return attach.Peek(jvm, func(v *attach.View) (Info, error) { return ReadInfo(v, jvm.Time()) })
 }

@@ -67,7 +67,7 @@ const noClock = "the uptime is left out: the core does not tell when it was writ
 // ReadInfo describes a JVM, which may be running, as of the moment now, which is zero if it is not known.
 // What cannot be read is left out, with a warning.
 func ReadInfo(v *attach.View, now time.Time) (Info, error) {
-	info, err := ReadOutline(v, now)
+	info, err := readOutline(v, now)
 	if err != nil {
 		return info, err
 	}
@@ -84,8 +84,8 @@ func ReadInfo(v *attach.View, now time.Time) (Info, error) {
 	return info, nil
 }
 
-// ReadOutline is ReadInfo for an answer about the heap. It reads no other space, and is whole without the uptime.
-func ReadOutline(v *attach.View, now time.Time) (info Info, err error) {
+// readOutline is ReadInfo for an answer about the heap. It reads no other space, and is whole without the uptime.
+func readOutline(v *attach.View, now time.Time) (info Info, err error) {
 	vm := v.VM
 	info = Info{VMVersion: vm.Version.Release, Collector: vm.Collector}
 	if info.Command, info.Arguments, err = vm.Arguments(); err != nil {

@@ -2,9 +2,7 @@
 package report
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -64,7 +62,9 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 }
 
 func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Report, progress heap.Progress) (_ Report, err error) {
-	r.Histogram = histogram(ix)
+	if r.Histogram, err = histogram(ctx, ix); err != nil {
+		return r, err
+	}
 	if r.Waste, err = waste.Of(ctx, ix, mostGroups); err != nil {
 		return r, err
 	}
@@ -78,17 +78,14 @@ func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Rep
 	return r, err
 }
 
-func histogram(ix *heap.Index) (h census.Histogram) {
-	for _, tally := range ix.Tallies() {
-		if tally.Instances == 0 {
-			continue
-		}
-		h.Classes = append(h.Classes, census.Row{Name: tally.Class.SourceName(), Instances: tally.Instances, Bytes: tally.Bytes})
-		h.TotalInstances += tally.Instances
-		h.TotalBytes += tally.Bytes
+// histogram has the largest classes, by their names in Java source.
+func histogram(ctx context.Context, ix *heap.Index) (census.Histogram, error) {
+	h, err := census.In(ctx, ix).Histogram()
+	for i, row := range h.Classes {
+		h.Classes[i].Name = heap.SourceName(row.Name)
 	}
-	slices.SortFunc(h.Classes, func(a, b census.Row) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name)) })
+	h.Sort()
 	kept := min(len(h.Classes), mostClasses)
 	h.Classes, h.LeftOut = h.Classes[:kept], len(h.Classes)-kept
-	return h
+	return h, err
 }

@@ -38,17 +38,15 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if err := v.VM.Tables.Confirm(exportedStatuses); err != nil {
 		return Dump{}, err
 	}
-	threads, err := v.VM.Threads()
+	kept, err := readStacks(v)
 	if err != nil {
 		return Dump{}, err
 	}
+	threads, registers := kept.threads, kept.registers
 	// These releases keep a list with the newest thread first, but print from an array that has it last.
 	if release := v.VM.Version.Feature; 10 <= release && release <= 12 {
 		slices.Reverse(threads)
-	}
-	registers, err := v.VM.Registers(threads)
-	if err != nil {
-		return Dump{}, err
+		slices.Reverse(registers)
 	}
 	r := &reader{View: v, rehearsal: q.rehearsal, modules: map[*heap.Class]string{}, shared: map[site]*Frame{}, longNames: map[target.Address]string{}}
 	r.initializations = sync.OnceValues(v.VM.Initializations)

@@ -110,7 +110,7 @@ func allocationSites(s *Session) ([]uprobe.Site, asm.Instructions, error) {
 		_, sizesAreTrue = s.Library.Function("_ZN13SharedRuntime19dtrace_object_allocEP10JavaThread")
 	}
 	const name, length, size = 1, 2, 3
-	points := probe.Points()
+	points := probe.points()
 	if !probe.Available || slices.ContainsFunc(points, func(p uprobe.Point) bool { return !hasValues(p, size+1) }) {
 		return nil, nil, s.unavailable(probe)
 	}

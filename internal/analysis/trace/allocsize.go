@@ -37,7 +37,7 @@ func measuredAllocations(s *Session, probe Probe) (sites []uprobe.Site, fetch as
 			return nil, nil, false
 		}
 		// One function calls the other unless that is inlined, so only those that hold the probe count.
-		if !s.hasNotes() || slices.ContainsFunc(probe.Points(), func(p uprobe.Point) bool { return p.Site.Offset-entry.Offset < function.Size }) {
+		if !s.hasNotes() || slices.ContainsFunc(probe.points(), func(p uprobe.Point) bool { return p.Site.Offset-entry.Offset < function.Size }) {
 			sites, arguments = append(sites, entry), append(arguments, passer.object)
 		}
 	}

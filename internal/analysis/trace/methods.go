@@ -53,7 +53,7 @@ func (k *Methods) Start(s *Session) error {
 	if err != nil {
 		return err
 	}
-	points := append(probes[0].Points(), probes[1].Points()...)
+	points := append(probes[0].points(), probes[1].points()...)
 	if slices.ContainsFunc(points, func(p uprobe.Point) bool { return !hasValues(p, callMethodLength+1) }) {
 		return errors.New("the method probes of this libjvm pass their arguments in a form that jsa cannot read")
 	}

@@ -71,8 +71,8 @@ func (p *Probe) addSite(s site) {
 	}
 }
 
-// Points returns the probe's sites, for a kind that brings its own program. The values of a note are its operands, in order.
-func (p Probe) Points() (points []uprobe.Point) {
+// points returns the probe's sites, for a kind that brings its own program. The values of a note are its operands, in order.
+func (p Probe) points() (points []uprobe.Point) {
 	for _, s := range p.sites {
 		points = append(points, s.Point)
 	}

@@ -163,7 +163,7 @@ func (s *Session) listen(file *uprobe.File, points []uprobe.Point, options uprob
 // countLost adds a program's own counter to the lost events.
 func (s *Session) countLost(c uprobe.Counter) { s.losses = append(s.losses, c) }
 
-// uses records where a kind's events come from. Watch does so by itself.
+// uses records where a kind's events come from. watch does so by itself.
 func (s *Session) uses(source Source) {
 	if !slices.Contains(s.sources, source) {
 		s.sources = append(s.sources, source)

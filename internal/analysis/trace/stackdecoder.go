@@ -17,22 +17,6 @@ const (
 	unreadMark    = "[not read]"
 )
 
-// stackCopy is a thread at the entry of a native function. Bytes lay at its stack pointer.
-type stackCopy struct {
-	Registers *target.Registers
-	Bytes     []byte
-	// Full is set if there was no room for more.
-	Full bool
-}
-
-// Read implements target.Memory.
-func (c stackCopy) Read(p []byte, a target.Address) error {
-	if at := a.Sub(c.Registers.SP); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
-		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
-	}
-	return nil
-}
-
 // stackDecoder names the frames in the stacks that probes have copied from one process, in which the JVM need not have started yet.
 // The thread has run on by then, so nothing is taken from its JavaThread.
 type stackDecoder struct {
@@ -50,7 +34,8 @@ type stackDecoder struct {
 func (d *stackDecoder) nextBatch() { d.replay, d.stale = nil, true }
 
 // frames returns a stack, innermost first. One that is not whole ends in truncatedMark or unreadMark.
-func (d *stackDecoder) frames(c stackCopy, withNative bool) []stackfile.Frame {
+// The copy is of a thread at the entry of a native function, and full if there was no room for more.
+func (d *stackDecoder) frames(c hotspot.StackCopy, full, withNative bool) []stackfile.Frame {
 	frames, err := d.unwind(c)
 	// A library that was loaded meanwhile shows as code that belongs to none.
 	if d.stale && (err != nil || slices.ContainsFunc(frames, d.isStray)) && d.loadLibraries() {
@@ -63,7 +48,7 @@ func (d *stackDecoder) frames(c stackCopy, withNative bool) []stackfile.Frame {
 	switch {
 	case err == nil:
 		return named
-	case c.Full && !errors.Is(err, target.ErrNotFound) && len(named) > 0:
+	case full && !errors.Is(err, target.ErrNotFound) && len(named) > 0:
 		return append(named, stackfile.Frame{Function: truncatedMark})
 	}
 	return append(named, stackfile.Frame{Function: unreadMark})
@@ -93,7 +78,7 @@ func (d *stackDecoder) loadLibraries() bool {
 	return err == nil
 }
 
-func (d *stackDecoder) unwind(c stackCopy) ([]native.Frame, error) {
+func (d *stackDecoder) unwind(c hotspot.StackCopy) ([]native.Frame, error) {
 	if d.libraries == nil && !d.loadLibraries() {
 		return nil, target.ErrNotFound
 	}

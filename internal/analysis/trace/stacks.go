@@ -78,7 +78,8 @@ func (st *stacks) decode(e uprobe.Event, withNative bool) []stackfile.Frame {
 	registers, bytes := e.Stack()
 	// The copy starts below the stack pointer, by less than a page.
 	const page = 4096
-	frames := st.decoder.frames(stackCopy{Registers: registers, Bytes: bytes, Full: target.Size(len(bytes))+page > stackBytes}, withNative)
+	full := target.Size(len(bytes))+page > stackBytes
+	frames := st.decoder.frames(hotspot.StackCopy{Registers: registers, Start: registers.SP, Bytes: bytes}, full, withNative)
 	if n := len(frames); n > 0 && frames[n-1].Function == unreadMark {
 		st.unread++
 	}

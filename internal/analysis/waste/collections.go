@@ -46,8 +46,8 @@ type collectionSearch struct {
 }
 
 func (s *search) findCollections(ctx context.Context) (found Collections, err error) {
-	c := collectionSearch{s, make([]*collections.Layout, len(s.tallies))}
-	for i, tally := range s.tallies {
+	c := collectionSearch{s, make([]*collections.Layout, len(s.index.Tallies()))}
+	for i, tally := range s.index.Tallies() {
 		if tally.Instances == 0 {
 			continue
 		}
@@ -98,7 +98,7 @@ func (c *collectionSearch) scan(part heap.Part, sets bool) (groups []Slack) {
 	// places holds indexes into groups, counted from 1.
 	places := make([][len(problems)]int32, len(c.layouts))
 	number := c.numbers.First(part) - 1
-	for n := range c.set.Objects(part) {
+	for n := range c.index.Objects(part) {
 		number++
 		if layout := c.layouts[n.Class.Number()]; layout == nil || (layout.Inner != 0) != sets || !sets && c.isClaimed(number) {
 			continue
@@ -126,7 +126,7 @@ func (c *collectionSearch) measure(n heap.Object) Example {
 	}
 	if layout.Inner != 0 {
 		// A TreeSet can be a view of a map's range, which has no layout.
-		inner, found := c.set.Through(n, layout.Inner)
+		inner, found := c.index.Through(n, layout.Inner)
 		if !found || c.layouts[inner.Class.Number()] == nil || !c.claim(inner.Address) {
 			return e
 		}
@@ -135,16 +135,16 @@ func (c *collectionSearch) measure(n heap.Object) Example {
 	var array heap.Object
 	if layout.Array != 0 {
 		// An array of no length is one that all empty lists share.
-		if a, found := c.set.Through(n, layout.Array); found && a.Length > 0 {
+		if a, found := c.index.Through(n, layout.Array); found && a.Length > 0 {
 			array, e.Capacity = a, int64(a.Length)
 		}
 	}
-	switch e.Size = layout.Size(c.set, n, e.Capacity); {
+	switch e.Size = layout.Size(c.index, n, e.Capacity); {
 	case e.Size == 0:
 		e.WastedBytes = own + array.Size
 	case e.Size > 0 && e.Size < e.Capacity && e.Capacity > 2*layout.Needs(e.Size):
 		// Growth alone leaves no array more than twice as long as it need be.
-		format := &c.set.Format
+		format := &c.index.Format
 		needed := (array.Class.ArrayBase + target.Size(layout.Needs(e.Size))*format.Oops.Size).AlignUp(format.Alignment)
 		e.WastedBytes = array.Size - min(needed, array.Size)
 	}

@@ -70,13 +70,13 @@ type duplicateSearch struct {
 }
 
 func (s *search) findDuplicates(ctx context.Context, r *Result) (err error) {
-	d := &duplicateSearch{search: s, plans: make([]valuePlan, len(s.tallies)), seed: maphash.MakeSeed()}
+	d := &duplicateSearch{search: s, plans: make([]valuePlan, len(s.index.Tallies())), seed: maphash.MakeSeed()}
 	var candidates [boxValue + 1]int
-	for i, tally := range s.tallies {
+	for i, tally := range s.index.Tallies() {
 		if tally.Instances == 0 {
 			continue
 		}
-		if d.plans[i], err = planValues(tally.Class, s.set.Format); err != nil {
+		if d.plans[i], err = planValues(tally.Class, s.index.Format); err != nil {
 			return err
 		}
 		candidates[d.plans[i].kind] += int(tally.Instances)
@@ -108,7 +108,7 @@ func (d *duplicateSearch) find(ctx context.Context, kind valueKind, candidates i
 		err := d.inParts(ctx, func(part heap.Part) {
 			var v value
 			number := d.numbers.First(part) - 1
-			for n := range d.set.Objects(part) {
+			for n := range d.index.Objects(part) {
 				number++
 				if d.plans[n.Class.Number()].kind != kind || kind == arrayValue && d.isClaimed(number) || !d.read(n, &v) {
 					continue
@@ -160,7 +160,7 @@ func (d *duplicateSearch) insert(table []slot, hash uint64, a target.Address, v 
 
 func (d *duplicateSearch) holds(a target.Address, v *value) bool {
 	var other value
-	n, found := d.set.Object(a)
+	n, found := d.index.Object(a)
 	return found && d.read(n, &other) && v.equals(&other)
 }
 
@@ -172,7 +172,7 @@ func (d *duplicateSearch) drain(table []slot, found *Duplicates) {
 		if surplus == 0 {
 			continue
 		}
-		n, _ := d.set.Object(addressIn(table[i].key.Load()))
+		n, _ := d.index.Object(addressIn(table[i].key.Load()))
 		d.read(n, &v)
 		surplusArrays := max(1, table[i].arrays.Load()) - 1
 		g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}

@@ -67,7 +67,7 @@ func (d *duplicateSearch) read(n heap.Object, v *value) bool {
 	}
 	start, count := 0, n.Length
 	if plan.kind == stringValue {
-		array, found := d.set.Through(n, plan.at)
+		array, found := d.index.Through(n, plan.at)
 		if !found || d.plans[array.Class.Number()].kind != arrayValue {
 			return false
 		}
@@ -87,7 +87,7 @@ const (
 
 // describe fills in a group's class and the start of its value.
 func (d *duplicateSearch) describe(g *Group) {
-	n, _ := d.set.Object(g.Address)
+	n, _ := d.index.Object(g.Address)
 	var v value
 	d.read(n, &v)
 	g.Class, g.SourceName = n.Class.Name, n.Class.SourceName()

@@ -40,7 +40,7 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 	if top == 0 || top > MaxGroups {
 		top = MaxGroups
 	}
-	s := &search{set: objects, tallies: objects.Tallies(), top: top}
+	s := &search{index: objects, top: top}
 	if s.numbers, err = objects.Numbering(); err != nil {
 		return r, err
 	}
@@ -54,17 +54,16 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 	return r, err
 }
 
-// search is what the passes over one set share.
+// search is what the passes over one index share.
 type search struct {
-	set     *heap.Index
-	tallies []heap.Tally
+	index   *heap.Index
 	numbers *heap.Numbering
 	top     int
 	// claimed has a bit, by object number, for what is counted as part of its owner: a String's array, a set's map.
 	claimed []atomic.Uint64
 }
 
-// claim reports whether the caller is the first to claim an object of the set.
+// claim reports whether the caller is the first to claim an object of the index.
 func (s *search) claim(a target.Address) bool {
 	number := s.numbers.Of(a)
 	word, bit := &s.claimed[number/64], uint64(1)<<(number%64)
@@ -78,7 +77,7 @@ func (s *search) isClaimed(number int32) bool {
 // inParts calls visit with each part of the heap, on every core.
 func (s *search) inParts(ctx context.Context, visit func(heap.Part)) error {
 	const partSize = 4 << 20
-	parts := s.set.Parts(partSize)
+	parts := s.index.Parts(partSize)
 	var next atomic.Int64
 	err := workers.Run(ctx, runtime.GOMAXPROCS(0), func(ctx context.Context, _ int) error {
 		for i := next.Add(1) - 1; i < int64(len(parts)) && ctx.Err() == nil; i = next.Add(1) - 1 {

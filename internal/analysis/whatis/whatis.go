@@ -125,7 +125,7 @@ func (p Place) Refine(v *attach.View) (Place, error) {
 		p.Kind, p.Start, p.Class = Class, class.Address, class.Name
 	case method != nil:
 		p.Kind, p.Start, p.Class, p.Method = Method, method.Address, method.Class.Name, method.Name+method.Signature
-		if code := method.Bytecode(); code.Contains(p.Address) {
+		if code := method.Bytecode; code.Contains(p.Address) {
 			p.Start, p.BCI = code.Start, new(int(p.Address.Sub(code.Start)))
 		}
 	}

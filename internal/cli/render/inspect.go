@@ -13,7 +13,7 @@ const inspectIndent = "  "
 
 // Inspect writes a value as an indented tree.
 func Inspect(p *Page, i Inspection) {
-	v := i.root
+	v := i.Root
 	if v.Flat {
 		p.Linef("%s", valueSummary(v))
 		p.Linef("(%d bytes at %v, flat in its holder)", v.Size, v.Address)
@@ -21,7 +21,7 @@ func Inspect(p *Page, i Inspection) {
 		return
 	}
 	if v.Address == 0 {
-		p.Linef("%s (%s)", valueSummary(v), sourceType(v))
+		p.Linef("%s (%s)", valueSummary(v), heap.SourceName(v.Type))
 		return
 	}
 	p.Linef("%s", valueSummary(v))
@@ -95,13 +95,6 @@ var cutNotes = map[inspect.Cut]string{
 	inspect.CutBudget: " (too much to read)",
 }
 
-func sourceType(v *inspect.Value) string {
-	if strings.HasPrefix(v.Type, "[") {
-		return heap.Descriptor(v.Type).SourceName()
-	}
-	return v.Type
-}
-
 // Page escapes the control characters.
 var stringEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
@@ -124,13 +117,13 @@ func valueSummary(v *inspect.Value) string {
 		}
 		return text
 	case inspect.Statics:
-		text = "static fields of " + sourceType(v)
+		text = "static fields of " + heap.SourceName(v.Type)
 	case inspect.Object:
 		if text = fmt.Sprintf("%s @%v", v.Type, v.Address); v.Flat {
 			text = v.Type + " (flat)"
 		}
 	case inspect.Array:
-		text = fmt.Sprintf("%s @%v%s", strings.Replace(sourceType(v), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
+		text = fmt.Sprintf("%s @%v%s", strings.Replace(heap.SourceName(v.Type), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
 	default:
 		relation := "size"
 		if v.AtLeast {

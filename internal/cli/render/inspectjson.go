@@ -17,16 +17,13 @@ import (
 )
 
 // Inspection is the result of `jsa inspect`.
-type Inspection struct{ root *inspect.Value }
-
-// NewInspection wraps a value for JSON and for Inspect.
-func NewInspection(v *inspect.Value) Inspection { return Inspection{v} }
+type Inspection struct{ Root *inspect.Value }
 
 // writeInspection lays out the tree by itself, because an array may have millions of primitives and each takes one line.
 func writeInspection(out *bufio.Writer, e *envelope[Inspection]) error {
 	w := &treeWriter{out: out}
 	w.open("{")
-	w.key("result").value(e.Result.root)
+	w.key("result").value(e.Result.Root)
 	member(w, "complete", e.Complete)
 	member(w, "pause_ms", e.PauseMS)
 	member(w, "warnings", e.Warnings)

@@ -64,8 +64,10 @@ func ReportHTML(w io.Writer, r report.Report) error {
 		LargestMode target.Size
 	}{
 		Report: r, Style: template.CSS(reportStyle), Script: template.JS(reportScript), Best: best, LargestMode: largest,
-		Policy:     fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", policyHash(reportStyle), policyHash(reportScript)),
-		Tree:       tile{Label: allHolders, Path: allHolders, Kind: "held", Bytes: r.Holders.Total, Size: Bytes(r.Holders.Total), Tiles: tilesOf(r.Holders.Holders, "", r.Holders.Total, "smaller holders")},
+		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+			policyHash(reportStyle), policyHash(reportScript)),
+		Tree: tile{Label: allHolders, Path: allHolders, Kind: "held", Bytes: r.Holders.Total, Size: Bytes(r.Holders.Total),
+			Tiles: tilesOf(r.Holders.Holders, "", r.Holders.Total, "smaller holders")},
 		Duplicates: []duplicateKind{{"strings", r.Waste.Strings}, {"primitive arrays", r.Waste.Arrays}, {"boxes", r.Waste.Boxes}},
 	})
 }

@@ -70,7 +70,8 @@ func (t *Trace) Ready(r trace.Ready) {
 		words = append(words, map[trace.Source]string{trace.Notes: "the JVM's probe notes", trace.Symtab: "functions from the symbol table"}[source])
 	}
 	if t.options.JSON {
-		t.object(field("event", "ready"), field("host", t.options.Source.Host), field("pid", r.PID), field("time", r.Time), field("source", strings.Join(keys, "+")), field("mechanism", r.Mechanism))
+		t.object(field("event", "ready"), field("host", t.options.Source.Host), field("pid", r.PID), field("time", r.Time),
+			field("source", strings.Join(keys, "+")), field("mechanism", r.Mechanism))
 	} else {
 		t.stderr.Linef("jsa: tracing process %d through %s; Ctrl-C ends it", r.PID, cmp.Or(strings.Join(words, " and "), "uprobes"))
 	}
@@ -93,7 +94,8 @@ func (t *Trace) Event(e trace.Event) {
 func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report) {
 	if t.options.JSON {
 		source := t.options.Source
-		fields := append([]trace.Field{field("event", "summary"), field("host", source.Host), field("pid", source.PID), field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
+		fields := append([]trace.Field{field("event", "summary"), field("host", source.Host), field("pid", source.PID),
+			field("ended_by", end.Reason), field("elapsed", end.Elapsed)}, s.Fields...)
 		for _, table := range s.Tables {
 			rows, _ := Top(table.Rows, t.options.Top)
 			objects := make([]traceObject, len(rows))
@@ -102,7 +104,8 @@ func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report)
 			}
 			fields = append(fields, field(table.Key, objects))
 		}
-		t.object(append(fields, field("lost", end.Lost), field("complete", report.Complete), field("pause", report.Pause), field("warnings", adviseAll(report.Warnings, source.PID)))...)
+		t.object(append(fields, field("lost", end.Lost), field("complete", report.Complete), field("pause", report.Pause),
+			field("warnings", adviseAll(report.Warnings, source.PID)))...)
 		return
 	}
 	t.page.Linef("")

@@ -52,7 +52,7 @@ func (l *Layouts) paddedRuns(d *declaration) (runs [][]int) {
 	end := l.inherit(d).end
 	for _, i := range byOffset {
 		f := d.fields[i]
-		if len(runs) == 0 || f.Offset >= end+max(l.padding, word) {
+		if len(runs) == 0 || f.Offset >= end+max(l.jvm.ContendedPadding, word) {
 			runs = append(runs, nil)
 		}
 		runs[len(runs)-1] = append(runs[len(runs)-1], i)

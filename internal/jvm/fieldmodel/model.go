@@ -83,12 +83,9 @@ type Layouts struct {
 	Format heap.Format
 
 	model   *Model
+	jvm     *JVM
 	release int
-	// padding is what @Contended puts on each side.
-	padding target.Size
-	// Options that only some releases have turn these off.
-	fillsGap, fillsInherited, referencesLast bool
-	done                                     map[*declaration]*placement
+	done    map[*declaration]*placement
 }
 
 // In returns the layouts in a mode.
@@ -108,11 +105,7 @@ func (m *Model) In(mode Mode) *Layouts {
 }
 
 func (m *Model) with(f heap.Format, release int) *Layouts {
-	return &Layouts{
-		Format: f, model: m, release: release, padding: m.jvm.ContendedPadding,
-		fillsGap: m.jvm.FillsGap, fillsInherited: m.jvm.FillsInherited, referencesLast: m.jvm.ReferencesLast,
-		done: map[*declaration]*placement{},
-	}
+	return &Layouts{Format: f, model: m, jvm: &m.jvm, release: release, done: map[*declaration]*placement{}}
 }
 
 // ArrayBase returns the offset of the first element in an array of t.
@@ -196,11 +189,11 @@ func (l *Layouts) inherit(d *declaration) *placement {
 		p.end = super.end.AlignUp(l.Format.Oops.Size)
 		return p
 	case super.padded:
-		p.end, p.appendOnly = p.end+l.padding, hasFields
-	case l.fillsInherited:
+		p.end, p.appendOnly = p.end+l.jvm.ContendedPadding, hasFields
+	case l.jvm.FillsInherited:
 		p.holes = slices.Clone(super.holes)
 	}
-	if !l.fillsInherited {
+	if !l.jvm.FillsInherited {
 		p.end, p.appendOnly = p.end.AlignUp(l.Format.Oops.Size), hasFields
 	}
 	return p

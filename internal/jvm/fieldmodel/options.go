@@ -1,6 +1,7 @@
 package fieldmodel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -102,10 +103,7 @@ func (o Options) On(jvm JVM) (c Choice, overruled []string) {
 	// Oops that are wide only because of the heap become narrow as soon as it allows.
 	m := Mode{
 		CompressedOops: wish(oopsFlag, now.CompressedOops || !h.allowsOops(now.Alignment)), CompressedKlasses: wish(klassesFlag, !klassesRefused(jvm)),
-		CompactHeaders: wish(compactFlag, now.CompactHeaders), Alignment: now.Alignment,
-	}
-	if o.alignment != 0 {
-		m.Alignment = o.alignment
+		CompactHeaders: wish(compactFlag, now.CompactHeaders), Alignment: cmp.Or(o.alignment, now.Alignment),
 	}
 	if o.maxHeap != 0 {
 		h.max = o.maxHeap

@@ -20,28 +20,28 @@ var fixedOrder = []string{
 // The only gap that is filled is the one before the class's first long or double.
 func (l *Layouts) placeBySize(p *placement, d *declaration) {
 	if d.whole {
-		p.end += l.padding
+		p.end += l.jvm.ContendedPadding
 	}
 	primitives, references := p.split(d.plain)
 	fixed := slices.Contains(fixedOrder, d.class.Name)
-	if fixed || !l.referencesLast {
+	if fixed || !l.jvm.ReferencesLast {
 		p.extend(references...)
 		references = nil
 	}
 	for _, f := range slices.Concat(primitives, references) {
-		if fixed || !l.fillsGap || !p.fill(f) {
+		if fixed || !l.jvm.FillsGap || !p.fill(f) {
 			p.extend(f)
 		}
 	}
 	if len(d.groups) > 0 {
-		p.end += l.padding
+		p.end += l.jvm.ContendedPadding
 	}
 	for _, group := range d.groups {
 		p.extend(group...)
-		p.end += l.padding
+		p.end += l.jvm.ContendedPadding
 	}
 	if d.whole {
-		p.end += l.padding
+		p.end += l.jvm.ContendedPadding
 	}
 }
 
@@ -49,7 +49,7 @@ func (l *Layouts) placeBySize(p *placement, d *declaration) {
 // each in the tightest hole, even one between inherited fields. Nothing crosses a padding.
 func (l *Layouts) placeInHoles(p *placement, d *declaration) {
 	pad := func() {
-		p.end, p.holes, p.appendOnly = p.end+l.padding, nil, l.release < sinceFillingAfterPadding
+		p.end, p.holes, p.appendOnly = p.end+l.jvm.ContendedPadding, nil, l.release < sinceFillingAfterPadding
 	}
 	put := func(first, second []int) {
 		for _, f := range slices.Concat(first, second) {
@@ -71,7 +71,7 @@ func (l *Layouts) placeInHoles(p *placement, d *declaration) {
 		put(p.split(group))
 	}
 	if d.whole || len(d.groups) > 0 {
-		p.end += l.padding
+		p.end += l.jvm.ContendedPadding
 	}
 }
 

@@ -64,12 +64,12 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 	call := Activation{Method: method}
 	// The interpreter saves its place in the frame only when it calls out.
 	bytecode := f.bytecode
-	if !method.code.Contains(bytecode) {
+	if !method.Bytecode.Contains(bytecode) {
 		bytecode = r.PointerAt(wordAt(f.FP, u.slots.bytecode))
 	}
-	if method.code.Contains(bytecode) {
-		call.BCI = int(bytecode.Sub(method.code.Start))
-	} else if index := target.Size(bytecode); index < method.code.Size() && !f.Interrupted && u.vm.Version.Feature < sinceFixedBytecodePointer {
+	if method.Bytecode.Contains(bytecode) {
+		call.BCI = int(bytecode.Sub(method.Bytecode.Start))
+	} else if index := target.Size(bytecode); index < method.Bytecode.Size() && !f.Interrupted && u.vm.Version.Feature < sinceFixedBytecodePointer {
 		call.BCI = int(index)
 	} else if method.Access&heap.AccessNative == 0 {
 		r.Corruptf("the interpreted frame at %v is not in its method", f.FP)

@@ -12,7 +12,8 @@ var (
 			"Klass::_lh_element_type_shift":     layoutElementTypeShift,
 		}
 		names := map[heap.BasicType]string{
-			heap.Boolean: "T_BOOLEAN", heap.Char: "T_CHAR", heap.Float: "T_FLOAT", heap.Double: "T_DOUBLE", heap.Byte: "T_BYTE", heap.Short: "T_SHORT", heap.Int: "T_INT", heap.Long: "T_LONG",
+			heap.Boolean: "T_BOOLEAN", heap.Char: "T_CHAR", heap.Float: "T_FLOAT", heap.Double: "T_DOUBLE",
+			heap.Byte: "T_BYTE", heap.Short: "T_SHORT", heap.Int: "T_INT", heap.Long: "T_LONG",
 		}
 		for number, element := range elementTypes {
 			if element != 0 {

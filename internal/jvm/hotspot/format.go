@@ -28,7 +28,8 @@ func (vm *VM) readFormat(r *vmstructs.Reader) {
 		RelaxedArrayBase: vm.Version.Feature >= SinceRelaxedArrayBase,
 	}
 	if f.CompactHeaders && vm.Version.Feature < sinceCompactHeaders {
-		r.Fail(target.Errorf(target.ErrUnsupported, "compact object headers before JDK %d are a vendor's own design, which jsa cannot read: run this JVM with -XX:-UseCompactObjectHeaders", sinceCompactHeaders))
+		r.Fail(target.Errorf(target.ErrUnsupported, "compact object headers before JDK %d are a vendor's own design, which jsa cannot read: "+
+			"run this JVM with -XX:-UseCompactObjectHeaders", sinceCompactHeaders))
 	}
 	e := bind[formatEntries](vm, r)
 	narrow := func(base, shift vmstructs.Static) heap.Encoding {

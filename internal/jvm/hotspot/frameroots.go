@@ -149,7 +149,7 @@ func (s *frameScanner) retain(f Frame) {
 	}
 	r := s.vm.Reader()
 	if method, err := s.vm.MethodAt(f.Method); err == nil && f.Kind == FrameInterpreted {
-		r.Bytes(method.code.Start, method.code.Size())
+		r.Bytes(method.Bytecode.Start, method.Bytecode.Size())
 	}
 	if f.Kind == FrameCompiled || f.Kind == FrameStub {
 		s.oopMap(r, f)

@@ -91,11 +91,8 @@ func (vm *VM) MetadataAt(a target.Address) (*heap.Class, *Method, error) {
 			}
 		}
 	}
-	if m, err := vm.MethodAt(next); err == nil && m.code.Contains(a) {
+	if m, err := vm.MethodAt(next); err == nil && m.Bytecode.Contains(a) {
 		return nil, m, nil
 	}
 	return nil, nil, r.Err()
 }
-
-// Bytecode returns where the method's bytecode lies.
-func (m *Method) Bytecode() target.Range { return m.code }

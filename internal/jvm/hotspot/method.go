@@ -14,8 +14,8 @@ type Method struct {
 	Access          heap.Access
 	// SourceFile is empty if the class file does not name one.
 	SourceFile string
+	Bytecode   target.Range
 
-	code  target.Range
 	lines []lineEntry
 }
 
@@ -90,12 +90,12 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 	} else if e.SourceInClass.Exists() {
 		m.SourceFile = symbol(r.Uint(holder, e.SourceInClass))
 	}
-	m.code = target.Range{Start: constant.Add(e.Header), End: constant.Add(e.Header + target.Size(r.Uint(constant, e.CodeSize)))}
+	m.Bytecode = target.Range{Start: constant.Add(e.Header), End: constant.Add(e.Header + target.Size(r.Uint(constant, e.CodeSize)))}
 	const maxTables = 1 << 20
 	if r.Uint(constant, e.Flags)&uint64(e.HasLines.Value) != 0 {
 		// The line table follows the code, and other tables follow it.
 		end := constant.Add(target.Size(r.Uint(constant, e.Words)) * vm.Format.AddressSize)
-		m.lines = decodeLines(vm.varints(r.Bytes(m.code.End, min(end.Sub(m.code.End), maxTables))))
+		m.lines = decodeLines(vm.varints(r.Bytes(m.Bytecode.End, min(end.Sub(m.Bytecode.End), maxTables))))
 	}
 	if r.Err() == nil && (m.Name == "" || len(m.Signature) == 0 || m.Signature[0] != '(') {
 		r.Corruptf("%v is not a method", a)

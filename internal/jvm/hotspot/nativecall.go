@@ -99,7 +99,8 @@ func (n *NativeCalls) read(mem target.Memory, t Thread) (ThreadState, Anchor, bo
 		copy(bytes[:], n.scratch[min(a.Sub(first), size):])
 		return target.Address(binary.LittleEndian.Uint64(bytes[:]))
 	}
-	return e.States.decode(int64(int32(word(state)))), Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}, word(base) == t.Stack.End
+	last := Anchor{SP: word(e.LastSP.In(anchor)), FP: word(e.LastFP.In(anchor)), PC: word(e.LastPC.In(anchor))}
+	return e.States.decode(int64(int32(word(state)))), last, word(base) == t.Stack.End
 }
 
 // site tells native methods apart: each has its own compiled wrapper, and all share the interpreter's.

@@ -18,6 +18,14 @@ type StackCopy struct {
 	Bytes []byte
 }
 
+// Read implements target.Memory.
+func (c StackCopy) Read(p []byte, a target.Address) error {
+	if at := a.Sub(c.Start); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
+		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
+	}
+	return nil
+}
+
 // CopyStack copies the stack of a thread that is stopped, in two reads from mem. Given no registers
 // it copies the Java frames of a thread that has left Java code, and fails if they change meanwhile.
 func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers) (StackCopy, error) {
@@ -26,9 +34,9 @@ func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers
 	e := vm.thread(r)
 	// The anchor has three words, and the state lies near it.
 	first, last := min(e.State.In(t.Address), e.Anchor.In(t.Address)), max(e.State.In(t.Address), e.Anchor.In(t.Address))
-	record := &overlay{below: mem, start: first, bytes: r.Bytes(first, min(wordAt(last, 3).Sub(first), maxRecord))}
+	record := &overlay{below: mem, shown: StackCopy{Start: first, Bytes: r.Bytes(first, min(wordAt(last, 3).Sub(first), maxRecord))}}
 	fields := vmstructs.NewReader(record, vm.Format.AddressSize)
-	record.hidden = target.Range{Start: first, End: first.Add(target.Size(len(record.bytes)))}
+	record.hidden = target.Range{Start: first, End: first.Add(target.Size(len(record.shown.Bytes)))}
 	t.State, t.Anchor = e.States.decode(fields.Int(t.Address, e.State)), e.anchor(fields, e.Anchor.In(t.Address))
 
 	// An anchor's pc may be the word below it, and a function that calls nothing may use the red zone.
@@ -50,18 +58,14 @@ func (vm *VM) CopyStack(mem target.Memory, t Thread, registers *target.Registers
 type overlay struct {
 	below  target.Memory
 	hidden target.Range
-	start  target.Address
-	bytes  []byte
+	shown  StackCopy
 }
 
 func (o *overlay) Read(p []byte, a target.Address) error {
 	if !o.hidden.Contains(a) {
 		return o.below.Read(p, a)
 	}
-	if at := a.Sub(o.start); at > target.Size(len(o.bytes)) || copy(p, o.bytes[at:]) < len(p) {
-		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
-	}
-	return nil
+	return o.shown.Read(p, a)
 }
 
 // Replay decodes copies of stacks. It reads code and classes from the running JVM and caches
@@ -82,6 +86,6 @@ func (vm *VM) Replay() (*Replay, error) {
 
 // Show lays a copy over its thread's stack, in place of the last one, and returns the memory that the Unwinder now sees.
 func (r *Replay) Show(c StackCopy) target.Memory {
-	r.mem.hidden, r.mem.start, r.mem.bytes = c.Thread.Stack, c.Start, c.Bytes
+	r.mem.hidden, r.mem.shown = c.Thread.Stack, c
 	return r.mem
 }

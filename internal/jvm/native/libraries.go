@@ -68,18 +68,13 @@ func (l *Libraries) readHeaders(mappings []target.Mapping) *library {
 	const maxSegments = 256
 	first, r := mappings[0], l.reader()
 	var header elf.Header64
-	if _, err := binary.Decode(r.Bytes(first.Start, target.Size(binary.Size(header))), binary.LittleEndian, &header); err != nil || !strings.HasPrefix(string(header.Ident[:]), elf.ELFMAG) {
+	_, err := binary.Decode(r.Bytes(first.Start, target.Size(binary.Size(header))), binary.LittleEndian, &header)
+	if err != nil || !strings.HasPrefix(string(header.Ident[:]), elf.ELFMAG) {
 		return nil
 	}
-	// Tools such as patchelf move the program headers to the end of the file.
-	at, offset := first.Start, target.Size(header.Phoff)
-	if i := slices.IndexFunc(mappings, func(m target.Mapping) bool {
-		return m.Path == first.Path && m.Readable && m.Offset <= offset && offset < m.Offset+m.Size()
-	}); i >= 0 {
-		at = mappings[i].Start - target.Address(mappings[i].Offset)
-	}
+	at := vmstructs.AddressOfOffset(first, mappings[1:], target.Size(header.Phoff))
 	segments := make([]elf.Prog64, min(header.Phnum, maxSegments))
-	_, _ = binary.Decode(r.Bytes(at.Add(offset), target.Size(binary.Size(segments))), binary.LittleEndian, segments)
+	_, _ = binary.Decode(r.Bytes(at, target.Size(binary.Size(segments))), binary.LittleEndian, segments)
 	load := slices.IndexFunc(segments, func(s elf.Prog64) bool { return elf.ProgType(s.Type) == elf.PT_LOAD })
 	if load < 0 {
 		return nil

@@ -24,7 +24,7 @@ func (l *Libraries) Mixed(mem target.Memory, java *hotspot.Unwinder, t hotspot.T
 		}
 	}
 	if unproved {
-		frames, err = append(frames, Frame{Stub: Unproved, Interrupted: true, Uncertain: true}), nil
+		frames, err = append(frames, Frame{Stub: betweenFrames, Interrupted: true, Uncertain: true}), nil
 	}
 	for err == nil && f.Kind != hotspot.FrameEnd {
 		if !t.Stack.Contains(f.SP) {
@@ -79,8 +79,8 @@ func (l *Libraries) Leave(mem target.Memory, regs *target.Registers, generated f
 	return in, !slices.ContainsFunc(frames, func(f Frame) bool { return f.Signal == nil && l.rowAt(f.instruction()) == nil })
 }
 
-// Unproved is the Stub above the frames that were found of a thread that was stopped between frames. Calls may be missing there.
-const Unproved = "[between frames]"
+// betweenFrames is the Stub above the frames that were found of a thread that was stopped between frames. Calls may be missing there.
+const betweenFrames = "[between frames]"
 
 // Frozen is the Stub in place of a virtual thread's frames that lie in the heap.
 const Frozen = "[frames in the heap]"

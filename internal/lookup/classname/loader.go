@@ -21,12 +21,12 @@ func (n Name) Lookup(h *heap.Heap, loader string) ([]*heap.Class, error) {
 	if classes, err = n.Find(classes); err != nil {
 		return nil, err
 	}
-	return Pick(h, classes, loader)
+	return pick(h, classes, loader)
 }
 
-// Pick keeps those of the classes that Find returned whose loader has this name, class or address.
+// pick keeps those of the classes that Find returned whose loader has this name, class or address.
 // With "" it keeps all, and reads nothing; otherwise it needs a stop outside a collection.
-func Pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, error) {
+func pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, error) {
 	if loader = strings.TrimSpace(loader); loader == "" {
 		return classes, nil
 	}
@@ -48,9 +48,9 @@ func Pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, er
 	return picked, nil
 }
 
-// PickOne is Pick for a caller that needs a single class. Several are a heap.ErrAmbiguous.
+// PickOne is pick for a caller that needs a single class. Several are a heap.ErrAmbiguous.
 func PickOne(h *heap.Heap, classes []*heap.Class, loader string) (*heap.Class, error) {
-	classes, err := Pick(h, classes, loader)
+	classes, err := pick(h, classes, loader)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func PickOne(h *heap.Heap, classes []*heap.Class, loader string) (*heap.Class, e
 	return nil, target.Errorf(heap.ErrAmbiguous, "%d loaders define %s: %s: %w", len(classes), classes[0].SourceName(), list(loaders), remedy.PickLoader)
 }
 
-// DescribeLoader names a loader in words of which Pick takes each, and the whole.
+// DescribeLoader names a loader in words of which pick takes each, and the whole.
 func DescribeLoader(l heap.Loader) string {
 	if l.Address == 0 {
 		return l.Name

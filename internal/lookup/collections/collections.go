@@ -47,7 +47,7 @@ type Collection struct {
 	Exhausted bool
 }
 
-// Reader reads the collections of one look at a heap.
+// Reader reads the collections of one moment of a heap.
 type Reader struct {
 	heap *heap.Heap
 	// allowance is the work that is left, in array slots.

@@ -1,6 +1,7 @@
 package collections
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 
@@ -60,11 +61,7 @@ func (w *walk) read(o object) {
 	w.fail(heap.ErrNoSuch)
 }
 
-func (w *walk) fail(err error) {
-	if w.err == nil {
-		w.err = err
-	}
-}
+func (w *walk) fail(err error) { w.err = cmp.Or(w.err, err) }
 
 func (w *walk) doubt(format string, args ...any) {
 	if w.Doubt == "" {

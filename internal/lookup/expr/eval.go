@@ -166,9 +166,9 @@ func (p *place) enter(declared heap.Descriptor, o heap.Object) error {
 }
 
 func (p *place) moveTo(declared heap.Descriptor, v heap.Value) error {
-	p.Result, p.scope = Result{Declared: declared, Object: p.heap.At(v.Address())}, nil
+	err := p.enter(declared, p.heap.At(v.Address()))
 	if v.Type != heap.Reference {
 		p.Primitive = v
 	}
-	return p.Object.Err()
+	return err
 }
