@@ -44,7 +44,7 @@ func contents(o heap.Object) string {
 	fields, _ := o.Class.InstanceFields()
 	get := o.Get
 	if of, _ := o.Mirrored(); o.Class.IsArray() {
-		elements, err := o.Elements(0, int(o.Length))
+		elements, err := o.Elements(0, o.Length)
 		return text + fmt.Sprintln(o.Size, elements, err)
 	} else if of != nil {
 		fields, _ = of.Fields()
@@ -70,23 +70,22 @@ func TestADumpGivesBackTheHeapThatWasWritten(t *testing.T) {
 		if got := jvm.Settings(); got.Release != b.Release || got.Format.HeaderSize != b.Format.HeaderSize || got.Format.Oops.Size != b.Format.Oops.Size {
 			t.Fatalf("%s is taken for %+v", b.Name, got)
 		}
-		same := func(h *heap.Heap) (none struct{}, _ error) {
+		same := func(h *heap.Heap) error {
 			for _, o := range b.Objects {
 				if got, want := h.At(o.Address), contents(b.Heap().At(o.Address)); got.Class == nil || contents(got) != want {
-					return none, fmt.Errorf("%s (%w) should be %s", contents(got), got.Err(), want)
+					return fmt.Errorf("%s (%w) should be %s", contents(got), got.Err(), want)
 				}
 			}
-			return none, nil
+			return nil
 		}
-		if _, err := attach.HoldHeap(t.Context(), jvm, attach.Objects, func(v *attach.HeapView) (struct{}, error) { return same(v.Heap) }); err != nil {
+		if _, err := attach.HoldHeap(t.Context(), jvm, attach.Objects, func(v *attach.HeapView) (bool, error) { return true, same(v.Heap) }); err != nil {
 			t.Fatal(err)
 		}
 		live, err := attach.Analyse(t.Context(), jvm, attach.Want{}, func(ix *heap.Index) (live []target.Address, err error) {
 			for o := range ix.Objects(ix.Whole()) {
 				live = append(live, o.Address)
 			}
-			_, err = same(ix.Heap)
-			return live, err
+			return live, same(ix.Heap)
 		})
 		if want := b.InScope(heap.Live); err != nil || !slices.Equal(live, want) {
 			t.Errorf("live are %v (%v), want %v", live, err, want)
