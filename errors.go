@@ -35,8 +35,10 @@ var (
 	ErrTimeLimit = target.ErrTimeLimit
 	// ErrAmbiguous means that a name fits several classes. The message lists them.
 	ErrAmbiguous = heap.ErrAmbiguous
-	// ErrClassName and ErrExpression mean that the text given to FindClasses or Eval cannot be parsed.
-	ErrClassName, ErrExpression = classname.ErrSyntax, expr.ErrSyntax
+	// ErrClassName means that the text given to FindClasses cannot be parsed.
+	ErrClassName = classname.ErrSyntax
+	// ErrExpression means that the text given to Eval cannot be parsed.
+	ErrExpression = expr.ErrSyntax
 	// ErrTraced means that the JVM cannot be stopped, because a debugger or another tracer holds it.
 	ErrTraced = target.ErrTraced
 	// ErrNoRoom means that there is too little memory or disk for a copy of the heap.

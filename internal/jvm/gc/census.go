@@ -18,28 +18,28 @@ const maxWalkers = 32
 
 // Census walks the used heap, garbage included, on every core. It streams through small
 // buffers, so its memory does not grow with the heap. With salvage it skips what cannot be read, instead of failing with ErrUnsettled.
-func (h *Source) Census(options heap.CensusOptions, salvage bool) (heap.Census, error) {
-	if !Walkable(h.VM.Collector) {
-		return heap.Census{}, target.Errorf(target.ErrUnsupported, "a %s heap cannot be walked, only traced", h.VM.Collector)
+func (src *Source) Census(options heap.CensusOptions, salvage bool) (heap.Census, error) {
+	if !Walkable(src.Collector) {
+		return heap.Census{}, target.Errorf(target.ErrUnsupported, "a %s heap cannot be walked, only traced", src.Collector)
 	}
-	spans, err := h.spans()
+	spans, err := src.spans()
 	if err != nil {
 		return heap.Census{}, err
 	}
-	pieces, err := h.split(spans)
+	pieces, err := src.split(spans)
 	if err != nil {
 		return heap.Census{}, err
 	}
-	census, err := h.census(pieces, options, salvage)
+	census, err := src.census(pieces, options, salvage)
 	if errors.Is(err, errBadSplit) {
-		census, err = h.census(slices.Clone(spans), options, salvage)
+		census, err = src.census(slices.Clone(spans), options, salvage)
 	}
 	if err != nil {
 		return heap.Census{}, err
 	}
-	if err = h.dropUnloaded(&census, salvage); err == nil && len(census.Classes) == 0 {
+	if err = src.dropUnloaded(&census, salvage); err == nil && len(census.Classes) == 0 {
 		// Where classes cannot be read no object has a header, and that is the cause to name.
-		_, err = h.VM.Classes()
+		_, err = src.Classes()
 		return heap.Census{}, cmp.Or(err, heap.NoObjects(census.Damage))
 	}
 	return census, err
@@ -47,13 +47,13 @@ func (h *Source) Census(options heap.CensusOptions, salvage bool) (heap.Census, 
 
 // CheckFresh walks only where threads allocate, which is where a stop is likely to have found the
 // heap unsettled. It does nothing for a heap that cannot be walked.
-func (h *Source) CheckFresh() error {
-	spans, err := h.spans()
+func (src *Source) CheckFresh() error {
+	spans, err := src.spans()
 	if err == nil {
-		spans, err = h.split(slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.fresh || s.unwalkable }))
+		spans, err = src.split(slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.fresh || s.unwalkable }))
 	}
 	if err == nil {
-		_, err = h.census(spans, heap.CensusOptions{}, false)
+		_, err = src.census(spans, heap.CensusOptions{}, false)
 	}
 	if errors.Is(err, errBadSplit) {
 		return nil
@@ -73,7 +73,7 @@ type survey struct {
 	collecting bool
 }
 
-func (h *Source) census(spans []span, options heap.CensusOptions, salvage bool) (heap.Census, error) {
+func (src *Source) census(spans []span, options heap.CensusOptions, salvage bool) (heap.Census, error) {
 	// A stop that has to be rejected should be short, so the spans that can spoil it come first.
 	// Where G1 tells no region types, the young regions are likely to be the highest.
 	slices.Reverse(spans)
@@ -88,14 +88,14 @@ func (h *Source) census(spans []span, options heap.CensusOptions, salvage bool) 
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return rank(a) - rank(b) })
 
-	collecting, err := h.collecting()
+	collecting, err := src.collecting()
 	if err != nil {
 		return heap.Census{}, err
 	}
 	s := &survey{CensusOptions: options, salvage: salvage, spans: spans, collecting: collecting}
 	walkers := make([]*walker, min(runtime.GOMAXPROCS(0), maxWalkers, len(spans)))
 	for i := range walkers {
-		walkers[i] = &walker{survey: s, table: newClassTable(h, options.List)}
+		walkers[i] = &walker{survey: s, table: newClassTable(src, options.List)}
 	}
 	if err := s.walk(walkers); err != nil {
 		return heap.Census{}, err
@@ -125,8 +125,8 @@ func (s *survey) walk(walkers []*walker) error {
 }
 
 // dropUnloaded is the last check of a walk: a freed class can look perfect.
-func (h *Source) dropUnloaded(census *heap.Census, salvage bool) error {
-	loaded, err := h.VM.LoadedKlasses()
+func (src *Source) dropUnloaded(census *heap.Census, salvage bool) error {
+	loaded, err := src.LoadedKlasses()
 	if err != nil {
 		return err
 	}

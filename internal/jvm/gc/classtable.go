@@ -11,9 +11,9 @@ import (
 // classTable finds a class from the word in an object's header, and counts its objects.
 // It is filled on demand, and belongs to one goroutine.
 type classTable struct {
-	heap  *Source
-	place heap.ClassWordPlace
-	kinds map[heap.ClassWord]*kind
+	source *Source
+	place  heap.ClassWordPlace
+	kinds  map[heap.ClassWord]*kind
 	// watch, if set, picks the classes whose objects the hot loops must leave to the slow path.
 	watch func(*heap.Class) bool
 
@@ -48,8 +48,8 @@ const (
 
 func hotIndex(key uint64) uint64 { return key * fibonacciHash >> (64 - hotBits) }
 
-func newClassTable(h *Source, watch func(*heap.Class) bool) *classTable {
-	t := &classTable{heap: h, watch: watch, place: h.VM.Format.ClassWordPlace(), kinds: map[heap.ClassWord]*kind{}}
+func newClassTable(src *Source, watch func(*heap.Class) bool) *classTable {
+	t := &classTable{source: src, watch: watch, place: src.Format.ClassWordPlace(), kinds: map[heap.ClassWord]*kind{}}
 	t.hot[hotIndex(0)].fixed = unusedSlotSize
 	return t
 }
@@ -75,20 +75,20 @@ func (t *classTable) find(word heap.ClassWord) (*kind, error) {
 	if owner := t.owners[i]; plain && !k.watched && (owner == nil || owner.Instances+t.hot[i].instances < k.Instances) {
 		t.flush(i)
 		t.owners[i] = k
-		t.hot[i] = hotSlot{key: key, fixed: uint32(k.sizing.Fixed + t.heap.VM.Format.Alignment - 1), perElement: uint32(k.sizing.PerUnit)}
+		t.hot[i] = hotSlot{key: key, fixed: uint32(k.sizing.Fixed + t.source.Format.Alignment - 1), perElement: uint32(k.sizing.PerUnit)}
 	}
 	return k, nil
 }
 
 func (t *classTable) load(word heap.ClassWord) (*kind, error) {
-	class, err := t.heap.VM.ClassAt(t.heap.VM.Format.Klass(word))
+	class, err := t.source.ClassAt(t.source.Format.Klass(word))
 	if heap.IsBadData(err) {
 		return nil, errNoClass
 	} else if err != nil {
 		return nil, err
 	}
 	k := &kind{Tally: heap.Tally{Class: class}, watched: t.watch != nil && t.watch(class)}
-	if k.sizing, err = t.heap.Heap.SizingOf(class); err != nil {
+	if k.sizing, err = t.source.Heap.SizingOf(class); err != nil {
 		return nil, err
 	}
 	t.kinds[word] = k

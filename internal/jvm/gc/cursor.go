@@ -97,7 +97,7 @@ var errOverrun = target.Errorf(heap.ErrUnsettled, "an object runs past the end o
 // at the end of the span. After an error the cursor stays on what it could not read.
 func (c *cursor) step(t *classTable) (parsed, error) {
 	for !c.done() {
-		if err := c.fill(t.heap.VM.Target); err != nil {
+		if err := c.fill(t.source.Target); err != nil {
 			return parsed{}, err
 		}
 		if c.marks != nil {
@@ -119,7 +119,7 @@ func (c *cursor) step(t *classTable) (parsed, error) {
 }
 
 func (c *cursor) object(t *classTable) (parsed, error) {
-	format := &t.heap.VM.Format
+	format := &t.source.Format
 	o := parsed{address: c.position(), forwarded: c.word(0)&forwardedBits == forwardedBits}
 	var err error
 	if o.kind, err = t.find(t.place.Extract(c.word(t.place.Offset))); errors.Is(err, errNoClass) {
@@ -145,8 +145,8 @@ func (c *cursor) advance(n, least target.Size) error {
 }
 
 // startOfObject walks a span up to an address. It returns 0 if no object covers it.
-func (h *Source) startOfObject(s span, a target.Address) (target.Address, error) {
-	t, c := newClassTable(h, nil), new(cursor)
+func (src *Source) startOfObject(s span, a target.Address) (target.Address, error) {
+	t, c := newClassTable(src, nil), new(cursor)
 	for c.start(s); ; {
 		// The hot loop stops short of the address, and the slow path takes the last step.
 		if limit := c.limit; s.isDense() && c.offset < limit {

@@ -8,24 +8,24 @@ import (
 )
 
 // Containing implements heap.Source. Stale bytes can look like a header, so it walks up to the address.
-func (h *Source) Containing(a target.Address) (target.Address, target.Size, error) {
+func (src *Source) Containing(a target.Address) (target.Address, target.Size, error) {
 	missing := func(why string) (target.Address, target.Size, error) {
 		return 0, 0, target.Errorf(heap.ErrNoSuch, "%v is not an object: %s", a, why)
 	}
-	spans, err := h.spans()
+	spans, err := src.spans()
 	if err != nil {
 		return 0, 0, err
 	}
-	if a = h.canonical(a); !h.Bounds().Contains(a) {
-		return missing("it lies outside the Java heap, " + h.Bounds().String())
+	if a = src.canonical(a); !src.Bounds().Contains(a) {
+		return missing("it lies outside the Java heap, " + src.Bounds().String())
 	}
 	i, inUse := slices.BinarySearchFunc(spans, a, span.Compare)
 	if !inUse {
 		return missing("that part of the heap is not in use")
 	}
-	find := h.startOfObject
+	find := src.startOfObject
 	if spans[i].unwalkable {
-		find = h.startByShape
+		find = src.startByShape
 	}
 	start, err := find(spans[i], a)
 	if err != nil {
@@ -38,4 +38,4 @@ func (h *Source) Containing(a target.Address) (target.Address, target.Size, erro
 }
 
 // Holds reports whether an address lies in the heap, used or not. Under ZGC it may have any colour.
-func (h *Source) Holds(a target.Address) bool { return h.Bounds().Contains(h.canonical(a)) }
+func (src *Source) Holds(a target.Address) bool { return src.Bounds().Contains(src.canonical(a)) }

@@ -15,8 +15,8 @@ const maxRegions = 1 << 22
 type g1 struct {
 	plainReferences
 	g1Entries
-	heap *Source
-	vm   *hotspot.VM
+	source *Source
+	vm     *hotspot.VM
 }
 
 type g1Entries struct {
@@ -118,7 +118,7 @@ func (g *g1) firstObject(bottom target.Address) heap.Object {
 	if place.Extract(r.UintAt(bottom.Add(place.Offset), wordSize)) == 0 && r.Err() == nil {
 		return heap.Object{}
 	}
-	return g.heap.Heap.At(bottom)
+	return g.source.Heap.At(bottom)
 }
 
 // neverMarked reports whether a region holds CDS objects that stay alive without marks: every

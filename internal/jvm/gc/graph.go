@@ -10,11 +10,11 @@ import (
 )
 
 // Retain reads what following a reference takes beside the objects, so that a capture holds it. It returns the used memory.
-func (h *Source) Retain() ([]target.Range, error) {
-	r := h.VM.Reader()
-	used, err := h.Used()
+func (src *Source) Retain() ([]target.Range, error) {
+	r := src.Reader()
+	used, err := src.Used()
 	r.Fail(err)
-	if z := h.coloured(); z != nil {
+	if z := src.coloured(); z != nil {
 		z.retain(r)
 	}
 	return used, r.Err()
@@ -36,35 +36,35 @@ type Frozen struct {
 }
 
 // Freeze reads a stopped JVM's classes and roots. The weak roots are many, and only an index of the scope heap.Weak needs them.
-func (h *Source) Freeze(weakRoots bool) (*Frozen, error) {
-	f := &Frozen{source: h}
+func (src *Source) Freeze(weakRoots bool) (*Frozen, error) {
+	f := &Frozen{source: src}
 	var err error
-	if f.collector, err = h.collector(); err != nil {
+	if f.collector, err = src.collector(); err != nil {
 		return nil, err
 	}
-	if f.spans, err = h.spans(); err != nil {
+	if f.spans, err = src.spans(); err != nil {
 		return nil, err
 	}
-	if _, err = h.mirrors(); err != nil {
+	if _, err = src.mirrors(); err != nil {
 		return nil, err
 	}
-	if f.Roots, err = h.Roots(weakRoots); err != nil {
+	if f.Roots, err = src.Roots(weakRoots); err != nil {
 		return nil, err
 	}
-	if f.archive, err = h.Archive(); err != nil {
+	if f.archive, err = src.Archive(); err != nil {
 		return nil, err
 	}
-	classes, err := h.Heap.Classes()
+	classes, err := src.Heap.Classes()
 	if err != nil {
 		return nil, err
 	}
-	if f.loaders, err = h.Loaders(classes); err != nil {
+	if f.loaders, err = src.Loaders(classes); err != nil {
 		return nil, err
 	}
 	if z, ok := f.collector.(*generationalZGC); ok {
 		f.stale = z.staleThreads(f.Roots.Sets)
 	}
-	f.used, err = h.Retain()
+	f.used, err = src.Retain()
 	return f, err
 }
 

@@ -24,7 +24,7 @@ func (t *classTable) countDense(cursors []*cursor) (stalled int) {
 		}
 		at[i], end[i] = unsafe.Pointer(&c.window[c.offset]), uintptr(unsafe.Pointer(&c.window[c.limit]))
 	}
-	format := &t.heap.VM.Format
+	format := &t.source.Format
 	classAt, lengthAt, keyMask, alignment := t.place.Offset, format.HeaderSize, t.place.Mask<<t.place.Shift, ^uintptr(format.Alignment-1)
 	// step stays where it is if it cannot count the object there.
 	step := func(p unsafe.Pointer, end uintptr) (unsafe.Pointer, bool) {
@@ -61,7 +61,7 @@ func (t *classTable) countDense(cursors []*cursor) (stalled int) {
 
 // countMarked is the hot loop for a span with a mark bitmap. It returns when it needs the slow path.
 func (t *classTable) countMarked(c *cursor) {
-	format := &t.heap.VM.Format
+	format := &t.source.Format
 	keyMask, alignment := t.place.Mask<<t.place.Shift, ^uint64(format.Alignment-1)
 	for c.offset < c.limit {
 		c.offset = c.nextMarked(c.offset)

@@ -10,11 +10,11 @@ import (
 
 // Locked returns the object that a frame's monitor names. Under ZGC a word on a stack does not
 // always tell whether its object has moved; the reading that leads to a locked object is then the right one.
-func (h *Source) Locked(m hotspot.FrameMonitor) heap.Object {
+func (src *Source) Locked(m hotspot.FrameMonitor) heap.Object {
 	if m.Word == 0 {
 		return heap.Object{}
 	}
-	c, err := h.collector()
+	c, err := src.collector()
 	if err != nil {
 		return heap.Failed(err)
 	}
@@ -27,7 +27,7 @@ func (h *Source) Locked(m hotspot.FrameMonitor) heap.Object {
 		}
 	}
 	for _, a := range guesses {
-		if o := h.Heap.At(a); o.Err() == nil {
+		if o := src.Heap.At(a); o.Err() == nil {
 			if best = o; len(guesses) == 1 {
 				break
 			}

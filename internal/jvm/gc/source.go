@@ -57,10 +57,10 @@ func (plainReferences) guess(word uint64, guesses []target.Address) []target.Add
 
 // New reads nothing until the source is used.
 func New(vm *hotspot.VM) *Source {
-	h := &Source{VM: vm}
-	h.collector, h.mirrors, h.spans = sync.OnceValues(h.bindCollector), sync.OnceValues(h.readMirrors), sync.OnceValues(h.readSpans)
-	h.Heap = heap.New(h, vm.Format, vm.Version.Feature)
-	return h
+	src := &Source{VM: vm}
+	src.collector, src.mirrors, src.spans = sync.OnceValues(src.bindCollector), sync.OnceValues(src.readMirrors), sync.OnceValues(src.readSpans)
+	src.Heap = heap.New(src, vm.Format, vm.Version.Feature)
+	return src
 }
 
 // bind makes a missing entry the reader's error.
@@ -70,8 +70,8 @@ func bind[T any](tables *vmstructs.Tables, r *vmstructs.Reader) T {
 	return entries
 }
 
-func (h *Source) bindCollector() (collector, error) {
-	vm := h.VM
+func (src *Source) bindCollector() (collector, error) {
+	vm := src.VM
 	if vm.Version.Feature < 8 || vm.Format.AddressSize != 8 {
 		return nil, target.Errorf(target.ErrUnsupported, "reading the heap needs a 64-bit JVM of JDK 8 or later")
 	}
@@ -91,7 +91,7 @@ func (h *Source) bindCollector() (collector, error) {
 	case hotspot.Epsilon:
 		c = &epsilon{epsilonEntries: bind[epsilonEntries](vm.Tables, r)}
 	case hotspot.G1:
-		c = &g1{g1Entries: bind[g1Entries](vm.Tables, r), heap: h, vm: vm}
+		c = &g1{g1Entries: bind[g1Entries](vm.Tables, r), source: src, vm: vm}
 	case hotspot.Shenandoah:
 		c = bindShenandoah(vm, r)
 	case hotspot.ZGC:
@@ -111,11 +111,11 @@ func Walkable(c hotspot.Collector) bool {
 }
 
 // coloured returns the collector if it is ZGC and could be bound, and otherwise nil.
-func (h *Source) coloured() colouredHeap {
-	if Walkable(h.VM.Collector) {
+func (src *Source) coloured() colouredHeap {
+	if Walkable(src.Collector) {
 		return nil
 	}
-	c, err := h.collector()
+	c, err := src.collector()
 	if z, ok := c.(colouredHeap); ok && err == nil {
 		return z
 	}
@@ -123,16 +123,16 @@ func (h *Source) coloured() colouredHeap {
 }
 
 // Bounds returns the addresses at which objects can lie.
-func (h *Source) Bounds() target.Range {
-	if z := h.coloured(); z != nil {
+func (src *Source) Bounds() target.Range {
+	if z := src.coloured(); z != nil {
 		return z.bounds()
 	}
-	return h.VM.Reserved
+	return src.Reserved
 }
 
 // canonical returns an address in the form in which this package gives it. ZGC can have several for one place.
-func (h *Source) canonical(a target.Address) target.Address {
-	if z := h.coloured(); z != nil {
+func (src *Source) canonical(a target.Address) target.Address {
+	if z := src.coloured(); z != nil {
 		return z.canonical(a)
 	}
 	return a
@@ -154,20 +154,20 @@ func PauseFlag(vm *hotspot.VM) (target.Address, error) {
 	return e.Active.In(r.StaticPointer(e.Heap.Instance)), r.Err()
 }
 
-func (h *Source) collecting() (bool, error) {
-	flag, err := PauseFlag(h.VM)
-	r := h.VM.Reader()
+func (src *Source) collecting() (bool, error) {
+	flag, err := PauseFlag(src.VM)
+	r := src.Reader()
 	r.Fail(err)
 	return r.UintAt(flag, 1) != 0, r.Err()
 }
 
 // Resolve implements heap.Source.
-func (h *Source) Resolve(reference uint64) (target.Address, error) {
+func (src *Source) Resolve(reference uint64) (target.Address, error) {
 	// The collectors of JDK 7 are not bound, but their references are plain.
-	if h.Version.Feature < 8 {
+	if src.Version.Feature < 8 {
 		return target.Address(reference), nil
 	}
-	c, err := h.collector()
+	c, err := src.collector()
 	if err != nil {
 		return 0, err
 	}
@@ -175,14 +175,14 @@ func (h *Source) Resolve(reference uint64) (target.Address, error) {
 }
 
 // IsCopy implements heap.Source.
-func (h *Source) IsCopy() bool {
-	_, held := h.Target.(target.Viewer)
+func (src *Source) IsCopy() bool {
+	_, held := src.Target.(target.Viewer)
 	return held
 }
 
 // MethodName implements heap.Source.
-func (h *Source) MethodName(method target.Address) (string, error) {
-	m, err := h.MethodAt(method)
+func (src *Source) MethodName(method target.Address) (string, error) {
+	m, err := src.MethodAt(method)
 	if err != nil {
 		return "", err
 	}
@@ -190,15 +190,15 @@ func (h *Source) MethodName(method target.Address) (string, error) {
 }
 
 // Mirrors implements heap.Source.
-func (h *Source) Mirrors() (heap.MirrorLayout, error) { return h.mirrors() }
+func (src *Source) Mirrors() (heap.MirrorLayout, error) { return src.mirrors() }
 
-func (h *Source) readMirrors() (heap.MirrorLayout, error) {
-	r := h.Reader()
+func (src *Source) readMirrors() (heap.MirrorLayout, error) {
+	r := src.Reader()
 	e := bind[struct {
 		Words  vmstructs.Static `vm:"java_lang_Class::_oop_size_offset" kind:"integer"`
 		Klass  vmstructs.Static `vm:"java_lang_Class::_klass_offset" kind:"integer"`
 		Static vmstructs.Static `vm:"java_lang_Class::_static_oop_field_count_offset" kind:"integer"`
-	}](h.Tables, r)
+	}](src.Tables, r)
 	offset := func(s vmstructs.Static) target.Size {
 		return target.Size(r.Limit("bytes before a field of Class", r.StaticInt(s), heap.MaxCountOffset))
 	}

@@ -28,18 +28,18 @@ type span struct {
 	freeList *freeListSpace
 }
 
-func (h *Source) readSpans() ([]span, error) {
-	c, err := h.collector()
+func (src *Source) readSpans() ([]span, error) {
+	c, err := src.collector()
 	if err != nil {
 		return nil, err
 	}
-	r := h.VM.Reader()
+	r := src.Reader()
 	spans := slices.DeleteFunc(c.spans(r), func(s span) bool { return s.Start == s.End })
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	if len(spans) == 0 {
 		r.Corruptf("no part of the heap is in use, which cannot be")
 	}
-	bounds := h.Bounds()
+	bounds := src.Bounds()
 	end := bounds.Start
 	for _, s := range spans {
 		if s.Start < end || s.End < s.Start || s.End > bounds.End || target.Size(s.Start|s.End)%wordSize != 0 {
@@ -50,12 +50,12 @@ func (h *Source) readSpans() ([]span, error) {
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
-	tlabs, err := h.VM.TLABs()
+	tlabs, err := src.TLABs()
 	if err != nil {
 		return nil, err
 	}
 	for i, t := range tlabs {
-		shift := h.canonical(t.Start) - t.Start
+		shift := src.canonical(t.Start) - t.Start
 		tlabs[i] = hotspot.TLAB{Start: t.Start + shift, Top: t.Top + shift, End: t.End + shift}
 	}
 	return cutTLABs(spans, tlabs), nil
@@ -88,8 +88,8 @@ func cutTLABs(spans []span, tlabs []hotspot.TLAB) (cut []span) {
 }
 
 // Used lists the memory that holds objects, in ascending order.
-func (h *Source) Used() ([]target.Range, error) {
-	spans, err := h.spans()
+func (src *Source) Used() ([]target.Range, error) {
+	spans, err := src.spans()
 	var used []target.Range
 	for _, s := range spans {
 		used = append(used, s.Range)

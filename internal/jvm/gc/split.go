@@ -22,14 +22,14 @@ const (
 
 var errBadSplit = errors.New("a space was split inside an object")
 
-func (h *Source) split(spans []span) (pieces []span, err error) {
-	table := newClassTable(h, nil)
+func (src *Source) split(spans []span) (pieces []span, err error) {
+	table := newClassTable(src, nil)
 	for _, s := range spans {
 		step := max(minPiece, s.Size()/maxPieces).AlignUp(probeSize)
 		// G1 has many regions, and a large one holds a single object.
-		splittable := s.isDense() && h.VM.Collector != hotspot.G1
+		splittable := s.isDense() && src.Collector != hotspot.G1
 		for probe := s.Start.Add(step); splittable && probe.Add(step/2) < s.End; probe = probe.Add(step) {
-			guess, err := h.guessStart(table, probe)
+			guess, err := src.guessStart(table, probe)
 			if err != nil {
 				return nil, err
 			}
@@ -45,14 +45,14 @@ func (h *Source) split(spans []span) (pieces []span, err error) {
 }
 
 // guessStart returns an address soon after probe where an object seems to start, or 0.
-func (h *Source) guessStart(table *classTable, probe target.Address) (target.Address, error) {
+func (src *Source) guessStart(table *classTable, probe target.Address) (target.Address, error) {
 	var data [probeSize + headerRoom]byte
-	if err := h.VM.Target.Read(data[:], probe); heap.IsBadData(err) {
+	if err := src.Target.Read(data[:], probe); heap.IsBadData(err) {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
 	}
-	format := h.VM.Format
+	format := src.Format
 	place := format.ClassWordPlace()
 	word := func(at target.Size) uint64 { return binary.LittleEndian.Uint64(data[at:]) }
 	for start := target.Size(0); start < probeSize/2; start += format.Alignment {

@@ -19,8 +19,8 @@ type StretchReader struct {
 }
 
 // NewStretchReader returns a reader that remembers the classes that it meets.
-func (h *Source) NewStretchReader() *StretchReader {
-	return &StretchReader{table: newClassTable(h, (*heap.Class).IsArray)}
+func (src *Source) NewStretchReader() *StretchReader {
+	return &StretchReader{table: newClassTable(src, (*heap.Class).IsArray)}
 }
 
 // Count passes on each array by itself, and other objects in sums. It fails, perhaps after some
@@ -61,8 +61,8 @@ func (r *StretchReader) walk(stretch target.Range, visit func(heap.Tally)) error
 }
 
 // Eden lists the memory that holds the objects of eden, under Serial, CMS and Parallel. It needs no stop.
-func (h *Source) Eden() (used []target.Range, err error) {
-	c, err := h.collector()
+func (src *Source) Eden() (used []target.Range, err error) {
+	c, err := src.collector()
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +70,14 @@ func (h *Source) Eden() (used []target.Range, err error) {
 		eden(*vmstructs.Reader) span
 	})
 	if !ok {
-		return nil, target.Errorf(target.ErrUnsupported, "%s has no eden in one piece", h.VM.Collector)
+		return nil, target.Errorf(target.ErrUnsupported, "%s has no eden in one piece", src.Collector)
 	}
-	if collecting, err := h.collecting(); collecting || err != nil {
+	if collecting, err := src.collecting(); collecting || err != nil {
 		return nil, cmp.Or(err, heap.ErrUnsettled)
 	}
-	r := h.VM.Reader()
+	r := src.Reader()
 	eden := withEden.eden(r)
-	tlabs, err := h.VM.TLABs()
+	tlabs, err := src.TLABs()
 	r.Fail(err)
 	for _, s := range cutTLABs([]span{eden}, tlabs) {
 		used = append(used, s.Range)

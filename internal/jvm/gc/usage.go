@@ -8,13 +8,13 @@ import (
 
 // Usage gives the sizes of the heap's spaces as the collector counts them, whole TLABs included.
 // It reads no object, so it works inside a collection, and while the JVM runs.
-func (h *Source) Usage() ([]hotspot.Usage, error) {
-	c, err := h.collector()
+func (src *Source) Usage() ([]hotspot.Usage, error) {
+	c, err := src.collector()
 	if err != nil {
 		return nil, err
 	}
-	r := h.VM.Reader()
-	spaces := c.usage(h.VM, r)
+	r := src.Reader()
+	spaces := c.usage(src.VM, r)
 	return spaces, r.Err()
 }
 

@@ -14,12 +14,12 @@ var usedCounter = regexp.MustCompile(`^sun\.gc\.generation\.\d\.space\.\d\.used$
 
 // checkSpaces compares the memory in which jsa would look for objects with what the collector has counted.
 // The counters lag, so each is a bound on one side only.
-func checkSpaces(h *gc.Source) error {
-	ranges, err := h.Used()
+func checkSpaces(src *gc.Source) error {
+	ranges, err := src.Used()
 	if err != nil {
 		return err
 	}
-	spaces, err := h.Usage()
+	spaces, err := src.Usage()
 	if err != nil {
 		return err
 	}
@@ -27,18 +27,18 @@ func checkSpaces(h *gc.Source) error {
 	for _, s := range spaces {
 		used += s.Used
 	}
-	found, limit := target.TotalSize(ranges), target.Size(h.VM.UintFlag("MaxHeapSize"))
-	switch counted := countedAsUsed(h.VM); {
+	found, limit := target.TotalSize(ranges), target.Size(src.UintFlag("MaxHeapSize"))
+	switch counted := countedAsUsed(src.VM); {
 	case exceeds(max(found, used), limit):
 		return fmt.Errorf("%d bytes are used in a heap of at most %d", max(found, used), limit)
 	// CMS's free chunks lie among its objects.
-	case exceeds(found, used) && h.VM.Collector != hotspot.CMS:
+	case exceeds(found, used) && src.Collector != hotspot.CMS:
 		return fmt.Errorf("the spaces hold %d bytes, and the collector has counted %d", found, used)
 	case exceeds(counted, used):
 		return fmt.Errorf("the spaces hold %d bytes, and the performance counters say %d", used, counted)
 	}
 	// Without such a String another check fails.
-	name, err := knownString(h)
+	name, err := knownString(src)
 	if err == nil && !slices.ContainsFunc(ranges, func(r target.Range) bool { return r.Contains(name.Address) }) {
 		return fmt.Errorf("the String at %v lies in no space", name.Address)
 	}

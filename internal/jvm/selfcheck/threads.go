@@ -16,14 +16,14 @@ var knownNames = []string{"main", "Reference Handler", "Finalizer"}
 
 // knownString finds the name of one of the first threads. The way there leads through a handle, the collector's
 // references, object headers and field tables.
-func knownString(h *gc.Source) (heap.Object, error) {
-	threads, err := h.VM.Threads()
+func knownString(src *gc.Source) (heap.Object, error) {
+	threads, err := src.Threads()
 	if err != nil {
 		return heap.Object{}, err
 	}
 	var first error
 	for _, t := range threads {
-		name := h.Heap.InHandle(t.Object).Ref("name")
+		name := src.Heap.InHandle(t.Object).Ref("name")
 		text, err := name.Name()
 		if slices.Contains(knownNames, text) {
 			return name, nil
@@ -33,8 +33,8 @@ func knownString(h *gc.Source) (heap.Object, error) {
 	return heap.Object{}, cmp.Or(first, errors.New("no thread has one of the names that the JVM gives"))
 }
 
-func checkString(h *gc.Source) error {
-	_, err := knownString(h)
+func checkString(src *gc.Source) error {
+	_, err := knownString(src)
 	return err
 }
 
@@ -45,12 +45,12 @@ const (
 )
 
 // checkStacks walks threads that wait. A walk ends well only at an entry frame whose record names the thread.
-func checkStacks(h *gc.Source) error {
-	threads, err := h.VM.Threads()
+func checkStacks(src *gc.Source) error {
+	threads, err := src.Threads()
 	if err != nil {
 		return err
 	}
-	unwinder, err := h.VM.Unwinder()
+	unwinder, err := src.Unwinder()
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func checkStacks(h *gc.Source) error {
 		}
 		if err := walk(unwinder, t); err == nil {
 			walked++
-		} else if !hasMoved(h.VM, t) {
+		} else if !hasMoved(src.VM, t) {
 			return fmt.Errorf("thread %d: %w", t.ID, err)
 		}
 	}
