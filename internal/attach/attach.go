@@ -75,101 +75,101 @@ type Report struct {
 }
 
 // Close frees the handle on the target.
-func (j *Session) Close() error {
-	forgotten := j.Forget()
-	if j.dump != nil {
-		return errors.Join(forgotten, j.file.Close())
+func (s *Session) Close() error {
+	forgotten := s.Forget()
+	if s.dump != nil {
+		return errors.Join(forgotten, s.file.Close())
 	}
-	if j.image != nil {
-		return errors.Join(forgotten, j.image.Close(), j.file.Close())
+	if s.image != nil {
+		return errors.Join(forgotten, s.image.Close(), s.file.Close())
 	}
-	if j.heapFile != nil {
-		_ = j.heapFile.Close()
+	if s.heapFile != nil {
+		_ = s.heapFile.Close()
 	}
-	return errors.Join(forgotten, j.process.Close())
+	return errors.Join(forgotten, s.process.Close())
 }
 
 // PID returns the id of the JVM's process. A heap dump does not tell it.
-func (j *Session) PID() procfs.PID {
-	if j.dump != nil {
+func (s *Session) PID() procfs.PID {
+	if s.dump != nil {
 		return 0
 	}
-	if j.image != nil {
-		return procfs.PID(j.image.PID)
+	if s.image != nil {
+		return procfs.PID(s.image.PID)
 	}
-	return j.process.PID()
+	return s.process.PID()
 }
 
 // IsLive reports whether the target is a process and not a file.
-func (j *Session) IsLive() bool { return j.process != nil }
+func (s *Session) IsLive() bool { return s.process != nil }
 
 // RanOn returns the name of the JVM's machine. A core does not tell it.
-func (j *Session) RanOn() (host string) {
-	if j.IsLive() {
+func (s *Session) RanOn() (host string) {
+	if s.IsLive() {
 		host, _ = os.Hostname()
-	} else if j.image != nil && j.image.Origin != nil {
-		host = j.image.Origin.Host
+	} else if s.image != nil && s.image.Origin != nil {
+		host = s.image.Origin.Host
 	}
 	return host
 }
 
 // Host returns the name of the JVM's machine, or else of this one.
-func (j *Session) Host() string {
+func (s *Session) Host() string {
 	host, _ := os.Hostname()
-	return cmp.Or(j.RanOn(), host)
+	return cmp.Or(s.RanOn(), host)
 }
 
 // Time returns the moment that the target shows. A core has no time of its own, and that of its file changes
 // with each copy, so there it is the last that the JVM noted, or else zero.
-func (j *Session) Time() time.Time {
+func (s *Session) Time() time.Time {
 	switch {
-	case j.dump != nil:
-		return j.dump.Time()
-	case j.image == nil:
+	case s.dump != nil:
+		return s.dump.Time()
+	case s.image == nil:
 		return time.Now()
-	case j.image.Origin != nil:
-		return j.image.Origin.Time
+	case s.image.Origin != nil:
+		return s.image.Origin.Time
 	}
-	return j.vm.On(j.image).LastTick()
+	return s.vm.On(s.image).LastTick()
 }
 
 // source is the target while it is not held.
-func (j *Session) source() target.Target {
-	if j.image != nil {
-		return j.image
+func (s *Session) source() target.Target {
+	if s.image != nil {
+		return s.image
 	}
-	return j.process
+	return s.process
 }
 
 // Settings returns the JVM's release, collector and format. Of a heap dump, that is what could be inferred.
-func (j *Session) Settings() fieldmodel.JVM {
-	if j.dump != nil {
-		return j.dump.JVM
+func (s *Session) Settings() fieldmodel.JVM {
+	if s.dump != nil {
+		return s.dump.JVM
 	}
-	return fieldmodel.Describe(j.vm)
+	return fieldmodel.Describe(s.vm)
 }
 
 // Release returns the number in "JDK 17".
-func (j *Session) Release() int { return j.Settings().Release }
+func (s *Session) Release() int { return s.Settings().Release }
 
 // Collector returns the JVM's garbage collector. A heap dump does not tell it.
-func (j *Session) Collector() hotspot.Collector { return j.Settings().Collector }
+func (s *Session) Collector() hotspot.Collector { return s.Settings().Collector }
 
 // Walkable reports whether garbage can be found too.
-func (j *Session) Walkable() bool { return gc.Walkable(j.Collector()) }
+func (s *Session) Walkable() bool { return gc.Walkable(s.Collector()) }
 
 // Report sums up the calls made so far, failed ones too.
-func (j *Session) Report() Report {
-	if j.image != nil {
-		return j.fileReport()
+func (s *Session) Report() Report {
+	if s.image != nil {
+		return s.fileReport()
 	}
-	report := j.report
-	if j.dump != nil {
-		defects := j.dump.Defects()
+	report := s.report
+	if s.dump != nil {
+		defects := s.dump.Defects()
 		report.Complete, report.Warnings = report.Complete && defects == nil, append(defects, report.Warnings...)
 		return report
 	}
-	report.Pause = j.process.Paused()
+	report.Pause = s.process.Paused()
 	return report
 }
 
@@ -206,11 +206,11 @@ func NewView(vm *hotspot.VM, t target.Target) *View {
 	return v
 }
 
-func (j *Session) view(t target.Target) *View {
-	if j.heapFile != nil {
-		t = j.heapFile.Through(t)
+func (s *Session) view(t target.Target) *View {
+	if s.heapFile != nil {
+		t = s.heapFile.Through(t)
 	}
-	return NewView(j.vm, t)
+	return NewView(s.vm, t)
 }
 
 // Through makes the view read another target from now on, with empty caches.
@@ -221,30 +221,30 @@ func (v *View) Through(t target.Target) {
 	v.Heap.Caveats = v.Caveats
 }
 
-func (j *Session) accept(v *heap.Caveats) {
-	all := heap.Caveats{Warnings: j.report.Warnings, Notes: j.report.Notes}
+func (s *Session) accept(v *heap.Caveats) {
+	all := heap.Caveats{Warnings: s.report.Warnings, Notes: s.report.Notes}
 	for _, warning := range v.Warnings {
 		all.Warn(warning)
 	}
 	for _, note := range v.Notes {
 		all.Note(note)
 	}
-	j.report.Complete, j.report.Warnings, j.report.Notes = j.report.Complete && !v.Partial, all.Warnings, all.Notes
+	s.report.Complete, s.report.Warnings, s.report.Notes = s.report.Complete && !v.Partial, all.Warnings, all.Notes
 }
 
 // Warn adds a warning to the Report.
-func (j *Session) Warn(message string) { j.accept(&heap.Caveats{Warnings: []string{message}}) }
+func (s *Session) Warn(message string) { s.accept(&heap.Caveats{Warnings: []string{message}}) }
 
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
-func Peek[T any](j *Session, read func(*View) (T, error)) (none T, _ error) {
-	if j.dump != nil {
+func Peek[T any](s *Session, read func(*View) (T, error)) (none T, _ error) {
+	if s.dump != nil {
 		return none, errOnlyObjects
 	}
-	v := j.view(j.source())
+	v := s.view(s.source())
 	v.LastTry = true
 	result, err := read(v)
 	if err == nil {
-		j.accept(v.Caveats)
+		s.accept(v.Caveats)
 	}
 	return result, err
 }

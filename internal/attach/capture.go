@@ -51,7 +51,7 @@ func (c *keptCapture) serves(want Want) bool {
 // Analyse runs a function on an index of the heap. The JVM is stopped only while its used heap is copied, and not at all if the
 // capture of an earlier call will do: that is kept, with what has been computed from it, until Forget or Close.
 // If the function fails with heap.ErrUnsettled, it is run again on a new capture.
-func Analyse[T any](ctx context.Context, j *Session, want Want, analyse func(*heap.Index) (T, error)) (result T, err error) {
+func Analyse[T any](ctx context.Context, s *Session, want Want, analyse func(*heap.Index) (T, error)) (result T, err error) {
 	run := func(c *keptCapture) error {
 		ix, err := c.index(ctx, want.Scope)
 		if err == nil {
@@ -59,33 +59,33 @@ func Analyse[T any](ctx context.Context, j *Session, want Want, analyse func(*he
 		}
 		return err
 	}
-	if c := j.kept; c.serves(want) {
+	if c := s.kept; c.serves(want) {
 		*c.view.Caveats = heap.Caveats{}
 		if err = run(c); err == nil {
-			j.accept(c.view.Caveats)
+			s.accept(c.view.Caveats)
 		}
-		if !errors.Is(err, heap.ErrUnsettled) || !j.IsLive() {
+		if !errors.Is(err, heap.ErrUnsettled) || !s.IsLive() {
 			return result, err
 		}
 	}
-	if j.dump != nil {
-		err = j.captureDump(ctx, want, run)
+	if s.dump != nil {
+		err = s.captureDump(ctx, want, run)
 	} else {
-		err = j.capture(ctx, want, run)
+		err = s.capture(ctx, want, run)
 	}
 	return result, err
 }
 
 // Forget frees the capture, so that the next Analyse sees the JVM as it is then.
-func (j *Session) Forget() error {
-	c := j.kept
-	if j.kept = nil; c == nil || c.store == nil {
+func (s *Session) Forget() error {
+	c := s.kept
+	if s.kept = nil; c == nil || c.store == nil {
 		return nil
 	}
 	return c.store.Close()
 }
 
-func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
+func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
 	c := &keptCapture{want: want}
 	var frozen *gc.Frozen
 	var ahead *hotspot.ReadAhead
@@ -98,19 +98,19 @@ func (j *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 			return frozen.ToCopy(), nil
 		},
 		Analyse: func(v *View) error {
-			if err := c.open(v, frozen, j.vm.On(j.source())); err != nil {
+			if err := c.open(v, frozen, s.vm.On(s.source())); err != nil {
 				return err
 			}
 			return run(c)
 		},
-		keep: func(store *capture.Store) { j.kept, c.store = c, store },
+		keep: func(store *capture.Store) { s.kept, c.store = c, store },
 	}
-	if j.IsLive() {
-		ahead = new(j.vm.On(j.process).ReadAhead(collections.NeedsMethods))
-		return j.Copy(ctx, job)
+	if s.IsLive() {
+		ahead = new(s.vm.On(s.process).ReadAhead(collections.NeedsMethods))
+		return s.Copy(ctx, job)
 	}
-	j.kept = nil
-	err := j.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
+	s.kept = nil
+	err := s.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
 		if _, err := job.Gather(v); err != nil {
 			return err
 		}

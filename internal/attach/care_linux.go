@@ -27,8 +27,8 @@ var activities = [...]ptrace.Activity{
 	hotspot.ChannelSend:  ptrace.Sending,
 }
 
-func (j *Session) newCare() *care {
-	c := &care{jvm: j, calls: j.vm.NativeCalls()}
+func (s *Session) newCare() *care {
+	c := &care{jvm: s, calls: s.vm.NativeCalls()}
 	c.Advice = func(mem target.Memory, id int) ptrace.Activity { return activities[c.calls.Now(mem, id)] }
 	return c
 }
@@ -56,9 +56,9 @@ func (c *care) reportCuts() {
 }
 
 // nameThreads is for a message, after the release.
-func (j *Session) nameThreads(ids []int) string {
+func (s *Session) nameThreads(ids []int) string {
 	const most = 3
-	vm, threads, _ := j.view(j.process).VM.RunningThreads()
+	vm, threads, _ := s.view(s.process).VM.RunningThreads()
 	var names []string
 	for _, id := range ids[:min(len(ids), most)] {
 		label := fmt.Sprintf("thread %d", id)

@@ -33,8 +33,8 @@ type CopyJob struct {
 }
 
 // Copy reserves room for the copy first, and does not stop the JVM at all if taking that room could endanger it.
-func (j *Session) Copy(ctx context.Context, job CopyJob) (err error) {
-	if err := j.Forget(); err != nil {
+func (s *Session) Copy(ctx context.Context, job CopyJob) (err error) {
+	if err := s.Forget(); err != nil {
 		return err
 	}
 	var store *capture.Store
@@ -44,10 +44,10 @@ func (j *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 		}
 	}()
 	plan := capture.Plan{
-		Copy: job.Size, Most: target.Size(j.vm.UintFlag("MaxHeapSize")) + 2*job.Size, Recorded: usualRecorded,
-		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: j.options.TempDir,
+		Copy: job.Size, Most: target.Size(s.vm.UintFlag("MaxHeapSize")) + 2*job.Size, Recorded: usualRecorded,
+		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: s.options.TempDir,
 	}
-	outgrown, stops, tries := false, j.report.Stops, 0
+	outgrown, stops, tries := false, s.report.Stops, 0
 	prepare := func(used target.Size) (err error) {
 		if store != nil {
 			// The pages that the last attempt recorded would come on top of the next one's.
@@ -61,15 +61,15 @@ func (j *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 				return err
 			}
 		}
-		j.vm.Storages()
-		j.vm.Native.Prepare()
+		s.vm.Storages()
+		s.vm.Native.Prepare()
 		plan.Copy, outgrown = max(plan.Copy, used), false
-		if store, err = capture.Reserve(plan); err != nil && j.report.Stops == stops {
+		if store, err = capture.Reserve(plan); err != nil && s.report.Stops == stops {
 			return fmt.Errorf("the JVM was not stopped: %w", err)
 		}
 		return err
 	}
-	err = j.attempts(ctx, job.Need, prepare, func(v *View, release func() error) error {
+	err = s.attempts(ctx, job.Need, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.Through(copied)
 		v.earlierTries, tries = tries, tries+1

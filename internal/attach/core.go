@@ -22,12 +22,12 @@ func OpenFile(name string, options Options) (*Session, error) {
 	if bytes.HasPrefix(file.Data, []byte(hprof.Magic)) || bytes.HasPrefix(file.Data, portableDumpMagic) {
 		open = openDump
 	}
-	j, err := open(name, file.Data, options)
+	s, err := open(name, file.Data, options)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	j.file = file
-	return j, nil
+	s.file = file
+	return s, nil
 }
 
 func openCore(name string, data []byte, options Options) (*Session, error) {
@@ -50,15 +50,15 @@ func openCore(name string, data []byte, options Options) (*Session, error) {
 	if image.CutOff > 0 {
 		defects = append(defects, fmt.Sprintf("%s is cut short by %d bytes", name, image.CutOff))
 	}
-	j := &Session{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: defects}}
-	j.vouch()
-	return j, nil
+	s := &Session{options: options, image: image, vm: vm, report: Report{Complete: defects == nil, Warnings: defects}}
+	s.vouch()
+	return s, nil
 }
 
 // fileReport adds what has come to light while the file was read. A decoder may have taken a damaged block for a gap.
-func (j *Session) fileReport() Report {
-	report := j.report
-	if j.image.Damaged() {
+func (s *Session) fileReport() Report {
+	report := s.report
+	if s.image.Damaged() {
 		report.Complete = false
 		report.Warnings = append(slices.Clip(report.Warnings), "the file is damaged: what does not match its checksums is left out")
 	}
@@ -66,9 +66,9 @@ func (j *Session) fileReport() Report {
 }
 
 // Signal returns the signal that ended the JVM whose core this is, or nil.
-func (j *Session) Signal() *target.Signal {
-	if j.image == nil {
+func (s *Session) Signal() *target.Signal {
+	if s.image == nil {
 		return nil
 	}
-	return j.image.Signal
+	return s.image.Signal
 }

@@ -37,54 +37,54 @@ func openDump(name string, data []byte, options Options) (*Session, error) {
 }
 
 // Sizing says where the sizes of a heap dump's objects come from. It is empty for any other target, which has them.
-func (j *Session) Sizing() heapdump.Certainty {
-	if j.dump == nil {
+func (s *Session) Sizing() heapdump.Certainty {
+	if s.dump == nil {
 		return ""
 	}
-	return j.dump.Sizing
+	return s.dump.Sizing
 }
 
 // IsDump reports whether the target is a heap dump, on which Peek and Hold fail.
-func (j *Session) IsDump() bool { return j.dump != nil }
+func (s *Session) IsDump() bool { return s.dump != nil }
 
 // DumpGaps names the frames that the JVM left out of a heap dump.
-func (j *Session) DumpGaps() []string {
-	if j.dump.LacksVirtualFrames() {
+func (s *Session) DumpGaps() []string {
+	if s.dump.LacksVirtualFrames() {
 		return []string{"a heap dump of this JDK lacks the frames of virtual threads that are not running"}
 	}
 	return nil
 }
 
-func (j *Session) dumpView(ctx context.Context) *HeapView {
-	h := j.dump.NewHeap()
-	census := func(options heap.CensusOptions) (heap.Census, error) { return j.dump.Census(ctx, options) }
+func (s *Session) dumpView(ctx context.Context) *HeapView {
+	h := s.dump.NewHeap()
+	census := func(options heap.CensusOptions) (heap.Census, error) { return s.dump.Census(ctx, options) }
 	return &HeapView{Heap: h, Caveats: h.Caveats, LastTry: true, Census: census}
 }
 
 // captureDump puts the objects together in memory, or in a file if memory is short.
-func (j *Session) captureDump(ctx context.Context, want Want, run func(*keptCapture) error) error {
-	used, err := j.dump.Used(ctx)
-	if err = errors.Join(err, j.Forget()); err != nil {
+func (s *Session) captureDump(ctx context.Context, want Want, run func(*keptCapture) error) error {
+	used, err := s.dump.Used(ctx)
+	if err = errors.Join(err, s.Forget()); err != nil {
 		return err
 	}
 	size := target.TotalSize(used)
-	c := &keptCapture{view: j.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte}}
-	c.gaps = j.DumpGaps()
-	c.store, err = capture.Reserve(capture.Plan{Copy: size, Most: size, AnalysisPerByte: traceMemoryPerByte + want.MemoryPerByte, TempDir: j.options.TempDir})
+	c := &keptCapture{view: s.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte}}
+	c.gaps = s.DumpGaps()
+	c.store, err = capture.Reserve(capture.Plan{Copy: size, Most: size, AnalysisPerByte: traceMemoryPerByte + want.MemoryPerByte, TempDir: s.options.TempDir})
 	if err != nil {
 		return err
 	}
-	j.kept = c
-	copied, err := c.store.Copy(ctx, heapdump.Image{Dump: j.dump}, used)
+	s.kept = c
+	copied, err := c.store.Copy(ctx, heapdump.Image{Dump: s.dump}, used)
 	if err = cmp.Or(heap.GaveUp(ctx), err); err == nil {
-		c.graph, err = j.dump.Graph(ctx, c.view.Heap, copied)
+		c.graph, err = s.dump.Graph(ctx, c.view.Heap, copied)
 	}
 	if err == nil {
 		err = run(c)
 	}
 	if err != nil {
-		return errors.Join(err, j.Forget())
+		return errors.Join(err, s.Forget())
 	}
-	j.accept(c.view.Caveats)
+	s.accept(c.view.Caveats)
 	return nil
 }

@@ -27,9 +27,9 @@ const (
 // Hold stops the JVM, runs read, and releases the JVM whatever happens. If read fails because
 // the JVM was caught in the middle of a change, the JVM runs for a moment and read is called
 // again, so it must have no side effects. Sort, format and print after Hold has returned.
-func Hold[T any](ctx context.Context, j *Session, need Need, read func(*View) (T, error)) (T, error) {
+func Hold[T any](ctx context.Context, s *Session, need Need, read func(*View) (T, error)) (T, error) {
 	var result T
-	err := j.attempts(ctx, need, nil, func(v *View, _ func() error) (err error) {
+	err := s.attempts(ctx, need, nil, func(v *View, _ func() error) (err error) {
 		result, err = read(v)
 		return err
 	})
@@ -37,22 +37,22 @@ func Hold[T any](ctx context.Context, j *Session, need Need, read func(*View) (T
 }
 
 // HoldHeap is Hold for a function that needs only the heap, and so can read a heap dump too.
-func HoldHeap[T any](ctx context.Context, j *Session, need Need, read func(*HeapView) (T, error)) (T, error) {
-	if j.dump == nil {
-		return Hold(ctx, j, need, func(v *View) (T, error) { return read(&v.HeapView) })
+func HoldHeap[T any](ctx context.Context, s *Session, need Need, read func(*HeapView) (T, error)) (T, error) {
+	if s.dump == nil {
+		return Hold(ctx, s, need, func(v *View) (T, error) { return read(&v.HeapView) })
 	}
-	v := j.dumpView(ctx)
+	v := s.dumpView(ctx)
 	result, err := read(v)
 	if err == nil {
-		j.accept(v.Caveats)
+		s.accept(v.Caveats)
 	}
 	return result, err
 }
 
 // ShareLimit makes MaxPause bound the stops of several calls together, until end is called.
-func (j *Session) ShareLimit() (end func()) {
-	j.limitFrom = new(j.Report().Pause)
-	return func() { j.limitFrom = nil }
+func (s *Session) ShareLimit() (end func()) {
+	s.limitFrom = new(s.Report().Pause)
+	return func() { s.limitFrom = nil }
 }
 
 // SplitLimit makes MaxPause bound the stops of two JVMs together: if both run, each gets half.
@@ -63,11 +63,11 @@ func SplitLimit(a, b *Session) {
 	}
 }
 
-func (j *Session) pauseLeft() time.Duration {
-	if j.limitFrom == nil {
-		return j.options.MaxPause
+func (s *Session) pauseLeft() time.Duration {
+	if s.limitFrom == nil {
+		return s.options.MaxPause
 	}
-	return max(j.options.MaxPause-(j.process.Paused()-*j.limitFrom), 0)
+	return max(s.options.MaxPause-(s.process.Paused()-*s.limitFrom), 0)
 }
 
 // job reads a stopped JVM. It may call release early, if it can go on without the JVM.
@@ -76,29 +76,29 @@ type job func(v *View, release func() error) error
 
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
 // prepare, if set, runs before each stop, with the size that the used heap had before the first.
-func (j *Session) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
-	if j.dump != nil {
+func (s *Session) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
+	if s.dump != nil {
 		return errOnlyObjects
 	}
-	watch, err := j.watchCollector()
+	watch, err := s.watchCollector()
 	if err != nil {
 		return err
 	}
-	if j.image != nil {
+	if s.image != nil {
 		// A file has only one moment to offer.
 		if prepare != nil {
 			if err := prepare(0); err != nil {
 				return err
 			}
 		}
-		return j.runJob(j.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
+		return s.runJob(s.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
-	return j.stopAndRun(ctx, watch, need, prepare, run)
+	return s.stopAndRun(ctx, watch, need, prepare, run)
 }
 
 var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")
 
-func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
+func (s *Session) runJob(still target.Target, watch gcWatch, need Need, last bool, run func(*View) error) error {
 	collecting, err := watch.collecting()
 	if err != nil {
 		return err
@@ -106,20 +106,20 @@ func (j *Session) runJob(still target.Target, watch gcWatch, need Need, last boo
 	if collecting && need != Metadata && !last {
 		return errCollecting
 	}
-	v := j.view(still)
+	v := s.view(still)
 	v.Collecting, v.LastTry = collecting, last
 	if collecting && need == Stacks {
 		v.Incomplete("the JVM was stopped inside a garbage collection: names, states, locks and virtual threads are read from objects that may be half moved")
 	} else if collecting && need != Metadata {
 		v.Incomplete("the JVM was stopped inside a garbage collection: objects may be missing, doubled or half moved")
 	}
-	if need == WholeHeap && j.IsLive() && j.heapFile == nil && j.vm.BoolFlag("UseZGC") {
+	if need == WholeHeap && s.IsLive() && s.heapFile == nil && s.vm.BoolFlag("UseZGC") {
 		v.Warn("ZGC's heap file could not be opened, so the heap was read through the JVM's mappings, which can raise its RSS")
 	}
 	if err := run(v); err != nil {
 		return err
 	}
-	j.accept(v.Caveats)
+	s.accept(v.Caveats)
 	return nil
 }
 

@@ -40,29 +40,29 @@ func OpenPID(pid procfs.PID, options Options) (*Session, error) {
 	}
 	process.SetGuard(options.Guard)
 	options.MaxPause = cmp.Or(options.MaxPause, DefaultMaxPause)
-	j := &Session{options: options, live: live{process: process}, vm: vm, report: Report{Complete: true}}
+	s := &Session{options: options, live: live{process: process}, vm: vm, report: Report{Complete: true}}
 	if vm.BoolFlag("UseZGC") {
-		j.heapFile, _ = process.OpenShared("java_heap")
+		s.heapFile, _ = process.OpenShared("java_heap")
 	}
-	j.vouch()
-	return j, nil
+	s.vouch()
+	return s, nil
 }
 
 // stopAndRun is attempts for a JVM that runs.
-func (j *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prepare func(used target.Size) error, run job) error {
-	plan := newRetryPlan(j.pauseLeft())
+func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prepare func(used target.Size) error, run job) error {
+	plan := newRetryPlan(s.pauseLeft())
 	if need == Stacks {
 		plan.giveUpAt = time.Now().Add(briefPatience)
 	}
 	var used target.Size
 	if need == WholeHeap {
 		var least time.Duration
-		used, least = j.timeToReadHeap()
+		used, least = s.timeToReadHeap()
 		if err := plan.expect(used, least); err != nil {
 			return err
 		}
 	}
-	care := j.newCare()
+	care := s.newCare()
 	for {
 		if prepare != nil {
 			if err := prepare(used); err != nil {
@@ -71,24 +71,24 @@ func (j *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prep
 		}
 		care.study()
 		// A JVM that is suspended will look the same at every stop.
-		last := plan.isLast() || j.suspended()
+		last := plan.isLast() || s.suspended()
 		if need != Metadata && !last {
 			if err := watch.awaitGap(ctx, plan.giveUpAt); err != nil {
 				return err
 			}
 			last = plan.isLast()
 		}
-		before := j.process.Paused()
+		before := s.process.Paused()
 		care.LastTry = last
-		err := j.attempt(ctx, plan.left, watch, need, care, run)
+		err := s.attempt(ctx, plan.left, watch, need, care, run)
 		care.reportCuts()
 		if errors.Is(err, ptrace.ErrWoke) {
 			err = errWoke
 		}
-		rest, again := plan.record(err, j.process.Paused()-before)
+		rest, again := plan.record(err, s.process.Paused()-before)
 		switch {
 		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
-			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: %w", j.options.MaxPause, remedy.LongerPause)
+			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: %w", s.options.MaxPause, remedy.LongerPause)
 		case !again || last:
 			return err
 		}
@@ -100,22 +100,22 @@ func (j *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prep
 
 var errWoke = target.Errorf(heap.ErrUnsettled, "a thread kept running, because a stop would have harmed its system call")
 
-func (j *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
-	stop, err := j.process.Stop(ctx, limit, &care.Care)
+func (s *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatch, need Need, care *care, run job) error {
+	stop, err := s.process.Stop(ctx, limit, &care.Care)
 	if err == nil || errors.Is(err, ptrace.ErrWoke) {
-		j.report.Stops++
+		s.report.Stops++
 	}
 	if err != nil {
 		return err
 	}
 	defer stop.Release()
-	return j.runJob(stop, watch, need, care.LastTry, func(v *View) error {
+	return s.runJob(stop, watch, need, care.LastTry, func(v *View) error {
 		release := sync.OnceValue(func() error {
 			loose := stop.Loose()
 			if len(loose) > 0 && !v.LastTry {
 				return errWoke
 			} else if len(loose) > 0 {
-				v.Incomplete(j.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: " +
+				v.Incomplete(s.nameThreads(loose) + " ran on while the JVM was read, because a stop would have harmed a system call: " +
 					"frames and objects that changed meanwhile may be wrong or missing")
 			}
 			return nil
@@ -126,8 +126,8 @@ func (j *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatc
 }
 
 // suspended reports whether a signal has stopped the JVM.
-func (j *Session) suspended() bool {
-	status, err := procfs.Status(j.process.PID())
+func (s *Session) suspended() bool {
+	status, err := procfs.Status(s.process.PID())
 	return err == nil && status.State == 'T'
 }
 

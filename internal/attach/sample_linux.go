@@ -18,30 +18,32 @@ type Sampler struct {
 }
 
 // Sampler fails with ErrNotLive unless the target is a process.
-func (j *Session) Sampler() (*Sampler, error) {
-	if j.process == nil {
+func (s *Session) Sampler() (*Sampler, error) {
+	if s.process == nil {
 		return nil, ErrNotLive
 	}
-	care := j.newCare()
-	return &Sampler{j, care, j.process.Sampler(&care.Care)}, nil
+	care := s.newCare()
+	return &Sampler{s, care, s.process.Sampler(&care.Care)}, nil
 }
 
 // Status returns what the kernel says of a thread, without stopping it.
-func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) { return s.threads.Status(id) }
+func (sampler *Sampler) Status(id int) (procfs.ProcessStatus, error) {
+	return sampler.threads.Status(id)
+}
 
 // KernelName returns the name that a thread has given itself, cut to 15 bytes. It is "" if the thread has its process's, and in a file.
-func (j *Session) KernelName(id int) string {
-	s, err := j.Sampler()
+func (s *Session) KernelName(id int) string {
+	sampler, err := s.Sampler()
 	if err != nil {
 		return ""
 	}
-	return s.Name(id)
+	return sampler.Name(id)
 }
 
 // Name is KernelName for many threads.
-func (s *Sampler) Name(id int) string {
-	thread, _ := s.Status(id)
-	if process, _ := procfs.Status(s.jvm.PID()); thread.Name == process.Name {
+func (sampler *Sampler) Name(id int) string {
+	thread, _ := sampler.Status(id)
+	if process, _ := procfs.Status(sampler.jvm.PID()); thread.Name == process.Name {
 		return ""
 	}
 	return thread.Name
@@ -49,16 +51,16 @@ func (s *Sampler) Name(id int) string {
 
 // Each stops the threads one after another while visit copies from them, but for those that a stop could harm.
 // MaxPause bounds each stop.
-func (s *Sampler) Each(ctx context.Context, threads []hotspot.Thread, visit ptrace.Visit) error {
-	defer s.care.reportCuts()
-	s.care.calls.Follow(threads)
+func (sampler *Sampler) Each(ctx context.Context, threads []hotspot.Thread, visit ptrace.Visit) error {
+	defer sampler.care.reportCuts()
+	sampler.care.calls.Follow(threads)
 	ids := make([]int, len(threads))
 	for i, t := range threads {
 		ids[i] = t.ID
 	}
-	return s.threads.Each(ctx, s.jvm.options.MaxPause, ids, func(i int, sample ptrace.Sample) error {
+	return sampler.threads.Each(ctx, sampler.jvm.options.MaxPause, ids, func(i int, sample ptrace.Sample) error {
 		if sample.Stopped {
-			s.jvm.report.Stops++
+			sampler.jvm.report.Stops++
 		}
 		return visit(i, sample)
 	})

@@ -21,41 +21,41 @@ import (
 // Snapshot writes the JVM's state as an ELF core that OpenFile can read anywhere, with no JDK.
 // The JVM is stopped only while its memory is copied. expect, if set, is told about the most
 // that will be written, before the first stop, and may refuse.
-func (j *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
-	if j.dump != nil {
+func (s *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
+	if s.dump != nil {
 		return 0, errOnlyObjects
 	}
-	if j.image != nil && j.image.CutOff > 0 {
+	if s.image != nil && s.image.CutOff > 0 {
 		return 0, errors.New("a snapshot cannot be made from a file that is cut short")
 	}
-	s := &snapshotter{jvm: j}
-	if s.files, err = snapshot.ChooseFiles(j.source(), j.vm.Tables.Library.First); err != nil {
+	shot := &snapshotter{jvm: s}
+	if shot.files, err = snapshot.ChooseFiles(s.source(), s.vm.Tables.Library.First); err != nil {
 		return 0, err
 	}
-	defer s.files.Close()
-	if j.image != nil {
-		s.pager = j.image
-	} else if pages, err := j.process.OpenPageMap(); err == nil {
+	defer shot.files.Close()
+	if s.image != nil {
+		shot.pager = s.image
+	} else if pages, err := s.process.OpenPageMap(); err == nil {
 		defer func() { _ = pages.Close() }()
-		s.pager = pages
+		shot.pager = pages
 	}
 	// While the JVM runs its heap may make no sense for a moment, which only spoils the estimate.
-	running := j.view(j.source())
+	running := s.view(s.source())
 	used, _ := running.GC.Used()
-	if err := s.makePlan(running, used); err != nil {
+	if err := shot.makePlan(running, used); err != nil {
 		return 0, err
 	}
 	if expect != nil {
-		if err := expect(s.plan.Size()); err != nil {
+		if err := expect(shot.plan.Size()); err != nil {
 			return 0, err
 		}
 	}
-	err = j.Copy(ctx, CopyJob{
+	err = s.Copy(ctx, CopyJob{
 		Need:   WholeHeap,
-		Size:   target.TotalSize(s.plan.Copy),
-		Gather: s.gather,
+		Size:   target.TotalSize(shot.plan.Copy),
+		Gather: shot.gather,
 		Analyse: func(v *View) error {
-			image, err := s.finish(ctx, v)
+			image, err := shot.finish(ctx, v)
 			if err == nil {
 				written, err = image.WriteTo(w)
 			}
@@ -75,25 +75,25 @@ type snapshotter struct {
 	taken   time.Time
 }
 
-func (s *snapshotter) makePlan(v *View, used []target.Range) error {
+func (shot *snapshotter) makePlan(v *View, used []target.Range) error {
 	archive, err := v.VM.Archive()
 	if err == nil {
-		s.plan, err = s.files.Plan(v.VM.Target, s.pager, snapshot.Layout{Heap: v.GC.Bounds(), Used: used, Archive: archive})
+		shot.plan, err = shot.files.Plan(v.VM.Target, shot.pager, snapshot.Layout{Heap: v.GC.Bounds(), Used: used, Archive: archive})
 	}
-	if err != nil || s.jvm.IsLive() {
+	if err != nil || shot.jvm.IsLive() {
 		return err
 	}
 	// The copy would skip a class archive that a core has to get from a file, and not say which.
-	for _, r := range s.plan.Archived {
-		if err := s.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
+	for _, r := range shot.plan.Archived {
+		if err := shot.jvm.image.Read(make([]byte, 1), r.Start); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *snapshotter) gather(v *View) ([]target.Range, error) {
-	s.taken = time.Now()
+func (shot *snapshotter) gather(v *View) ([]target.Range, error) {
+	shot.taken = time.Now()
 	copied := v.VM.Target.(*capture.Capture)
 	if !v.LastTry {
 		// Most stops that will not do show it here, before the long copy.
@@ -111,40 +111,40 @@ func (s *snapshotter) gather(v *View) ([]target.Range, error) {
 	// Finding out what is in use reads a little of what is not.
 	needed = append(needed, copied.Recorded(v.GC.Bounds())...)
 	if err == nil {
-		s.threads, err = v.VM.Target.Threads()
+		shot.threads, err = v.VM.Target.Threads()
 	}
 	if err == nil {
-		err = s.makePlan(v, needed)
+		err = shot.makePlan(v, needed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.plan.Copy, nil
+	return shot.plan.Copy, nil
 }
 
 // finish puts the image together, and reads it as a later command would.
-func (s *snapshotter) finish(ctx context.Context, v *View) (*corefile.Image, error) {
+func (shot *snapshotter) finish(ctx context.Context, v *View) (*corefile.Image, error) {
 	// New checksums would vouch for the gaps.
-	if source := s.jvm.image; source != nil && source.Damaged() {
+	if source := shot.jvm.image; source != nil && source.Damaged() {
 		return nil, errors.New("a snapshot cannot be made from a file that is damaged")
 	}
-	image, err := s.plan.Assemble(v.VM.Target.(target.Viewer))
+	image, err := shot.plan.Assemble(v.VM.Target.(target.Viewer))
 	if err != nil {
 		return nil, err
 	}
-	if lost := s.plan.Lost(v.VM.Target.(target.Viewer)); lost > 0 {
+	if lost := shot.plan.Lost(v.VM.Target.(target.Viewer)); lost > 0 {
 		v.Incomplete(fmt.Sprintf("%d bytes of the JVM's native memory could not be read, and are left out", lost))
 	}
-	j := s.jvm
-	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), s.threads, int(j.PID())
-	image.Origin = &corefile.Origin{Host: j.RanOn(), Time: s.taken}
-	if j.image != nil {
-		image.Command, image.Auxv, image.Signal, image.Origin.Time = j.image.Command, j.image.Auxv, j.image.Signal, j.Time()
+	s := shot.jvm
+	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), shot.threads, int(s.PID())
+	image.Origin = &corefile.Origin{Host: s.RanOn(), Time: shot.taken}
+	if s.image != nil {
+		image.Command, image.Auxv, image.Signal, image.Origin.Time = s.image.Command, s.image.Auxv, s.image.Signal, s.Time()
 	} else {
 		// Only debuggers need these.
-		args, _ := procfs.CommandLine(j.PID())
+		args, _ := procfs.CommandLine(s.PID())
 		image.Command = strings.Join(args, " ")
-		image.Auxv, _ = os.ReadFile(procfs.LiveThread(j.PID()).Path("auxv"))
+		image.Auxv, _ = os.ReadFile(procfs.LiveThread(s.PID()).Path("auxv"))
 	}
 
 	v.Through(image)

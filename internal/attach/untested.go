@@ -13,23 +13,23 @@ import (
 
 // vouch puts it in the report if jsa was never tested on such a JVM. On a release outside the matrix
 // every answer is partial unless the self-check passes.
-func (j *Session) vouch() {
-	version := j.vm.Version
+func (s *Session) vouch() {
+	version := s.vm.Version
 	if !version.Tested() {
-		j.Warn(fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))
+		s.Warn(fmt.Sprintf("JDK %d is untested: jsa is tested on JDK %s", version.Feature, hotspot.TestedReleases()))
 	}
-	if strings.Contains(version.Build, "-musl") || usesMusl(j.vm) {
-		j.Warn("JVMs built for musl are untested")
+	if strings.Contains(version.Build, "-musl") || usesMusl(s.vm) {
+		s.Warn("JVMs built for musl are untested")
 	}
 	// Nothing that the check tries is read of a 32-bit JVM.
-	if version.InMatrix() || j.options.SkipSelfCheck || j.vm.Target.Arch() == target.I386 {
+	if version.InMatrix() || s.options.SkipSelfCheck || s.vm.Target.Arch() == target.I386 {
 		return
 	}
 	// Where some tests vouch for the release, a check that cannot be made is no reason for doubt.
-	options := selfcheck.Options{Running: j.IsLive(), Strict: !version.Tested()}
-	for _, failure := range selfcheck.Run(j.view(j.source()).VM, options) {
-		j.report.Complete = false
-		j.Warn("the answer may be wrong, because a self-check failed: " + failure)
+	options := selfcheck.Options{Running: s.IsLive(), Strict: !version.Tested()}
+	for _, failure := range selfcheck.Run(s.view(s.source()).VM, options) {
+		s.report.Complete = false
+		s.Warn("the answer may be wrong, because a self-check failed: " + failure)
 	}
 }
 

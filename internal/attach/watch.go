@@ -14,9 +14,9 @@ type gcWatch struct {
 	flag target.Address
 }
 
-func (j *Session) watchCollector() (gcWatch, error) {
-	flag, err := gc.PauseFlag(j.vm)
-	return gcWatch{j.source(), flag}, err
+func (s *Session) watchCollector() (gcWatch, error) {
+	flag, err := gc.PauseFlag(s.vm)
+	return gcWatch{s.source(), flag}, err
 }
 
 func (w gcWatch) collecting() (bool, error) {
@@ -27,22 +27,22 @@ func (w gcWatch) collecting() (bool, error) {
 
 // CheckTimeForHeap refuses a walk that cannot end within the pause limit. It is for a job that
 // learns only in the stop that it needs the whole heap.
-func (j *Session) CheckTimeForHeap() error {
-	if !j.IsLive() {
+func (s *Session) CheckTimeForHeap() error {
+	if !s.IsLive() {
 		return nil
 	}
-	if size, least := j.timeToReadHeap(); least > j.options.MaxPause {
+	if size, least := s.timeToReadHeap(); least > s.options.MaxPause {
 		return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of at least %v, and the limit is %v, so it was not begun",
-			size>>20, least.Round(time.Millisecond), j.options.MaxPause)
+			size>>20, least.Round(time.Millisecond), s.options.MaxPause)
 	}
 	return nil
 }
 
 // timeToReadHeap returns the size of the used heap, and the least time in which all cores could
 // copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
-func (j *Session) timeToReadHeap() (size target.Size, least time.Duration) {
+func (s *Session) timeToReadHeap() (size target.Size, least time.Duration) {
 	const sampleSize, samples = 256 << 10, 4
-	v := j.view(j.process)
+	v := s.view(s.process)
 	used, _ := v.GC.Used()
 	var largest target.Range
 	size = target.TotalSize(used)
