@@ -234,6 +234,10 @@ func TestHarmWriterThatReturnsSpoilsTheStop(t *testing.T) {
 	const size = 16 << 20
 	vm, _ := startWriters(t, jvmtest.Any(t))
 	conn := connectWriter(t, vm, "channel", size)
+	// The kernel may grow this buffer to 32 MB. The writer would then be whole writes ahead, and a read need not end one.
+	if err := conn.(*net.TCPConn).SetReadBuffer(1 << 20); err != nil {
+		t.Fatal(err)
+	}
 	// This ends one write, and leaves the thread asleep in the next.
 	read := func() {
 		if _, err := io.CopyN(io.Discard, conn, size); err != nil {
