@@ -96,5 +96,14 @@ func lasting(t *testing.T, r jvmtest.Result) map[string]any {
 	for _, key := range []string{"pause_ms", "uptime_ms", "time", "usage", "vm_threads", "warnings"} {
 		delete(answer, key)
 	}
+	// A thread whose timed wait has just ended is one instruction further than while it waits, in the same function.
+	threads, _ := answer["threads"].([]any)
+	for _, thread := range threads {
+		if frames, _ := thread.(map[string]any)["frames"].([]any); len(frames) > 0 {
+			top, _ := frames[0].(map[string]any)["native"].(map[string]any)
+			delete(top, "pc")
+			delete(top, "offset")
+		}
+	}
 	return answer
 }

@@ -172,8 +172,9 @@ func judgeDump(t *testing.T, truth jvmtest.Truth, file string) {
 	}
 }
 
-// possible matches the stacks that a busy thread can have.
-var possible = regexp.MustCompile(`Calls.spin(;Medley\$Calls.outer(;Medley\$Calls.interpreted)?(;Medley\$Calls.middle(;Medley\$Calls.leaf)?)?)?$`)
+// possible matches the stacks that a busy thread can have. A call between compiled and interpreted code goes through an adapter.
+var possible = regexp.MustCompile(`Calls.spin(;Medley\$Calls.outer(;Medley\$Calls.interpreted)?(;Medley\$Calls.middle(;Medley\$Calls.leaf)?)?)?$|` +
+	`Calls.spin(;Medley\$Calls.outer(;Medley\$Calls.interpreted)?)?;I2C/C2I adapters$`)
 
 // busy matches every stack with one of their methods in it.
 var busy = regexp.MustCompile(`Calls.(spin|outer|interpreted|middle|leaf)`)
