@@ -14,7 +14,7 @@ fi
 
 # A cached pass would say nothing about the JDKs, nor list what it skipped. Many tests wait more than they compute.
 status=0
-go test -count=1 -timeout 40m -parallel $((2 * $(nproc))) $packages "$@" || status=$?
+go test -count=1 -timeout 60m -parallel $((2 * $(nproc))) $packages "$@" || status=$?
 
 if [ -s "$JSA_SKIPPED" ]; then
 	echo
