@@ -88,7 +88,7 @@ func checkDeb(t *testing.T, dist string) {
 	if granted := runIn(t, root, nil, "find", ".", "-path", "./etc", "-o", "-type", "f", "-perm", "/6022"); granted != "" {
 		t.Errorf("the package must configure and grant nothing, but has %s", granted)
 	}
-	runIn(t, dist, nil, "sh", "-c", `tar -xzf jsa_1.2.3_*.tar.gz --strip-components=1 && cmp bin/jsa "$0/usr/bin/jsa"`, root)
+	runIn(t, dist, nil, "sh", "-c", `tar -xzf jsa_1.2.3_linux_*.tar.gz --strip-components=1 && cmp bin/jsa "$0/usr/bin/jsa"`, root)
 }
 
 // This sees what is committed, and so also a file that was never added.
