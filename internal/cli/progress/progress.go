@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -44,7 +45,8 @@ func Steps(out io.Writer, label string, total int64) *Meter {
 }
 
 func start(out io.Writer, label string, total int64, format func(int64) string) *Meter {
-	if !IsTerminal(out) && !isRelay(out) || os.Getenv("TERM") == "dumb" {
+	// The classic console of Windows would print the escape that clears a line.
+	if !IsTerminal(out) && !isRelay(out) || os.Getenv("TERM") == "dumb" || runtime.GOOS == "windows" {
 		return nil
 	}
 	return &Meter{out: out, label: label, total: total, format: format}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (o *originals) read(p []byte, a target.Address) (int, error) {
 	m := o.image.Maps[i]
 	_, cut := slices.BinarySearchFunc(o.cut, a, target.Range.Compare)
 	// What is shared may have been changed since, by another process too.
-	if !filepath.IsAbs(m.Path) || m.Shared || cut && !m.Executable {
+	if !path.IsAbs(m.Path) || m.Shared || cut && !m.Executable {
 		return 0, o.image.missing(a)
 	}
 	o.mu.Lock()
@@ -64,20 +65,20 @@ func (o *originals) read(p []byte, a target.Address) (int, error) {
 
 // open tries the path itself or, under a sysroot, ever shorter ends of it, so that the sysroot
 // may be a whole file system, a JDK, or a directory of libraries.
-func (o *originals) open(path string) (*os.File, error) {
-	candidates := []string{path}
+func (o *originals) open(name string) (*os.File, error) {
+	candidates := []string{name}
 	if o.sysroot != "" {
 		candidates = nil
-		for rest, more := filepath.Clean("/"+path), true; more; _, rest, more = strings.Cut(rest, "/") {
+		for rest, more := path.Clean("/"+name), true; more; _, rest, more = strings.Cut(rest, "/") {
 			candidates = append(candidates, filepath.Join(o.sysroot, rest))
 		}
-		candidates = append(candidates, path)
+		candidates = append(candidates, name)
 	}
 	why := "it is missing"
 	for _, candidate := range candidates {
 		file, err := invoker.Do(func() (*os.File, error) { return mapped.OpenRegular(candidate) })
 		if err == nil {
-			if err = o.check(path, file); err == nil {
+			if err = o.check(name, file); err == nil {
 				return file, nil
 			}
 			_ = file.Close()
@@ -86,7 +87,7 @@ func (o *originals) open(path string) (*os.File, error) {
 			why = err.Error()
 		}
 	}
-	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: %w", path, why, remedy.Sysroot)
+	return nil, target.Errorf(target.ErrUnreadable, "the core needs the file %s, and %s: %w", name, why, remedy.Sysroot)
 }
 
 // check accepts only a file that is proved to hold what the process saw. Any other may have changed since.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"syscall"
 
 	"github.com/edsrzf/mmap-go"
@@ -20,20 +19,18 @@ var ErrForeign = target.Errorf(target.ErrNotFound, "not a core file, snapshot or
 // ErrCutShort means that a file has lost so much of its end that nothing can be read.
 var ErrCutShort = errors.New("the file is cut short")
 
-const removesOpenFiles = runtime.GOOS != "windows"
-
 // File is the bytes of a file, unpacked.
 type File struct {
 	Data mmap.MMap
-	// unpacked is the name of a temporary file that could not be removed while it was open, as on Windows.
-	unpacked string
+	// unpacked is the temporary file, if there is one. It is gone once it is closed.
+	unpacked *os.File
 }
 
 // Close ends the use of Data.
 func (f File) Close() error {
 	err := f.Data.Unmap()
-	if f.unpacked != "" {
-		err = errors.Join(err, os.Remove(f.unpacked))
+	if f.unpacked != nil {
+		err = errors.Join(err, f.unpacked.Close())
 	}
 	return err
 }
@@ -54,13 +51,18 @@ func Open(name string, tempDir string) (File, error) {
 	return mapped, nil
 }
 
-func open(file *os.File, tempDir string) (File, error) {
+func open(file *os.File, tempDir string) (mapped File, err error) {
 	plain, err := unpack(file, tempDir)
 	if err != nil {
 		return File{}, err
 	}
 	if plain != file {
-		defer func() { _ = plain.Close() }()
+		defer func() {
+			if err != nil {
+				_ = plain.Close()
+			}
+		}()
+		mapped.unpacked = plain
 	}
 	info, err := plain.Stat()
 	if err != nil {
@@ -75,10 +77,8 @@ func open(file *os.File, tempDir string) (File, error) {
 	} else if err != nil {
 		return File{}, fmt.Errorf("cannot map it: %w", err)
 	}
-	if plain != file && !removesOpenFiles {
-		return File{data, plain.Name()}, nil
-	}
-	return File{Data: data}, nil
+	mapped.Data = data
+	return mapped, nil
 }
 
 // OpenRegular refuses a device or a pipe, which opening could block on or disturb.

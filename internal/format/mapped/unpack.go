@@ -3,11 +3,13 @@ package mapped
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/klauspost/compress/gzip"
@@ -49,16 +51,11 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 		return file, nil
 	}
 	// /tmp is often memory, and a core is large.
-	if dir = cmp.Or(dir, os.Getenv("TMPDIR")); dir == "" && runtime.GOOS == "linux" {
-		dir = "/var/tmp"
+	if runtime.GOOS == "linux" {
+		dir = cmp.Or(dir, os.Getenv("TMPDIR"), "/var/tmp")
 	}
-	plain, err := invoker.Do(func() (*os.File, error) {
-		temp, err := os.CreateTemp(dir, "jsa-core-")
-		if err != nil || !removesOpenFiles {
-			return temp, err
-		}
-		return temp, os.Remove(temp.Name())
-	})
+	dir = cmp.Or(dir, os.TempDir())
+	plain, err := invoker.Do(func() (*os.File, error) { return temporary(dir) })
 	if err == nil {
 		err = copySparse(plain, stream)
 	}
@@ -99,4 +96,18 @@ func copySparse(to *os.File, from io.Reader) error {
 			return fmt.Errorf("%w: its compressed data is damaged: %w", ErrForeign, err)
 		}
 	}
+}
+
+// temporary creates a file that the system removes, however jsa ends.
+func temporary(dir string) (*os.File, error) {
+	const prefix = "jsa-core-"
+	if runtime.GOOS == "windows" {
+		const deleteOnClose = 0x04000000
+		return os.OpenFile(filepath.Join(dir, prefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL|deleteOnClose, 0o600)
+	}
+	file, err := os.CreateTemp(dir, prefix)
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
 }
