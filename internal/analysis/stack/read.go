@@ -138,7 +138,8 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 		if carrierFrom < 0 && !virtual.IsNull() {
 			r.calls, frozenErr = r.frozenCalls(r.calls, virtual)
 		} else {
-			frozenErr = target.Errorf(target.ErrCorrupt, "the frames that a continuation keeps in the heap are missing")
+			// For a moment a mounted virtual thread can run as its carrier, and another stop finds it as itself.
+			frozenErr = target.Errorf(heap.ErrUnsettled, "the frames that a continuation keeps in the heap are missing")
 		}
 		carrierFrom = len(r.calls)
 		if last, err = r.unwinder.Carrier(last); err == nil {
