@@ -42,6 +42,8 @@ type Options struct {
 	// Allow32Bit opens a 32-bit JVM, which is otherwise refused. Of such a JVM only the version,
 	// the collector, the flags and the pointer format are read rightly.
 	Allow32Bit bool
+	// ManyQuestions makes the first capture gather what any later Analyse may want, though that lengthens its stop.
+	ManyQuestions bool
 	// SkipSelfCheck is for a caller that shows no Report, or whose JVM has only just started and so would fail the check.
 	SkipSelfCheck bool
 }

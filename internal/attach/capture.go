@@ -86,6 +86,9 @@ func (s *Session) Forget() error {
 }
 
 func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
+	if s.options.ManyQuestions {
+		want.Scope = heap.Weak
+	}
 	c := &keptCapture{want: want}
 	var frozen *gc.Frozen
 	var ahead *hotspot.ReadAhead
