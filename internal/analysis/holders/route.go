@@ -1,12 +1,9 @@
 package holders
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
@@ -27,40 +24,6 @@ func (r Route) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 func (r Route) Redacted() Route { return Route{r.Anonymous, r.Anonymous, r.Steps} }
 
 func (r *Route) add(steps ...string) { r.Steps = append(r.Steps, steps...) }
-
-// rootOf describes a group of roots.
-func (g namer) rootOf(group *heap.Group) Route {
-	switch group.Kind {
-	case heap.RootThread:
-		return g.threadOf(group)
-	case heap.RootJNILocal:
-		return g.threadOf(group, ", JNI local")
-	case heap.RootStack, heap.RootFrame:
-		if group.Method != 0 {
-			if method, err := g.MethodName(group.Method); err == nil {
-				return g.threadOf(group, " in "+method+"()")
-			}
-		}
-		return g.threadOf(group, ", stack")
-	case heap.RootCode:
-		return Route{Steps: []string{"compiled code"}}
-	case heap.RootWeak:
-		return Route{Steps: []string{"a weak table of the JVM"}}
-	}
-	return Route{Steps: []string{cmp.Or(group.About, string(group.Kind))}}
-}
-
-func (g namer) threadOf(group *heap.Group, steps ...string) Route {
-	const anonymous = "a thread"
-	if group.Thread == 0 {
-		return Route{anonymous, anonymous, steps}
-	}
-	name, err := g.At(group.Thread).ThreadName()
-	if err != nil {
-		return Route{"thread " + group.Thread.String(), anonymous, steps}
-	}
-	return Route{`thread "` + name + `"`, anonymous, steps}
-}
 
 // Name says how to get at an object.
 type Name struct {
@@ -142,18 +105,4 @@ func (s tracker) spell(path []heap.Vertex) Name {
 		name.Expr = s.ObjectOf(last).Address.String()
 	}
 	return name
-}
-
-// className adds the loader if the name alone does not tell the class.
-func (g namer) className(class *heap.Class) (name Route, exact bool) {
-	name.add(class.SourceName())
-	if g.namesakes[class.Name] == 1 {
-		return name, !class.IsArray() && !strings.Contains(class.Name, "/")
-	}
-	loader, _ := g.LoaderOf(class)
-	name.Owner = "(" + classname.DescribeLoader(loader) + ") "
-	if name.Anonymous = name.Owner; loader.Address != 0 {
-		name.Anonymous = fmt.Sprintf("(loader@%v) ", loader.Address)
-	}
-	return name, false
 }
