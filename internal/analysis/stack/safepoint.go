@@ -17,13 +17,7 @@ type Safepoint struct {
 
 // findSafepointState returns 0 for a libjvm without symbols, as the tables do not export the state.
 func findSafepointState(vm *hotspot.VM) target.Address {
-	symbols, _ := vmstructs.Symbols(vm.Target, vm.Tables.Library.First)
-	for _, s := range symbols {
-		if s.Name == "_ZN20SafepointSynchronize6_stateE" {
-			return s.Address
-		}
-	}
-	return 0
+	return vmstructs.FindSymbol(vm.Target, vm.Tables.Library.First, "_ZN20SafepointSynchronize6_stateE")
 }
 
 func (r *reader) pendingSafepoint(state target.Address, threads []*Thread) *Safepoint {

@@ -24,8 +24,9 @@ func benchStack(b *bench) {
 		b.withPause(large, b.jsa("stack", large.Target())),
 		b.withPause(large, b.program(jdk.Tool("jstack"), large.Target())),
 		b.withPause(small, b.jsa("stack", small.Target())),
+		b.withPause(small, b.program(jdk.Tool("jstack"), small.Target())),
 	)
-	jsa, jstack, jsaOnFew := results[0], results[1], results[2]
+	jsa, jstack, jsaOnFew, jstackOnFew := results[0], results[1], results[2], results[3]
 	// One run will do, and takes many seconds.
 	jhsdb := b.withPause(large, b.program(jdk.Tool("jhsdb"), "jstack", "--pid", large.Target()))()
 
@@ -40,8 +41,10 @@ func benchStack(b *bench) {
 	show("jstack", jstack)
 	show("jhsdb jstack", jhsdb)
 	show("jsa stack, 20 threads", jsaOnFew)
+	show("jstack, 20 threads", jstackOnFew)
 	atMost("wall time, jsa / jhsdb", jsa.wall/jhsdb.wall, 0.1)
 	atMost("wall time, jsa / jstack", jsa.wall/jstack.wall, 1)
+	atMost("wall time on 20 threads, jsa / jstack", jsaOnFew.wall/jstackOnFew.wall, 0.25)
 	atMost("pause of jsa, ms", jsa.pause, 150)
 	atMost("pause of jsa on 20 threads, ms", jsaOnFew.pause, 10)
 }
