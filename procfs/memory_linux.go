@@ -79,10 +79,9 @@ func (v cgroupVersion) room(root fs.FS, group string) target.Size {
 	room := ^target.Size(0)
 	for group = path.Clean("/" + group); ; group = path.Dir(group) {
 		dir := path.Join(v.root, group)
-		used := v.used(root, dir)
 		for _, file := range v.limits {
-			if limit, limited := statistic(root, path.Join(dir, file), ""); limited {
-				room = min(room, limit-min(limit, used))
+			if limit, limited := statistic(root, path.Join(dir, file), ""); limited && limit < noCgroupLimit {
+				room = min(room, limit-min(limit, v.used(root, dir)))
 			}
 		}
 		if group == "/" {
@@ -99,8 +98,9 @@ func (v cgroupVersion) used(root fs.FS, dir string) target.Size {
 // reclaimable is the page cache that the kernel drops before it kills. A server that reads files
 // fills its group to the limit with it. Active pages that are mapped, such as the JVM's code, are in use.
 func (v cgroupVersion) reclaimable(root fs.FS, dir string) target.Size {
+	text, _ := fs.ReadFile(root, path.Join(dir, "memory.stat"))
 	stat := func(key string) target.Size {
-		n, _ := statistic(root, path.Join(dir, "memory.stat"), key+" ")
+		n, _ := numberAfter(string(text), key+" ")
 		return n
 	}
 	active := stat(v.active)
@@ -110,7 +110,11 @@ func (v cgroupVersion) reclaimable(root fs.FS, dir string) target.Size {
 // statistic returns the number after a key at the start of a line.
 func statistic(root fs.FS, file, key string) (n target.Size, found bool) {
 	text, _ := fs.ReadFile(root, file)
-	for line := range strings.Lines(string(text)) {
+	return numberAfter(string(text), key)
+}
+
+func numberAfter(text, key string) (n target.Size, found bool) {
+	for line := range strings.Lines(text) {
 		if rest, ok := strings.CutPrefix(line, key); ok {
 			number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 			value, err := strconv.ParseUint(number, 10, 64)

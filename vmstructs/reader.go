@@ -21,11 +21,15 @@ type Reader struct {
 	buf  [8]byte
 	// text is the length of all C strings read so far.
 	text int
+	part [textStep]byte
 
 	// focus, once made, is a copy of the bytes at focusAt.
 	focus   []byte
 	focusAt target.Address
 }
+
+// Reads of a C string end on a multiple of textStep, so they never run into an unmapped page.
+const textStep = 64
 
 // NewReader returns a reader for a target whose pointers are word bytes wide.
 func NewReader(mem target.Memory, word target.Size) *Reader { return &Reader{mem: mem, word: word} }
@@ -164,14 +168,13 @@ func (r *Reader) List(what string, first target.Address, next Field, limit int) 
 // CString reads a NUL-terminated string. A null pointer gives "". All the strings of one reader
 // may take 16 MB together, since every row of a table could point at the same long one.
 func (r *Reader) CString(a target.Address) string {
-	const (
-		limit = 16 << 20
-		// Reads end on a multiple of the step, so they never run into an unmapped page.
-		step = 64
-	)
-	var text []byte
+	const limit = 16 << 20
+	text := make([]byte, 0, 2*textStep)
 	for a != 0 && r.err == nil {
-		part := r.Bytes(a, step-target.Size(a%step))
+		part := r.part[a%textStep:]
+		if r.err = r.mem.Read(part, a); r.err != nil {
+			break
+		}
 		part, _, ended := bytes.Cut(part, []byte{0})
 		text = append(text, part...)
 		a = a.Add(target.Size(len(part)))

@@ -14,6 +14,9 @@ import (
 // maxEntries bounds each table. Real ones have fewer than 2,000 entries.
 const maxEntries = 1 << 15
 
+// usualEntries is room for the members of most releases.
+const usualEntries = 1 << 10
+
 // Tables is HotSpot's four tables, in their own order. They never change once the JVM has started.
 type Tables struct {
 	Library   *Library
@@ -142,8 +145,8 @@ func (l loader) rows(table, nameColumn string) iter.Seq2[target.Address, string]
 	}
 }
 
-func (l loader) members() (members []Member) {
-	r := l.r
+func (l loader) members() []Member {
+	r, members := l.r, make([]Member, 0, usualEntries)
 	name, typ := l.column("Struct", "FieldNameOffset"), l.column("Struct", "TypeStringOffset")
 	static, offset, address := l.column("Struct", "IsStaticOffset"), l.column("Struct", "OffsetOffset"), l.column("Struct", "AddressOffset")
 	for row, owner := range l.rows("Struct", "TypeNameOffset") {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/discover"
@@ -33,8 +34,8 @@ func runningJVMs(ctx context.Context) (found []running) {
 
 var (
 	special = regexp.MustCompile(`[^\w.-]`)
-	// plainClass leaves out arrays and hidden, anonymous and generated classes too.
-	plainClass = regexp.MustCompile(`^[\pL_][\pL\d_]*([.$][\pL_][\pL\d_]*)*$`)
+	// plainClass leaves out arrays and hidden, anonymous and generated classes too. Compiling it would slow every start.
+	plainClass = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_]*([.$][\pL_][\pL\d_]*)*$`) })
 )
 
 // programWord is the file's name in the first word of a command line.
@@ -50,7 +51,7 @@ func classWord(class, prefix string) (word string, fits bool) {
 	if word = strings.ReplaceAll(class, "$", "."); !strings.HasPrefix(word, prefix) {
 		word = word[strings.LastIndexByte(class, '.')+1:]
 	}
-	return word, strings.HasPrefix(word, prefix) && plainClass.MatchString(class)
+	return word, strings.HasPrefix(word, prefix) && plainClass().MatchString(class)
 }
 
 // classNames returns the full and simple class names that start with prefix, from all the JVMs that can

@@ -61,7 +61,9 @@ func (vm *VM) readFlags(r *vmstructs.Reader) {
 	e := bind[flagEntries](vm, r)
 	typeIsEnum := e.Type.Kind == vmstructs.Integer
 	table, debugKinds := r.StaticPointer(e.Table), vm.debugFlagKinds()
-	for i := range r.Limit("flags", r.StaticInt(e.Count), maxFlags) {
+	count := r.Limit("flags", r.StaticInt(e.Count), maxFlags)
+	vm.flags = make([]Flag, 0, count)
+	for i := range count {
 		entry := table.Add(target.Size(i) * e.Size)
 		flag := Flag{Name: r.CString(r.Pointer(entry, e.Name))}
 		value := r.Pointer(entry, e.Address)

@@ -41,7 +41,7 @@ func benchHisto(b *bench) {
 	show("bare copy of the used heap", bare)
 	atMost("wall time, jsa / jcmd", jsa.wall/jcmd.wall, 0.5)
 	atMost("pause, jsa / jcmd", jsa.pause/jcmd.pause, 0.6)
-	atMost("wall time, jsa / bare copy", jsa.wall/bare.wall, 1.5)
+	atMost("wall time, jsa / bare copy", jsa.wall/bare.wall, 1.4)
 	atMost("peak RSS of jsa, MB", jsa.rssMB, 64)
 }
 

@@ -38,5 +38,5 @@ func benchSnapshot(b *bench) {
 	show("jcmd GC.heap_dump", jcmd)
 	atMost("pause, snapshot / jcmd", snapshot.pause/jcmd.pause, 0.2)
 	atMost("pause, dump / jcmd", dump.pause/jcmd.pause, 0.2)
-	atMost("wall time, dump / jcmd", dump.wall/jcmd.wall, 1)
+	atMost("wall time, dump / jcmd", dump.wall/jcmd.wall, 0.5)
 }

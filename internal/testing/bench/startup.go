@@ -17,5 +17,5 @@ func benchStartup(b *bench) {
 	show("jsa layout java.util.HashMap", layout)
 	show("jhsdb jinfo --flags", jhsdb)
 	atLeast("wall time, jhsdb / compressed-refs", jhsdb.wall/refs.wall, 20)
-	atLeast("wall time, jhsdb / layout", jhsdb.wall/layout.wall, 20)
+	atLeast("wall time, jhsdb / layout", jhsdb.wall/layout.wall, 40)
 }
