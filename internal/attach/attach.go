@@ -54,10 +54,14 @@ type Session struct {
 	// Exactly one of process, image and dump is set. A dump has no vm.
 	dump *heapdump.Dump
 	file mapped.File
+	// frozen stands in for the file of an image that Freeze has made.
+	frozen *frozenCopy
 	live
 	image  *corefile.Image
 	vm     *hotspot.VM
 	report Report
+	// standing is what Freeze found to hold for every answer.
+	standing Report
 	// kept is the capture that Analyse has left, or nil.
 	kept *keptCapture
 	// limitFrom is the pause so far at which a shared limit began, or nil.
@@ -78,7 +82,10 @@ type Report struct {
 
 // Close frees the handle on the target.
 func (s *Session) Close() error {
-	forgotten := s.Forget()
+	forgotten := s.dropCapture()
+	if s.frozen != nil {
+		return errors.Join(forgotten, s.frozen.store.Close())
+	}
 	if s.dump != nil {
 		return errors.Join(forgotten, s.file.Close())
 	}
@@ -185,6 +192,19 @@ type HeapView struct {
 	LastTry bool
 	// Census counts all objects, garbage included, with no copy of the heap. It needs a Session that is Walkable.
 	Census func(heap.CensusOptions) (heap.Census, error)
+
+	known *heap.Index
+}
+
+// IsKnownObject reports whether an earlier question has shown that an object starts at an address. That saves a walk.
+func (v *HeapView) IsKnownObject(a target.Address) bool { return v.known != nil && v.known.Has(a) }
+
+// knownObjects is nil for a JVM that runs, whose objects move.
+func (s *Session) knownObjects() *heap.Index {
+	if s.kept == nil || s.IsLive() {
+		return nil
+	}
+	return s.kept.latest
 }
 
 // View is a HeapView of a JVM, with the rest of it. A heap dump has none.
@@ -212,7 +232,9 @@ func (s *Session) view(t target.Target) *View {
 	if s.heapFile != nil {
 		t = s.heapFile.Through(t)
 	}
-	return NewView(s.vm, t)
+	v := NewView(s.vm, t)
+	v.known = s.knownObjects()
+	return v
 }
 
 // Through makes the view read another target from now on, with empty caches.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
@@ -19,7 +20,7 @@ type Want struct {
 	Scope heap.Scope
 	// MemoryPerByte is the memory that the analysis takes for each byte of used heap, beyond a trace's.
 	MemoryPerByte float64
-	// InStop is for what is no part of the heap and must be of the same moment, such as frames. It calls for a new capture.
+	// InStop is for what is no part of the heap and must be of the same moment, such as frames. Of a JVM that runs, it calls for a new capture.
 	// What it reads can be read again through its View, until the analysis ends. A heap dump has no stop, and does not call it.
 	InStop func(*View) error
 }
@@ -39,10 +40,15 @@ type keptCapture struct {
 	earlierTries int
 	// store is nil for a file, which is a copy already.
 	store *capture.Store
+	// jvm is nil for a heap dump. flaws are those of the moment itself, which qualify every answer.
+	jvm   *View
+	flaws heap.Caveats
+	// latest is the index that was last asked for, or nil.
+	latest *heap.Index
 }
 
 func (c *keptCapture) serves(want Want) bool {
-	if c == nil || want.InStop != nil || c.store != nil && want.MemoryPerByte > c.want.MemoryPerByte {
+	if c == nil || c.store != nil && want.MemoryPerByte > c.want.MemoryPerByte {
 		return false
 	}
 	return c.want.needsWeakRoots(c.collector) || !want.needsWeakRoots(c.collector)
@@ -59,25 +65,66 @@ func Analyse[T any](ctx context.Context, s *Session, want Want, analyse func(*he
 		}
 		return err
 	}
-	if c := s.kept; c.serves(want) {
-		*c.view.Caveats = heap.Caveats{}
-		if err = run(c); err == nil {
-			s.accept(c.view.Caveats)
+	if !s.IsLive() {
+		if err = s.captureFile(ctx, want); err == nil {
+			err = s.reuse(want, run)
 		}
-		if !errors.Is(err, heap.ErrUnsettled) || !s.IsLive() {
+		return result, err
+	}
+	if want.InStop == nil && s.kept.serves(want) {
+		if err = s.reuse(want, run); !errors.Is(err, heap.ErrUnsettled) {
 			return result, err
 		}
 	}
-	if s.dump != nil {
-		err = s.captureDump(ctx, want, run)
-	} else {
-		err = s.capture(ctx, want, run)
-	}
+	err = s.capture(ctx, want, run)
 	return result, err
 }
 
-// Forget frees the capture, so that the next Analyse sees the JVM as it is then.
+// reuse runs a job on the kept capture, which outlasts any failure of it.
+func (s *Session) reuse(want Want, run func(*keptCapture) error) error {
+	c := s.kept
+	*c.view.Caveats = copyOf(&c.flaws)
+	if want.InStop != nil && c.jvm != nil {
+		// The job may point its view at another target.
+		if err := want.InStop(new(*c.jvm)); err != nil {
+			return err
+		}
+	}
+	err := run(c)
+	if err == nil {
+		s.accept(c.view.Caveats)
+	}
+	return err
+}
+
+func copyOf(c *heap.Caveats) heap.Caveats {
+	return heap.Caveats{Partial: c.Partial, Warnings: slices.Clip(c.Warnings), Notes: slices.Clip(c.Notes)}
+}
+
+// captureFile keeps a capture of a file, unless the one that is kept will do.
+func (s *Session) captureFile(ctx context.Context, want Want) error {
+	if s.kept.serves(want) || s.kept != nil && s.options.ManyQuestions {
+		return nil
+	}
+	if s.options.ManyQuestions {
+		want.MemoryPerByte = max(want.MemoryPerByte, heap.DominatorsPerByte)
+	}
+	if want.InStop = nil; s.dump != nil {
+		return s.captureDump(ctx, want)
+	}
+	return s.capture(ctx, want, func(*keptCapture) error { return nil })
+}
+
+// Forget frees the capture, so that the next Analyse sees the JVM as it is then. With ManyQuestions,
+// that of a file stays: the next would be the same.
 func (s *Session) Forget() error {
+	if s.options.ManyQuestions && !s.IsLive() {
+		return nil
+	}
+	return s.dropCapture()
+}
+
+func (s *Session) dropCapture() error {
 	c := s.kept
 	if s.kept = nil; c == nil || c.store == nil {
 		return nil
@@ -149,6 +196,7 @@ func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*gc.Frozen, error) {
 func (c *keptCapture) open(v *View, frozen *gc.Frozen, archived *hotspot.VM) (err error) {
 	c.graph, err = frozen.Graph(archived)
 	c.view, c.collector, c.gaps, c.earlierTries = &v.HeapView, v.VM.Collector, frozen.Roots.Gaps, v.earlierTries
+	c.jvm, c.flaws = v, copyOf(v.Caveats)
 	return err
 }
 
@@ -179,5 +227,6 @@ func (c *keptCapture) index(ctx context.Context, scope heap.Scope) (*heap.Index,
 	for _, gap := range c.gaps {
 		v.Incomplete(gap + ": what only they reach is left out")
 	}
+	c.latest = ix
 	return ix, nil
 }

@@ -58,13 +58,13 @@ func (s *Session) DumpGaps() []string {
 func (s *Session) dumpView(ctx context.Context) *HeapView {
 	h := s.dump.NewHeap()
 	census := func(options heap.CensusOptions) (heap.Census, error) { return s.dump.Census(ctx, options) }
-	return &HeapView{Heap: h, Caveats: h.Caveats, LastTry: true, Census: census}
+	return &HeapView{Heap: h, Caveats: h.Caveats, LastTry: true, Census: census, known: s.knownObjects()}
 }
 
 // captureDump puts the objects together in memory, or in a file if memory is short.
-func (s *Session) captureDump(ctx context.Context, want Want, run func(*keptCapture) error) error {
+func (s *Session) captureDump(ctx context.Context, want Want) error {
 	used, err := s.dump.Used(ctx)
-	if err = errors.Join(err, s.Forget()); err != nil {
+	if err = errors.Join(err, s.dropCapture()); err != nil {
 		return err
 	}
 	size := target.TotalSize(used)
@@ -79,12 +79,9 @@ func (s *Session) captureDump(ctx context.Context, want Want, run func(*keptCapt
 	if err = cmp.Or(heap.GaveUp(ctx), err); err == nil {
 		c.graph, err = s.dump.Graph(ctx, c.view.Heap, copied)
 	}
-	if err == nil {
-		err = run(c)
-	}
 	if err != nil {
-		return errors.Join(err, s.Forget())
+		return errors.Join(err, s.dropCapture())
 	}
-	s.accept(c.view.Caveats)
+	c.flaws = copyOf(c.view.Caveats)
 	return nil
 }

@@ -22,15 +22,27 @@ import (
 // The JVM is stopped only while its memory is copied. expect, if set, is told about the most
 // that will be written, before the first stop, and may refuse.
 func (s *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.Size) error) (written int64, err error) {
+	if s.frozen != nil {
+		return s.writeFrozen(w, expect)
+	}
+	err = s.shoot(ctx, CopyJob{}, expect, func(image *corefile.Image, _ *View) (err error) {
+		written, err = image.WriteTo(w)
+		return err
+	})
+	return written, err
+}
+
+// shoot fills in a job that copies the JVM's state, and runs use on the image once that has proved sound.
+func (s *Session) shoot(ctx context.Context, job CopyJob, expect func(target.Size) error, use func(*corefile.Image, *View) error) (err error) {
 	if s.dump != nil {
-		return 0, errOnlyObjects
+		return errOnlyObjects
 	}
 	if s.image != nil && s.image.CutOff > 0 {
-		return 0, errors.New("a snapshot cannot be made from a file that is cut short")
+		return errors.New("a snapshot cannot be made from a file that is cut short")
 	}
 	shot := &snapshotter{jvm: s}
 	if shot.files, err = snapshot.ChooseFiles(s.source(), s.vm.Tables.Library.First); err != nil {
-		return 0, err
+		return err
 	}
 	defer shot.files.Close()
 	if s.image != nil {
@@ -43,26 +55,22 @@ func (s *Session) Snapshot(ctx context.Context, w io.Writer, expect func(target.
 	running := s.view(s.source())
 	used, _ := running.GC.Used()
 	if err := shot.makePlan(running, used); err != nil {
-		return 0, err
+		return err
 	}
 	if expect != nil {
 		if err := expect(shot.plan.Size()); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	err = s.Copy(ctx, CopyJob{
-		Need:   WholeHeap,
-		Size:   target.TotalSize(shot.plan.Copy),
-		Gather: shot.gather,
-		Analyse: func(v *View) error {
-			image, err := shot.finish(ctx, v)
-			if err == nil {
-				written, err = image.WriteTo(w)
-			}
+	job.Need, job.Size, job.Gather = WholeHeap, target.TotalSize(shot.plan.Copy), shot.gather
+	job.Analyse = func(v *View) error {
+		image, err := shot.finish(ctx, v)
+		if err != nil {
 			return err
-		},
-	})
-	return written, err
+		}
+		return use(image, v)
+	}
+	return s.Copy(ctx, job)
 }
 
 type snapshotter struct {

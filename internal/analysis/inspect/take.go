@@ -26,6 +26,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (*Value, error) {
 
 // Read reads the value from one moment of a heap.
 func (q Query) Read(v *attach.HeapView) (*Value, error) {
+	q.Expr.Proved = v.IsKnownObject(q.Expr.Address)
 	top, err := q.Expr.Eval(v.Heap, q.Loader)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,66 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/format/corefile"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// frozenCopy holds the bytes of a snapshot that was never written.
+type frozenCopy struct {
+	store *capture.Store
+	// flaws came to light while it was taken.
+	flaws heap.Caveats
+}
+
+// Freeze ties the session to one moment. A JVM that runs is stopped as for a Snapshot, and never read again:
+// from then on the session is that of the snapshot's file. Freeze returns the report of the stop, and begins a new one.
+func (s *Session) Freeze(ctx context.Context) (Report, error) {
+	if !s.IsLive() {
+		s.standing = s.report
+		return Report{Complete: true}, nil
+	}
+	var image *corefile.Image
+	frozen := &frozenCopy{}
+	job := CopyJob{MemoryPerByte: heap.DominatorsPerByte, keep: func(store *capture.Store) { frozen.store = store }}
+	err := s.shoot(ctx, job, nil, func(taken *corefile.Image, v *View) error {
+		image, frozen.flaws = taken, copyOf(v.Caveats)
+		return nil
+	})
+	report := s.Report()
+	if err != nil {
+		return report, err
+	}
+	vm, err := openVM(image)
+	if err != nil {
+		return report, errors.Join(err, frozen.store.Close())
+	}
+	err = s.Close()
+	*s = Session{options: s.options, frozen: frozen, image: image, vm: vm, report: Report{Complete: true}}
+	s.vouch()
+	s.standing = s.report
+	return report, err
+}
+
+// NextQuestion has the Report of a frozen session drop what earlier calls have added, and replaces Options.TempDir.
+func (s *Session) NextQuestion(tempDir string) { s.report, s.options.TempDir = s.standing, tempDir }
+
+// writeFrozen is Snapshot with no second copy.
+func (s *Session) writeFrozen(w io.Writer, expect func(target.Size) error) (int64, error) {
+	var size target.Size
+	for _, segment := range s.image.Segments {
+		size += target.Size(len(segment.Data))
+	}
+	if expect != nil {
+		if err := expect(size); err != nil {
+			return 0, err
+		}
+	}
+	s.accept(&s.frozen.flaws)
+	return s.image.WriteTo(w)
+}
