@@ -32,6 +32,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{instancesCommand, aboutObjects},
 		{retainedCommand, aboutHeap},
 		{pathCommand, aboutHeap},
+		{referrersCommand, aboutHeap},
 		{footprintCommand, aboutHeap},
 		{duplicatesCommand, aboutHeap},
 		{diffCommand, aboutHeap},

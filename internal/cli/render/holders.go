@@ -112,7 +112,7 @@ func Footprint(p *Page, f holders.Footprint) {
 func Paths(p *Page, result holders.Paths) {
 	if result.Class == "" {
 		if result.Reachability == holders.Unreachable {
-			p.Linef("Nothing reaches %s: it is garbage that has not been collected yet", result.Expr)
+			garbage(p, result.Expr)
 			return
 		}
 		rootPath(p, "From", result.Path)
@@ -129,6 +129,10 @@ func Paths(p *Page, result holders.Paths) {
 		p.Linef("%s on other paths", counted(result.Unlisted, "instance", "instances"))
 	}
 	p.LeftOut(result.LeftOut, "paths")
+}
+
+func garbage(p *Page, object string) {
+	p.Linef("Nothing reaches %s: it is garbage that has not been collected yet", object)
 }
 
 var weakerPaths = map[holders.Reachability]string{

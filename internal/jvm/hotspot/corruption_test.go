@@ -188,7 +188,7 @@ func analyse(v *attach.View) error {
 	texts, _ := holders.ParseSubject("java.lang.String")
 	maps, _ := classname.Parse("java.util.Map")
 	var moment dump.Moment
-	var errs [10]error
+	var errs [11]error
 	_, errs[0] = holders.TreeOf(ctx, ix, holders.Query{}, holders.Limits{Depth: 4, Width: 10})
 	_, errs[1] = holders.FootprintIn(ctx, ix, holders.Query{Object: &values}, 0)
 	_, errs[2] = holders.PathsIn(ctx, ix, object, holders.Query{}, 0)
@@ -200,6 +200,7 @@ func analyse(v *attach.View) error {
 	classes, _ := ix.Classes()
 	moment.Resolved, errs[8] = v.VM.ResolvedReferences(classes)
 	_, errs[9] = dump.Write(ctx, ix, moment, io.Discard, dump.Options{})
+	_, errs[10] = holders.ReferrersIn(ctx, ix, holders.Query{Object: &values}, holders.ReferrerLimits{Examples: 3})
 	return errors.Join(errs[:]...)
 }
 

@@ -194,6 +194,7 @@ func TestWhatCannotBeRightAboutFlatValuesIsRefused(t *testing.T) {
 		"estimate":          "cannot predict",
 		"layout Flattened$Holder --as=-XX:-UseCompressedOops": "cannot predict",
 		"footprint Flattened.holder.tag":                      "is a flat value, not an object",
+		"referrers Flattened.holder.tag":                      "is a flat value, not an object",
 		"path Flattened.points[0]":                            "is a flat value, not an object",
 	} {
 		r := jvmtest.Run(t, append(strings.Fields(command), vm.Target())...)

@@ -67,13 +67,16 @@ func checkInspects(t *testing.T, vm *jvmtest.JVM, expr, address string) {
 
 const heldSessions = 20_000
 
-func startHolders(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) *jvmtest.JVM {
-	// Nothing collects, so addresses hold and the weak referent stays.
-	flags := []string{"-Xint", "-Xms512m", "-Xmx512m", "-Xmn128m"}
+// uncollected returns flags under which nothing collects, so that addresses hold and weak referents stay.
+func uncollected(gc jvmtest.Collector) []string {
 	if gc == jvmtest.ZGC || gc == jvmtest.GenZGC {
-		flags = []string{"-Xint", "-Xms32m", "-Xmx1g", "-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive"}
+		return []string{"-Xint", "-Xms32m", "-Xmx1g", "-XX:+UnlockDiagnosticVMOptions", "-XX:-ZProactive"}
 	}
-	return jdk.Start(t, jvmtest.Fixture{Class: "Holders", Flags: jdk.Flags(gc, flags...)})
+	return []string{"-Xint", "-Xms512m", "-Xmx512m", "-Xmn128m"}
+}
+
+func startHolders(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) *jvmtest.JVM {
+	return jdk.Start(t, jvmtest.Fixture{Class: "Holders", Flags: jdk.Flags(gc, uncollected(gc)...)})
 }
 
 func TestHoldersOfKnownSize(t *testing.T) {

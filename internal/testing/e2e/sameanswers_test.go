@@ -30,6 +30,7 @@ var readingCommands = []struct {
 	{line: "duplicates"},
 	{line: "retained --top 5 --depth 2"},
 	{line: "path Still$Item"},
+	{line: "referrers Still$Item.class"},
 	{line: "footprint Still.ITEMS"},
 	{line: "estimate --top 5"},
 	{line: "stack", varying: []string{"time", "usage", "crash"}},

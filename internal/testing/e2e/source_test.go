@@ -35,7 +35,8 @@ func TestJSONNamesHostAndPID(t *testing.T) {
 	}
 	check(t, vm.PID,
 		"compressed-refs PID", "layout String PID", "inspect System.out PID", "histo PID", "instances Thread PID", "retained PID",
-		"path System.out PID", "footprint System.out PID", "duplicates PID", "estimate PID", "report PID -o DIR/html", "stack PID",
+		"path System.out PID", "referrers System.out PID", "footprint System.out PID",
+		"duplicates PID", "estimate PID", "report PID -o DIR/html", "stack PID",
 		"profile PID --duration 50ms -o DIR/profile", "probes PID", "snapshot PID -o DIR/snap", "info DIR/snap", "diff DIR/snap PID",
 		"dump PID -o /dev/null", "flags PID", "props PID", "counters PID", "classes Idle PID", "loaders PID", "vmstructs Klass PID", "doctor PID",
 		// These fail.

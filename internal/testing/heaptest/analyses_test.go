@@ -44,6 +44,9 @@ var analyses = []analysis{
 		subject, _ := holders.ParseSubject(object.String())
 		return text(holders.PathsIn(ctx, ix, subject, holders.Query{}, 0))
 	}, true},
+	{"referrers", func(ctx context.Context, ix *heap.Index, object target.Address) (string, error) {
+		return text(holders.ReferrersIn(ctx, ix, holders.Query{Object: &expr.Expr{Address: object, HasAddress: true}}, holders.ReferrerLimits{}))
+	}, true},
 	{"merged paths", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
 		subject, _ := holders.ParseSubject(heaptest.RandomNode)
 		return text(holders.PathsIn(ctx, ix, subject, holders.Query{}, 0))
