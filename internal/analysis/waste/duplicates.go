@@ -3,7 +3,6 @@ package waste
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -61,139 +60,121 @@ const (
 
 func addressIn(key uint64) target.Address { return target.Address(key & wordMask << wordShift) }
 
-type duplicateSearch struct {
-	*search
-	plans []valuePlan
-	// seed is random, so that the heap's owner cannot choose values that collide.
-	seed  maphash.Seed
-	table []slot
-}
-
-func (s *search) findDuplicates(ctx context.Context, r *Result) (err error) {
-	d := &duplicateSearch{search: s, plans: make([]valuePlan, len(s.index.Tallies())), seed: maphash.MakeSeed()}
-	var candidates [boxValue + 1]int
-	for i, tally := range s.index.Tallies() {
-		if tally.Instances == 0 {
-			continue
-		}
-		if d.plans[i], err = planValues(tally.Class, s.index.Format); err != nil {
-			return err
-		}
-		candidates[d.plans[i].kind] += int(tally.Instances)
-	}
-	limit := max(smallestLimit, int(r.ReachableBytes/heapPerTableByte/slotSize))
-	d.table = make([]slot, min(limit, slotsFor(slices.Max(candidates[stringValue:]))))
-
-	// Strings go first, to claim their arrays.
-	if r.Strings, err = d.find(ctx, stringValue, candidates[stringValue]); err != nil {
-		return err
-	}
-	for i := range s.claimed {
-		candidates[arrayValue] -= bits.OnesCount64(s.claimed[i].Load())
-	}
-	if r.Arrays, err = d.find(ctx, arrayValue, candidates[arrayValue]); err != nil {
-		return err
-	}
-	r.Boxes, err = d.find(ctx, boxValue, candidates[boxValue])
-	return err
-}
-
 // slotsFor leaves a quarter of the table free.
 func slotsFor(values int) int { return values + values/3 + 1 }
 
-func (d *duplicateSearch) find(ctx context.Context, kind valueKind, candidates int) (found Duplicates, err error) {
-	table := d.table[:min(len(d.table), slotsFor(candidates))]
-	rounds := uint64((slotsFor(candidates) + len(table) - 1) / len(table))
-	for round := range rounds {
-		err := d.inParts(ctx, func(part heap.Part) {
-			var v value
-			number := d.numbers.First(part) - 1
-			for n := range d.index.Objects(part) {
-				number++
-				if d.plans[n.Class.Number()].kind != kind || kind == arrayValue && d.isClaimed(number) || !d.read(n, &v) {
-					continue
-				}
-				// The product's upper half picks the round, and its lower half is still evenly spread.
-				if its, hash := bits.Mul64(maphash.Bytes(d.seed, v.data), rounds); its == round {
-					d.insert(table, hash, n.Address, &v)
-				}
-			}
-		})
-		if err != nil {
-			return found, err
-		}
-		d.drain(table, &found)
-	}
-	d.trim(&found)
-	for i := range found.Groups {
-		d.describe(&found.Groups[i])
-	}
-	return found, nil
+// copies is what a core has yet to add to a slot. Without it, all cores would fight over the counters of a common value.
+type copies struct {
+	of              *slot
+	surplus, arrays uint32
 }
 
-func (d *duplicateSearch) insert(table []slot, hash uint64, a target.Address, v *value) {
+const pendingSlots = 1 << 12
+
+func (c *copies) flush() {
+	if c.of != nil {
+		c.of.surplus.Add(c.surplus)
+		c.of.arrays.Add(c.arrays)
+	}
+	*c = copies{}
+}
+
+func (w *worker) insert(table []slot, hash uint64, a target.Address, v *value) {
 	// The hash's upper bits pick the slot, and those in its middle are the tag.
 	const tagFrom = 8
 	key := hash>>tagFrom<<tagShift | uint64(a)>>wordShift
-	i, _ := bits.Mul64(hash, uint64(len(table)))
-	for {
+	var arrays uint32
+	if v.array != 0 && w.claim(v.array) {
+		arrays = 1
+		w.arrays++
+	}
+	for i, _ := bits.Mul64(hash, uint64(len(table))); ; {
 		s := &table[i]
 		if s.key.Load() == 0 && s.key.CompareAndSwap(0, key) {
-			break
+			s.arrays.Add(arrays)
+			return
 		}
-		if held := s.key.Load(); held>>tagShift == key>>tagShift && d.holds(addressIn(held), v) {
-			s.surplus.Add(1)
+		if held := s.key.Load(); held>>tagShift == key>>tagShift && w.holds(addressIn(held), v) {
 			// Keeping the lowest address makes the result the same in every run.
 			for key < held && !s.key.CompareAndSwap(held, key) {
 				held = s.key.Load()
 			}
-			break
+			c := &w.pending[i%pendingSlots]
+			if c.of != s {
+				c.flush()
+			}
+			c.of, c.surplus, c.arrays = s, c.surplus+1, c.arrays+arrays
+			return
 		}
 		if i++; i == uint64(len(table)) {
 			i = 0
 		}
 	}
-	if v.array != 0 && d.claim(v.array) {
-		table[i].arrays.Add(1)
-	}
 }
 
-func (d *duplicateSearch) holds(a target.Address, v *value) bool {
+func (s *search) holds(a target.Address, v *value) bool {
 	var other value
-	n, found := d.index.Object(a)
-	return found && d.read(n, &other) && v.equals(&other)
+	n, found := s.index.Object(a)
+	return found && s.read(n, &other) && v.equals(&other)
 }
 
-// drain adds the table's groups to found, and empties it.
-func (d *duplicateSearch) drain(table []slot, found *Duplicates) {
-	var v value
-	for i := range table {
-		surplus := table[i].surplus.Load()
-		if surplus == 0 {
-			continue
-		}
-		n, _ := d.index.Object(addressIn(table[i].key.Load()))
-		d.read(n, &v)
-		surplusArrays := max(1, table[i].arrays.Load()) - 1
-		g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}
-		found.Surplus += int64(surplus)
-		found.WastedBytes += g.WastedBytes
-		// Once some have been cut, the first top groups are in order, and the last of them is the one to beat.
-		if found.LeftOut > 0 && byWaste(g, found.Groups[d.top-1]) > 0 {
-			found.LeftOut++
-		} else if found.Groups = append(found.Groups, g); len(found.Groups) >= 2*d.top {
-			d.trim(found)
+// drain moves the table's groups to the workers, and empties it.
+func (s *search) drain(ctx context.Context, table []slot) error {
+	for _, w := range s.workers {
+		for i := range w.pending {
+			w.pending[i].flush()
 		}
 	}
-	clear(table)
+	const step = 1 << 16
+	return heap.Each(ctx, (len(table)+step-1)/step, func(core, task int) {
+		for i := task * step; i < min((task+1)*step, len(table)); i++ {
+			if table[i].surplus.Load() != 0 {
+				s.workers[core].addGroup(&table[i])
+			}
+			// A page of the table that has never been written to takes no memory.
+			if table[i].key.Load() != 0 {
+				table[i] = slot{}
+			}
+		}
+	})
+}
+
+func (w *worker) addGroup(s *slot) {
+	var v value
+	n, _ := w.index.Object(addressIn(s.key.Load()))
+	w.read(n, &v)
+	found, surplus, surplusArrays := &w.found[w.plans[v.class].kind], s.surplus.Load(), max(1, s.arrays.Load())-1
+	g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}
+	found.Surplus += int64(surplus)
+	found.WastedBytes += g.WastedBytes
+	// Once some have been cut, the first top groups are in order, and the last of them is the one to beat.
+	if found.LeftOut > 0 && byWaste(g, found.Groups[w.top-1]) > 0 {
+		found.LeftOut++
+	} else if found.Groups = append(found.Groups, g); len(found.Groups) >= 2*w.top {
+		w.trim(found)
+	}
+}
+
+// duplicates puts together what the workers have found of one kind.
+func (s *search) duplicates(kind valueKind) (all Duplicates) {
+	for _, w := range s.workers {
+		found := &w.found[kind]
+		all.WastedBytes, all.Surplus, all.LeftOut = all.WastedBytes+found.WastedBytes, all.Surplus+found.Surplus, all.LeftOut+found.LeftOut
+		all.Groups = append(all.Groups, found.Groups...)
+	}
+	s.trim(&all)
+	for i := range all.Groups {
+		s.describe(&all.Groups[i])
+	}
+	return all
 }
 
 func byWaste(a, b Group) int {
 	return cmp.Or(cmp.Compare(b.WastedBytes, a.WastedBytes), cmp.Compare(a.Address, b.Address))
 }
 
-func (d *duplicateSearch) trim(found *Duplicates) {
+func (s *search) trim(found *Duplicates) {
 	slices.SortFunc(found.Groups, byWaste)
-	kept := min(len(found.Groups), d.top)
+	kept := min(len(found.Groups), s.top)
 	found.Groups, found.LeftOut = found.Groups[:kept], found.LeftOut+len(found.Groups)-kept
 }

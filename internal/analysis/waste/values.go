@@ -58,8 +58,8 @@ func (v *value) equals(other *value) bool {
 }
 
 // read fills in v. It fails for a String that has no array yet.
-func (d *duplicateSearch) read(n heap.Object, v *value) bool {
-	plan := &d.plans[n.Class.Number()]
+func (s *search) read(n heap.Object, v *value) bool {
+	plan := &s.plans[n.Class.Number()]
 	*v = value{class: n.Class.Number()}
 	if plan.kind == boxValue {
 		v.data = n.Bytes()[plan.at:][:plan.width]
@@ -67,13 +67,13 @@ func (d *duplicateSearch) read(n heap.Object, v *value) bool {
 	}
 	start, count := 0, n.Length
 	if plan.kind == stringValue {
-		array, found := d.index.Through(n, plan.at)
-		if !found || d.plans[array.Class.Number()].kind != arrayValue {
+		array, found := s.index.Through(n, plan.at)
+		if !found || s.plans[array.Class.Number()].kind != arrayValue {
 			return false
 		}
 		v.latin1, v.array, v.arraySize = plan.text.Coder != 0 && n.Bytes()[plan.text.Coder] == heap.Latin1Coder, array.Address, array.Size
 		start, count = plan.text.Part(n, array.Length)
-		n, plan = array, &d.plans[array.Class.Number()]
+		n, plan = array, &s.plans[array.Class.Number()]
 	}
 	v.data = n.Bytes()[plan.at+target.Size(start)*plan.width:][:target.Size(count)*plan.width]
 	return true
@@ -86,12 +86,12 @@ const (
 )
 
 // describe fills in a group's class and the start of its value.
-func (d *duplicateSearch) describe(g *Group) {
-	n, _ := d.index.Object(g.Address)
+func (s *search) describe(g *Group) {
+	n, _ := s.index.Object(g.Address)
 	var v value
-	d.read(n, &v)
+	s.read(n, &v)
 	g.Class, g.SourceName = n.Class.Name, n.Class.SourceName()
-	switch plan := d.plans[v.class]; plan.kind {
+	switch plan := &s.plans[v.class]; plan.kind {
 	case stringValue:
 		g.Value, g.Length = heap.Chars{Data: v.data, Latin1: v.latin1}.Text(shownCharacters)
 		g.Cut = g.Length > shownCharacters

@@ -2,14 +2,14 @@
 package waste
 
 import (
-	"cmp"
 	"context"
-	"runtime"
+	"hash/maphash"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/sys/workers"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -40,18 +40,49 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 	if top == 0 || top > MaxGroups {
 		top = MaxGroups
 	}
-	s := &search{index: objects, top: top}
+	s := &search{index: objects, top: top, seed: maphash.MakeSeed(), claimed: make([]atomic.Uint64, objects.Len()/64+1)}
 	if s.numbers, err = objects.Numbering(); err != nil {
 		return r, err
 	}
-	s.claimed = make([]atomic.Uint64, objects.Len()/64+1)
-	r.ReachableBytes = objects.Total().Bytes
-	if err := s.findDuplicates(ctx, &r); err != nil {
+	values, err := s.planClasses()
+	if err != nil {
 		return r, err
 	}
-	r.Collections, err = s.findCollections(ctx)
+	r.ReachableBytes = objects.Total().Bytes
+	limit := max(smallestLimit, int(r.ReachableBytes/heapPerTableByte/slotSize))
+	table := make([]slot, min(limit, slotsFor(max(values[owners], values[owned]))))
+	for range heap.Cores() {
+		s.workers = append(s.workers, &worker{search: s, slack: make([][len(problems)]Slack, len(s.collections))})
+	}
+	if err := s.run(ctx, owners, table, values[owners]); err != nil {
+		return r, err
+	}
+	if err := s.run(ctx, owned, table, values[owned]-s.claimedArrays()); err != nil {
+		return r, err
+	}
+	r.Strings, r.Arrays, r.Boxes, r.Collections = s.duplicates(stringValue), s.duplicates(arrayValue), s.duplicates(boxValue), s.allSlack()
 	r.WastedBytes = r.Strings.WastedBytes + r.Arrays.WastedBytes + r.Boxes.WastedBytes + r.Collections.WastedBytes
-	return r, err
+	return r, nil
+}
+
+// pass says when the objects of a class are looked at.
+type pass uint8
+
+const (
+	never pass = iota
+	// owners go first, to claim what is counted as part of them: a String its array, and a set its map. Boxes go with them.
+	owners
+	// owned is the arrays and the other collections, unless they have been claimed.
+	owned
+)
+
+// plan is what is done with the objects of one class.
+type plan struct {
+	pass pass
+	valuePlan
+	// layout is nil for what is no collection. Otherwise collection indexes search.collections.
+	layout     *collections.Layout
+	collection int
 }
 
 // search is what the passes over one index share.
@@ -59,8 +90,95 @@ type search struct {
 	index   *heap.Index
 	numbers *heap.Numbering
 	top     int
-	// claimed has a bit, by object number, for what is counted as part of its owner: a String's array, a set's map.
+	// plans is indexed by class number.
+	plans       []plan
+	collections []*heap.Class
+	// seed is random, so that the heap's owner cannot choose values that collide.
+	seed maphash.Seed
+	// claimed has a bit, by object number, for what is counted as part of its owner.
 	claimed []atomic.Uint64
+	workers []*worker
+}
+
+// worker is what one core has found.
+type worker struct {
+	*search
+	pending [pendingSlots]copies
+	found   [boxValue + 1]Duplicates
+	// arrays counts those that it has claimed.
+	arrays int
+	// slack is indexed as search.collections is.
+	slack [][len(problems)]Slack
+}
+
+// planClasses returns how many objects have a value, in each pass.
+func (s *search) planClasses() (values [owned + 1]int, err error) {
+	s.plans = make([]plan, len(s.index.Tallies()))
+	for i, tally := range s.index.Tallies() {
+		if tally.Instances == 0 {
+			continue
+		}
+		p := &s.plans[i]
+		if p.valuePlan, err = planValues(tally.Class, s.index.Format); err != nil {
+			return values, err
+		}
+		if p.layout, err = collections.LayoutOf(tally.Class); err != nil {
+			return values, err
+		}
+		switch {
+		case p.kind == arrayValue, p.layout != nil && p.layout.Inner == 0:
+			p.pass = owned
+		case p.kind != noValue, p.layout != nil:
+			p.pass = owners
+		}
+		if p.layout != nil {
+			p.collection, s.collections = len(s.collections), append(s.collections, tally.Class)
+		} else {
+			values[p.pass] += int(tally.Instances)
+		}
+	}
+	return values, nil
+}
+
+// run makes a pass, in several rounds if its values do not fit in the table together.
+func (s *search) run(ctx context.Context, which pass, table []slot, values int) error {
+	table = table[:min(len(table), slotsFor(values))]
+	rounds := uint64((slotsFor(values) + len(table) - 1) / len(table))
+	for round := range rounds {
+		err := s.index.EachPart(ctx, func(core int, part heap.Part) {
+			var v value
+			w, number := s.workers[core], s.numbers.First(part)-1
+			for n := range s.index.Objects(part) {
+				number++
+				switch p := &s.plans[n.Class.Number()]; {
+				case p.pass != which, which == owned && s.isClaimed(number):
+				case p.layout != nil:
+					if round == 0 {
+						w.addCollection(n)
+					}
+				case s.read(n, &v):
+					// The product's upper half picks the round, and its lower half is still evenly spread.
+					if its, hash := bits.Mul64(maphash.Bytes(s.seed, v.data), rounds); its == round {
+						w.insert(table, hash, n.Address, &v)
+					}
+				}
+			}
+		})
+		if err == nil {
+			err = s.drain(ctx, table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) claimedArrays() (n int) {
+	for _, w := range s.workers {
+		n += w.arrays
+	}
+	return n
 }
 
 // claim reports whether the caller is the first to claim an object of the index.
@@ -72,18 +190,4 @@ func (s *search) claim(a target.Address) bool {
 
 func (s *search) isClaimed(number int32) bool {
 	return s.claimed[number/64].Load()&(1<<(number%64)) != 0
-}
-
-// inParts calls visit with each part of the heap, on every core.
-func (s *search) inParts(ctx context.Context, visit func(heap.Part)) error {
-	const partSize = 4 << 20
-	parts := s.index.Parts(partSize)
-	var next atomic.Int64
-	err := workers.Run(ctx, runtime.GOMAXPROCS(0), func(ctx context.Context, _ int) error {
-		for i := next.Add(1) - 1; i < int64(len(parts)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-			visit(parts[i])
-		}
-		return nil
-	})
-	return cmp.Or(heap.GaveUp(ctx), err)
 }
