@@ -58,28 +58,73 @@ func count(ctx context.Context, model *fieldmodel.Model, objects *heap.Index) ([
 			p.stacks, p.stackWordsAt = map[uint32]int64{}, rule.CountAt
 		}
 	}
-	stage := heap.Watch(ctx)
-	for n := range objects.Objects(objects.Whole()) {
-		if !stage.Step() {
-			return nil, stage.Err()
-		}
-		switch p := populations[n.Class.Number()]; {
-		case p == nil:
-		case p.lengths != nil:
-			p.lengths.periods += int64(n.Length / period)
-			p.lengths.remainders[n.Length%period]++
-		case p.stacks != nil && int(p.stackWordsAt)+4 <= len(n.Bytes()):
-			p.stacks[binary.LittleEndian.Uint32(n.Bytes()[p.stackWordsAt:])]++
-		case p.bare != nil:
-			// That of a primitive type has no class, and an archived one may stand for a class that is not loaded.
-			if c := objects.ClassAt(n.Mirrors()); c != nil && model.Add(c) == nil {
-				p.mirrored = append(p.mirrored, c)
-			} else {
-				p.bare[max(n.Size, p.Class.InstanceSize)-p.Class.InstanceSize]++
-			}
-		}
+	shares := make([]share, heap.Cores())
+	if err := objects.EachPart(ctx, func(core int, part heap.Part) { shares[core].count(objects, part, populations) }); err != nil {
+		return nil, err
+	}
+	for _, s := range shares {
+		s.addTo(populations, objects, model)
 	}
 	return slices.DeleteFunc(populations, func(p *population) bool { return p == nil }), nil
+}
+
+// share is what one core has counted.
+type share struct {
+	// lengths is indexed by class number.
+	lengths []*lengths
+	stacks  map[chunkKind]int64
+	mirrors []heap.Object
+}
+
+type chunkKind struct {
+	class int
+	words uint32
+}
+
+func (s *share) count(objects *heap.Index, part heap.Part, populations []*population) {
+	if s.lengths == nil {
+		s.lengths, s.stacks = make([]*lengths, len(populations)), map[chunkKind]int64{}
+	}
+	for n := range objects.Objects(part) {
+		class := n.Class.Number()
+		switch p := populations[class]; {
+		case p == nil:
+		case p.lengths != nil:
+			if s.lengths[class] == nil {
+				s.lengths[class] = new(lengths)
+			}
+			s.lengths[class].periods += int64(n.Length / period)
+			s.lengths[class].remainders[n.Length%period]++
+		case p.stacks != nil && int(p.stackWordsAt)+4 <= len(n.Bytes()):
+			s.stacks[chunkKind{class, binary.LittleEndian.Uint32(n.Bytes()[p.stackWordsAt:])}]++
+		case p.bare != nil:
+			s.mirrors = append(s.mirrors, n)
+		}
+	}
+}
+
+func (s *share) addTo(populations []*population, objects *heap.Index, model *fieldmodel.Model) {
+	for class, some := range s.lengths {
+		if some == nil {
+			continue
+		}
+		all := populations[class].lengths
+		all.periods += some.periods
+		for length, arrays := range some.remainders {
+			all.remainders[length] += arrays
+		}
+	}
+	for kind, chunks := range s.stacks {
+		populations[kind.class].stacks[kind.words] += chunks
+	}
+	for _, n := range s.mirrors {
+		// That of a primitive type has no class, and an archived one may stand for a class that is not loaded.
+		if p, c := populations[n.Class.Number()], objects.ClassAt(n.Mirrors()); c != nil && model.Add(c) == nil {
+			p.mirrored = append(p.mirrored, c)
+		} else {
+			p.bare[max(n.Size, p.Class.InstanceSize)-p.Class.InstanceSize]++
+		}
+	}
 }
 
 func (p *population) bytesIn(l *fieldmodel.Layouts) (total target.Size) {
