@@ -29,6 +29,8 @@ type dump struct {
 	tables  segments
 	strings map[string]uint64
 
+	// tasks is in the order of the file.
+	tasks   []task
 	objects int64
 	size    target.Size
 }
@@ -63,7 +65,7 @@ type findings struct {
 	// strayMirrors stand for classes that are not loaded, such as some of the CDS archive.
 	strayMirrors           []target.Address
 	virtualThreads, chunks []heap.Object
-	tooLong                []heap.Object
+	large, tooLong         []heap.Object
 }
 
 func (d *dump) survey(ctx context.Context) (all findings, err error) {
@@ -71,33 +73,46 @@ func (d *dump) survey(ctx context.Context) (all findings, err error) {
 	for _, c := range d.classes {
 		mirrors[c.id] = true
 	}
-	err = inOrder(ctx, d.index.Parts(8*partSize), func(part heap.Part, f *findings) {
-		*f = findings{}
-		for n := range d.index.Objects(part) {
-			switch p := &d.plans[n.Class.Number()]; {
-			case n.Mirrors() != 0:
-				if !mirrors[n.Address] {
-					f.strayMirrors = append(f.strayMirrors, n.Address)
-				}
-				continue
-			case p.element != 0 && d.length(n) < n.Length:
-				f.tooLong = append(f.tooLong, n)
-			case p.virtualThread:
-				f.virtualThreads = append(f.virtualThreads, n)
-			case p.chunk:
-				f.chunks = append(f.chunks, n)
-			}
-			f.objects++
-			f.bytes += d.recordSize(n)
-		}
-	}, func(f *findings) error {
+	parts := d.index.Parts(partSize)
+	found := make([]findings, len(parts))
+	err = heap.Each(ctx, len(parts), func(_, i int) { found[i] = d.surveyPart(parts[i], mirrors) })
+	for i, f := range found {
 		all.objects += f.objects
 		all.bytes += f.bytes
 		all.strayMirrors, all.tooLong = append(all.strayMirrors, f.strayMirrors...), append(all.tooLong, f.tooLong...)
 		all.virtualThreads, all.chunks = append(all.virtualThreads, f.virtualThreads...), append(all.chunks, f.chunks...)
-		return nil
-	})
+		d.tasks = append(d.tasks, task{part: parts[i]})
+		for j := range f.large {
+			d.addPieces(&f.large[j])
+		}
+	}
 	return all, err
+}
+
+func (d *dump) surveyPart(part heap.Part, mirrors map[target.Address]bool) (f findings) {
+	for n := range d.index.Objects(part) {
+		p := &d.plans[n.Class.Number()]
+		size := p.recordSize(n.Length)
+		switch {
+		case p.mirror && n.Mirrors() != 0:
+			if !mirrors[n.Address] {
+				f.strayMirrors = append(f.strayMirrors, n.Address)
+			}
+			continue
+		case n.Length > p.maxLength:
+			f.tooLong = append(f.tooLong, n)
+		case p.virtualThread:
+			f.virtualThreads = append(f.virtualThreads, n)
+		case p.chunk:
+			f.chunks = append(f.chunks, n)
+		}
+		if size > largeArray && p.element != 0 {
+			f.large = append(f.large, n)
+		}
+		f.objects++
+		f.bytes += size
+	}
+	return f
 }
 
 // text returns the id of a string, and adds its record on first use.
@@ -114,16 +129,9 @@ func (d *dump) write(ctx context.Context, w io.Writer) error {
 	if _, err := w.Write(append(d.head, d.tables.buffer...)); err != nil {
 		return err
 	}
-	err := inOrder(ctx, d.index.Parts(partSize), d.encode, func(b *batch) error {
-		if _, err := w.Write(b.buffer); err != nil {
-			return err
-		}
-		for _, n := range b.large {
-			if err := d.stream(ctx, w, n); err != nil {
-				return err
-			}
-		}
-		return nil
+	err := inOrder(ctx, d.tasks, d.encode, func(s *segments) error {
+		_, err := w.Write(s.buffer)
+		return err
 	})
 	if err == nil {
 		_, err = w.Write(buffer{}.record(hprof.TagEnd, 0))

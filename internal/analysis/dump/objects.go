@@ -1,9 +1,7 @@
 package dump
 
 import (
-	"context"
 	"encoding/binary"
-	"io"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -19,10 +17,10 @@ type plan struct {
 	// element is 0 unless the class is an array's. Then stride is an element's size in the heap.
 	element      heap.BasicType
 	base, stride int
-	// header and unit are the sizes in the file of a record's start, and of an element or all fields.
-	header, unit         int
-	maxLength            int
-	virtualThread, chunk bool
+	// fixed and unit are the sizes in the file of a record without its elements, and of one element.
+	fixed, unit                  int
+	maxLength                    int
+	mirror, virtualThread, chunk bool
 }
 
 // slot is where a value lies in an object.
@@ -43,14 +41,14 @@ func (d *dump) planFor(c *class) plan {
 	p := plan{id: c.id, element: c.Element}
 	if c.IsArray() {
 		p.base, p.stride = int(c.ArrayBase), int(d.index.Format.SizeOf(c.Element))
-		if p.header, p.unit = primitiveArrayHeader, sizeOf(c.Element); c.Element == heap.Reference {
-			p.header = objectArrayHeader
+		if p.fixed, p.unit = primitiveArrayHeader, sizeOf(c.Element); c.Element == heap.Reference {
+			p.fixed = objectArrayHeader
 		}
-		p.maxLength = (d.SegmentLimit - p.header) / p.unit
+		p.maxLength = (d.SegmentLimit - p.fixed) / p.unit
 		return p
 	}
-	p.header, p.unit = instanceHeader, c.fieldBytes
-	p.virtualThread, p.chunk = c.Name == "java.lang.VirtualThread", c.Name == heap.ChunkClass
+	p.fixed = instanceHeader + c.fieldBytes
+	p.mirror, p.virtualThread, p.chunk = c.Name == heap.MirrorClass, c.Name == "java.lang.VirtualThread", c.Name == heap.ChunkClass
 	for ; c != nil; c = c.super {
 		for _, f := range c.instanceFields {
 			p.fields = append(p.fields, slotOf(f))
@@ -62,38 +60,56 @@ func (d *dump) planFor(c *class) plan {
 // length is how many of an array's elements go into the file.
 func (d *dump) length(n heap.Object) int { return min(n.Length, d.plans[n.Class.Number()].maxLength) }
 
-func (d *dump) recordSize(n heap.Object) int {
-	p := &d.plans[n.Class.Number()]
-	if p.element == 0 {
-		return p.header + p.unit
+// recordSize takes the length of an array, and 0 for an instance.
+func (p *plan) recordSize(length int) int { return p.fixed + p.unit*min(length, p.maxLength) }
+
+// largeArray is the size of a record beyond which an array is a segment of its own.
+const largeArray = 2 * partSize
+
+// task is what a goroutine encodes at a time: a part without its large arrays, or the elements from first up to end of one of those.
+type task struct {
+	part       heap.Part
+	array      *heap.Object
+	first, end int
+}
+
+func (d *dump) addPieces(array *heap.Object) {
+	length, step := d.length(*array), partSize/d.plans[array.Class.Number()].unit
+	for first := 0; first < length; first += step {
+		d.tasks = append(d.tasks, task{array: array, first: first, end: min(first+step, length)})
 	}
-	return p.header + p.unit*d.length(n)
 }
 
-// batch is the encoded objects of a part, and the arrays that are too large to be buffered.
-type batch struct {
-	segments
-	large []heap.Object
+func (d *dump) encode(t task, s *segments) {
+	s.buffer, s.limit = s.buffer[:0], d.SegmentLimit
+	if t.array == nil {
+		d.encodePart(t.part, s)
+		return
+	}
+	p := &d.plans[t.array.Class.Number()]
+	if t.first == 0 {
+		s.buffer = p.arrayHeader(s.record(hprof.TagSegment, p.recordSize(t.array.Length)), t.array.Address, d.length(*t.array))
+	}
+	s.buffer = d.elements(s.buffer, p, t.array.Bytes(), t.first, t.end)
 }
 
-func (d *dump) encode(part heap.Part, b *batch) {
-	b.buffer, b.limit, b.large = b.buffer[:0], d.SegmentLimit, b.large[:0]
+func (d *dump) encodePart(part heap.Part, s *segments) {
 	for n := range d.index.Objects(part) {
-		switch p, size := &d.plans[n.Class.Number()], d.recordSize(n); {
-		case n.Mirrors() != 0:
+		p := &d.plans[n.Class.Number()]
+		switch size := p.recordSize(n.Length); {
+		case p.mirror && n.Mirrors() != 0:
 			// The class's record stands for it.
 		case p.element == 0:
-			b.reserve(size)
-			out := b.u1(hprof.TagInstance).id(n.Address).u4(noTrace).id(p.id).u4(uint32(p.unit))
-			b.buffer = d.values(out, n.Bytes(), p.fields...)
-		case size > 2*partSize:
-			b.large = append(b.large, n)
-		default:
-			b.reserve(size)
-			b.buffer = d.elements(d.arrayHeader(b.buffer, n), n, 0, d.length(n))
+			s.reserve(size)
+			out := s.u1(hprof.TagInstance).id(n.Address).u4(noTrace).id(p.id).u4(uint32(size - instanceHeader))
+			s.buffer = d.values(out, n.Bytes(), p.fields...)
+		case size <= largeArray:
+			s.reserve(size)
+			length := min(n.Length, p.maxLength)
+			s.buffer = d.elements(p.arrayHeader(s.buffer, n.Address, length), p, n.Bytes(), 0, length)
 		}
 	}
-	b.close()
+	s.close()
 }
 
 func (d *dump) values(out buffer, object []byte, slots ...slot) buffer {
@@ -119,18 +135,16 @@ func (d *dump) values(out buffer, object []byte, slots ...slot) buffer {
 	return out
 }
 
-func (d *dump) arrayHeader(out buffer, n heap.Object) buffer {
-	p, length := &d.plans[n.Class.Number()], uint32(d.length(n))
+func (p *plan) arrayHeader(out buffer, a target.Address, length int) buffer {
 	if p.element == heap.Reference {
-		return out.u1(hprof.TagObjectArray).id(n.Address).u4(noTrace).u4(length).id(p.id)
+		return out.u1(hprof.TagObjectArray).id(a).u4(noTrace).u4(uint32(length)).id(p.id)
 	}
-	return out.u1(hprof.TagPrimitiveArray).id(n.Address).u4(noTrace).u4(length).u1(hprof.Types[p.element].Code)
+	return out.u1(hprof.TagPrimitiveArray).id(a).u4(noTrace).u4(uint32(length)).u1(hprof.Types[p.element].Code)
 }
 
 // elements appends an array's elements from first up to end.
-func (d *dump) elements(out buffer, n heap.Object, first, end int) buffer {
-	p := &d.plans[n.Class.Number()]
-	from, size := n.Bytes()[p.base+first*p.stride:p.base+end*p.stride], (end-first)*p.unit
+func (d *dump) elements(out buffer, p *plan, array []byte, first, end int) buffer {
+	from, size := array[p.base+first*p.stride:p.base+end*p.stride], (end-first)*p.unit
 	out = slices.Grow(out, size)[:len(out)+size]
 	to := out[len(out)-size:]
 	switch {
@@ -144,20 +158,4 @@ func (d *dump) elements(out buffer, n heap.Object, first, end int) buffer {
 		hprof.SwapBytes(to, from, p.unit)
 	}
 	return out
-}
-
-// stream writes a large array as a segment of its own, a piece at a time.
-func (d *dump) stream(ctx context.Context, w io.Writer, n heap.Object) error {
-	out := d.arrayHeader(buffer{}.record(hprof.TagSegment, d.recordSize(n)), n)
-	length, step := d.length(n), partSize/d.plans[n.Class.Number()].unit
-	for first := 0; first < length; first, out = first+step, out[:0] {
-		if ctx.Err() != nil {
-			return heap.GaveUp(ctx)
-		}
-		out = d.elements(out, n, first, min(first+step, length))
-		if _, err := w.Write(out); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -18,7 +18,8 @@ import (
 
 const privateMode = 0o600
 
-const bufferSize = 1 << 20
+// bufferSize is small, so that large writes are not copied.
+const bufferSize = 64 << 10
 
 // File is output in the making. End it with Commit or Discard.
 type File struct {
