@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -49,45 +48,30 @@ const noCgroupLimit target.Size = 1 << 60
 
 // cgroupVersion names the files of one version's memory controller.
 type cgroupVersion struct {
-	controller, root string
-	limits           []string
-	usage            string
+	hierarchy
+	limits []string
+	usage  string
 	// These are the keys in memory.stat for the page cache.
 	inactive, active, mapped string
 }
 
 var cgroupVersions = []cgroupVersion{
 	// Past memory.high nothing is killed, but the whole group is throttled, the JVM too.
-	{"", "sys/fs/cgroup", []string{"memory.max", "memory.high"}, "memory.current", "inactive_file", "active_file", "file_mapped"},
-	{"memory", "sys/fs/cgroup/memory", []string{"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file", "total_active_file", "total_mapped_file"},
+	{unified, []string{"memory.max", "memory.high"}, "memory.current", "inactive_file", "active_file", "file_mapped"},
+	{hierarchy{"memory", "sys/fs/cgroup/memory"}, []string{"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file", "total_active_file", "total_mapped_file"},
 }
 
-// groupIn finds this controller's group in the text of /proc/PID/cgroup.
-func (v cgroupVersion) groupIn(groups string) (group string, found bool) {
-	for line := range strings.Lines(groups) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) == 3 && slices.Contains(strings.Split(fields[1], ","), v.controller) {
-			return fields[2], true
-		}
-	}
-	return "", false
-}
-
-// room goes up from a group to the root. In a container that has no cgroup namespace the
-// directories on the way do not exist, and the root is the container's own group.
 func (v cgroupVersion) room(root fs.FS, group string) target.Size {
 	room := ^target.Size(0)
-	for group = path.Clean("/" + group); ; group = path.Dir(group) {
-		dir := path.Join(v.root, group)
+	for dir := range v.upFrom(group) {
+		used := v.used(root, dir)
 		for _, file := range v.limits {
-			if limit, limited := statistic(root, path.Join(dir, file), ""); limited && limit < noCgroupLimit {
-				room = min(room, limit-min(limit, v.used(root, dir)))
+			if limit, limited := statistic(root, path.Join(dir, file), ""); limited {
+				room = min(room, limit-min(limit, used))
 			}
 		}
-		if group == "/" {
-			return room
-		}
 	}
+	return room
 }
 
 func (v cgroupVersion) used(root fs.FS, dir string) target.Size {

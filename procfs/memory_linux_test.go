@@ -34,10 +34,8 @@ func TestFreeMemory(t *testing.T) {
 		"v1, a container that sees the host's path": {files{groups: "4:memory:/docker/abc\n",
 			v1 + "memory.limit_in_bytes": "500\n", v1 + "memory.usage_in_bytes": "200\n"}, 300},
 	} {
-		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemFree:  1 kB\nMemAvailable:   10 kB\n")}}
-		for file, text := range c.files {
-			root[file] = &fstest.MapFile{Data: []byte(text)}
-		}
+		root := filesystemOf(c.files)
+		root["proc/meminfo"] = &fstest.MapFile{Data: []byte("MemFree:  1 kB\nMemAvailable:   10 kB\n")}
 		if got, err := freeMemory(root, nil); got != c.want || err != nil {
 			t.Errorf("%s: %d, %v; want %d", name, got, err, c.want)
 		}

@@ -16,8 +16,9 @@ import (
 // stopGuard releases the JVM if jsa cannot.
 var stopGuard = backstop.Arm
 
-// guardHost keeps jsa within the memory that it may take, and makes it the first to go if the machine runs out.
+// guardHost keeps jsa within the cores and the memory that it may take, and makes it the first to go if the machine runs out.
 func guardHost() {
+	keepToCPUQuota()
 	if ran, code, err := memlimit.Supervise(); err != nil {
 		abort(err)
 	} else if ran {

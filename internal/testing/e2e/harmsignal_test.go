@@ -108,6 +108,16 @@ func TestHarmSignalsToJsaMidStop(t *testing.T) {
 	checkAnswered(t, vm, run.result(t))
 	checkUnharmed(t, vm)
 
+	checkReleasesWhileSuspended(t, vm)
+}
+
+func TestHarmSuspendedOnOneCore(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "1")
+	jdk := jvmtest.Any(t)
+	checkReleasesWhileSuspended(t, jdk.Start(t, arithmetic(jdk, longStop)))
+}
+
+func checkReleasesWhileSuspended(t *testing.T, vm *jvmtest.JVM) {
 	// Nobody continues this jsa. That it ends by itself shows that it released at the limit, before the kill.
 	if r := suspendMidStop(t, vm, "1s").result(t); r.Exit == 0 {
 		checkAnswered(t, vm, r)
