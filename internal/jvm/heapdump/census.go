@@ -2,6 +2,7 @@ package heapdump
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -11,29 +12,24 @@ import (
 // Census counts all objects, garbage included. It reads the file again only to list some, or to measure stack chunks.
 func (d *Dump) Census(ctx context.Context, options heap.CensusOptions) (heap.Census, error) {
 	var census heap.Census
-	listed := map[*class]bool{}
+	// listed is indexed by the address that a class is given.
+	listed := make([]bool, len(d.all)+1)
 	mirror, chunk := d.boot[heap.MirrorClass], d.boot[heap.ChunkClass]
 	for _, c := range d.all {
 		if options.List != nil && (c.count != nil || c == mirror) && options.List(&c.Class) {
-			listed[c] = true
+			listed[c.Address] = true
 		}
 	}
-	var lists [maxWorkers]heap.Extents
+	lists := make([]heap.Extents, heap.Cores())
 	var chunkBytes atomic.Uint64
-	if len(listed) > 0 || chunk != nil && chunk.count != nil {
-		err := inParallel(ctx, len(d.pieces), func(worker, i int) {
-			var wanted recent[class]
+	if slices.Contains(listed, true) || chunk != nil && chunk.count != nil {
+		err := heap.Each(ctx, len(d.pieces), func(worker, i int) {
 			for _, r := range d.objectsIn(d.pieces[i].Span) {
-				c := wanted.find(keyOf(r), func() *class {
-					if c := d.byID[keyOf(r)]; c != nil && (listed[c] || c == chunk) {
-						return c
-					}
-					return &unwanted
-				})
-				if c = fitting(c, r); c != nil && c == chunk {
+				c := d.classOf(r)
+				if c != nil && c == chunk {
 					chunkBytes.Add(uint64(d.sizeOf(r, c)))
 				}
-				if c != nil && listed[c] {
+				if c != nil && listed[c.Address] {
 					lists[worker].Add(heap.Extent{Address: r.ID, Size: d.sizeOf(r, c), Class: &c.Class}, options.ListLimit)
 				}
 			}
@@ -49,7 +45,7 @@ func (d *Dump) Census(ctx context.Context, options heap.CensusOptions) (heap.Cen
 		}
 		for i := 0; c == mirror && i < len(d.byMirror); i++ {
 			of := d.byMirror[i]
-			if tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+of.mirrorSize; listed[c] {
+			if tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+of.mirrorSize; listed[c.Address] {
 				lists[0].Add(heap.Extent{Address: of.mirror, Size: of.mirrorSize, Class: &c.Class}, options.ListLimit)
 			}
 		}
@@ -57,12 +53,9 @@ func (d *Dump) Census(ctx context.Context, options heap.CensusOptions) (heap.Cen
 			census.Classes = append(census.Classes, tally)
 		}
 	}
-	census.Listed = heap.Lowest(lists[:], options.ListLimit)
+	census.Listed = heap.Lowest(lists, options.ListLimit)
 	return census, nil
 }
-
-// unwanted stands for any class whose objects a pass steps over.
-var unwanted class
 
 func (d *Dump) tally(c *class) heap.Tally {
 	tally := heap.Tally{Class: &c.Class}

@@ -52,6 +52,8 @@ type classes struct {
 	// byID is keyed as counts is, and boot by name.
 	byID map[hprof.ID]*class
 	boot map[string]*class
+	// common has some of byID.
+	common byKey[class]
 	// byMirror is in ascending order.
 	byMirror []*class
 	// loaderData numbers the class loaders. The boot loader has the id 0.

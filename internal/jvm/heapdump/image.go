@@ -21,9 +21,16 @@ func (im Image) Read(p []byte, a target.Address) error {
 		return nil
 	}
 	err := d.objectsAround(within, func(r *hprof.Record, c *class, size target.Size) {
-		if c.IsArray() {
-			d.putArray(w, r, c)
-		} else {
+		switch whole := r.ID >= a && r.ID.Add(size) <= within.End; {
+		case whole && c.IsArray():
+			object := p[r.ID-a:][:size]
+			d.putArrayHeader(object, r, c)
+			d.putElements(object[c.ArrayBase:][:r.Length*int(c.sizing.PerUnit)], r.Data, c)
+		case whole:
+			d.putInstance(p[r.ID-a:][:min(size, c.InstanceSize)], r, c)
+		case c.IsArray():
+			d.putPartOfArray(w, r, c)
+		default:
 			w.put(r.ID, min(size, c.InstanceSize), func(object []byte) { d.putInstance(object, r, c) })
 		}
 	})
@@ -114,12 +121,24 @@ func (d *Dump) putInstance(object []byte, r *hprof.Record, c *class) {
 	}
 }
 
-func (d *Dump) putArray(w window, r *hprof.Record, c *class) {
-	header := d.JVM.Format.HeaderSize
-	w.put(r.ID, header+heap.ArrayLengthSize, func(object []byte) {
-		d.putHeader(object, c)
-		binary.LittleEndian.PutUint32(object[header:], uint32(r.Length))
-	})
+func (d *Dump) putArrayHeader(object []byte, r *hprof.Record, c *class) {
+	d.putHeader(object, c)
+	binary.LittleEndian.PutUint32(object[d.JVM.Format.HeaderSize:], uint32(r.Length))
+}
+
+func (d *Dump) putElements(to, from []byte, c *class) {
+	unit := int(c.sizing.PerUnit)
+	if c.Element != heap.Reference {
+		hprof.SwapBytes(to, from, unit)
+		return
+	}
+	for ; len(to) > 0; to, from = to[unit:], from[d.file.IDSize:] {
+		d.putReference(to, d.file.IDIn(from))
+	}
+}
+
+func (d *Dump) putPartOfArray(w window, r *hprof.Record, c *class) {
+	w.put(r.ID, d.JVM.Format.HeaderSize+heap.ArrayLengthSize, func(object []byte) { d.putArrayHeader(object, r, c) })
 	// Only the elements in the window are converted.
 	base, unit, stored := r.ID.Add(c.ArrayBase), int(c.sizing.PerUnit), d.file.SizeOf(c.Element)
 	first := int(max(w.start, base)-base) / unit
@@ -128,14 +147,7 @@ func (d *Dump) putArray(w window, r *hprof.Record, c *class) {
 		return
 	}
 	w.put(base.Add(target.Size(first*unit)), target.Size((end-first)*unit), func(elements []byte) {
-		from := r.Data[first*stored : end*stored]
-		if c.Element != heap.Reference {
-			hprof.SwapBytes(elements, from, unit)
-			return
-		}
-		for i := range end - first {
-			d.putReference(elements[i*unit:], d.file.IDIn(from[i*stored:]))
-		}
+		d.putElements(elements, r.Data[first*stored:end*stored], c)
 	})
 }
 

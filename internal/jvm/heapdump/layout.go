@@ -66,6 +66,7 @@ func (d *Dump) layOut(layouts *fieldmodel.Layouts) error {
 			d.plan(c)
 		}
 	}
+	d.findCommon()
 	if d.JVM.Release < sinceStaticsInMirrors {
 		d.moveMirrors()
 	}
@@ -133,10 +134,23 @@ func (d *Dump) lastStart() (a target.Address) {
 	return a
 }
 
-// classOf returns nil for a record that does not fit its class.
-func (d *Dump) classOf(r *hprof.Record) *class { return fitting(d.byID[keyOf(r)], r) }
+// findCommon gives each place to the class with the most objects.
+func (d *Dump) findCommon() {
+	for key, c := range d.byID {
+		if place := d.common.place(key); c != nil && c.count != nil && (place.value == nil || place.value.count.objects < c.count.objects) {
+			*place = keyed[class]{key, c}
+		}
+	}
+}
 
-func fitting(c *class, r *hprof.Record) *class {
+// classOf returns nil for a record that does not fit its class.
+func (d *Dump) classOf(r *hprof.Record) *class {
+	key := keyOf(r)
+	common := d.common.place(key)
+	c := common.value
+	if common.key != key {
+		c = d.byID[key]
+	}
 	if c == nil || c.count == nil || c.Element != r.Element || r.Length > math.MaxInt32 || r.Tag == hprof.TagInstance && len(r.Data) != c.recordSize {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/target"
@@ -34,7 +36,7 @@ type largeObject struct {
 	record int
 }
 
-const granuleSize = 16 << 10
+const pageSize, granuleSize = 4096, 16 << 10
 
 func (d *Dump) granuleOf(a target.Address) uint32 {
 	return uint32(max(a, d.bounds.Start)/granuleSize - d.bounds.Start/granuleSize)
@@ -61,7 +63,6 @@ type pages struct {
 }
 
 func (p *pages) add(start target.Address, size target.Size) {
-	const pageSize = 4096
 	r := target.Range{Start: start &^ (pageSize - 1), End: target.Address(target.Size(start.Add(size)).AlignUp(pageSize))}
 	if last := len(p.ranges) - 1; last >= 0 && p.ranges[last].Start <= r.Start && r.Start <= p.ranges[last].End {
 		p.ranges[last].End = max(p.ranges[last].End, r.End)
@@ -81,45 +82,38 @@ func (d *Dump) places(ctx context.Context) (_ *places, err error) {
 }
 
 func (d *Dump) placeObjects(ctx context.Context) (*places, error) {
-	var parts [maxWorkers]struct {
+	parts := make([]struct {
 		places
 		pages
-		recent *recent[class]
-	}
-	err := inParallel(ctx, len(d.pieces), func(worker, i int) {
-		part := &parts[worker]
-		if part.recent == nil {
-			part.recent = new(recent[class])
-		}
-		// open is the run that the next record may join. It ends where a later one begins.
-		open, end := run{start: -1}, d.pieces[i].End
-		var last target.Range
+		// Two cores must not write to one cache line.
+		_ cpu.CacheLinePad
+	}, heap.Cores())
+	err := heap.Each(ctx, len(d.pieces), func(core, i int) {
+		part, p := &parts[core], &d.pieces[i]
+		// open is the run that the next stretch may join. It ends where a later one begins.
+		open := run{start: -1}
 		closeRun := func(at int) {
 			if open.start >= 0 {
 				open.length = uint32(min(at-open.start, math.MaxUint32))
 				part.runs = append(part.runs, open)
 			}
 		}
-		for at, r := range d.objectsIn(d.pieces[i].Span) {
-			c := fitting(part.recent.find(keyOf(r), func() *class { return d.byID[keyOf(r)] }), r)
-			if c == nil {
+		for s, r := range d.stretchesIn(p) {
+			var size target.Size
+			if c := d.classOf(r); c != nil {
+				size = d.sizeOf(r, c)
+			} else if s.start == s.last {
 				continue
 			}
-			size := d.sizeOf(r, c)
-			// A mirror can lie only where the objects of the file leave a gap.
-			if r.ID != last.End && (last.Contains(r.ID) && r.ID != last.Start || d.mirrorAround(r.ID) != nil) {
-				d.overlapping.Store(true)
+			if part.add(s.first, r.ID.Sub(s.first)+size); size > granuleSize {
+				part.large = append(part.large, largeObject{target.Range{Start: r.ID, End: r.ID.Add(size)}, p.Start + int(s.last)})
 			}
-			last = target.Range{Start: r.ID, End: r.ID.Add(size)}
-			if part.add(r.ID, size); size > granuleSize {
-				part.large = append(part.large, largeObject{last, at})
-			}
-			if granule := d.granuleOf(r.ID); open.start < 0 || granule != open.granule {
+			if granule, at := d.granuleOf(r.ID), p.Start+int(s.start); open.start < 0 || granule != open.granule {
 				closeRun(at)
 				open = run{granule: granule, start: at}
 			}
 		}
-		closeRun(end)
+		closeRun(p.End)
 	})
 	if err != nil {
 		return nil, err
@@ -147,32 +141,40 @@ func (d *Dump) objectsAround(within target.Range, visit func(*hprof.Record, *cla
 	if err != nil {
 		return err
 	}
-	var last *class
-	var lastKey hprof.ID
-	consider := func(r *hprof.Record) {
-		if r.ID >= within.End {
-			return
-		}
-		if key := keyOf(r); key != lastKey || last == nil {
-			lastKey, last = key, d.byID[key]
-		}
-		if c := fitting(last, r); c != nil {
-			if size := d.sizeOf(r, c); r.ID.Add(size) > within.Start {
-				visit(r, c, size)
+	var last target.Range
+	var r hprof.Record
+	read := func(data []byte) {
+		for len(data) > 0 {
+			length := d.file.Next(data, &r)
+			if data = data[length:]; length == 0 {
+				return
 			}
+			if !r.IsObject() || r.ID >= within.End {
+				continue
+			}
+			c := d.classOf(&r)
+			if c == nil {
+				continue
+			}
+			size := d.sizeOf(&r, c)
+			if r.ID.Add(size) > within.Start {
+				// A mirror can lie only where the objects of the file leave a gap.
+				if r.ID != last.End && (last.Contains(r.ID) && r.ID != last.Start || d.mirrorAround(r.ID) != nil) {
+					d.overlapping.Store(true)
+				}
+				visit(&r, c, size)
+			}
+			last = target.Range{Start: r.ID, End: r.ID.Add(size)}
 		}
 	}
 	first := d.granuleOf(within.Start - min(within.Start, granuleSize))
 	if i, _ := slices.BinarySearchFunc(p.large, first, func(o largeObject, granule uint32) int { return cmp.Compare(d.granuleOf(o.Start), granule) }); i > 0 {
-		var r hprof.Record
-		d.file.Next(d.file.Data[p.large[i-1].record:], &r)
-		consider(&r)
+		record := d.file.Data[p.large[i-1].record:]
+		read(record[:d.file.Next(record, &r)])
 	}
 	i, _ := slices.BinarySearchFunc(p.runs, first, func(r run, granule uint32) int { return cmp.Compare(r.granule, granule) })
 	for end := d.granuleOf(min(within.End-1, d.bounds.End)); i < len(p.runs) && p.runs[i].granule <= end; i++ {
-		for _, r := range d.objectsIn(hprof.Span{Start: p.runs[i].start, End: p.runs[i].start + int(p.runs[i].length)}) {
-			consider(r)
-		}
+		read(d.file.Data[p.runs[i].start:][:p.runs[i].length])
 	}
 	return nil
 }

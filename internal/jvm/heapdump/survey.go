@@ -5,14 +5,12 @@ import (
 	"context"
 	"iter"
 	"math"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/format/hprof"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
-	"github.com/jsa-tools/jsa/internal/sys/workers"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -35,10 +33,22 @@ type piece struct {
 	hprof.Span
 	// starts covers the addresses at which its objects start.
 	starts target.Range
+	// stretches is nil where there would be too many.
+	stretches []stretch
+}
+
+// stretch is records whose objects start in one granule, in ascending order and at most a page apart.
+// Only the size of the last is then needed to tell what memory they take.
+type stretch struct {
+	first hprof.ID
+	// start and last are where its first and last records lie, from the start of the piece.
+	start, last uint32
 }
 
 const (
 	pieceSize = 1 << 20
+	// maxStretches is twice what a piece of a full heap has, if that is written in order of address.
+	maxStretches = 2 * pieceSize / granuleSize
 	// A whole period of elements never changes an array's padding, so only the remainders of lengths need be told apart.
 	period = int(fieldmodel.MaxAlignment)
 	// shortArrays is how many lengths give evidence of sizes.
@@ -77,48 +87,33 @@ func keyOf(r *hprof.Record) hprof.ID {
 	return r.Class
 }
 
-// recent spares most records a look-up in a map.
-type recent[T any] [1 << 10]struct {
+// byKey spares most records a look-up in a map. A key has one place in it.
+type byKey[T any] [1 << 10]keyed[T]
+
+type keyed[T any] struct {
 	key   hprof.ID
 	value *T
 }
 
-func (r *recent[T]) find(key hprof.ID, slow func() *T) *T {
+func (t *byKey[T]) place(key hprof.ID) *keyed[T] {
 	const fibonacciHash = 0x9E3779B97F4A7C15
-	slot := &r[uint64(key)*fibonacciHash>>54]
-	if slot.key != key || slot.value == nil {
-		slot.key, slot.value = key, slow()
-	}
-	return slot.value
+	return &t[uint64(key)*fibonacciHash>>54]
 }
 
 // surveyor is one goroutine's part of a survey.
 type surveyor struct {
 	survey
 	file   *hprof.File
-	recent recent[count]
+	recent byKey[count]
 	// others has where the records lie that are no objects.
 	others []int
-}
-
-// maxWorkers keeps the tables small on a large machine. Memory bandwidth runs out before it.
-const maxWorkers = 32
-
-// inParallel calls work with each number below n, on every core. worker is below maxWorkers.
-func inParallel(ctx context.Context, n int, work func(worker, i int)) error {
-	var next atomic.Int64
-	err := workers.Run(ctx, min(runtime.GOMAXPROCS(0), maxWorkers, n), func(ctx context.Context, worker int) error {
-		for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
-			work(worker, i)
-		}
-		return nil
-	})
-	return cmp.Or(heap.GaveUp(ctx), err)
+	// stretches has those of the piece that is being read.
+	stretches []stretch
 }
 
 func surveyFile(ctx context.Context, file *hprof.File) (*survey, error) {
-	var surveyors [maxWorkers]*surveyor
-	err := inParallel(ctx, len(file.Segments), func(worker, i int) {
+	surveyors := make([]*surveyor, heap.Cores())
+	err := heap.Each(ctx, len(file.Segments), func(worker, i int) {
 		if surveyors[worker] == nil {
 			surveyors[worker] = &surveyor{survey: survey{counts: map[hprof.ID]*count{}}, file: file}
 		}
@@ -191,6 +186,7 @@ func (s *surveyor) readPiece(segment hprof.Span) (end int) {
 	var last target.Address
 	var gap *uint32
 	lowest, highest, addresses := target.Address(math.MaxUint64), target.Address(0), target.Address(0)
+	stretches := s.stretches[:0]
 	data, at, resume := s.file.Data[:segment.End], segment.Start, 0
 	for at < min(segment.End, segment.Start+pieceSize) {
 		size := s.file.Next(data[at:], &r)
@@ -203,11 +199,20 @@ func (s *surveyor) readPiece(segment hprof.Span) (end int) {
 			s.others = append(s.others, at-size)
 			continue
 		}
-		c := s.recent.find(keyOf(&r), func() *count { return s.classCount(&r) })
+		recent := s.recent.place(keyOf(&r))
+		if recent.key != keyOf(&r) || recent.value == nil {
+			*recent = keyed[count]{keyOf(&r), s.classCount(&r)}
+		}
+		c := recent.value
 		if c == nil || (c.remainders != nil) != (r.Element != 0) || r.Length > math.MaxInt32 {
 			s.damaged = true
 			continue
 		}
+		place := uint32(at - size - segment.Start)
+		if len(stretches) == 0 || r.ID-last-1 >= pageSize || r.ID^last >= granuleSize {
+			stretches = append(stretches, stretch{first: r.ID, start: place})
+		}
+		stretches[len(stretches)-1].last = place
 		if gap != nil && r.ID > last && r.ID-last < target.Address(*gap) {
 			*gap = uint32(r.ID - last)
 		}
@@ -220,8 +225,12 @@ func (s *surveyor) readPiece(segment hprof.Span) (end int) {
 		}
 		lowest, highest, addresses = min(lowest, r.ID), max(highest, r.ID), addresses|r.ID
 	}
-	if s.addresses |= addresses; lowest <= highest {
-		s.pieces = append(s.pieces, piece{hprof.Span{Start: segment.Start, End: at}, target.Range{Start: lowest, End: max(highest, highest+1)}})
+	if s.addresses, s.stretches = s.addresses|addresses, stretches; lowest <= highest {
+		p := piece{Span: hprof.Span{Start: segment.Start, End: at}, starts: target.Range{Start: lowest, End: max(highest, highest+1)}}
+		if len(stretches) <= maxStretches {
+			p.stretches = slices.Clone(stretches)
+		}
+		s.pieces = append(s.pieces, p)
 	}
 	return max(at, resume)
 }
@@ -238,10 +247,29 @@ func (d *Dump) objectsIn(span hprof.Span) iter.Seq2[int, *hprof.Record] {
 	}
 }
 
+// stretchesIn yields the stretches of a piece, each with its last record. If they were not kept, each object is one.
+func (d *Dump) stretchesIn(p *piece) iter.Seq2[stretch, *hprof.Record] {
+	return func(yield func(stretch, *hprof.Record) bool) {
+		if p.stretches == nil {
+			for at, r := range d.objectsIn(p.Span) {
+				if place := uint32(at - p.Start); !yield(stretch{r.ID, place, place}, r) {
+					return
+				}
+			}
+		}
+		var r hprof.Record
+		for _, s := range p.stretches {
+			if d.file.Next(d.file.Data[p.Start+int(s.last):p.End], &r); !yield(s, &r) {
+				return
+			}
+		}
+	}
+}
+
 // search finds one object's record with no index. It is nil if there is none.
 func (d *Dump) search(id hprof.ID) *hprof.Record {
 	var found atomic.Pointer[hprof.Record]
-	_ = inParallel(context.Background(), len(d.pieces), func(_, i int) {
+	_ = heap.Each(context.Background(), len(d.pieces), func(_, i int) {
 		if !d.pieces[i].starts.Contains(id) || found.Load() != nil {
 			return
 		}
