@@ -134,6 +134,42 @@ func TestEachFormOfAFile(t *testing.T) {
 	}
 }
 
+func TestObjectsAreFoundInAnyOrderAndOverlapsAreTold(t *testing.T) {
+	lengths := slices.Repeat([]int{100, 3000, 36, 44, 5000, 52, 60, 40_000, 900}, 60)
+	for name, c := range map[string]struct {
+		// step is the distance, in objects, between those that follow each other in the file.
+		step, overlap int
+	}{
+		"ascending": {1, 0}, "descending": {len(lengths) - 1, 0}, "scattered": {77, 0}, "overlapping": {1, 8},
+	} {
+		f, _ := arrays(4)
+		var addresses []hprof.ID
+		for _, length := range lengths {
+			addresses = append(addresses, f.allocate(int(target.Size(12+length).AlignUp(8))-c.overlap))
+		}
+		for n := range lengths {
+			i := n * c.step % len(lengths)
+			f.bytesAt(addresses[i], lengths[i])
+			f.segment[len(f.segment)-1] = byte(i)
+		}
+		jvm, err := open(t, f.data())
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		_, err = attach.Analyse(t.Context(), jvm, attach.Want{Scope: heap.All}, func(ix *heap.Index) (none struct{}, _ error) {
+			for i := 0; i < len(lengths) && c.overlap == 0; i++ {
+				if o, found := ix.Object(addresses[i]); !found || o.Length != lengths[i] || o.Bytes()[12+o.Length-1] != byte(i) {
+					t.Errorf("%s: the array of %d bytes at %v is lost or changed", name, lengths[i], addresses[i])
+				}
+			}
+			return none, nil
+		})
+		if err != nil || jvm.Report().Complete != (c.overlap == 0) {
+			t.Errorf("%s: %v, %+v", name, err, jvm.Report())
+		}
+	}
+}
+
 func TestAnOldStringHasOnlyItsPartOfAnArray(t *testing.T) {
 	f, _ := arrays(4)
 	class := f.class(heap.StringClass, f.object, nil, []field{{"value", heap.Reference}, {"offset", heap.Int}, {"count", heap.Int}})
