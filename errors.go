@@ -51,7 +51,7 @@ var (
 	ErrUnreadable = target.ErrUnreadable
 	// ErrCutShort means that a core or snapshot has lost so much of its end that it cannot be opened.
 	ErrCutShort = mapped.ErrCutShort
-	// ErrClosed means that a JVM was used after Close, or a View or its objects after their function had returned.
+	// ErrClosed means that a JVM or a Session was used after Close, or a View or its objects after their function had returned.
 	ErrClosed = errors.New("the JVM is no longer being read")
 )
 

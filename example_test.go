@@ -70,3 +70,70 @@ func ExampleCapture() {
 	fmt.Println(pages, err)
 	// Output: 4950 <nil>
 }
+
+func ExampleSession() {
+	ctx := context.Background()
+	s, err := jsa.OpenPIDSession(ctx, exampleJVM(), jsa.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+
+	book := s.View().Eval("Library.shelf[2]")
+	title := book.Ref("title")
+	retained, err := s.Retained(ctx, book)
+	fmt.Println(retained == book.Size()+title.Size()+title.Ref("value").Size(), err)
+
+	path, err := s.Path(ctx, title)
+	fmt.Println(path.Strength, "from", path.Root, err)
+	for _, step := range path.Steps {
+		fmt.Println(step.Via, step.Object.Class().Name())
+	}
+	// Output:
+	// true <nil>
+	// strong from static field Library.shelf <nil>
+	// Library.shelf java.util.ArrayList
+	// elementData [Ljava.lang.Object;
+	// [2] Library$Book
+	// title java.lang.String
+}
+
+func ExampleSession_Referrers() {
+	ctx := context.Background()
+	s, err := jsa.OpenPIDSession(ctx, exampleJVM(), jsa.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+
+	referrers, err := s.Referrers(ctx, s.View().Eval("Library.shelf[7].title"), 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, r := range referrers {
+		pages, err := r.Examples[0].Field("pages").Int()
+		fmt.Println(r.References, r.Examples[0].Class().Name(), r.Via, pages, err)
+	}
+	// Output: 1 Library$Book title 7 <nil>
+}
+
+func ExampleSession_Threads() {
+	ctx := context.Background()
+	s, err := jsa.OpenPIDSession(ctx, exampleJVM(), jsa.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = s.Close() }()
+
+	threads, err := s.Threads(ctx, jsa.ThreadOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, thread := range threads {
+		if !thread.Daemon {
+			first := thread.Frames[len(thread.Frames)-1]
+			fmt.Println(thread.Name, thread.State, first.Class, first.Method)
+		}
+	}
+	// Output: main RUNNABLE Library main
+}

@@ -6,6 +6,8 @@
 //   - [Hold] stops the JVM while the function runs.
 //   - [Capture] stops the JVM only while its heap is copied, and runs the function on the copy.
 //
+// Or open a [Session], which keeps one moment for many questions: retained sizes, paths from the roots, referrers and threads.
+//
 // The JVM is never written to or signalled, and is released whatever happens: at the pause limit,
 // when the context ends, if the function panics, and if your program dies. Importing the package has
 // no side effects, and it installs no signal handlers or timers.
@@ -56,15 +58,18 @@ func OpenPID(pid int, options Options) (*JVM, error) {
 // OpenFile opens a snapshot, a core from the kernel or gcore, or an HPROF heap dump. It may be compressed with gzip or zstd.
 // The file must not change while it is open.
 func OpenFile(name string, options Options) (*JVM, error) {
-	inner := options.internal()
-	if options.Assume != "" {
-		stated, err := fieldmodel.ParseOptions(options.Assume)
+	return opened(func() (*attach.Session, error) { return openFile(name, options.internal(), options.Assume) })
+}
+
+func openFile(name string, options attach.Options, assume string) (*attach.Session, error) {
+	if assume != "" {
+		stated, err := fieldmodel.ParseOptions(assume)
 		if err != nil {
 			return nil, err
 		}
-		inner.Assume = &stated
+		options.Assume = &stated
 	}
-	return opened(func() (*attach.Session, error) { return attach.OpenFile(name, inner) })
+	return attach.OpenFile(name, options)
 }
 
 func opened(open func() (*attach.Session, error)) (*JVM, error) {

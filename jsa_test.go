@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -201,26 +202,28 @@ func TestMistakesAreErrors(t *testing.T) {
 	}
 }
 
-// The program is the one in docs/library.md.
+// The programs are those in docs/library.md.
 func TestAModuleOutsideTheCheckoutCanUseIt(t *testing.T) {
 	vm, _ := start(t, jvmtest.Any(t), jvmtest.G1)
-	root, _ := os.Getwd()
-	page, err := os.ReadFile("docs/library.md")
-	sums, sumsErr := os.ReadFile("go.sum")
-	_, program, _ := strings.Cut(string(page), "```go\n")
-	program, _, _ = strings.Cut(program, "```")
-	dir := t.TempDir()
-	if err := errors.Join(err, sumsErr,
-		os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600),
-		os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, "module outside\ngo 1.26.0\nrequire github.com/jsa-tools/jsa v0.0.0\nreplace github.com/jsa-tools/jsa => %q\n", root), 0o600),
-	); err != nil {
-		t.Fatal(err)
-	}
-	run := exec.Command("go", "run", "-mod=mod", ".", vm.Target())
-	run.Dir = dir
-	out, err := run.CombinedOutput()
-	if names := strings.Split(string(out), "\n"); err != nil || !slices.Contains(names, "main") || !slices.Contains(names, "Finalizer") {
-		t.Errorf("%v:\n%s", err, out)
+	root, page, sums := must(os.Getwd())(t), must(os.ReadFile("docs/library.md"))(t), must(os.ReadFile("go.sum"))(t)
+	blocks := strings.Split(string(page), "```go\n")[1:]
+	for i, lines := range [][]string{{"main", "Finalizer"}, {`\d+ bytes: Library.shelf`, "  1 from Library.shelf"}} {
+		program, _, _ := strings.Cut(blocks[i], "```")
+		dir := t.TempDir()
+		if err := errors.Join(
+			os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600),
+			os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, "module outside\ngo 1.26.0\nrequire github.com/jsa-tools/jsa v0.0.0\nreplace github.com/jsa-tools/jsa => %q\n", root), 0o600),
+		); err != nil {
+			t.Fatal(err)
+		}
+		run := exec.Command("go", "run", "-mod=mod", ".", vm.Target())
+		run.Dir = dir
+		out, err := run.CombinedOutput()
+		for _, line := range lines {
+			if err != nil || !regexp.MustCompile("(?m)^"+line+"$").Match(out) {
+				t.Errorf("want the line %q from program %d: %v\n%s", line, i, err, out)
+			}
+		}
 	}
 }
 

@@ -21,14 +21,14 @@ func (a Address) String() string { return target.Address(a).String() }
 // Size is a length or an offset, in bytes.
 type Size uint64
 
-// View is what a function sees of the JVM. Once that function has returned, reading through the
-// view, its classes or its objects fails with [ErrClosed]. It is safe for concurrent use.
+// View is what a function sees of the JVM. Once that function has returned, or the view's [Session] is closed,
+// reading through the view, its classes or its objects fails with [ErrClosed]. It is safe for concurrent use.
 type View struct {
 	inner *attach.View
-	// held is set in Hold, and reachable in Capture.
-	held      *hold
-	reachable *heap.Index
-	ctx       context.Context
+	// held is set in Hold, and index in Capture and in a Session.
+	held  *hold
+	index *heap.Index
+	ctx   context.Context
 
 	use   sync.Mutex
 	ended bool
@@ -43,7 +43,7 @@ func reading[T any](v *View, f func() (T, error)) (none T, _ error) {
 	if v.ended {
 		return none, ErrClosed
 	}
-	return f()
+	return guarded(f)
 }
 
 // Flag returns the value that a -XX flag had when the JVM was opened, as the command line would give it.
@@ -130,7 +130,10 @@ func (v *View) Eval(expression string) Object {
 	if err != nil {
 		return Object{err: err}
 	}
-	return v.object(func() (heap.Object, error) { return parsed.EvalObject(v.inner.Heap, "") })
+	return v.object(func() (heap.Object, error) {
+		parsed.Proved = v.index != nil && v.index.Has(parsed.Address)
+		return parsed.EvalObject(v.inner.Heap, "")
+	})
 }
 
 // Tally is the objects of one class.
@@ -141,7 +144,7 @@ type Tally struct {
 }
 
 // Histogram counts objects by class, in no particular order. In [Hold] it walks the whole heap,
-// garbage included, which ZGC and Shenandoah do not allow. In [Capture] it counts the reachable objects.
+// garbage included, which ZGC and Shenandoah do not allow. In [Capture] and in a [Session] it counts the reachable objects.
 // A walk that cannot end within the pause limit fails at once, with [ErrTimeLimit].
 func (v *View) Histogram() (tallies []Tally, _ error) {
 	census, err := v.census(heap.CensusOptions{})
@@ -182,8 +185,12 @@ func (v *View) Objects(classes ...Class) (iter.Seq[Object], error) {
 func (v *View) census(options heap.CensusOptions) (heap.Census, error) {
 	return reading(v, func() (heap.Census, error) {
 		switch {
-		case v.reachable != nil:
-			return v.reachable.Census(v.ctx, options)
+		case v.index != nil:
+			live, err := v.index.Index(v.ctx, heap.Live)
+			if err != nil {
+				return heap.Census{}, err
+			}
+			return live.Census(v.ctx, options)
 		case v.inner.VM == nil:
 			return v.inner.Census(options)
 		case v.held == nil:

@@ -59,25 +59,34 @@ type hold struct {
 // every collector. If the copy would leave the machine short of both memory and disk, the JVM is not stopped.
 func Capture[T any](ctx context.Context, j *JVM, read func(*View) (T, error)) (T, error) {
 	return call(ctx, j, func() (T, error) {
-		view := &attach.View{}
-		want := attach.Want{InStop: func(v *attach.View) error {
-			view = v
-			return nil
-		}}
 		// The copy is as large as the heap, and the caller may not come back for a long time.
 		defer func() { _ = j.inner.Forget() }()
-		return attach.Analyse(ctx, j.inner, want, func(ix *heap.Index) (T, error) {
-			view.Heap = ix.Heap
-			return withView(&View{inner: view, ctx: ctx, reachable: ix}, read)
-		})
+		return analyse(ctx, j.inner, heap.Live, func(v *View) (T, error) { return withView(v, read) })
 	})
 }
 
-// call gives no result with an error, and none once ctx has ended.
+// analyse is attach.Analyse for a function of a View.
+func analyse[T any](ctx context.Context, jvm *attach.Session, scope heap.Scope, use func(*View) (T, error)) (T, error) {
+	view := &attach.View{}
+	want := attach.Want{Scope: scope, InStop: func(v *attach.View) error {
+		view = v
+		return nil
+	}}
+	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (T, error) {
+		view.Heap = ix.Heap
+		return use(&View{inner: view, ctx: ctx, index: ix})
+	})
+}
+
 func call[T any](ctx context.Context, j *JVM, f func() (T, error)) (none T, _ error) {
 	if j.closed {
 		return none, ErrClosed
 	}
+	return within(ctx, f)
+}
+
+// within gives no result with an error, and none once ctx has ended.
+func within[T any](ctx context.Context, f func() (T, error)) (none T, _ error) {
 	if ctx.Err() == nil {
 		result, err := guarded(f)
 		if err == nil && ctx.Err() == nil {
