@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"time"
 
@@ -52,15 +53,24 @@ func answerForPair[T any](a *app, nameA, nameB string, read func(ctx context.Con
 	}, text)
 }
 
-// deadline returns a context that --timeout ends.
+// deadline returns a context that --timeout ends, and in the shell Ctrl-C.
 func (a *app) deadline() (context.Context, context.CancelFunc) {
 	if limit := a.timeout.value; limit > 0 {
-		return context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("--timeout %v was reached", limit))
+		return context.WithTimeoutCause(a.interrupt, limit, fmt.Errorf("--timeout %v was reached", limit))
 	}
-	return context.Background(), func() {}
+	return a.interrupt, func() {}
 }
 
 func answerWith[T any](a *app, read func(context.Context) reading[T], text func(*render.Page, T)) error {
+	result, err := await(a, read)
+	if err != nil {
+		return err
+	}
+	return showFrom(a, a.source, result, text)
+}
+
+// await runs read within the deadline, and takes over its report.
+func await[T any](a *app, read func(context.Context) reading[T]) (none T, _ error) {
 	ctx, cancel := a.deadline()
 	defer cancel()
 	// Reading a process can block in the kernel, where no context reaches.
@@ -73,30 +83,39 @@ func answerWith[T any](a *app, read func(context.Context) reading[T], text func(
 		select {
 		case r = <-done:
 		case <-time.After(timeoutGrace):
-			return heap.GaveUp(ctx)
+			return none, heap.GaveUp(ctx)
 		}
 	}
 	a.report, a.source = r.report, r.source
-	if r.err != nil {
-		return r.err
+	return r.result, r.err
+}
+
+func (a *app) attachOptions() attach.Options {
+	return attach.Options{
+		MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Assume: a.assume, Guard: stopGuard, Allow32Bit: a.reads32Bit,
 	}
-	return showFrom(a, r.source, r.result, text)
+}
+
+// open opens a target, or borrows the shell's.
+func (a *app) open(ctx context.Context, name string) (jvm *attach.Session, done func(), err error) {
+	if a.held != nil && a.held.isCalled(name) {
+		defer time.AfterFunc(time.Second, func() { render.Say(a.stderr, "waiting for a command that was given up to end") }).Stop()
+		return a.held.borrow(ctx, a.tempDir)
+	}
+	jvm, err = attach.Open(name, a.attachOptions())
+	return jvm, func() { _ = jvm.Close() }, err
 }
 
 func readTarget[T any](ctx context.Context, a *app, name string, read func(context.Context, *attach.Session) (T, error)) (r reading[T]) {
 	defer catchPanic(&r.err)
 	// A core is mapped, so one that is cut short while it is open would end jsa with a stack trace.
 	debug.SetPanicOnFault(true)
-	jvm, err := attach.Open(name, attach.Options{
-		MaxPause: a.maxPause.value, TempDir: a.tempDir, Sysroot: a.sysroot, Assume: a.assume, Guard: stopGuard, Allow32Bit: a.reads32Bit,
-	})
+	jvm, done, err := a.open(ctx, name)
 	if err != nil {
 		return reading[T]{source: unopened(name, err), err: err}
 	}
-	defer func() {
-		r.source, r.report = render.Source{Host: jvm.Host(), PID: jvm.PID()}, jvm.Report()
-		_ = jvm.Close()
-	}()
+	defer done()
+	defer func() { r.source, r.report = sourceOf(jvm), jvm.Report() }()
 	if err := heap.GaveUp(ctx); err != nil {
 		return reading[T]{err: err}
 	}
@@ -120,10 +139,26 @@ func show[T any](a *app, pid procfs.PID, result T, text func(*render.Page, T)) e
 }
 
 func showFrom[T any](a *app, source render.Source, result T, text func(*render.Page, T)) error {
-	if a.json {
-		return render.JSON(a.stdout, result, source, a.report)
+	out := interruptible{a.interrupt, a.stdout}
+	if a.json && a.jsonLines {
+		return render.JSONLine(out, result, source, a.report)
+	} else if a.json {
+		return render.JSON(out, result, source, a.report)
 	}
-	page := render.NewPage(a.stdout)
+	page := render.NewPage(out)
 	text(page, result)
 	return page.Flush()
+}
+
+// interruptible lets Ctrl-C end a long listing.
+type interruptible struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w interruptible) Write(p []byte) (int, error) {
+	if err := heap.GaveUp(w.ctx); err != nil {
+		return 0, err
+	}
+	return w.out.Write(p)
 }

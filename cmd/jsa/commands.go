@@ -53,6 +53,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{loadersCommand, aboutJVM},
 		{vmstructsCommand, aboutLayout},
 		{whatisCommand, aboutObjects},
+		{shellCommand, aboutHeap},
 		{doctorCommand, aboutSetup},
 		{versionCommand, aboutSetup},
 		{completionCommand, aboutSetup},

@@ -30,7 +30,8 @@ func guardHost() {
 
 // abort reports a failure from outside the command, and exits. The kernel then releases the JVM.
 func abort(err error) {
-	a := &app{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args, "--json"), jsonLines: slices.Contains(os.Args, "trace")}
+	a := newApp(os.Stdout, os.Stderr)
+	a.json, a.jsonLines = slices.Contains(os.Args, "--json"), slices.Contains(os.Args, "trace") || slices.Contains(os.Args, "shell")
 	os.Exit(int(a.finish(err)))
 }
 

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,14 +22,25 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// app is one run of the program: its streams, its global flags, and what it did to the JVM.
-type app struct {
-	stdout, stderr io.Writer
+// usualGCPercent is high because jsa's own collections would fall into the JVM's pause.
+const usualGCPercent = 400
 
+// globals are the flags that every command has.
+type globals struct {
 	json, sudo        bool
 	maxPause, timeout duration
 	tempDir, sysroot  string
 	assume            *fieldmodel.Options
+}
+
+// app is one run of a command: its streams, its global flags, and what it did to the JVM.
+type app struct {
+	stdout, stderr io.Writer
+	globals
+	// interrupt ends with Ctrl-C, where that does not end the process.
+	interrupt context.Context
+	// held is set within the shell.
+	held *heldTarget
 
 	// jsonLines is set for a command that prints one object on each line.
 	jsonLines bool
@@ -41,8 +53,12 @@ type app struct {
 	report attach.Report
 	// source is the target, once it is known, for the JSON of a failure.
 	source render.Source
-	// jvmExit is set once jsa has started a JVM. It waits for that, and returns its exit code.
-	jvmExit func() int
+	// exitAs, if set, gives the exit code of what the command has run: a JVM, for which it waits, or the shell's lines.
+	exitAs func() int
+}
+
+func newApp(stdout, stderr io.Writer) *app {
+	return &app{stdout: stdout, stderr: stderr, interrupt: context.Background(), report: attach.Report{Complete: true}}
 }
 
 func main() {
@@ -50,39 +66,37 @@ func main() {
 	// A closed pipe must not swallow the warnings, so it becomes a write error. Ctrl-C keeps its
 	// default: the process dies at once, and the kernel releases the JVM.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	// jsa is short-lived, and its own collections would fall into the JVM's pause.
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(usualGCPercent)
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr, report: attach.Report{Complete: true}}
-	err := a.execute(args)
-	if err != nil && !a.started {
-		// Parsing may have ended before it came to --json.
-		a.json = a.json || slices.Contains(args, "--json")
-	}
+	a := newApp(stdout, stderr)
+	err := a.execute(a.rootCommand(), args)
 	if code, ran := a.rerun(args, err); ran {
 		return code
 	}
 	code := a.finish(err)
-	if a.jvmExit != nil {
-		return a.jvmExit()
+	if a.exitAs != nil {
+		return a.exitAs()
 	}
 	return int(code)
 }
 
-func (a *app) execute(args []string) (err error) {
+func (a *app) execute(root *cobra.Command, args []string) (err error) {
 	defer catchPanic(&err)
-	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
 	a.flags = cmd.Flags()
-	if err != nil && !a.started && !errors.Is(err, errUsage) {
-		// Cobra spreads its suggestions over several lines.
-		return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	if err == nil || a.started {
+		return err
 	}
-	return err
+	// Parsing may have ended before it came to --json.
+	if a.json = a.json || slices.Contains(args, "--json"); errors.Is(err, errUsage) {
+		return err
+	}
+	// Cobra spreads its suggestions over several lines.
+	return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 }
 
 func catchPanic(err *error) {

@@ -52,7 +52,7 @@ The commands are ` + metadataCommands() + ".",
 			if err := checkMetadata(new(app).rootCommand(), args); err != nil {
 				return err
 			}
-			return a.execute(args)
+			return a.execute(a.rootCommand(), args)
 		},
 	}
 }

@@ -61,7 +61,7 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *at
 	return answer(a, name, func(ctx context.Context, jvm *attach.Session) (result T, err error) {
 		if o.streams() {
 			o.file = outfile.Stream(stdout)
-		} else if o.file, err = outfile.Create(o.name, o.force); err != nil {
+		} else if o.file, err = o.create(ctx); err != nil {
 			return result, err
 		}
 		begun.Store(o.file)
@@ -69,6 +69,31 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *at
 		defer func() { o.meter.Clear() }()
 		return write(ctx, jvm)
 	}, text)
+}
+
+// create can be given up while a FIFO waits for its reader, or the shell would never get its target back.
+func (o *output) create(ctx context.Context) (*outfile.File, error) {
+	type creation struct {
+		file *outfile.File
+		err  error
+	}
+	done := make(chan creation)
+	go func() {
+		file, err := outfile.Create(o.name, o.force)
+		select {
+		case done <- creation{file, err}:
+		case <-ctx.Done():
+			if err == nil {
+				file.Discard()
+			}
+		}
+	}()
+	select {
+	case c := <-done:
+		return c.file, c.err
+	case <-ctx.Done():
+		return nil, heap.GaveUp(ctx)
+	}
 }
 
 func (o *output) streams() bool { return o.name == "-" || o.name == "/dev/stdout" }

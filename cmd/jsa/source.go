@@ -17,6 +17,10 @@ func onThisHost(pid procfs.PID) render.Source {
 	return render.Source{Host: host, PID: pid}
 }
 
+func sourceOf(jvm *attach.Session) render.Source {
+	return render.Source{Host: jvm.Host(), PID: jvm.PID()}
+}
+
 // unopened names a target that could not be opened, as far as its name and the failure tell.
 func unopened(name string, failure error) render.Source {
 	if jvm, ok := errors.AsType[*attach.NamedError](failure); ok {

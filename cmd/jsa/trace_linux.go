@@ -143,7 +143,7 @@ func (t *tracing) launch(kind trace.Kind) error {
 		return err
 	}
 	a.source = onThisHost(jvm.PID)
-	return t.run(kind, func() (*trace.Session, error) { return trace.OpenLaunched(jvm, func() { a.jvmExit = jvm.Wait }) })
+	return t.run(kind, func() (*trace.Session, error) { return trace.OpenLaunched(jvm, func() { a.exitAs = jvm.Wait }) })
 }
 
 // run opens a session, traces until the end, and writes it all.

@@ -1,5 +1,5 @@
 // Package completion finds the words that a shell offers on Tab: the pids of JVMs, and the names of
-// their classes. It stops no JVM. A shell may expand what it is offered and will paste it into a
+// their classes, and in `jsa shell` of fields too. It stops no JVM. A shell may expand what it is offered and will paste it into a
 // command line, so text from a target is passed on only if no shell gives it a meaning.
 package completion
 
@@ -32,9 +32,14 @@ func Add(cmd *cobra.Command) {
 	}
 }
 
-func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Parameters returns the names of a command's arguments, from its usage line. One that may be left out is in brackets.
+func Parameters(cmd *cobra.Command) []string {
 	usage, _, _ := strings.Cut(cmd.Use, " -")
-	parameters := strings.Fields(usage)[1:]
+	return strings.Fields(usage)[1:]
+}
+
+func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	parameters := Parameters(cmd)
 	if len(args) >= len(parameters) {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

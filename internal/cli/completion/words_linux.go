@@ -7,10 +7,8 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/discover"
@@ -32,26 +30,13 @@ func runningJVMs(ctx context.Context) (found []running) {
 	return found
 }
 
-var (
-	special = regexp.MustCompile(`[^\w.-]`)
-	// plainClass leaves out arrays and hidden, anonymous and generated classes too. Compiling it would slow every start.
-	plainClass = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_]*([.$][\pL_][\pL\d_]*)*$`) })
-)
+var special = pattern(`[^\w.-]`)
 
 // programWord is the file's name in the first word of a command line.
 func programWord(command string) string {
 	program, _, _ := strings.Cut(command, " ")
-	program = special.ReplaceAllString(path.Base(program), "_")
+	program = special().ReplaceAllString(path.Base(program), "_")
 	return program[:min(len(program), longestProgram)]
-}
-
-// classWord is the full name of a class, or else its simple name, if that starts with prefix.
-func classWord(class, prefix string) (word string, fits bool) {
-	// A shell would expand the $ of a nested class, and jsa takes a dot for it.
-	if word = strings.ReplaceAll(class, "$", "."); !strings.HasPrefix(word, prefix) {
-		word = word[strings.LastIndexByte(class, '.')+1:]
-	}
-	return word, strings.HasPrefix(word, prefix) && plainClass().MatchString(class)
 }
 
 // classNames returns the full and simple class names that start with prefix, from all the JVMs that can

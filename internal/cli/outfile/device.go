@@ -19,7 +19,8 @@ func openDevice(name string, seen fs.FileInfo) (*os.File, error) {
 	if opened, err := device.Stat(); err != nil || !os.SameFile(seen, opened) {
 		return nil, errors.Join(errors.New("it was replaced just now"), device.Close())
 	}
-	if term.IsTerminal(int(device.Fd())) {
+	// Fd would make a pipe's writes block, so that Close could not end them.
+	if seen.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(device.Fd())) {
 		return nil, errors.Join(errors.New("it is a terminal"), device.Close())
 	}
 	return device, nil

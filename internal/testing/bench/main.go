@@ -24,6 +24,7 @@ var groups = []group{
 	{"live", benchLive},
 	{"growth", benchGrowth},
 	{"retained", benchRetained},
+	{"shell", benchShell},
 	{"snapshot", benchSnapshot},
 	{"heapdump", benchHeapDump},
 	{"stack", benchStack},

@@ -1,0 +1,4 @@
+package shell
+
+// A console always has a size.
+func assumeSize() (restore func()) { return func() {} }

@@ -1,0 +1,101 @@
+// Package shell reads the lines of `jsa shell`, from a terminal or a script, and splits them into words.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// escapable is what people put a backslash before, for bash. Any other backslash is part of a path on Windows.
+const escapable = `$[]()*?"' #`
+
+// word is an argument, and where in its line it lies.
+type word struct {
+	text       string
+	start, end int
+}
+
+// Split cuts a line into the arguments of a command. Quotes group as in sh and nothing is expanded, so a line works as it was
+// typed for bash, or with no quoting at all. The quotes of MAP["key"] and thread "NAME" are part of the expression, and stay.
+func Split(line string) (args []string, err error) {
+	if strings.ContainsRune(line, 0) {
+		return nil, errors.New("the line is not text in UTF-8: if it is in UTF-16, convert it")
+	}
+	words, open := scan(line)
+	if open != 0 {
+		return nil, fmt.Errorf("a %c is not closed", open)
+	}
+	for _, w := range words {
+		if raw := line[w.start:w.end]; raw[0] == '|' || raw[0] == '>' {
+			return nil, fmt.Errorf("the shell starts no program and has no %c: use --top or -o, or pipe commands into 'jsa shell' and filter what that prints", raw[0])
+		}
+		args = append(args, w.text)
+	}
+	return withoutProgram(args), nil
+}
+
+// withoutProgram drops the name that is typed out of habit, or the prompt that is pasted with a line.
+func withoutProgram(args []string) []string {
+	if len(args) > 0 && (args[0] == "jsa" || args[0] == strings.TrimSpace(prompt)) {
+		return args[1:]
+	}
+	return args
+}
+
+// scan stops at a comment. open is the quote that the last word leaves open, or 0.
+func scan(line string) (words []word, open byte) {
+	for at := 0; ; {
+		if at = len(line) - len(strings.TrimLeftFunc(line[at:], unicode.IsSpace)); at == len(line) || line[at] == '#' {
+			return words, open
+		}
+		var w word
+		w, open = scanWord(line, at)
+		words, at = append(words, w), w.end
+	}
+}
+
+func scanWord(line string, start int) (w word, open byte) {
+	var text []byte
+	// literal is set within the quotes of an expression.
+	literal := false
+	at := start
+	for ; at < len(line); at++ {
+		c, escapes := line[at], line[at] == '\\' && at+1 < len(line)
+		switch r, _ := utf8.DecodeRuneInString(line[at:]); {
+		case literal && escapes:
+			text, at = append(text, c, line[at+1]), at+1
+		case literal:
+			if text = append(text, c); c == open {
+				literal, open = false, 0
+			}
+		case escapes && open != '\'' && strings.IndexByte(escapable, line[at+1]) >= 0:
+			text, at = append(text, line[at+1]), at+1
+		case open != 0 && c == open:
+			open = 0
+		case open == 0 && (c == '"' || c == '\''):
+			if open, literal = c, awaitsString(string(text)); literal {
+				text = append(text, c)
+			}
+		case open == 0 && unicode.IsSpace(r) && !namesThread(string(text), line[at:]):
+			return word{string(text), start, at}, 0
+		default:
+			text = append(text, c)
+		}
+	}
+	return word{string(text), start, at}, open
+}
+
+func awaitsString(before string) bool { return strings.HasSuffix(before, "[") || isThread(before) }
+
+// namesThread reports whether the space that starts rest is that of thread "NAME".
+func namesThread(before, rest string) bool {
+	return isThread(before) && strings.HasPrefix(strings.TrimLeft(rest, " \t"), `"`)
+}
+
+func isThread(text string) bool {
+	text = strings.TrimRight(text, " \t")
+	return text == "thread" || strings.HasSuffix(text, "=thread")
+}
