@@ -65,13 +65,12 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 	return r, nil
 }
 
-// pass says when the objects of a class are looked at.
+// pass says when the objects of a class are looked at. With 0 they never are.
 type pass uint8
 
 const (
-	never pass = iota
 	// owners go first, to claim what is counted as part of them: a String its array, and a set its map. Boxes go with them.
-	owners
+	owners pass = iota + 1
 	// owned is the arrays and the other collections, unless they have been claimed.
 	owned
 )
