@@ -58,10 +58,12 @@ func OpenPID(pid int, options Options) (*JVM, error) {
 // OpenFile opens a snapshot, a core from the kernel or gcore, or an HPROF heap dump. It may be compressed with gzip or zstd.
 // The file must not change while it is open.
 func OpenFile(name string, options Options) (*JVM, error) {
-	return opened(func() (*attach.Session, error) { return openFile(name, options.internal(), options.Assume) })
+	return opened(func() (*attach.Session, error) {
+		return openFile(context.Background(), name, options.internal(), options.Assume)
+	})
 }
 
-func openFile(name string, options attach.Options, assume string) (*attach.Session, error) {
+func openFile(ctx context.Context, name string, options attach.Options, assume string) (*attach.Session, error) {
 	if assume != "" {
 		stated, err := fieldmodel.ParseOptions(assume)
 		if err != nil {
@@ -69,7 +71,7 @@ func openFile(name string, options attach.Options, assume string) (*attach.Sessi
 		}
 		options.Assume = &stated
 	}
-	return attach.OpenFile(name, options)
+	return attach.OpenFile(ctx, name, options)
 }
 
 func opened(open func() (*attach.Session, error)) (*JVM, error) {

@@ -34,7 +34,7 @@ func OpenPIDSession(ctx context.Context, pid int, options Options) (*Session, er
 
 // OpenFileSession is [OpenPIDSession] for whatever [OpenFile] opens.
 func OpenFileSession(ctx context.Context, name string, options Options) (*Session, error) {
-	return openSession(ctx, options, func(inner attach.Options) (*attach.Session, error) { return openFile(name, inner, options.Assume) })
+	return openSession(ctx, options, func(inner attach.Options) (*attach.Session, error) { return openFile(ctx, name, inner, options.Assume) })
 }
 
 func openSession(ctx context.Context, options Options, open func(attach.Options) (*attach.Session, error)) (_ *Session, err error) {

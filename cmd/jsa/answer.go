@@ -102,7 +102,7 @@ func (a *app) open(ctx context.Context, name string) (jvm *attach.Session, done 
 		defer time.AfterFunc(time.Second, func() { render.Say(a.stderr, "waiting for a command that was given up to end") }).Stop()
 		return a.held.borrow(ctx, a.tempDir)
 	}
-	jvm, err = attach.Open(name, a.attachOptions())
+	jvm, err = attach.Open(ctx, name, a.attachOptions())
 	return jvm, func() { _ = jvm.Close() }, err
 }
 

@@ -28,7 +28,7 @@ func (a *app) hold(ctx context.Context, name string) (r reading[*heldTarget]) {
 	debug.SetPanicOnFault(true)
 	options := a.attachOptions()
 	options.ManyQuestions = true
-	jvm, err := attach.Open(name, options)
+	jvm, err := attach.Open(ctx, name, options)
 	if err != nil {
 		return reading[*heldTarget]{source: unopened(name, err), err: err}
 	}

@@ -103,7 +103,7 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 // attach traces a JVM that something else has started.
 func (t *tracing) attach(name string, kind trace.Kind) error {
 	a := t.app
-	jvm, err := attach.Open(name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir})
+	jvm, err := attach.Open(context.Background(), name, attach.Options{MaxPause: a.maxPause.value, TempDir: a.tempDir})
 	a.source, name = unopened(name, err), strings.TrimSpace(name)
 	if errors.Is(err, vmstructs.ErrStarting) && isPID(name) {
 		return t.run(kind, func() (*trace.Session, error) { return trace.OpenWaiting(a.source.PID, t.resume) })

@@ -2,6 +2,7 @@ package attach
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,16 +14,18 @@ import (
 )
 
 // OpenFile opens a snapshot, a core from the kernel or gcore, or a heap dump. It may be compressed with gzip or zstd.
-func OpenFile(name string, options Options) (*Session, error) {
+// The context ends the pass that opening makes over a heap dump.
+func OpenFile(ctx context.Context, name string, options Options) (*Session, error) {
 	file, err := mapped.Open(name, options.TempDir)
 	if err != nil {
 		return nil, err
 	}
-	open := openCore
+	var s *Session
 	if bytes.HasPrefix(file.Data, []byte(hprof.Magic)) || bytes.HasPrefix(file.Data, portableDumpMagic) {
-		open = openDump
+		s, err = openDump(ctx, name, file.Data, options)
+	} else {
+		s, err = openCore(name, file.Data, options)
 	}
-	s, err := open(name, file.Data, options)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

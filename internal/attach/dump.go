@@ -20,11 +20,11 @@ var errOnlyObjects = target.Errorf(target.ErrUnsupported, "a heap dump has only 
 // portableDumpMagic starts the heap dumps of OpenJ9, with its length before it.
 var portableDumpMagic = []byte("\x00\x12portable heap dump")
 
-func openDump(name string, data []byte, options Options) (*Session, error) {
+func openDump(ctx context.Context, name string, data []byte, options Options) (*Session, error) {
 	if bytes.HasPrefix(data, portableDumpMagic) {
 		return nil, target.Errorf(mapped.ErrForeign, "%s: this is a portable heap dump (PHD) of OpenJ9, and jsa reads only HotSpot's: Eclipse MAT with DTFJ can open it", name)
 	}
-	dump, err := heapdump.Open(context.Background(), data, options.Assume)
+	dump, err := heapdump.Open(ctx, data, options.Assume)
 	switch {
 	case errors.Is(err, hprof.ErrCutShort):
 		return nil, target.Errorf(mapped.ErrCutShort, "%s: %w", name, err)

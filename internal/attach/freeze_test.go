@@ -22,7 +22,7 @@ func TestNothingCostsAFrozenSessionItsIndex(t *testing.T) {
 	for kind, name := range map[string]string{"process": vm.Target(), "heap dump": file} {
 		t.Run(kind, func(t *testing.T) {
 			ctx := t.Context()
-			jvm, err := attach.Open(name, attach.Options{ManyQuestions: true})
+			jvm, err := attach.Open(t.Context(), name, attach.Options{ManyQuestions: true})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"context"
 	"errors"
 	"path"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // Open opens the JVM that a name stands for, without stopping it. The name is a pid (all digits),
 // a core or snapshot file, or a main class or jar that fits exactly one running JVM. The class may lack its package, and
 // the jar its directory or extension.
-func Open(name string, options Options) (*Session, error) {
+func Open(ctx context.Context, name string, options Options) (*Session, error) {
 	name = strings.TrimSpace(name)
 	if name == "" {
 		return nil, target.Errorf(target.ErrNotFound, "the target is empty: give a pid, a core file, a main class or a jar name")
@@ -29,12 +30,12 @@ func Open(name string, options Options) (*Session, error) {
 	}
 	info, _ := invoker.Stat(name)
 	if info != nil && info.Mode().IsRegular() && !isProgramFile(name) {
-		return OpenFile(name, options)
+		return OpenFile(ctx, name, options)
 	}
 	pid, err := findJVM(name)
 	if info != nil && !info.Mode().IsRegular() && (errors.Is(err, target.ErrNotFound) || errors.Is(err, target.ErrAccess)) {
 		// This says what the name is instead.
-		return OpenFile(name, options)
+		return OpenFile(ctx, name, options)
 	}
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func TestStackCopyAndReturnProbes(t *testing.T) {
 		}
 	}
 	vm := jvmtest.Need(t, "21").Start(t, jvmtest.Fixture{Class: "Traced"})
-	jvm, err := attach.Open(vm.Target(), attach.Options{})
+	jvm, err := attach.Open(t.Context(), vm.Target(), attach.Options{})
 	check(err)
 	defer func() { _ = jvm.Close() }()
 	s, err := OpenJVM(jvm)

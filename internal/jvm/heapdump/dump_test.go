@@ -2,6 +2,7 @@ package heapdump_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -205,6 +206,14 @@ func TestSizesThatCannotBeToldAreCalledAGuess(t *testing.T) {
 	}
 	if err != nil || jvm.Sizing() != heapdump.Guessed || jvm.Report().Complete {
 		t.Fatal(err, jvm.Report())
+	}
+}
+
+func TestOpeningEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := openWithin(ctx, t, newFile(8).data()); !errors.Is(err, target.ErrTimeLimit) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package heapdump_test
 
 import (
+	"context"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -13,11 +14,15 @@ import (
 )
 
 func open(t testing.TB, data []byte) (*attach.Session, error) {
+	return openWithin(t.Context(), t, data)
+}
+
+func openWithin(ctx context.Context, t testing.TB, data []byte) (*attach.Session, error) {
 	name := filepath.Join(t.TempDir(), "any name")
 	if err := os.WriteFile(name, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	jvm, err := attach.OpenFile(name, attach.Options{})
+	jvm, err := attach.OpenFile(ctx, name, attach.Options{})
 	if err == nil {
 		t.Cleanup(func() { _ = jvm.Close() })
 	}

@@ -160,7 +160,7 @@ func (r *dumpReader) checkOptions(t *testing.T, vm *jvmtest.JVM) {
 func (r *dumpReader) checkWriter(t *testing.T, vm *jvmtest.JVM) {
 	const limit = 1_200_000
 	want, _ := r.dump(t, vm.Target())
-	jvm, err := attach.Open(vm.Target(), attach.Options{})
+	jvm, err := attach.Open(t.Context(), vm.Target(), attach.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ func TestDumpedGraphIsConnectedByItsEdges(t *testing.T) {
 	t.Parallel()
 	collectors := []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}
 	jvmtest.EachCollector(t, jvmtest.Set{"8", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
-		jvm, err := attach.Open(startDumped(t, jdk, gc).Target(), attach.Options{})
+		jvm, err := attach.Open(t.Context(), startDumped(t, jdk, gc).Target(), attach.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

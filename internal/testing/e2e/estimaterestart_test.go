@@ -107,7 +107,7 @@ func shapeOf(size target.Size, fields []heap.Field) classShape {
 // withClasses runs a function on the JVM's loaded classes, but for arrays and hidden classes, whose names vary.
 func withClasses(t *testing.T, vm *jvmtest.JVM, use func(*hotspot.VM, []*heap.Class) error) {
 	t.Helper()
-	jvm, err := attach.Open(vm.Target(), attach.Options{})
+	jvm, err := attach.Open(t.Context(), vm.Target(), attach.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

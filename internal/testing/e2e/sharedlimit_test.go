@@ -19,7 +19,7 @@ func TestStopsThatShareOnePauseLimit(t *testing.T) {
 	shell := jvmtest.Spawn(t, "sh", "-c", `"$@"; exit`, "sh", jvmtest.Any(t).Tool("java"), "-Xmx32m", "-cp", jvmtest.Fixture{Class: "Abyss"}.Compile(t), "Abyss", "1")
 	shell.Await(t, "READY")
 	child := readBytes(t, fmt.Sprintf("/proc/%d/task/%[1]d/children", shell.PID))
-	jvm, err := attach.Open(strings.TrimSpace(string(child)), attach.Options{MaxPause: limit})
+	jvm, err := attach.Open(t.Context(), strings.TrimSpace(string(child)), attach.Options{MaxPause: limit})
 	if err != nil {
 		t.Fatal(err)
 	}

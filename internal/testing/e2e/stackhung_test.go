@@ -115,7 +115,7 @@ func TestStackOfARunningThreadIsALegalChain(t *testing.T) {
 			"-cp", jvmtest.Fixture{Class: "Spinning"}.Compile(t), "Spinning")
 		shell.Await(t, "READY")
 		child := readBytes(t, fmt.Sprintf("/proc/%d/task/%[1]d/children", shell.PID))
-		jvm, err := attach.Open(strings.TrimSpace(string(child)), attach.Options{})
+		jvm, err := attach.Open(t.Context(), strings.TrimSpace(string(child)), attach.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
