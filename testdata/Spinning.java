@@ -1,4 +1,4 @@
-/** With no argument, runs a known graph of calls without end. With one, runs a loop that has no safepoint check. */
+/** With no argument, runs a known graph of calls without end. With one, runs a loop that has no safepoint check, beside one that has. */
 public class Spinning {
     interface Step { int step(int n); }
     static final class Copy implements Step { @Override public int step(int n) { return copy(n); } }
@@ -34,6 +34,7 @@ public class Spinning {
             for (int i = 0; i < 20_000; i++) {
                 sink = stuck(10, 3);
             }
+            new Thread(() -> { for (;;) sink++; }, "bystander").start();
             System.out.println("STUCK");
             sink = stuck(Integer.MAX_VALUE - 1000, 3);
             return;

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
@@ -25,9 +26,11 @@ func (r *reader) pendingSafepoint(state target.Address, threads []*Thread) *Safe
 	if state == 0 || r.VM.Reader().IntAt(state, intSize) != synchronizing {
 		return nil
 	}
+	inJava := func(t *Thread) bool { return t.VM.State == hotspot.ThreadInJava }
+	onlyInJava := r.VM.Version.Feature < hotspot.SinceLocklessSafepoint && slices.ContainsFunc(threads, inJava)
 	pending := &Safepoint{}
 	for _, t := range threads {
-		if t.VM.State == hotspot.ThreadInJava || t.VM.State == hotspot.ThreadInVM {
+		if inJava(t) || t.VM.State == hotspot.ThreadInVM && !onlyInJava {
 			pending.HeldUpBy = append(pending.HeldUpBy, t.Label())
 		}
 	}

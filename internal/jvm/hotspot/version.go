@@ -66,6 +66,9 @@ const (
 	sinceOneDebugFlagKind = 23
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
+	// A thread that has reached a safepoint check is blocked at once. Before, it counted as in the JVM's
+	// own code, waiting for a lock that the VM thread kept for as long as any other ran Java code.
+	SinceLocklessSafepoint = 13
 	// In these releases, but for later updates of 21, a thread waits for a class's initializer on a monitor of C++.
 	firstNativeInitLock, lastNativeInitLock = 19, 23
 )

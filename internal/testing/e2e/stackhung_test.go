@@ -72,7 +72,7 @@ func TestStackInsideACollection(t *testing.T) {
 }
 
 func TestStackNamesWhoHoldsUpASafepoint(t *testing.T) {
-	jvmtest.Each(t, jvmtest.Set{"8", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+	jvmtest.Each(t, jvmtest.Set{"8", "11", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Launch(t, jvmtest.Fixture{Class: "Spinning", Args: []string{"stuck"}, Flags: jdk.Flags(jvmtest.Serial,
 			"-Xbatch", "-XX:-TieredCompilation", "-XX:-UseOnStackReplacement", "-XX:-UseCountedLoopSafepoints")})
 		vm.Await(t, "STUCK")
