@@ -34,7 +34,7 @@ test-all: test-matrix test-race test-vm
 # The race detector on the packages that start goroutines, and then in jsa itself, on the commands that do. Only this needs cgo.
 RACE_PACKAGES := ./ptrace ./heap ./cmd/jsa ./internal/sys/... ./internal/cli/outfile \
 	./internal/analysis/dump ./internal/analysis/waste ./internal/testing/heaptest
-RACE_COMMANDS := HistoEqualsJcmd|HoldersOfKnownSize|DuplicatesFindsKnownWaste|DumpKeepsADeepStack|SnapshotAsAFile|ProfileOfWallTime|TraceLaunch|Ps
+RACE_COMMANDS := HistoEqualsJcmd|HoldersOfKnownSize|DuplicatesFindsKnownWaste|DumpKeepsADeepStack|SnapshotAsAFile|ProfileOfWallTime|TraceLaunch|Ps|ShellInATerminal
 test-race:
 	@JSA_JDKS=21,25 scripts/jdks.sh
 	CGO_ENABLED=1 go test -race -short -count=1 $(RACE_PACKAGES)

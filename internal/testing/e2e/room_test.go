@@ -17,8 +17,11 @@ import (
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
-// A machine is what jsa is told of free memory, in MB.
-type machine struct{ available, limit, used int }
+// A machine is what jsa is told of free memory, in MB, and on stdin.
+type machine struct {
+	available, limit, used int
+	stdin                  string
+}
 
 // run runs jsa in the JVM's user namespace, with mounts of its own that show it the machine.
 func (m machine) run(t *testing.T, vm *jvmtest.Process, args ...string) (_ jvmtest.Result, peakKB int64) {
@@ -47,7 +50,7 @@ func (m machine) runOn(t *testing.T, vm *jvmtest.Process, target string, args ..
 	args = append(args, "--json", target)
 	cmd := exec.CommandContext(t.Context(), "nsenter", append(enter, args...)...)
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(m.stdin), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
@@ -158,6 +161,10 @@ func TestCaptureOnASmallMachine(t *testing.T) {
 			t.Errorf("%+v: %v is left behind", small, left)
 		}
 		refused(small, "/dev/shm", "/dev/shm is a tmpfs", "--tmpdir")
+	}
+	r, _ := machine{available: 120, limit: 8192, stdin: "histo --live"}.run(t, vm, "shell", "--tmpdir", disk)
+	if diff := cmp.Diff(want, jvmtest.Decode[histoResult](t, r).rows()); diff != "" {
+		t.Errorf("%v\n(-in memory +in a shell's file):\n%s", r, diff)
 	}
 	refused(machine{available: 8192, limit: 512, used: 500}, disk, "memory limit")
 	refused(roomy, disk+"/absent", disk+"/absent", "no such")

@@ -101,7 +101,7 @@ func checkSudo(t *testing.T, rs, denial string) {
 
 	t.Run("metadata rule denies", func(t *testing.T) {
 		for _, line := range []string{
-			"inspect A.b PID", "instances A PID", "stack PID", "props PID", "dump PID -o x", "histo core", "histo PID PID",
+			"inspect A.b PID", "instances A PID", "stack PID", "props PID", "dump PID -o x", "shell PID", "histo core", "histo PID PID",
 			"histo --max-pause 1h PID", "histo PID --max-pause=1h", "--max-pause 1h histo PID", "histo --tmpdir . PID",
 			"layout --max-pause=1h PID", "layout --loader a --max-pause=1h A PID", "classes -ox PID", "--json inspect layout PID",
 		} {
@@ -121,6 +121,15 @@ func checkSudo(t *testing.T, rs, denial string) {
 		checkMentions(t, h.run(t, 0, "full", "jsa", "--sudo", "inspect", secret, class).Stdout, sudoSecret)
 		checkSudoFailure(t, h.run(t, codeNoSuch, "full", "jsa", "--sudo", "--json", "layout", "NoSuchClass", pid), "NoSuchClass")
 		checkSudoFailure(t, h.run(t, 1, "full", "jsa", "--sudo", "--json", "histo", "--live", "--tmpdir", "missing", pid), "--tmpdir")
+	})
+
+	t.Run("the shell", func(t *testing.T) {
+		script := func(lines string) string { return fmt.Sprintf("printf '%s' | jsa shell --sudo ", lines) }
+		r := h.run(t, 1, "full", "sh", "-c", script(`inspect `+secret+`\nreport -o private/page\n`)+class)
+		checkMentions(t, r.Stdout+r.Stderr, sudoSecret, "cannot write private/page: permission denied")
+		// The rule would allow a rerun.
+		inFile := `cd "$(mktemp -d)" && trap 'rm -r "$PWD"' EXIT && jsa --sudo snapshot ` + pid + " -o snap && "
+		checkMentions(t, h.run(t, sudoRefused, "full", "sh", "-c", inFile+script(`version\ndiff --sudo `+pid+`\n`)+"snap").Stdout, "built with")
 	})
 
 	t.Run("sudo fails", func(t *testing.T) {
