@@ -1,7 +1,7 @@
 import java.lang.ref.*;
 import java.util.*;
 
-/** Points at one object in every way that Java can, and at another only from garbage. */
+/** Points at one object in every way that Java can, garbage included. With an argument, a virtual thread points at another. */
 public class Pointed {
     static final class Target { @Override protected void finalize() { ONE = this; } }
     static class Base { Object held; }
@@ -10,14 +10,21 @@ public class Pointed {
 
     static Target ONE;
     static final List<Object> KEPT = new ArrayList<>();
+    static final Object IN_VIRTUAL = new Object();
     static Object dropped;
 
     public static void main(String[] args) throws Exception {
         fill();
-        Thread worker = new Thread(Pointed::work, "worker");
+        Thread worker = new Thread(() -> sleepWith(ONE), "worker");
         worker.start();
         while (worker.getState() != Thread.State.TIMED_WAITING) {
             Thread.sleep(1);
+        }
+        if (args.length > 0) {
+            Thread virtual = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, (Runnable) () -> sleepWith(IN_VIRTUAL));
+            while (virtual.getState() != Thread.State.TIMED_WAITING) {
+                Thread.sleep(1);
+            }
         }
         Fixture.serve(words -> dropped = null);
     }
@@ -35,8 +42,7 @@ public class Pointed {
         dropped = new Base();
     }
 
-    static void work() {
-        Target mine = ONE;
+    static void sleepWith(Object mine) {
         try {
             Thread.sleep(Long.MAX_VALUE);
         } catch (InterruptedException e) {

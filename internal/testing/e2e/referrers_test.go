@@ -45,7 +45,7 @@ func checkPointed(t *testing.T, target string) {
 		"1 in 1 field phantom java.lang.ref.PhantomReference referent",
 		"1 in 1 field soft java.lang.ref.SoftReference referent",
 		"1 in 1 field weak java.lang.ref.WeakReference referent",
-		`1 in 0 root strong  thread "worker" in Pointed.work()`,
+		`1 in 0 root strong  thread "worker" in Pointed.sleepWith()`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("in %s:\n%s", target, diff)
@@ -77,7 +77,7 @@ func TestReferrersAsText(t *testing.T) {
 	vm := jdk.Start(t, jvmtest.Fixture{Class: "Pointed", Flags: jdk.Flags(jvmtest.Serial, uncollected(jvmtest.Serial)...)})
 	checkMentions(t, jvmtest.Text(t, "referrers", "Pointed.ONE", vm.Target()),
 		" references to Pointed$Target at 0x", "1,000  Pointed$Order.target ", " …\n", "Pointed$Target[*] (in 1 array)", "[1]\n", "static field Pointed.ONE",
-		"Pointed$Derived.super.held", "WeakReference.referent (weak)", `thread "worker" in Pointed.work() (conservative)`)
+		"Pointed$Derived.super.held", "WeakReference.referent (weak)", `thread "worker" in Pointed.sleepWith() (conservative)`)
 	checkMentions(t, jvmtest.Text(t, "referrers", "Pointed$Order.class", "--loader", "app", vm.Target()),
 		"references to class Pointed$Order", "1,000  its instances", "classes and constants of ")
 	text := jvmtest.Text(t, "referrers", "Pointed.ONE", "--top", "1", "--examples", "0", vm.Target())
@@ -92,4 +92,12 @@ func TestReferrersAsText(t *testing.T) {
 		jvmtest.Fails(t, 5, "referrers", expr, vm.Target())
 	}
 	jvmtest.Fails(t, 2, "referrers", "Pointed.ONE", "--examples", "-1", vm.Target())
+}
+
+func TestReferrersInAVirtualThread(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"21", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Pointed", Args: []string{"virtual"}, Flags: jdk.Flags(jvmtest.Serial, uncollected(jvmtest.Serial)...)})
+		checkMentions(t, jvmtest.Text(t, "referrers", "Pointed.IN_VIRTUAL", vm.Target()), "frames of virtual threads (conservative)")
+	})
 }
