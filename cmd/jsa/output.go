@@ -21,7 +21,7 @@ type output struct {
 	force bool
 
 	file  *outfile.File
-	meter *progress.Meter
+	meter atomic.Pointer[progress.Meter]
 }
 
 // addOutput gives a command the required -o, and --force.
@@ -53,6 +53,7 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *at
 	// After --timeout, write may never return.
 	var begun atomic.Pointer[outfile.File]
 	defer func() {
+		o.meter.Load().Clear()
 		if file := begun.Load(); file != nil {
 			file.Discard()
 		}
@@ -65,8 +66,8 @@ func answerInFile[T any](o *output, name string, write func(context.Context, *at
 			return result, err
 		}
 		begun.Store(o.file)
-		o.meter = progress.Bytes(a.stderr, "writing", 0)
-		defer func() { o.meter.Clear() }()
+		o.meter.Store(progress.Bytes(a.stderr, "writing", 0))
+		defer func() { o.meter.Load().Clear() }()
 		return write(ctx, jvm)
 	}, text)
 }
@@ -100,13 +101,16 @@ func (o *output) streams() bool { return o.name == "-" || o.name == "/dev/stdout
 
 // expect refuses if there is no room for about this many bytes.
 func (o *output) expect(size target.Size) error {
-	o.meter = progress.Bytes(o.app.stderr, "writing", size)
+	o.meter.Store(progress.Bytes(o.app.stderr, "writing", size))
 	return o.file.Expect(size)
 }
 
-// Write is buffered, and shows progress.
+// Write is buffered, and shows progress. It fails after Ctrl-C in the shell.
 func (o *output) Write(p []byte) (int, error) {
-	o.meter.Add(int64(len(p)))
+	if err := heap.GaveUp(o.app.interrupt); err != nil {
+		return 0, err
+	}
+	o.meter.Load().Add(int64(len(p)))
 	return o.file.Write(p)
 }
 
