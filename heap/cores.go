@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Cores returns how many goroutines share a job. Each has a number below that, and no two that run at once have the same.
@@ -55,7 +57,8 @@ func Each(ctx context.Context, n int, do func(core, task int)) error {
 }
 
 // partSize is small enough to keep many cores busy to the end, and to notice soon that a context has ended.
-const partSize = 1 << 20
+// It is a variable so that a test can reach it.
+var partSize target.Size = 1 << 20
 
 // EachPart is Each for the parts of the heap.
 func (ix *Index) EachPart(ctx context.Context, do func(core int, p Part)) error {

@@ -1,6 +1,9 @@
 package heap_test
 
 import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -17,20 +20,30 @@ func dominators(t *testing.T, b *heaptest.Builder, scope heap.Scope) *heap.Domin
 	return d
 }
 
+// strained runs a test on random heaps, with another number of cores and depth of trees for each.
+func strained(t *testing.T, n uint64, test func(*testing.T, *heaptest.Builder)) {
+	turn := 0
+	heaptest.EachRandom(t, n, func(t *testing.T, b *heaptest.Builder) {
+		turn++
+		heap.Strain(t, 1+turn%5, []int{1, 2, 3, 32}[turn%4])
+		test(t, b)
+	})
+}
+
 func TestAnObjectRetainsWhatItsRemovalWouldFree(t *testing.T) {
-	heaptest.EachRandom(t, 45, func(t *testing.T, b *heaptest.Builder) {
+	strained(t, 60, func(t *testing.T, b *heaptest.Builder) {
 		want, finalizable := b.Retained(), b.Finalizable(nil)
 		for _, scope := range []heap.Scope{heap.Live, heap.Weak} {
 			d, objects := dominators(t, b, scope), b.InScope(scope)
 			for _, a := range objects {
 				v := d.VertexAt(a)
-				retained := d.RetainedBy(v)
+				retained, err := d.RetainedBy(t.Context(), v)
 				got := slices.DeleteFunc(slices.Clone(objects), func(a target.Address) bool { return !retained.Has(d.VertexAt(a)) })
-				if !slices.Equal(got, want[a]) {
-					t.Fatalf("%v retains %v, want %v", a, got, want[a])
+				if err != nil || !slices.Equal(got, want[a]) {
+					t.Fatalf("%v retains %v, %v; want %v", a, got, err, want[a])
 				}
-				if p := d.PlaceOf(v); p >= 0 && (d.Retained[p] != b.SizeOf(got...) || d.IsFinalizable(v) != finalizable.Has(a)) {
-					t.Fatalf("%v retains %d bytes, want %d; finalizable: %t", a, d.Retained[p], b.SizeOf(got...), d.IsFinalizable(v))
+				if d.InTree(v) && (d.Retained(v) != b.SizeOf(got...) || (d.StrengthOf(v) == heap.ByFinalizer) != finalizable.Has(a)) {
+					t.Fatalf("%v retains %d bytes, want %d; its strength is %d", a, d.Retained(v), b.SizeOf(got...), d.StrengthOf(v))
 				}
 			}
 			if got, _ := d.Finalizable(); got != b.SizeOf(b.In(finalizable)...) {
@@ -38,6 +51,97 @@ func TestAnObjectRetainsWhatItsRemovalWouldFree(t *testing.T) {
 			}
 		}
 	})
+}
+
+// tangle builds a random tree of one class, in which some objects get more referrers. The shape is more varied than a Random heap's.
+func tangle(seed uint64, n int) *heaptest.Builder {
+	b, r := heaptest.New(heaptest.Compressed), rand.New(rand.NewPCG(seed, 1))
+	fields := []string{"a", "b", "c", "d"}
+	class := b.Class("app.Node", fields...)
+	type slot struct {
+		holder target.Address
+		field  string
+	}
+	var nodes []target.Address
+	var free []slot
+	fill := func(reach int, to target.Address) {
+		i := len(free) - 1 - r.IntN(min(reach, len(free)))
+		b.Set(free[i].holder, free[i].field, to)
+		free = slices.Delete(free, i, i+1)
+	}
+	for range n {
+		nodes = append(nodes, b.Instance(class))
+	}
+	r.Shuffle(n, func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	reach, sharing := 2<<r.IntN(6), 2+r.IntN(8)
+	for i, node := range nodes {
+		if i > 0 {
+			fill(reach, node)
+		}
+		for _, field := range fields {
+			free = append(free, slot{node, field})
+		}
+		if r.IntN(sharing) == 0 {
+			shared := nodes[max(0, i-r.IntN(reach))]
+			fill(2*reach, shared)
+			fill(2*reach, shared)
+		}
+	}
+	b.Static("app.Main.TOP", nodes[0])
+	return b
+}
+
+func TestTheDominatorOfASharedObjectIsWhereItsWaysPart(t *testing.T) {
+	for seed := range uint64(60) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			b := tangle(seed, 100)
+			heap.Strain(t, 1+int(seed%3), []int{2, 5, 32, 32}[seed%4])
+			d := dominators(t, b, heap.Live)
+			for a, want := range b.Retained() {
+				if got := d.Retained(d.VertexAt(a)); got != b.SizeOf(want...) {
+					t.Fatalf("%v retains %d bytes, want those of %v", a, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestTheAnswerDoesNotDependOnTheCores(t *testing.T) {
+	type answer struct {
+		parent, dominator heap.Vertex
+		retained          target.Size
+	}
+	var want []answer
+	for _, cores := range []int{1, 2, 7, 32} {
+		heap.Strain(t, cores, 4+cores)
+		d, got := dominators(t, tangle(1, 5000), heap.Live), []answer(nil)
+		for v := range d.Root() {
+			got = append(got, answer{d.Parent(v), d.Dominator(v), d.Retained(v)})
+		}
+		if want == nil {
+			want = got
+		} else if !slices.Equal(got, want) {
+			t.Errorf("%d cores give other paths, dominators or sizes than one", cores)
+		}
+	}
+}
+
+func TestTooManyVerticesOrExitsAreRefused(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	var shared, holders []target.Address
+	for range 100 {
+		shared = append(shared, b.Bytes(1))
+	}
+	for range 100 {
+		holders = append(holders, b.Array(shared...))
+	}
+	b.Root(heap.RootVM, holders...)
+	for _, limit := range []int{150, 5000} {
+		heap.LimitCount(t, limit)
+		if _, err := b.Index(t, heap.Live).Holding(t.Context(), nil); !errors.Is(err, heap.ErrTooLarge) {
+			t.Errorf("with a limit of %d: %v", limit, err)
+		}
+	}
 }
 
 func TestTheFinalizerRetainsNothingThatIsHeldSoftly(t *testing.T) {
@@ -57,25 +161,19 @@ func TestTheFinalizerRetainsNothingThatIsHeldSoftly(t *testing.T) {
 	}
 }
 
-func TestASearchFindsTheStrongestWay(t *testing.T) {
-	heaptest.EachRandom(t, 60, func(t *testing.T, b *heaptest.Builder) {
-		search, err := b.Index(t, heap.All).Search(heap.Watch(t.Context()))
+func TestAnObjectIsHeldInTheStrongestWay(t *testing.T) {
+	strained(t, 60, func(t *testing.T, b *heaptest.Builder) {
+		g, err := b.Index(t, heap.Weak).Holding(t.Context(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		var stronger heaptest.Set
-		for strength := range heap.ByWeak + 1 {
-			held := b.Held(strength, nil)
-			for _, a := range b.In(held.Minus(stronger)) {
-				if v := search.VertexAt(a); !search.Reach(v) || search.StrengthOf(v) != strength {
-					t.Fatalf("%v is not found with the strength %d", a, strength)
-				}
+		for _, a := range b.InScope(heap.Weak) {
+			want := heap.ByName
+			for want < heap.NotHeld && !b.Held(want, nil).Has(a) {
+				want++
 			}
-			stronger = held
-		}
-		for _, o := range b.Objects {
-			if search.Reach(search.VertexAt(o.Address)) != stronger.Has(o.Address) {
-				t.Fatalf("the garbage at %v is reached", o.Address)
+			if got := g.StrengthOf(g.VertexAt(a)); got != want {
+				t.Fatalf("%v has the strength %d, want %d", a, got, want)
 			}
 		}
 	})

@@ -56,9 +56,13 @@ const (
 // Graph is a heap whose bytes and roots are at hand. It is safe for concurrent use.
 type Graph struct {
 	*Heap
+	// Room, if it is set before an Index is asked for more than its objects, takes the large tables.
+	Room Room
+
 	contents Contents
 	image    *image
 	place    ClassWordPlace
+	oops     Encoding
 	mirrors  MirrorLayout
 	// loaded is in the order of the classes' numbers.
 	loaded    []*Class
@@ -74,7 +78,7 @@ type Graph struct {
 // NewGraph may be called once for a heap, before that is shared between goroutines.
 func NewGraph(h *Heap, contents Contents) (*Graph, error) {
 	g := &Graph{
-		Heap: h, contents: contents, image: newImage(contents.Bytes, contents.Used), place: h.Format.ClassWordPlace(),
+		Heap: h, contents: contents, image: newImage(contents.Bytes, contents.Used), place: h.Format.ClassWordPlace(), oops: h.Format.Oops,
 		loaderOf: map[target.Address]int{},
 	}
 	var err error
@@ -103,24 +107,37 @@ func NewGraph(h *Heap, contents Contents) (*Graph, error) {
 func (g *Graph) Index(ctx context.Context, scope Scope) (*Index, error) {
 	g.indexLock.Lock()
 	defer g.indexLock.Unlock()
-	if ix := g.indexes[scope]; ix != nil {
-		return ix, nil
-	}
-	ix, stage := g.emptyIndex(scope), Watch(ctx)
+	return g.index(ctx, scope)
+}
+
+func (g *Graph) index(ctx context.Context, scope Scope) (ix *Index, err error) {
 	switch {
-	case scope != All:
-		ix.trace(stage)
+	case g.indexes[scope] != nil:
+		return g.indexes[scope], nil
+	case scope == Live:
+		ix = g.emptyIndex(scope)
+		ix.trace(ctx)
+	case scope == Weak:
+		live, err := g.index(ctx, Live)
+		if err != nil {
+			return nil, err
+		}
+		ix = live.clone(scope)
+		ix.live = live
+		ix.traceWeak(ctx)
 	case g.contents.Sweep == nil:
 		return nil, target.Errorf(target.ErrUnsupported, "the garbage in this heap cannot be found")
 	default:
+		ix = g.emptyIndex(scope)
+		stage := Watch(ctx)
 		ix.unfinished = g.contents.Sweep(g, func(o Object) bool {
 			ix.marks.Set(g.image.locate(o.Address).word(o.Address))
 			ix.tallies[o.Class.number].add(o.Size)
 			return stage.Step()
 		})
 	}
-	if stage.Err() != nil {
-		return nil, stage.Err()
+	if err := GaveUp(ctx); err != nil {
+		return nil, err
 	}
 	if ix.Len() == 0 && ix.Missing > 0 {
 		return nil, NoObjects(target.Errorf(target.ErrUnreadable, "%d bytes of it cannot be read", ix.Missing))
@@ -167,7 +184,12 @@ func (g *Graph) objectAt(in *area, a target.Address) Object {
 // decode checks the header at an address in an area, and returns exactly the object's bytes. The class is nil if there is no object.
 func (g *Graph) decode(in *area, a target.Address) (*Class, []byte) {
 	data := in.data[a-in.Start:]
-	class := g.byWord.find(g.place.Extract(load(data, g.place.Offset)))
+	return g.measure(data, load(data, g.place.Offset))
+}
+
+// measure is decode for the bytes from an object's start on, and the word among them that has its class.
+func (g *Graph) measure(data []byte, header uint64) (*Class, []byte) {
+	class := g.byWord.find(g.place.Extract(header))
 	if class == nil {
 		return nil, nil
 	}
@@ -201,16 +223,27 @@ const unresolved target.Address = 1
 
 // reference decodes the reference that starts p.
 func (g *Graph) reference(p []byte) target.Address {
-	var word uint64
-	if oops := &g.Format.Oops; !oops.Enabled {
-		word = binary.LittleEndian.Uint64(p)
-	} else if narrow := binary.LittleEndian.Uint32(p); narrow != 0 {
-		word = uint64(oops.Base) + uint64(narrow)<<(oops.Shift&63)
+	if word := g.stored(p); word != 0 {
+		return g.decodeStored(word)
 	}
-	if word == 0 || !g.contents.Moving {
-		return target.Address(word)
+	return 0
+}
+
+// stored returns the reference that starts p, undecoded.
+func (g *Graph) stored(p []byte) uint64 {
+	if g.oops.Enabled {
+		return uint64(binary.LittleEndian.Uint32(p))
 	}
-	return g.follow(word)
+	return binary.LittleEndian.Uint64(p)
+}
+
+// decodeStored is for a reference that is not null.
+func (g *Graph) decodeStored(word uint64) target.Address {
+	word = uint64(g.oops.Base) + word<<(g.oops.Shift&63)
+	if g.contents.Moving {
+		return g.follow(word)
+	}
+	return target.Address(word)
 }
 
 // follow decodes a full-width reference.

@@ -75,3 +75,13 @@ func (g *Holding) addRoots() {
 		g.groups[i].Holds = append(g.groups[i].Holds, held)
 	}
 }
+
+func (g *Holding) addRoot() {
+	var root Group
+	for i, group := range g.groups {
+		if group.Kind != "" {
+			root.Holds = append(root.Holds, g.objects+Vertex(i))
+		}
+	}
+	g.groups = append(g.groups, root)
+}

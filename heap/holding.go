@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/jsa-tools/jsa/target"
+import (
+	"context"
+
+	"github.com/jsa-tools/jsa/target"
+)
 
 // Strength ranks the ways to be held. An object is explained by the first that reaches it.
 type Strength uint8
@@ -14,7 +18,9 @@ const (
 	BySoft
 	ByFinalizer
 	ByWeak
-	strengths
+	// NotHeld is for classes that could be unloaded, and what only they hold.
+	NotHeld
+	strengths = NotHeld
 )
 
 var edgeStrength = [EdgeLoaderData + 1]Strength{
@@ -26,7 +32,7 @@ func (k EdgeKind) Strength() Strength { return edgeStrength[k] }
 
 // Group is a vertex that is no object: some roots, or a loader's data.
 type Group struct {
-	// Kind is empty for a loader's data, which is no root.
+	// Kind is empty for a loader's data, which is no root, and for the Root.
 	Kind     RootKind
 	Strength Strength
 	// About says what the group is, where its Kind does not.
@@ -36,10 +42,14 @@ type Group struct {
 	Holds          []Vertex
 }
 
+// Vertex is an object's number or, above those, a Group.
+type Vertex int32
+
 // NoVertex stands for an object that the index lacks.
 const NoVertex Vertex = -1
 
-// Holding is the objects of an index and what holds them, as one graph of dense numbers.
+// Holding is the objects of an index and what holds them, as one graph of dense numbers, with the shortest path to each.
+// It is safe for concurrent use.
 type Holding struct {
 	*Index
 	numbers *Numbering
@@ -49,22 +59,58 @@ type Holding struct {
 	finalizers finalizers
 	// lasting is indexed by class number.
 	lasting []bool
+
+	// referrers is indexed by vertex, and the next three by junction.
+	referrers []referrer
+	junctions []Vertex
+	parents   []Vertex
+	strengths []Strength
+	kept      tables
+	// exits is given back once there are Dominators.
+	exits          exitTable
+	heads, origins shortcuts
 }
 
-func (ix *Index) holding() (*Holding, error) {
-	numbers, err := ix.Numbering()
-	if err != nil {
+// Holding computes the graph, the first time that it is asked.
+func (ix *Index) Holding(ctx context.Context, progress Progress) (_ *Holding, err error) {
+	ix.lock.Lock()
+	defer ix.lock.Unlock()
+	if ix.holding != nil {
+		return ix.holding, nil
+	} else if ix.Scope == All {
+		return nil, target.Errorf(target.ErrUnsupported, "nothing holds garbage")
+	}
+	g := &Holding{Index: ix, objects: Vertex(ix.Len()), kept: tables{room: ix.Room}, exits: exitTable{memory: tables{room: ix.Room}}}
+	if g.numbers, err = ix.Numbering(); err != nil {
 		return nil, err
 	}
-	g := &Holding{Index: ix, numbers: numbers, objects: Vertex(ix.Len())}
+	g.heads.ends, g.origins.ends = map[Vertex]Vertex{}, map[Vertex]Vertex{}
 	g.addLoaders()
 	g.addFinalizers()
 	g.addRoots()
-	// Each group may get one more vertex above it in the dominator graph.
-	if int(g.objects)+2*len(g.groups)+gates > maxCount {
+	if g.addRoot(); g.Order() > maxCount {
 		return nil, errTooLarge
 	}
+	defer g.kept.releaseIf(&err)
+	defer g.exits.memory.releaseIf(&err)
+	stage := progress.Start(ctx, "following references", condenseSteps*ix.Len())
+	defer stage.End()
+	if err := g.condense(ctx, stage); err != nil {
+		return nil, err
+	}
+	if err := g.findPaths(ctx); err != nil {
+		return nil, err
+	}
+	ix.holding = g
 	return g, nil
+}
+
+// Root returns the group that holds all groups of roots. It is on no path.
+func (g *Holding) Root() Vertex { return Vertex(g.Order() - 1) }
+
+// VerticesOf returns the vertices of a part's objects.
+func (g *Holding) VerticesOf(p Part) (first, end Vertex) {
+	return Vertex(g.numbers.before[p.first]), Vertex(g.numbers.before[p.end])
 }
 
 // Order returns the number of vertices.

@@ -25,6 +25,8 @@ type area struct {
 	data []byte
 	// firstWord numbers the area's words, on from those of the areas before it.
 	firstWord uint64
+	// number is its place among the areas.
+	number int32
 }
 
 const indexShift = 20
@@ -36,7 +38,7 @@ func newImage(viewer target.Viewer, used []target.Range) *image {
 		data = data[:len(data)&^int(wordSize-1)]
 		im.missing += r.Size() - target.Size(len(data))
 		if len(data) > 0 {
-			im.areas = append(im.areas, area{Range: target.Range{Start: r.Start, End: r.Start.Add(target.Size(len(data)))}, data: data, firstWord: im.words})
+			im.areas = append(im.areas, area{Range: target.Range{Start: r.Start, End: r.Start.Add(target.Size(len(data)))}, data: data, firstWord: im.words, number: int32(len(im.areas))})
 			im.words += uint64(len(data)) / uint64(wordSize)
 		}
 	}

@@ -2,7 +2,6 @@ package heap
 
 import (
 	"iter"
-	"math/bits"
 	"sync"
 
 	"github.com/jsa-tools/jsa/target"
@@ -33,9 +32,15 @@ type Index struct {
 	// unfinished counts the stretches whose end a sweep did not reach.
 	unfinished int
 
-	numbering      func() (*Numbering, error)
-	dominatorsLock sync.Mutex
-	dominators     *Dominators
+	// weakly is the referents that a trace of the live objects has left aside, and live that index, in one of the scope Weak.
+	weakly []target.Address
+	live   *Index
+
+	numbering func() (*Numbering, error)
+	// lock guards holding and dominators.
+	lock       sync.Mutex
+	holding    *Holding
+	dominators *Dominators
 }
 
 func (g *Graph) emptyIndex(scope Scope) *Index {
@@ -56,15 +61,29 @@ func (ix *Index) findMirrors() {
 	}
 }
 
+func (ix *Index) clone(scope Scope) *Index {
+	c := ix.emptyIndex(scope)
+	c.Conservative, c.Broken, c.MayHaveStale, c.unfinished, c.mirrorOf = ix.Conservative, ix.Broken, ix.MayHaveStale, ix.unfinished, ix.mirrorOf
+	copy(c.marks, ix.marks)
+	copy(c.tallies, ix.tallies)
+	return c
+}
+
+// Narrowest returns the index of the live objects if this one is of the scope Weak and an object is among those, and otherwise itself.
+// What holds that object is the same in both, and questions that take the narrowest share what is computed.
+func (ix *Index) Narrowest(a target.Address) *Index {
+	if ix.live != nil && ix.live.Has(a) {
+		return ix.live
+	}
+	return ix
+}
+
 // Without returns an index that lacks some objects, so that references to them read as null.
 func (ix *Index) Without(addresses []target.Address) *Index {
 	if len(addresses) == 0 {
 		return ix
 	}
-	less := ix.emptyIndex(ix.Scope)
-	less.Conservative, less.Broken, less.unfinished, less.mirrorOf = ix.Conservative, ix.Broken, ix.unfinished, ix.mirrorOf
-	copy(less.marks, ix.marks)
-	copy(less.tallies, ix.tallies)
+	less := ix.clone(ix.Scope)
 	for _, a := range addresses {
 		if o, found := less.Object(a); found {
 			less.marks.clear(ix.image.locate(a).word(a))
@@ -176,16 +195,24 @@ func (ix *Index) Whole() Part { return Part{0, len(ix.marks)} }
 // Objects yields the objects of a part in order of address.
 func (ix *Index) Objects(p Part) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
+		for in, a := range ix.places(p) {
+			if !yield(ix.objectAt(in, a)) {
+				return
+			}
+		}
+	}
+}
+
+// places yields where they start.
+func (ix *Index) places(p Part) iter.Seq2[*area, target.Address] {
+	return func(yield func(*area, target.Address) bool) {
 		areas := ix.image.from(uint64(p.first) * 64)
-		for i := p.first; i < p.end; i++ {
-			for marked := ix.marks[i]; marked != 0; marked &= marked - 1 {
-				word := uint64(i)*64 + uint64(bits.TrailingZeros64(marked))
-				for word >= areas[0].word(areas[0].End) {
-					areas = areas[1:]
-				}
-				if !yield(ix.objectAt(&areas[0], areas[0].address(word))) {
-					return
-				}
+		for word := range ix.marks.Between(uint64(p.first)*64, uint64(p.end)*64) {
+			for word >= areas[0].word(areas[0].End) {
+				areas = areas[1:]
+			}
+			if !yield(&areas[0], areas[0].address(word)) {
+				return
 			}
 		}
 	}

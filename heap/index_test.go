@@ -40,7 +40,7 @@ func TestEachScopeHasWhatItPromises(t *testing.T) {
 }
 
 func TestIndexEqualsBruteForce(t *testing.T) {
-	heaptest.EachRandom(t, 60, func(t *testing.T, b *heaptest.Builder) {
+	strained(t, 60, func(t *testing.T, b *heaptest.Builder) {
 		for scope := range heap.All + 1 {
 			ix, want := b.Index(t, scope), b.InScope(scope)
 			if total := ix.Total(); total.Instances != int64(len(want)) || total.Bytes != b.SizeOf(want...) || ix.Damage() != nil {

@@ -12,7 +12,7 @@ import (
 // It takes 4 bytes for each 512 of used heap, and half a byte for each object.
 type Numbering struct {
 	index *Index
-	// before counts the objects ahead of each word of the mark bitmap.
+	// before counts the objects ahead of each word of the mark bitmap, and ends with their number.
 	before []int32
 	// samples locates every sampleStep-th object, and ends with the end of the bitmap.
 	samples []sample
@@ -30,7 +30,7 @@ func (ix *Index) number() (*Numbering, error) {
 	if n := ix.Len(); n > math.MaxInt32 {
 		return nil, fmt.Errorf("the heap has %d objects, and no more than %d can be analysed", n, math.MaxInt32)
 	}
-	n := &Numbering{ix, make([]int32, len(ix.marks)), make([]sample, 0, ix.Len()/sampleStep+2)}
+	n := &Numbering{ix, make([]int32, len(ix.marks)+1), make([]sample, 0, ix.Len()/sampleStep+2)}
 	areas, area, count := ix.image.areas, 0, 0
 	for i, marked := range ix.marks {
 		n.before[i] = int32(count)
@@ -41,6 +41,7 @@ func (ix *Index) number() (*Numbering, error) {
 			n.samples = append(n.samples, sample{i, area})
 		}
 	}
+	n.before[len(ix.marks)] = int32(count)
 	n.samples = append(n.samples, sample{marks: len(ix.marks) - 1})
 	return n, nil
 }
@@ -55,14 +56,16 @@ func (n *Numbering) Of(a target.Address) int32 {
 	if !n.index.marks.Has(word) {
 		return -1
 	}
-	return n.before[word/64] + int32(bits.OnesCount64(n.index.marks[word/64]&(1<<(word%64)-1)))
+	return n.index.marks.rank(n.before, word)
 }
 
 // First returns the number of a part's first object. The others follow in the order of Objects.
 func (n *Numbering) First(p Part) int32 { return n.before[p.first] }
 
 // Object returns the object with a number, which must be below the index's Len. A pass over all objects is quicker with Objects.
-func (n *Numbering) Object(number int32) Object {
+func (n *Numbering) Object(number int32) Object { return n.index.objectAt(n.locate(number)) }
+
+func (n *Numbering) locate(number int32) (*area, target.Address) {
 	near := n.samples[number/sampleStep]
 	i := near.marks
 	for last := n.samples[number/sampleStep+1].marks; i < last; {
@@ -81,5 +84,5 @@ func (n *Numbering) Object(number int32) Object {
 	for word >= areas[0].word(areas[0].End) {
 		areas = areas[1:]
 	}
-	return n.index.objectAt(&areas[0], areas[0].address(word))
+	return &areas[0], areas[0].address(word)
 }

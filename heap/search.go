@@ -1,181 +1,110 @@
 package heap
 
 import (
-	"slices"
+	"cmp"
+	"context"
 )
 
-// Search finds shortest paths breadth-first, one strength after another. It goes only as far as it is asked to,
-// and is for one goroutine.
-type Search struct {
-	*Holding
-	// parents holds each vertex's parent plus one. A group of roots is its own parent.
-	parents []Vertex
-	// queue has room for every vertex, in the order in which they are reached.
-	queue []Vertex
-	next  int
-	// skip, if set, holds the vertices that belong to other searches.
-	skip Bits[Vertex]
-	open Strength
-	// fillsFinalizers is set unless a dominator search has already found what waits for the finalizer.
-	fillsFinalizers bool
-	// waiting holds the vertices that have edges of a strength that is not open yet.
-	waiting [strengths][]Vertex
-	// starts holds the length of the queue when each strength opened.
-	starts [strengths]int
-	// origins remembers the way up from some vertices of long chains.
-	origins map[Vertex]Vertex
-	stage   *Stage
-}
-
-// Search starts from all roots. Once the stage has ended, it reaches nothing more.
-func (ix *Index) Search(stage *Stage) (*Search, error) {
-	g, err := ix.holding()
-	if err != nil {
-		return nil, err
-	}
-	s := &Search{Holding: g, parents: make([]Vertex, g.Order()), queue: make([]Vertex, 0, g.Order()), fillsFinalizers: true, stage: stage}
-	s.start(ByName, ByWeak)
-	return s, nil
-}
-
-// Searches returns a function that gives a search which has reached a vertex of the tree, unless the stage has ended.
+// search finds the shortest paths to the junctions, one strength after another. An exit is as long as the way from its head,
+// which is short, so a ring of buckets does for a priority queue (Dial, "Algorithm 360", 1969).
 //
-// There is one for what lies behind each gate. Naming a stack's object then takes no pass over all
-// that static fields hold, which breadth-first would miss the cache at every step. They reach different vertices, so they share memory.
-func (d *Dominators) Searches(stage *Stage) func(Vertex) (*Search, error) {
-	g, searches := d.Holding, [gates]*Search{}
-	parents, room := make([]Vertex, g.Order()), make([]Vertex, g.Order()+len(g.groups)+gates)
-	for gate := gates - 1; gate >= 0; gate-- {
-		earlier := min(d.before[gate].count(), len(room))
-		searches[gate] = &Search{Holding: g, parents: parents, queue: room[earlier:earlier:len(room)], skip: d.before[gate], stage: stage}
-		searches[gate].start(gateStrength[gate], gateStrength[gate])
-		room = room[:earlier]
-	}
-	return func(v Vertex) (*Search, error) {
-		// It follows every edge that the tree does.
-		s := searches[d.gateOf(v)]
-		s.Reach(v)
-		return s, stage.Err()
-	}
+// Of two paths of one length it takes that from the earlier root, and then that from the lower address.
+type search struct {
+	*Holding
+	stage *Stage
+	open  Strength
+	// ranks holds, for each junction that has been met, its distance above the number of its root.
+	// The distances go on from one strength to the next.
+	ranks    []uint64
+	ring     [][]junction
+	queued   int
+	distance uint64
+	roots    uint64
+	// waiting holds the exits of a strength that is not open yet.
+	waiting [strengths][]exit
 }
 
-// start takes the roots of a range of strengths.
-func (s *Search) start(strongest, weakest Strength) {
-	s.open, s.origins = strongest, map[Vertex]Vertex{}
+const rootBits = 32
+
+func (g *Holding) findPaths(ctx context.Context) error {
+	work := tables{room: g.Room}
+	defer work.release()
+	n := len(g.junctions)
+	g.parents, g.strengths = take[Vertex](&g.kept, n), take[Strength](&g.kept, n)
+	s := &search{Holding: g, stage: Watch(ctx), ranks: take[uint64](&work, n), ring: make([][]junction, maxDepth+2)}
+	if err := cmp.Or(g.kept.err, work.err); err != nil {
+		return err
+	}
+	for j := range g.strengths {
+		g.strengths[j] = NotHeld
+	}
+	for ; s.open < strengths && s.stage.Err() == nil; s.open++ {
+		s.start()
+		s.run()
+	}
+	return s.stage.Err()
+}
+
+// start takes the roots and the references of the strength that has opened.
+func (s *search) start() {
+	s.distance++
+	if s.open == ByFinalizer {
+		s.awaitFinalizer(s.waiting[s.open])
+		s.waiting[s.open] = nil
+	}
 	for i, group := range s.groups {
-		switch v := s.objects + Vertex(i); {
-		case group.Kind == "" || group.Strength < strongest || group.Strength > weakest:
-		case group.Kind == RootStatic:
-			// A static field is as near to the root as a Thread object is, and goes first.
-			s.parents[v] = v + 1
-			s.expand(v)
-		case group.Strength == strongest:
-			s.visit(v, v)
-		default:
-			s.parents[v], s.waiting[group.Strength] = v+1, append(s.waiting[group.Strength], v)
+		if group.Kind == "" || group.Strength != s.open {
+			continue
 		}
+		v := s.objects + Vertex(i)
+		j, distance := s.junctionAt(v), s.distance+1
+		if s.parents[j], s.strengths[j] = v, s.open; group.Kind == RootStatic {
+			// A static field is as near to the root as a Thread object is.
+			distance--
+		}
+		for _, e := range s.exits.of(j) {
+			s.roots++
+			s.offer(e, distance<<rootBits|s.roots)
+		}
+	}
+	s.roots++
+	for _, e := range s.waiting[s.open] {
+		s.offer(e, (s.distance+1)<<rootBits|s.roots)
 	}
 }
 
-// Parent returns the vertex before one that has been reached. A root is its own.
-func (s *Search) Parent(v Vertex) Vertex { return s.parents[v] - 1 }
-
-// Reach reports whether there is a path to v.
-func (s *Search) Reach(v Vertex) bool {
-	for s.parents[v] == 0 {
-		switch {
-		case !s.stage.Step():
-			return false
-		case s.next < len(s.queue):
-			s.expand(s.queue[s.next])
-			s.next++
-		case s.open == strengths-1:
-			return false
-		default:
-			s.open++
-			s.starts[s.open] = len(s.queue)
-			for _, from := range s.waiting[s.open] {
-				s.expand(from)
-			}
-		}
-	}
-	return true
-}
-
-func (s *Search) expand(from Vertex) {
-	if !s.IsObject(from) {
-		for _, to := range s.GroupOf(from).Holds {
-			s.visit(from, to)
-		}
+func (s *search) offer(e exit, rank uint64) {
+	known := s.ranks[e.to]
+	if known != 0 && (rank > known || rank == known && e.from >= s.parents[e.to]) {
 		return
 	}
-	n := s.ObjectOf(from)
-	s.Edges(n, func(e Edge) {
-		switch to, needs := s.End(n.Class, e), e.Kind.Strength(); {
-		case to == NoVertex || s.parents[to] != 0:
-		case needs <= s.open:
-			s.visit(from, to)
-		case needs == ByFinalizer && s.fillsFinalizers:
-			s.awaitFinalizer(n, to)
-		case len(s.waiting[needs]) == 0 || s.waiting[needs][len(s.waiting[needs])-1] != from:
-			s.waiting[needs] = append(s.waiting[needs], from)
+	s.ranks[e.to], s.parents[e.to] = rank, e.from
+	if distance := rank >> rootBits; distance != known>>rootBits {
+		bucket := &s.ring[distance%uint64(len(s.ring))]
+		*bucket, s.queued = append(*bucket, e.to), s.queued+1
+	}
+}
+
+func (s *search) run() {
+	for ; s.queued > 0; s.distance++ {
+		bucket := &s.ring[s.distance%uint64(len(s.ring))]
+		for _, j := range *bucket {
+			if !s.stage.Step() {
+				return
+			}
+			rank := s.ranks[j]
+			if rank>>rootBits != s.distance {
+				continue
+			}
+			s.strengths[j] = s.open
+			for _, e := range s.exits.of(j) {
+				if e.strength <= s.open {
+					s.offer(e, rank+uint64(e.depth+1)<<rootBits)
+				} else if s.ranks[e.to] == 0 {
+					s.waiting[e.strength] = append(s.waiting[e.strength], e)
+				}
+			}
 		}
-	})
-}
-
-func (s *Search) visit(from, to Vertex) {
-	if s.parents[to] == 0 && (s.skip == nil || !s.skip.Has(to)) {
-		s.parents[to], s.queue = from+1, append(s.queue, to)
+		s.queued, *bucket = s.queued-len(*bucket), (*bucket)[:0]
 	}
-}
-
-// StrengthOf returns how a vertex that has been reached is held.
-func (s *Search) StrengthOf(v Vertex) Strength {
-	at, held := slices.Index(s.queue, v), s.open
-	for s.starts[held] > at {
-		held--
-	}
-	return held
-}
-
-// Tail returns the end of the path to v, root first, and whether that is all of it.
-func (s *Search) Tail(v Vertex, limit int) (path []Vertex, whole bool) {
-	for ; len(path) < limit && !whole; v = s.Parent(v) {
-		path, whole = append(path, v), s.Parent(v) == v
-	}
-	slices.Reverse(path)
-	return path, whole
-}
-
-// Finish returns the whole path to v, root last. It takes the search's own memory for that, so nothing more can be reached.
-func (s *Search) Finish(v Vertex) []Vertex {
-	path := append(s.queue[:0], v)
-	for ; s.Parent(v) != v; path = append(path, v) {
-		v = s.Parent(v)
-	}
-	s.queue = nil
-	return path
-}
-
-// Origin returns the third vertex of a long path: what a static field holds, if it starts with one.
-func (s *Search) Origin(v Vertex) Vertex {
-	const spacing = 1024
-	var passed []Vertex
-	for steps := 0; ; steps++ {
-		if known, ok := s.origins[v]; ok {
-			v = known
-			break
-		}
-		if above := s.Parent(s.Parent(v)); above == s.Parent(above) {
-			break
-		}
-		if steps%spacing == 0 {
-			passed = append(passed, v)
-		}
-		v = s.Parent(v)
-	}
-	for _, p := range passed {
-		s.origins[p] = v
-	}
-	return v
 }

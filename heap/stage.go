@@ -6,7 +6,7 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// Meter shows how far work has come.
+// Meter shows how far work has come. Add is safe for concurrent use.
 type Meter interface {
 	Add(steps int64)
 	Clear()
@@ -49,8 +49,14 @@ func (s *Stage) Step() bool {
 }
 
 func (s *Stage) check() {
-	if s.left, s.err = stepsPerCheck, GaveUp(s.ctx); s.meter != nil {
-		s.meter.Add(stepsPerCheck)
+	s.left, s.err = stepsPerCheck, GaveUp(s.ctx)
+	s.add(stepsPerCheck)
+}
+
+// add counts steps that any core has taken.
+func (s *Stage) add(steps int64) {
+	if s.meter != nil {
+		s.meter.Add(steps)
 	}
 }
 

@@ -1,222 +1,160 @@
 package heap
 
 import (
-	"encoding/binary"
+	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/target"
 )
 
-// tracer marks with an explicit stack, so that no shape of heap can overflow the call stack.
+// tracer marks what one kind of root after another leads to. For each it has the markers drain their stacks on all cores.
 type tracer struct {
 	*Index
-	stage   *Stage
-	pending []target.Address
-	// runs holds the references of arrays that have not been looked at yet.
-	runs        [][]byte
-	loaderAlive []bool
-	// doubtful holds guesses, and weakly holds referents, until their turn comes.
-	doubtful, weakly []target.Address
-	broken           int64
-	scratch          []target.Address
+	ctx context.Context
+	// markers is indexed by core. Between two drains the first takes the roots, and has what all have found.
+	markers     []*marker
+	loaderAlive []atomic.Bool
+	broken      int64
 }
 
-// trace fills an empty index with what the roots lead to.
-func (ix *Index) trace(stage *Stage) {
-	t := &tracer{Index: ix, stage: stage, loaderAlive: make([]bool, len(ix.contents.Loaders))}
+func (ix *Index) newTracer(ctx context.Context) (*tracer, *marker) {
+	t := &tracer{Index: ix, ctx: ctx, markers: make([]*marker, Cores()), loaderAlive: make([]atomic.Bool, len(ix.contents.Loaders))}
+	return t, t.marker(0)
+}
+
+func (t *tracer) marker(core int) *marker {
+	if t.markers[core] == nil {
+		t.markers[core] = &marker{tracer: t, stack: &workStack[unscanned]{}, counts: make([]count, len(t.tallies))}
+	}
+	return t.markers[core]
+}
+
+// trace fills an empty index with what the roots lead to. If the context ends, the index is void.
+func (ix *Index) trace(ctx context.Context) {
+	t, m := ix.newTracer(ctx)
 
 	// The certain roots go first. What they lead to must be whole, and it helps to judge the guesses.
 	for i, loader := range ix.contents.Loaders {
 		if loader.Permanent {
-			t.keepLoader(i)
+			m.keepLoader(i)
 		}
 	}
-	t.addRoots(func(set *RootSet) bool { return set.Exact && set.Kind != RootWeak })
-	t.drain()
+	m.addRoots(func(set *RootSet) bool { return set.Exact && set.Kind != RootWeak })
+	t.drainAll()
 	if !ix.contents.Dangling {
 		ix.Broken = t.broken
 	}
 
-	fromChunks := t.doubtful
-	t.doubtful = nil
-	t.addRoots(func(set *RootSet) bool { return !set.Exact && !set.Kind.Conservative() })
-	t.settle()
+	fromChunks := m.doubtful
+	m.doubtful = nil
+	m.addRoots(func(set *RootSet) bool { return !set.Exact && !set.Kind.Conservative() })
+	m.settle()
 
-	before := ix.Total()
-	t.doubtful = fromChunks
-	t.addRoots(func(set *RootSet) bool { return set.Kind.Conservative() && !set.Fleeting })
-	t.settle()
+	before := t.tally()
+	m.doubtful = fromChunks
+	m.addRoots(func(set *RootSet) bool { return set.Kind.Conservative() && !set.Fleeting })
+	m.settle()
 	broken := t.broken
-	t.addRoots(func(set *RootSet) bool { return set.Fleeting })
-	fleeting := t.confirm()
-	t.doubtful = slices.Clone(fleeting)
-	t.settle()
+	m.addRoots(func(set *RootSet) bool { return set.Fleeting })
+	fleeting := m.confirm()
+	m.doubtful = slices.Clone(fleeting)
+	m.settle()
 	ix.MayHaveStale = ix.contents.Moving &&
 		(t.broken > broken || slices.ContainsFunc(fleeting, func(a target.Address) bool { return ix.contents.Guesser.MayBeStale(ix.Graph, a) }))
-	after := ix.Total()
-	ix.Conservative = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}
-
-	if ix.Scope == Weak {
-		t.traceWeak()
-	}
+	after := t.tally()
+	ix.Conservative, ix.weakly = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}, m.weakly
 }
 
-func (t *tracer) traceWeak() {
-	t.addRoots(func(set *RootSet) bool { return set.Kind == RootWeak })
-	for i := range t.contents.Loaders {
-		t.keepLoader(i)
+// traceWeak adds to a copy of the live index what is held weakly.
+func (ix *Index) traceWeak(ctx context.Context) {
+	t, m := ix.newTracer(ctx)
+	m.addRoots(func(set *RootSet) bool { return set.Kind == RootWeak })
+	for i := range ix.contents.Loaders {
+		m.keepLoader(i)
 	}
-	for t.settle(); len(t.weakly) > 0; t.settle() {
-		for _, a := range t.weakly {
-			t.visit(a)
+	m.weakly = slices.Clone(ix.live.weakly)
+	for m.settle(); len(m.weakly) > 0; m.settle() {
+		for _, a := range m.weakly {
+			m.visit(a)
 		}
-		t.weakly = t.weakly[:0]
+		m.weakly = m.weakly[:0]
+	}
+	t.tally()
+}
+
+// tally moves the markers' counts to the index, and returns its total.
+func (t *tracer) tally() Tally {
+	for _, m := range t.markers {
+		if m == nil {
+			continue
+		}
+		for i, c := range m.counts {
+			t.tallies[i].Instances += c.instances
+			t.tallies[i].Bytes += c.bytes
+		}
+		clear(m.counts)
+	}
+	return t.Total()
+}
+
+func (t *tracer) drainAll() {
+	first := t.markers[0]
+	// The caller asks the context itself.
+	_ = spread(t.ctx, len(t.markers), first.stack.items, func(stack *workStack[unscanned]) { t.marker(stack.core).drain(stack) })
+	for _, m := range t.markers {
+		if m == nil {
+			continue
+		}
+		// Until now they stayed marked, so that each counts once however many lead to it.
+		for _, a := range m.failed {
+			in := t.image.locate(a)
+			if t.marks.clear(in.word(a)); !t.isArchived(in, a) {
+				t.broken++
+			}
+		}
+		t.broken, m.astray, m.failed = t.broken+m.astray, 0, nil
+		if m != first {
+			first.doubtful, first.weakly = append(first.doubtful, m.doubtful...), append(first.weakly, m.weakly...)
+			m.doubtful, m.weakly = nil, nil
+		}
 	}
 }
 
-func (t *tracer) addRoots(wanted func(*RootSet) bool) {
-	for i := range t.contents.Roots {
-		set := &t.contents.Roots[i]
+func (m *marker) addRoots(wanted func(*RootSet) bool) {
+	for i := range m.contents.Roots {
+		set := &m.contents.Roots[i]
 		if !wanted(set) {
 			continue
 		}
 		for _, word := range set.Words {
 			if set.Exact {
-				t.visit(t.follow(word))
+				m.visit(m.follow(word))
 				continue
 			}
-			t.scratch = t.contents.Guesser.Guess(word, set, t.scratch[:0])
+			m.guesses = m.contents.Guesser.Guess(word, set, m.guesses[:0])
 			// A constant is one object, and nearly always one that a class holds too. So a reading that is alive is the one.
-			if set.Kind != RootCode || !slices.ContainsFunc(t.scratch, t.Has) {
-				t.consider(t.scratch)
+			if set.Kind != RootCode || !slices.ContainsFunc(m.guesses, m.Has) {
+				m.consider(m.guesses)
 			}
-		}
-	}
-}
-
-// consider notes the unmarked places among those that a word of unknown meaning could refer to.
-func (t *tracer) consider(guesses []target.Address) {
-	for _, a := range guesses {
-		if in := t.image.locate(a); in != nil && !t.marks.Has(in.word(a)) {
-			t.doubtful = append(t.doubtful, a)
 		}
 	}
 }
 
 // settle traces until no guess is left. A stack chunk that it reaches brings new ones.
-func (t *tracer) settle() {
-	for t.drain(); len(t.doubtful) > 0; t.drain() {
-		for _, a := range t.confirm() {
-			t.visit(a)
+func (m *marker) settle() {
+	for m.drainAll(); len(m.doubtful) > 0; m.drainAll() {
+		for _, a := range m.confirm() {
+			m.visit(a)
 		}
 	}
 }
 
 // confirm takes the guesses, and returns those at which an object starts.
-func (t *tracer) confirm() []target.Address {
-	guesses := t.doubtful
-	if t.doubtful = nil; len(guesses) == 0 {
+func (m *marker) confirm() []target.Address {
+	guesses := m.doubtful
+	if m.doubtful = nil; len(guesses) == 0 || m.ctx.Err() != nil {
 		return nil
 	}
-	return t.contents.Guesser.Confirm(guesses, t.Index)
-}
-
-func (t *tracer) visit(a target.Address) {
-	if a == 0 {
-		return
-	}
-	in := t.image.locate(a)
-	if in == nil {
-		t.broken++
-	} else if word := in.word(a); !t.marks.Has(word) {
-		t.marks.Set(word)
-		t.pending = append(t.pending, a)
-	}
-}
-
-func (t *tracer) keepLoader(i int) {
-	if !t.loaderAlive[i] {
-		t.loaderAlive[i] = true
-		for _, word := range t.contents.Loaders[i].References {
-			t.visit(t.follow(word))
-		}
-	}
-}
-
-func (t *tracer) drain() {
-	// Taking an array a piece at a time keeps the stack small.
-	const piece = 1024
-	size := int(t.Format.Oops.Size)
-	for t.stage.Step() {
-		if last := len(t.pending) - 1; last >= 0 {
-			a := t.pending[last]
-			t.pending = t.pending[:last]
-			t.scan(a)
-			continue
-		}
-		last := len(t.runs) - 1
-		if last < 0 {
-			return
-		}
-		run := t.runs[last]
-		if len(run) > piece {
-			run, t.runs[last] = run[:piece], run[piece:]
-		} else {
-			t.runs = t.runs[:last]
-		}
-		// Backwards, so that the objects come off the stack in the order in which they were likely allocated.
-		for at := len(run) - size; at >= 0; at -= size {
-			t.visit(t.reference(run[at:]))
-		}
-	}
-}
-
-func (t *tracer) scan(a target.Address) {
-	in := t.image.locate(a)
-	class, data := t.decode(in, a)
-	if class == nil {
-		t.marks.clear(in.word(a))
-		if !t.isArchived(in, a) {
-			t.broken++
-		}
-		return
-	}
-	tally := &t.tallies[class.number]
-	if tally.Instances == 0 {
-		t.keepLoader(class.loader)
-	}
-	tally.add(target.Size(len(data)))
-	for _, at := range class.references {
-		t.visit(t.reference(data[at:]))
-	}
-	if class.role != plainRole {
-		t.scanRole(class, data)
-	}
-}
-
-func (t *tracer) scanRole(class *Class, data []byte) {
-	switch class.role {
-	case objectArrayRole:
-		t.runs = append(t.runs, class.elements(data))
-	case flatArrayRole:
-		for at := range class.flatReferences(data) {
-			t.visit(t.reference(data[at:]))
-		}
-	case mirrorRole, loaderRole:
-		if class.role == mirrorRole {
-			t.runs = append(t.runs, t.statics(class, data))
-		}
-		if i, known := t.loaderOf[t.pointerIn(class, data)]; known {
-			t.keepLoader(i)
-		}
-	case chunkRole:
-		for frames := class.frames(data); len(frames) > 0; frames = frames[wordSize:] {
-			t.scratch = t.contents.Guesser.Guess(binary.LittleEndian.Uint64(frames), nil, t.scratch[:0])
-			t.consider(t.scratch)
-		}
-	case weakRole:
-		if t.Scope == Weak {
-			t.weakly = append(t.weakly, t.reference(data[class.roleField:]))
-		}
-	}
+	return m.contents.Guesser.Confirm(guesses, m.Index)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -218,6 +219,8 @@ type View struct {
 
 	// earlierTries counts the captures before this one.
 	earlierTries int
+	// store holds the copy that is read, if any is.
+	store *capture.Store
 }
 
 // NewView reads a JVM through a target, with empty caches.

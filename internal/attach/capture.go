@@ -20,6 +20,8 @@ type Want struct {
 	Scope heap.Scope
 	// MemoryPerByte is the memory that the analysis takes for each byte of used heap, beyond a trace's.
 	MemoryPerByte float64
+	// Holders is set for one that asks for a Holding or Dominators, whose memory then comes on top.
+	Holders bool
 	// InStop is for what is no part of the heap and must be of the same moment, such as frames. Of a JVM that runs, it calls for a new capture.
 	// What it reads can be read again through its View, until the analysis ends. A heap dump has no stop, and does not call it.
 	InStop func(*View) error
@@ -27,6 +29,15 @@ type Want struct {
 
 func (w Want) needsWeakRoots(collector hotspot.Collector) bool {
 	return w.Scope == heap.Weak || w.Scope == heap.All && !gc.Walkable(collector)
+}
+
+// costs returns a plan with all but its sizes.
+func (s *Session) costs(memoryPerByte float64, holders bool) capture.Plan {
+	plan := capture.Plan{AnalysisPerByte: traceMemoryPerByte + memoryPerByte, TempDir: s.options.TempDir}
+	if holders {
+		plan.AnalysisPerByte, plan.TablesPerByte = plan.AnalysisPerByte+heap.HoldingPerByte, heap.TablesPerByte
+	}
+	return plan
 }
 
 // keptCapture is one moment of the JVM: all that its heap can be asked.
@@ -39,7 +50,8 @@ type keptCapture struct {
 	gaps         []string
 	earlierTries int
 	// store is nil for a file, which is a copy already.
-	store *capture.Store
+	store   *capture.Store
+	scratch *capture.Scratch
 	// jvm is nil for a heap dump. flaws are those of the moment itself, which qualify every answer.
 	jvm   *View
 	flaws heap.Caveats
@@ -48,7 +60,7 @@ type keptCapture struct {
 }
 
 func (c *keptCapture) serves(want Want) bool {
-	if c == nil || c.store != nil && want.MemoryPerByte > c.want.MemoryPerByte {
+	if c == nil || c.store != nil && (want.MemoryPerByte > c.want.MemoryPerByte || want.Holders && !c.want.Holders) {
 		return false
 	}
 	return c.want.needsWeakRoots(c.collector) || !want.needsWeakRoots(c.collector)
@@ -106,9 +118,7 @@ func (s *Session) captureFile(ctx context.Context, want Want) error {
 	if s.kept.serves(want) || s.kept != nil && s.options.ManyQuestions {
 		return nil
 	}
-	if s.options.ManyQuestions {
-		want.MemoryPerByte = max(want.MemoryPerByte, heap.DominatorsPerByte)
-	}
+	want.Holders = want.Holders || s.options.ManyQuestions
 	if want.InStop = nil; s.dump != nil {
 		return s.captureDump(ctx, want)
 	}
@@ -126,10 +136,27 @@ func (s *Session) Forget() error {
 
 func (s *Session) dropCapture() error {
 	c := s.kept
-	if s.kept = nil; c == nil || c.store == nil {
+	if s.kept = nil; c == nil {
+		return nil
+	} else if c.store == nil {
+		return c.closeScratch()
+	}
+	return errors.Join(c.closeScratch(), c.store.Close())
+}
+
+// addScratch gives the graph room for its tables, beside a copy of some size. The store is nil for a file.
+func (s *Session) addScratch(c *keptCapture, size target.Size, store *capture.Store) {
+	plan := s.costs(c.want.MemoryPerByte, c.want.Holders)
+	plan.Copy, plan.Recorded = size, usualRecorded
+	c.scratch = capture.NewScratch(plan, store)
+	c.graph.Room = c.scratch
+}
+
+func (c *keptCapture) closeScratch() error {
+	if c.scratch == nil {
 		return nil
 	}
-	return c.store.Close()
+	return c.scratch.Close()
 }
 
 func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture) error) error {
@@ -140,7 +167,7 @@ func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 	var frozen *gc.Frozen
 	var ahead *hotspot.ReadAhead
 	job := CopyJob{
-		Need: WholeHeap, MemoryPerByte: want.MemoryPerByte,
+		Need: WholeHeap, MemoryPerByte: want.MemoryPerByte, holders: want.Holders,
 		Gather: func(v *View) (_ []target.Range, err error) {
 			if frozen, err = freeze(v, want, ahead); err != nil {
 				return nil, err
@@ -151,7 +178,16 @@ func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 			if err := c.open(v, frozen, s.vm.On(s.source())); err != nil {
 				return err
 			}
-			return run(c)
+			store := v.store
+			if s.frozen != nil {
+				store = s.frozen.store
+			}
+			s.addScratch(c, target.TotalSize(frozen.ToCopy()), store)
+			err := run(c)
+			if err != nil {
+				_ = c.closeScratch()
+			}
+			return err
 		},
 		keep: func(store *capture.Store) { s.kept, c.store = c, store },
 	}
@@ -159,7 +195,9 @@ func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 		ahead = new(s.vm.On(s.process).ReadAhead(collections.NeedsMethods))
 		return s.Copy(ctx, job)
 	}
-	s.kept = nil
+	if err := s.dropCapture(); err != nil {
+		return err
+	}
 	err := s.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
 		if _, err := job.Gather(v); err != nil {
 			return err

@@ -59,7 +59,7 @@ func TestACaptureIsKeptUntilItIsForgotten(t *testing.T) {
 			t.Fatalf("the class must not be loaded yet: %v", err)
 		}
 		look := func() moment {
-			m, err := attach.Analyse(t.Context(), jvm, attach.Want{MemoryPerByte: heap.DominatorsPerByte}, func(ix *heap.Index) (moment, error) {
+			m, err := attach.Analyse(t.Context(), jvm, attach.Want{Holders: true}, func(ix *heap.Index) (moment, error) {
 				d, err := ix.Dominators(t.Context(), nil)
 				return moment{readLate(t, ix), d}, err
 			})

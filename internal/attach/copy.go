@@ -28,6 +28,8 @@ type CopyJob struct {
 	// Gather runs in the stop, and returns the sorted ranges to copy. They, and what it has read, can be read in Analyse.
 	Gather  func(*View) ([]target.Range, error)
 	Analyse func(*View) error
+	// holders is as in a Want.
+	holders bool
 	// keep, if set, takes over the copy once Analyse has succeeded.
 	keep func(*capture.Store)
 }
@@ -43,10 +45,8 @@ func (s *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 			err = errors.Join(err, store.Close())
 		}
 	}()
-	plan := capture.Plan{
-		Copy: job.Size, Most: target.Size(s.vm.UintFlag("MaxHeapSize")) + 2*job.Size, Recorded: usualRecorded,
-		AnalysisPerByte: traceMemoryPerByte + job.MemoryPerByte, TempDir: s.options.TempDir,
-	}
+	plan := s.costs(job.MemoryPerByte, job.holders)
+	plan.Copy, plan.Most, plan.Recorded = job.Size, target.Size(s.vm.UintFlag("MaxHeapSize"))+2*job.Size, usualRecorded
 	outgrown, stops, tries := false, s.report.Stops, 0
 	prepare := func(used target.Size) (err error) {
 		if store != nil {
@@ -72,7 +72,7 @@ func (s *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 	err = s.attempts(ctx, job.Need, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.Through(copied)
-		v.earlierTries, tries = tries, tries+1
+		v.store, v.earlierTries, tries = store, tries, tries+1
 		ranges, err := job.Gather(v)
 		if err == nil {
 			err = copied.Seal(ranges)

@@ -68,10 +68,11 @@ func (s *Session) captureDump(ctx context.Context, want Want) error {
 		return err
 	}
 	size := target.TotalSize(used)
-	c := &keptCapture{view: s.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte}}
+	c := &keptCapture{view: s.dumpView(ctx), want: Want{Scope: heap.Weak, MemoryPerByte: want.MemoryPerByte, Holders: want.Holders}}
 	c.gaps = s.DumpGaps()
-	c.store, err = capture.Reserve(capture.Plan{Copy: size, Most: size, AnalysisPerByte: traceMemoryPerByte + want.MemoryPerByte, TempDir: s.options.TempDir})
-	if err != nil {
+	plan := s.costs(want.MemoryPerByte, want.Holders)
+	plan.Copy, plan.Most = size, size
+	if c.store, err = capture.Reserve(plan); err != nil {
 		return err
 	}
 	s.kept = c
@@ -82,6 +83,7 @@ func (s *Session) captureDump(ctx context.Context, want Want) error {
 	if err != nil {
 		return errors.Join(err, s.dropCapture())
 	}
+	s.addScratch(c, size, c.store)
 	c.flaws = copyOf(c.view.Caveats)
 	return nil
 }

@@ -27,17 +27,17 @@ func (s *Session) Freeze(ctx context.Context) (Report, error) {
 	}
 	var image *corefile.Image
 	frozen := &frozenCopy{}
-	shoot := func(memoryPerByte float64) error {
-		job := CopyJob{MemoryPerByte: memoryPerByte, keep: func(store *capture.Store) { frozen.store = store }}
+	shoot := func(holders bool) error {
+		job := CopyJob{holders: holders, keep: func(store *capture.Store) { frozen.store = store }}
 		return s.shoot(ctx, job, nil, func(taken *corefile.Image, v *View) error {
 			image, frozen.flaws = taken, copyOf(v.Caveats)
 			return nil
 		})
 	}
 	// The copy makes way for the dominators. Where those cannot fit even so, there are lighter questions.
-	err := shoot(heap.DominatorsPerByte)
+	err := shoot(true)
 	if errors.Is(err, capture.ErrNoRoom) && s.report.Stops == 0 {
-		err = shoot(0)
+		err = shoot(false)
 	}
 	report := s.Report()
 	if err != nil {

@@ -17,6 +17,10 @@ type Share struct {
 	Retained        target.Size `json:"retained_bytes"`
 }
 
+func (s *Share) add(more Share) {
+	*s = Share{s.Objects + more.Objects, s.Reachable + more.Reachable, s.RetainedObjects + more.RetainedObjects, s.Retained + more.Retained}
+}
+
 // ClassShare is the Share of one class.
 type ClassShare struct {
 	Name       string `json:"name"`
@@ -44,20 +48,24 @@ func FootprintIn(ctx context.Context, ix *heap.Index, q Query, top int) (Footpri
 	if !ix.Has(o.Address) {
 		return Footprint{}, notStrong(o.Address)
 	}
+	ix = ix.Narrowest(o.Address)
 	d, err := ix.Dominators(ctx, q.Progress)
 	if err != nil {
 		return Footprint{}, err
 	}
-	start, stage := d.VertexAt(o.Address), heap.Watch(ctx)
-	retained := d.RetainedBy(start)
-	if !retained.Has(start) {
+	start := d.VertexAt(o.Address)
+	shares, err := sharesOf(ctx, d, start)
+	if err != nil {
+		return Footprint{}, err
+	}
+	if !d.InTree(start) {
 		ix.Note("the object is not strongly reachable, so it retains nothing")
 	}
 	f := Footprint{Address: o.Address, Class: o.Class.Name, SourceClass: o.Class.SourceName()}
-	for i, share := range shares(stage, d.Holding, start, retained) {
+	for i, share := range shares {
 		if class := ix.Tallies()[i].Class; share.Objects > 0 {
 			f.Classes = append(f.Classes, ClassShare{class.Name, class.SourceName(), share})
-			f.Share = Share{f.Objects + share.Objects, f.Reachable + share.Reachable, f.RetainedObjects + share.RetainedObjects, f.Retained + share.Retained}
+			f.add(share)
 		}
 	}
 	slices.SortStableFunc(f.Classes, func(a, b ClassShare) int {
@@ -66,46 +74,41 @@ func FootprintIn(ctx context.Context, ix *heap.Index, q Query, top int) (Footpri
 	if top > 0 && len(f.Classes) > top {
 		f.Classes, f.LeftOut = f.Classes[:top], len(f.Classes)-top
 	}
-	return f, stage.Err()
+	return f, nil
 }
 
-// shares counts what start reaches, by class number. It enters a class only if start retains it,
+// sharesOf counts what start reaches, by class number. It enters a class only if start retains it,
 // since through a class and its loader any object reaches most of the heap.
-func shares(stage *heap.Stage, g *heap.Holding, start heap.Vertex, retained heap.Bits[heap.Vertex]) []Share {
-	shares, seen, pending := make([]Share, len(g.Tallies())), heap.NewBits[heap.Vertex](g.Order()), []heap.Vertex{start}
+func sharesOf(ctx context.Context, d *heap.Dominators, start heap.Vertex) ([]Share, error) {
+	retained, err := d.RetainedBy(ctx, start)
+	if err != nil {
+		return nil, err
+	}
+	seen, cores := heap.NewBits[heap.Vertex](d.Order()), make([][]Share, heap.Cores())
+	for i := range cores {
+		cores[i] = make([]Share, len(d.Tallies()))
+	}
 	seen.Set(start)
-	visit := func(v heap.Vertex) {
-		if !seen.Has(v) {
-			seen.Set(v)
-			pending = append(pending, v)
+	follow := func(_, to heap.Vertex, kind heap.EdgeKind) bool {
+		return (kind.Strength() <= heap.ByStack || kind == heap.EdgeFinal && retained.Has(to)) && seen.Claim(to)
+	}
+	err = heap.Walk(ctx, d.Holding, [][]heap.Vertex{{start}}, follow, func(core int, v *heap.Visit[struct{}]) bool {
+		switch own := retained.Has(v.Vertex); {
+		case v.Class == nil:
+			return own
+		case own:
+			cores[core][v.Class.Number()].add(Share{1, v.Size, 1, v.Size})
+		case v.Vertex != start && v.Class.Name == heap.MirrorClass:
+			return false
+		default:
+			cores[core][v.Class.Number()].add(Share{Objects: 1, Reachable: v.Size})
+		}
+		return true
+	})
+	for _, shares := range cores[1:] {
+		for i, share := range shares {
+			cores[0][i].add(share)
 		}
 	}
-	for len(pending) > 0 && stage.Step() {
-		v := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		own := retained.Has(v)
-		if !g.IsObject(v) {
-			for _, to := range g.GroupOf(v).Holds {
-				if own {
-					visit(to)
-				}
-			}
-			continue
-		}
-		n := g.ObjectOf(v)
-		if !own && v != start && n.Class.Name == heap.MirrorClass {
-			continue
-		}
-		share, size := &shares[n.Class.Number()], n.Size
-		share.Objects, share.Reachable = share.Objects+1, share.Reachable+size
-		if own {
-			share.RetainedObjects, share.Retained = share.RetainedObjects+1, share.Retained+size
-		}
-		g.Edges(n, func(e heap.Edge) {
-			if to := g.End(n.Class, e); to != heap.NoVertex && (e.Kind.Strength() <= heap.ByStack || e.Kind == heap.EdgeFinal && retained.Has(to)) {
-				visit(to)
-			}
-		})
-	}
-	return shares
+	return cores[0], err
 }

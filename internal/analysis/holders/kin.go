@@ -1,6 +1,7 @@
 package holders
 
 import (
+	"cmp"
 	"regexp"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -9,24 +10,17 @@ import (
 // serialNumber matches what tells apart the classes that are generated from one pattern: proxies, lambdas and other hidden classes.
 var serialNumber = regexp.MustCompile(`(?i)(proxy|accessor)\d+|\$\$.*|/.*`)
 
-// kin lets one class stand for all that differ only in their loaders or serial numbers. When loaders leak,
+// kinOf lets one class stand for all that differ only in their loaders or serial numbers, by class number. When loaders leak,
 // each has classes of its own, and would otherwise have a path of its own.
-type kin struct {
-	graph   *heap.Holding
-	byClass map[*heap.Class]*heap.Class
-	byName  map[string]*heap.Class
-}
-
-func (k kin) of(c *heap.Class) *heap.Class {
-	if c == nil || k.graph.Lasts(c) {
-		return c
-	}
-	if k.byClass[c] == nil {
-		name := serialNumber.ReplaceAllString(c.Name, "$1*")
-		if k.byName[name] == nil {
-			k.byName[name] = c
+func kinOf(g *heap.Holding) []*heap.Class {
+	kin, byName := make([]*heap.Class, len(g.Tallies())), map[string]*heap.Class{}
+	for i, tally := range g.Tallies() {
+		if kin[i] = tally.Class; g.Lasts(tally.Class) {
+			continue
 		}
-		k.byClass[c] = k.byName[name]
+		name := serialNumber.ReplaceAllString(tally.Class.Name, "$1*")
+		kin[i] = cmp.Or(byName[name], tally.Class)
+		byName[name] = kin[i]
 	}
-	return k.byClass[c]
+	return kin
 }

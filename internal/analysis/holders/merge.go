@@ -2,210 +2,222 @@ package holders
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/target"
 )
 
-// branch is a path with its indexes and repeated links folded. Branches that begin alike share a parent.
-type branch struct {
-	parent *branch
-	// root is set where parent is not.
-	root     *heap.Group
-	turn     turn
-	step     Step
-	depth    int
-	strength heap.Strength
-	number   int32
+// traffic is the paths that take one fork.
+type traffic struct {
+	fork
+	next *branch
+	// from and to are the edge with the lowest end. Either is 0 for a group.
+	from, to target.Address
+	ending
+}
 
+// ending is the instances at which some paths end. Its example has the lowest address.
+type ending struct {
 	instances int64
 	bytes     target.Size
 	example   target.Address
 }
 
-// turn is an edge without what tells it from others of its kind.
-type turn struct {
-	from, to *heap.Class
-	// klass tells apart the mirrors, which are all of one class.
-	klass  target.Address
-	offset target.Size
-	kind   heap.EdgeKind
-}
-
-type fork struct {
-	at   *branch
-	turn turn
-}
-
-// A heap can have as many branches as objects, and one as long.
-const maxBranches, maxBranchDepth = 100_000, 64
-
-type merger struct {
-	tracker
-	// branches starts with nil, for a vertex whose branch is not known yet, and then the one for all beyond maxBranches.
-	branches []*branch
-	branchOf []int32
-	forks    map[fork]*branch
-	byLabel  map[string]*branch
-	above    []heap.Vertex
-	kin      kin
-}
-
-const tooMany = 1
-
-func (s tracker) merge(stage *heap.Stage, family census.Family, top int) Paths {
-	m := &merger{tracker: s, branches: []*branch{nil, {number: tooMany}}, branchOf: make([]int32, s.Order()), forks: map[fork]*branch{}, byLabel: map[string]*branch{}}
-	m.kin = kin{s.Holding, map[*heap.Class]*heap.Class{}, map[string]*heap.Class{}}
-	classes := len(s.Tallies())
-	wanted, related, tallies := make([]bool, classes), make([]bool, classes), make([]heap.Tally, classes)
-	for i, tally := range s.Tallies() {
-		class := tally.Class
-		wanted[i], tallies[i].Class = family.Means(class), class
-		related[i] = wanted[i] || family.HasSubtype(class)
+func (e *ending) add(more ending) {
+	if more.instances > 0 && (e.instances == 0 || more.example < e.example) {
+		e.example = more.example
 	}
-	result, v := Paths{Path: Path{Reachability: Unreachable}, Class: family.Name().Name, SourceClass: family.Name().SourceName()}, heap.NoVertex
-	for n := range s.Objects(s.Whole()) {
-		if !stage.Step() {
-			break
+	e.instances, e.bytes = e.instances+more.instances, e.bytes+more.bytes
+}
+
+// merger walks down the paths to the instances of a family, on all cores.
+type merger struct {
+	namer
+	// wanted, related and kin are indexed by class number.
+	wanted, related []bool
+	kin             []*heap.Class
+	roots           map[heap.Vertex]*branch
+	branches        *branches
+	cores           []*mergerCore
+}
+
+type mergerCore struct {
+	traffic map[fork]*traffic
+	recent  [1 << 10]*traffic
+	tallies []heap.Tally
+}
+
+// arrival is what a walk knows of the vertex before.
+type arrival struct {
+	at *branch
+	// class is nil for a group.
+	class   *heap.Class
+	address target.Address
+	// lost is set beyond the last branch that there is room for.
+	lost bool
+}
+
+func (g namer) merge(ctx context.Context, family census.Family, top int) (Paths, error) {
+	m := &merger{namer: g, kin: kinOf(g.Holding), roots: map[heap.Vertex]*branch{}}
+	for _, tally := range g.Tallies() {
+		wanted := family.Means(tally.Class)
+		m.wanted, m.related = append(m.wanted, wanted), append(m.related, wanted || family.HasSubtype(tally.Class))
+	}
+	byLabel := map[string]*branch{}
+	for _, v := range g.GroupOf(g.Root()).Holds {
+		root := g.GroupOf(v)
+		label := g.rootOf(root).String()
+		byLabel[label] = cmp.Or(byLabel[label], &branch{root: root, strength: root.Strength})
+		m.roots[v] = byLabel[label]
+	}
+	err := m.walk(ctx, heap.Cores())
+	if err == nil && m.branches.full {
+		// Which branches have found room must not depend on timing.
+		err = m.walk(ctx, 1)
+	}
+	if err != nil {
+		return Paths{}, err
+	}
+	return m.result(family, top), nil
+}
+
+func (m *merger) walk(ctx context.Context, cores int) error {
+	m.branches, m.cores = &branches{forks: map[fork]*branch{}}, make([]*mergerCore, cores)
+	for i := range m.cores {
+		m.cores[i] = &mergerCore{traffic: map[fork]*traffic{}, tallies: make([]heap.Tally, len(m.kin))}
+	}
+	return heap.WalkPaths(ctx, m.Holding, m.related, cores, m.visit)
+}
+
+func (m *merger) visit(core int, v *heap.Visit[arrival]) bool {
+	c, before, t := m.cores[core], v.State, turn{from: v.State.class}
+	if v.Class != nil {
+		if t.to = m.kin[v.Class.Number()]; m.related[v.Class.Number()] {
+			tally := &c.tallies[v.Class.Number()]
+			tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+v.Size
 		}
-		if v++; !related[n.Class.Number()] || !s.search.Reach(v) {
-			continue
+	}
+	if before.lost {
+		return true
+	} else if before.at == nil {
+		v.State.at = m.roots[v.Vertex]
+		return true
+	}
+	// The static fields of two classes are different roots.
+	if v.Class != nil && v.Class.Name == heap.MirrorClass {
+		if t.mirrored = m.At(v.Address).Mirrors(); m.ClassAt(t.mirrored) != nil {
+			t.mirrored = m.kin[m.ClassAt(t.mirrored).Number()].Address
 		}
-		tally, size := &tallies[n.Class.Number()], n.Size
-		tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+size
-		if wanted[n.Class.Number()] {
-			r := m.branchTo(v)
-			r.instances, r.bytes, r.example = r.instances+1, r.bytes+size, cmp.Or(r.example, n.Address)
-			result.Count++
+	}
+	if t.from != nil && !t.from.IsArray() {
+		if t.kind = v.Kind; v.Kind != heap.EdgeConservative {
+			t.offset = v.Offset
+		}
+	}
+	through := c.through(fork{before.at, t}, m.branches)
+	if v.State.lost = through == nil; v.State.lost {
+		return true
+	}
+	through.pass(before.address, v.Address)
+	if v.Class != nil && m.wanted[v.Class.Number()] {
+		through.add(ending{1, v.Size, v.Address})
+	}
+	v.State = arrival{at: through.next, class: t.to, address: v.Address}
+	return true
+}
+
+func (t *traffic) pass(from, to target.Address) {
+	if t.from|t.to == 0 || to < t.to || to == t.to && from < t.from {
+		t.from, t.to = from, to
+	}
+}
+
+func (c *mergerCore) through(f fork, all *branches) *traffic {
+	hash := f.at.number*31 + int(f.turn.offset)
+	if f.turn.to != nil {
+		hash += f.turn.to.Number() * 127
+	}
+	slot := &c.recent[hash%len(c.recent)]
+	if *slot != nil && (*slot).fork == f {
+		return *slot
+	}
+	if *slot = c.traffic[f]; *slot == nil {
+		if next := all.beyond(f); next != nil {
+			*slot = &traffic{fork: f, next: next}
+			c.traffic[f] = *slot
+		}
+	}
+	return *slot
+}
+
+func (m *merger) result(family census.Family, top int) Paths {
+	result := Paths{Path: Path{Reachability: Unreachable}, Class: family.Name().Name, SourceClass: family.Name().SourceName()}
+	tallies, into, endings := make([]heap.Tally, len(m.kin)), map[*branch]map[fork]*traffic{}, map[*branch]*ending{}
+	for _, c := range m.cores {
+		for i, tally := range c.tallies {
+			tallies[i] = heap.Tally{Class: m.Tallies()[i].Class, Instances: tallies[i].Instances + tally.Instances, Bytes: tallies[i].Bytes + tally.Bytes}
+			if m.wanted[i] {
+				result.Count += tally.Instances
+			}
+		}
+		for f, t := range c.traffic {
+			if into[t.next] == nil {
+				into[t.next] = map[fork]*traffic{}
+			}
+			if entry(into[t.next], f).pass(t.from, t.to); t.instances > 0 {
+				entry(endings, t.next).add(t.ending)
+			}
 		}
 	}
 	result.Subtypes = new(family.Count(tallies, top))
-	ends := slices.DeleteFunc(m.branches[tooMany+1:], func(r *branch) bool { return r.instances == 0 })
-	slices.SortStableFunc(ends, func(a, b *branch) int { return cmp.Compare(b.instances, a.instances) })
-	if top > 0 && len(ends) > top {
-		ends, result.LeftOut = ends[:top], len(ends)-top
-	}
+	ends := slices.SortedFunc(maps.Keys(endings), func(a, b *branch) int {
+		return cmp.Or(cmp.Compare(endings[b].instances, endings[a].instances), cmp.Compare(endings[a].example, endings[b].example))
+	})
 	result.Unlisted = result.Count
-	for _, end := range ends {
-		result.Merged, result.Unlisted = append(result.Merged, m.pathOf(end)), result.Unlisted-end.instances
+	for _, end := range firstOf(ends, top) {
+		result.Merged, result.Unlisted = append(result.Merged, m.pathOf(end, *endings[end], into)), result.Unlisted-endings[end].instances
 	}
-	if len(ends) > 0 {
+	if result.LeftOut = len(ends) - len(result.Merged); len(ends) > 0 {
 		result.Path = result.Merged[0]
 	}
 	return result
 }
 
-func (m *merger) pathOf(r *branch) Path {
-	p := Path{Reachability: reachabilityOf(r.strength), Instances: r.instances, Bytes: r.bytes}
-	at := r
+func (m *merger) pathOf(at *branch, end ending, into map[*branch]map[fork]*traffic) Path {
+	p := Path{Reachability: reachabilityOf(at.strength), Instances: end.instances, Bytes: end.bytes}
 	for ; at.parent != nil; at = at.parent {
-		if at.turn.to != nil {
-			p.Steps = append(p.Steps, at.step)
+		if at.turn.to == nil {
+			continue
 		}
+		first := fork{at.parent, at.turn}
+		step := m.step(m.linkAlong(first, into[at][first].from), m.At(into[at][first].to))
+		for f, t := range into[at] {
+			if f != first {
+				step.Repeats = append(step.Repeats, m.linkAlong(f, t.from).via)
+			}
+		}
+		slices.Sort(step.Repeats)
+		step.Repeats = slices.Compact(step.Repeats)
+		p.Steps = append(p.Steps, step)
 	}
-	p.Steps[0].Address = r.example
+	p.Steps[0].Address = end.example
 	slices.Reverse(p.Steps)
 	m.startAt(&p, at.root)
 	return p
 }
 
-func (m *merger) add(r *branch) *branch {
-	r.number, m.branches = int32(len(m.branches)), append(m.branches, r)
-	return r
-}
-
-// branchTo climbs to a vertex whose branch is known, and notes the branches on its way back, so each edge is looked at once.
-func (m *merger) branchTo(v heap.Vertex) *branch {
-	for ; m.branchOf[v] == 0 && m.search.Parent(v) != v; v = m.search.Parent(v) {
-		m.above = append(m.above, v)
-	}
-	r := m.branches[m.branchOf[v]]
-	if r == nil {
-		root := m.GroupOf(v)
-		label := m.rootOf(root).String()
-		if r = m.byLabel[label]; r == nil {
-			r = m.add(&branch{root: root, strength: root.Strength})
-			m.byLabel[label] = r
-		}
-		m.branchOf[v] = r.number
-	}
-	for _, to := range slices.Backward(m.above) {
-		if r.number != tooMany {
-			r = m.follow(r, v, to)
-		}
-		m.branchOf[to], v = r.number, to
-	}
-	m.above = m.above[:0]
-	return r
-}
-
-func (m *merger) follow(at *branch, from, to heap.Vertex) *branch {
-	var t turn
-	var n heap.Object
-	if m.IsObject(to) {
-		end := m.ObjectOf(to)
-		// The static fields of two classes are different roots.
-		if t.to, t.klass = m.kin.of(end.Class), end.Mirrors(); t.klass != 0 && m.ClassAt(end.Mirrors()) != nil {
-			t.klass = m.kin.of(m.ClassAt(end.Mirrors())).Address
-		}
-	}
-	if m.IsObject(from) {
-		n = m.ObjectOf(from)
-		if t.from = m.kin.of(n.Class); !t.from.IsArray() {
-			e := m.edge(n, to)
-			if t.kind = e.Kind; e.Kind != heap.EdgeConservative {
-				t.offset = e.Offset
-			}
-		}
-	}
-	next := m.forks[fork{at, t}]
-	if next != nil {
-		return next
-	}
-	if len(m.forks) >= maxBranches {
-		return m.branches[tooMany]
-	}
-	var l link
+func (m *merger) linkAlong(f fork, from target.Address) link {
 	switch {
-	case at.root != nil:
-	case t.from == nil:
-		l.via = viaLoaderData
-	case t.from.IsArray():
-		l.via = "[*]"
-	default:
-		l = m.linkOf(n, heap.Edge{Kind: t.kind, Offset: t.offset})
+	case f.at.root != nil:
+		return link{}
+	case f.turn.from == nil:
+		return link{via: viaLoaderData}
+	case f.turn.from.IsArray():
+		return link{via: "[*]"}
 	}
-	held := max(at.strength, t.kind.Strength())
-	if next = at.loop(t); next != nil && next.strength == held {
-		if !slices.Contains(next.step.Repeats, l.via) {
-			next.step.Repeats = append(next.step.Repeats, l.via)
-		}
-	} else if next = m.add(&branch{parent: at, turn: t, depth: at.depth + 1, strength: held}); t.to != nil {
-		next.step = m.step(l, to)
-	}
-	m.forks[fork{at, t}] = next
-	return next
-}
-
-// loop returns the earlier branch that a turn comes back to, if it repeats a link.
-func (r *branch) loop(t turn) *branch {
-	if t.to == nil || t.klass != 0 {
-		return nil
-	}
-	if t.to == t.from && !t.to.IsArray() {
-		return r
-	}
-	// A map in a map takes the same turns as the outer one, and is no loop.
-	if r.depth < maxBranchDepth && (t.to.IsArray() || strings.HasPrefix(t.to.Name, "java.")) {
-		return nil
-	}
-	for ; r != nil; r = r.parent {
-		if r.turn == t {
-			return r
-		}
-	}
-	return nil
+	return m.linkOf(m.At(from), heap.Edge{Kind: f.turn.kind, Offset: f.turn.offset})
 }

@@ -21,12 +21,6 @@ func (g namer) rootOf(group *heap.Group) Route {
 	return g.root(group.Kind, group.Thread, group.Method)
 }
 
-// tracker is a namer that knows the way to the roots.
-type tracker struct {
-	namer
-	search *heap.Search
-}
-
 // edge returns the strongest edge from an object to a vertex that it leads to.
 func (g namer) edge(from heap.Object, to heap.Vertex) (best heap.Edge) {
 	found := false
@@ -38,18 +32,18 @@ func (g namer) edge(from heap.Object, to heap.Vertex) (best heap.Edge) {
 	return best
 }
 
-func (s tracker) link(from, to heap.Vertex) link {
-	if !s.IsObject(from) {
+func (g namer) link(from, to heap.Vertex) link {
+	if !g.IsObject(from) {
 		return link{via: viaLoaderData}
 	}
-	n := s.ObjectOf(from)
+	n := g.ObjectOf(from)
 	if n.Class.Element == heap.Reference && n.Class.Flat == nil {
-		if i := s.indexIn(n, to); i >= 0 {
+		if i := g.indexIn(n, to); i >= 0 {
 			index := expr.Step{Index: i}.String()
 			return link{via: index, step: index}
 		}
 	}
-	return s.linkOf(n, s.edge(n, to))
+	return g.linkOf(n, g.edge(n, to))
 }
 
 // indexIn returns where an array holds a vertex, or -1.

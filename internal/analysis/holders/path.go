@@ -3,6 +3,7 @@ package holders
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -104,22 +105,18 @@ func PathsIn(ctx context.Context, ix *heap.Index, subject Subject, q Query, top 
 	if err != nil {
 		return Paths{}, err
 	}
-	stage := q.Progress.Start(ctx, "searching", ix.Len())
-	defer stage.End()
-	search, err := ix.Search(stage)
+	g, err := ix.Narrowest(object.Address).Holding(ctx, q.Progress)
 	if err != nil {
 		return Paths{}, err
 	}
-	s := tracker{newNamer(search.Holding), search}
 	if classes == nil {
-		return s.pathTo(object), stage.Err()
+		return newNamer(g).pathTo(object), nil
 	}
 	family, err := census.FamilyOf(ix.Heap, classes)
 	if err != nil {
 		return Paths{}, err
 	}
-	pass := heap.Watch(ctx)
-	return s.merge(pass, family, top), cmp.Or(stage.Err(), pass.Err())
+	return newNamer(g).merge(ctx, family, top)
 }
 
 // resolve gives an object or some classes. As in Java, a field comes before a nested class of its name.
@@ -142,38 +139,36 @@ func (s Subject) resolve(ix *heap.Index, q Query) (o heap.Object, classes []*hea
 // A path with more than maxSteps keeps keptSteps at each end.
 const maxSteps, keptSteps = 100, 10
 
-func (s tracker) pathTo(o heap.Object) Paths {
+func (g namer) pathTo(o heap.Object) Paths {
 	result := Paths{Path: Path{Reachability: Unreachable, Instances: 1, Bytes: o.Size}, Expr: o.Address.String(), Count: 1}
-	v := s.VertexAt(o.Address)
-	if v == heap.NoVertex || !s.search.Reach(v) {
+	v := g.VertexAt(o.Address)
+	if v == heap.NoVertex || g.StrengthOf(v) == heap.NotHeld {
 		return result
 	}
-	held := s.search.StrengthOf(v)
-	result.Reachability, result.Conservative, result.Expr = reachabilityOf(held), held == heap.ByVirtualThread, s.name(v).Expr
-	path := s.search.Finish(v)
-	path, v = path[:len(path)-1], path[len(path)-1]
+	held := g.StrengthOf(v)
+	result.Reachability, result.Conservative, result.Expr = reachabilityOf(held), held == heap.ByVirtualThread, g.name(v).Expr
+	path, _ := g.Tail(v, math.MaxInt)
 	skipped := 0
-	for i, from := len(path)-1, v; i >= 0; i, from = i-1, path[i] {
+	for i, at := range path {
 		switch {
-		case !s.IsObject(path[i]):
-		case len(path) > maxSteps && i >= keptSteps && len(result.Steps) > keptSteps:
+		case !g.IsObject(at):
+		case len(path)-1 > maxSteps && i < len(path)-keptSteps && len(result.Steps) > keptSteps:
 			skipped++
 		default:
 			var l link
-			if from != v {
-				l = s.link(from, path[i])
+			if i > 1 {
+				l = g.link(path[i-1], at)
 			}
-			step := s.step(l, path[i])
+			step := g.step(l, g.ObjectOf(at))
 			step.Skipped, skipped = skipped, 0
 			result.Steps = append(result.Steps, step)
 		}
 	}
-	s.startAt(&result.Path, s.GroupOf(v))
+	g.startAt(&result.Path, g.GroupOf(path[0]))
 	return result
 }
 
-func (g namer) step(l link, v heap.Vertex) Step {
-	n := g.ObjectOf(v)
+func (g namer) step(l link, n heap.Object) Step {
 	step := Step{Via: l.via, Class: n.Class.Name, SourceClass: n.Class.SourceName(), Address: n.Address}
 	if class := g.ClassAt(n.Mirrors()); class != nil {
 		step.Mirrors = class.Name

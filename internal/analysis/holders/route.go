@@ -38,19 +38,19 @@ type Name struct {
 // maxNamedSteps is the longest path that is spelled out.
 const maxNamedSteps = 64
 
-// name names an object that has been reached.
-func (s tracker) name(v heap.Vertex) Name {
-	path, whole := s.search.Tail(v, maxNamedSteps)
+// name names an object that is held.
+func (g namer) name(v heap.Vertex) Name {
+	path, whole := g.Tail(v, maxNamedSteps)
 	if whole {
-		return s.spell(path)
+		return g.spell(path)
 	}
 	const shown = 3
-	head, _ := s.search.Tail(s.search.Origin(v), shown)
-	name := s.spell(head)
+	head, _ := g.Tail(g.Origin(v), shown)
+	name := g.spell(head)
 	name.Path.add(" … ")
-	name.Expr = s.ObjectOf(v).Address.String()
+	name.Expr = g.ObjectOf(v).Address.String()
 	for i := len(path) - shown; i < len(path); i++ {
-		name.Path.add(s.link(path[i-1], path[i]).text())
+		name.Path.add(g.link(path[i-1], path[i]).text())
 	}
 	return name
 }
@@ -63,9 +63,9 @@ func (l link) text() string {
 }
 
 // spell names the end of a whole path, from the last class on it: what leads to a class is no part of its statics' names.
-func (s tracker) spell(path []heap.Vertex) Name {
-	root := s.GroupOf(path[0])
-	name := Name{Path: s.rootOf(root), Conservative: root.Kind.Conservative()}
+func (g namer) spell(path []heap.Vertex) Name {
+	root := g.GroupOf(path[0])
+	name := Name{Path: g.rootOf(root), Conservative: root.Kind.Conservative()}
 	exact, separator := false, " → "
 	if root.Kind == heap.RootThread {
 		separator = ""
@@ -73,24 +73,24 @@ func (s tracker) spell(path []heap.Vertex) Name {
 	for i := 1; i < len(path); i++ {
 		var l link
 		if i > 1 {
-			l = s.link(path[i-1], path[i])
+			l = g.link(path[i-1], path[i])
 		}
 		var class *heap.Class
-		if s.IsObject(path[i]) {
-			class = s.ClassAt(s.ObjectOf(path[i]).Mirrors())
+		if g.IsObject(path[i]) {
+			class = g.ClassAt(g.ObjectOf(path[i]).Mirrors())
 		}
 		switch {
 		case l.static != nil:
-			name.Path, exact = s.className(l.static)
+			name.Path, exact = g.className(l.static)
 			name.Path.add(l.step)
 			separator = ""
 		case class != nil && (!exact || l.step == ""):
-			name.Path, exact = s.className(class)
+			name.Path, exact = g.className(class)
 			name.Path.add(".class")
 			separator = ""
-		case i > 1 && s.IsObject(path[i-1]):
+		case i > 1 && g.IsObject(path[i-1]):
 			if separator != "" {
-				name.Path.add(separator + strings.TrimSuffix(s.ObjectOf(path[i-1]).Class.SourceName(), "[]"))
+				name.Path.add(separator + strings.TrimSuffix(g.ObjectOf(path[i-1]).Class.SourceName(), "[]"))
 			}
 			name.Path.add(l.text())
 			separator, exact = "", exact && l.step != ""
@@ -101,8 +101,8 @@ func (s tracker) spell(path []heap.Vertex) Name {
 	text := name.Path.String()
 	if parsed, err := expr.Parse(text); exact && err == nil && !parsed.HasAddress && parsed.String() == text {
 		name.Expr = text
-	} else if last := path[len(path)-1]; s.IsObject(last) {
-		name.Expr = s.ObjectOf(last).Address.String()
+	} else if last := path[len(path)-1]; g.IsObject(last) {
+		name.Expr = g.ObjectOf(last).Address.String()
 	}
 	return name
 }

@@ -100,9 +100,9 @@ func slotsTo(ctx context.Context, ix *heap.Index, to target.Address, keep int) (
 	return all, err
 }
 
-func entry[K comparable](all map[K]*sightings, key K) *sightings {
+func entry[K comparable, V any](all map[K]*V, key K) *V {
 	if all[key] == nil {
-		all[key] = &sightings{}
+		all[key] = new(V)
 	}
 	return all[key]
 }

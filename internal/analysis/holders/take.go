@@ -31,7 +31,7 @@ func (q Query) find(ix *heap.Index) (heap.Object, error) {
 }
 
 func want(scope heap.Scope) attach.Want {
-	return attach.Want{Scope: scope, MemoryPerByte: heap.DominatorsPerByte}
+	return attach.Want{Scope: scope, Holders: true}
 }
 
 // Retained is TreeOf for a JVM.

@@ -1,11 +1,11 @@
 package holders
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -73,23 +73,21 @@ func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, 
 	if err != nil {
 		return Tree{}, err
 	}
-	stage := q.Progress.Start(ctx, "naming holders", ix.Len())
-	defer stage.End()
-	b := builder{levels: newLevels(heap.Watch(ctx), d), names: newNamer(d.Holding), searchFor: d.Searches(stage), width: limits.Width}
-	tree, top := Tree{Total: d.Retained[0], NotStrong: ix.Total().Bytes - d.Retained[0]}, b.single(0)
+	b := builder{levels: levels{d, newRoles(ix)}, names: newNamer(d.Holding), width: limits.Width}
+	top := b.single(d.Root())
+	tree := Tree{Total: top.bytes, NotStrong: ix.Total().Bytes - top.bytes, OutOfMemory: readout.FindOutOfMemory(ix.Heap)}
 	tree.Finalizable, tree.Queued = d.Finalizable()
-	tree.OutOfMemory = readout.FindOutOfMemory(ix.Heap)
 	if !under.IsNull() {
-		p := d.PlaceOf(d.VertexAt(under.Address))
-		if p < 0 {
+		v := d.VertexAt(under.Address)
+		if !d.InTree(v) {
 			return Tree{}, notStrong(under.Address)
 		}
-		top = b.single(p)
+		top = b.single(v)
 		tree.Under = new(b.describe(top))
 	}
 	b.least = top.bytes / openedShare
-	tree.Holders, tree.LeftOut = b.open(top, limits.Depth)
-	return tree, cmp.Or(stage.Err(), b.stage.Err())
+	tree.Holders, tree.LeftOut, err = b.open(ctx, top, limits.Depth)
+	return tree, err
 }
 
 func notStrong(a target.Address) error {
@@ -97,47 +95,42 @@ func notStrong(a target.Address) error {
 }
 
 type builder struct {
-	*levels
-	names     namer
-	searchFor func(heap.Vertex) (*heap.Search, error)
-	width     int
-	least     target.Size
+	levels
+	names namer
+	width int
+	least target.Size
 }
 
-func (b builder) open(above group, depth int) (holders []Holder, leftOut int) {
-	groups := b.below(above)
-	if b.width > 0 && len(groups) > b.width {
-		groups, leftOut = groups[:b.width], len(groups)-b.width
+func (b builder) open(ctx context.Context, above group, depth int) (holders []Holder, leftOut int, err error) {
+	groups, err := b.below(ctx, above, depth > 1)
+	if err != nil {
+		return nil, 0, err
 	}
-	for _, g := range groups {
+	for _, g := range firstOf(groups, b.width) {
 		h := b.describe(g)
-		if depth > 1 && g.members != 0 && g.bytes >= b.least {
-			h.Holders, h.LeftOut = b.open(g, depth-1)
-		} else if depth > 1 && g.members != 0 {
-			h.Unopened = b.holdsAny(g)
+		if h.Unopened = depth > 1 && g.holds && g.bytes < b.least; depth > 1 && g.holds && !h.Unopened {
+			if h.Holders, h.LeftOut, err = b.open(ctx, g, depth-1); err != nil {
+				return nil, 0, err
+			}
 		}
 		holders = append(holders, h)
 	}
-	return holders, leftOut
+	return holders, len(groups) - len(holders), nil
 }
 
 func (b builder) describe(g group) Holder {
-	v := b.Vertices[g.biggest]
-	n := b.ObjectOf(v)
-	search, err := b.searchFor(v)
-	if err != nil {
-		return Holder{}
-	}
+	n := b.ObjectOf(g.biggest)
 	h := Holder{
-		Name: tracker{b.names, search}.name(v), Address: n.Address, Class: n.Class.Name, SourceClass: n.Class.SourceName(),
-		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.IsFinalizable(v),
+		Name: b.names.name(g.biggest), Address: n.Address, Class: n.Class.Name, SourceClass: n.Class.SourceName(),
+		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.StrengthOf(g.biggest) == heap.ByFinalizer,
 	}
 	if g.count > 1 {
 		return h
 	}
+	const maxCounted = 100_000
 	if n.Class.IsArray() {
 		h.Entries = new(n.Length)
-	} else if c := b.collection(n); c != nil {
+	} else if c, _ := collections.NewReader(b.Heap, maxCounted).Read(n, 0, 0); c != nil {
 		h.Entries, h.EntriesAtLeast = &c.Length, c.AtLeast
 	}
 	return h

@@ -51,7 +51,7 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 	if r.Taken = jvm.Time(); !jvm.IsDump() {
 		r.Encoding, _ = attach.Peek(jvm, func(v *attach.View) (layout.Encoding, error) { return layout.EncodingOf(v.VM), nil })
 	}
-	want := attach.Want{MemoryPerByte: waste.MemoryPerByte + heap.DominatorsPerByte, InStop: func(*attach.View) error {
+	want := attach.Want{MemoryPerByte: waste.MemoryPerByte, Holders: true, InStop: func(*attach.View) error {
 		r.Taken = jvm.Time()
 		return nil
 	}}

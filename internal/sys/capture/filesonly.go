@@ -23,4 +23,14 @@ func Reserve(plan Plan) (*Store, error) {
 }
 
 // Close frees the room. No capture in it may be used afterwards.
-func (s *Store) Close() error { return (*mmap.MMap)(&s.data).Unmap() }
+func (s *Store) Close() error { return unmap(s.data) }
+
+func (s *Scratch) newTable(size target.Size) (table, error) {
+	data, err := mmap.MapRegion(nil, int(size), mmap.RDWR, mmap.ANON, 0)
+	if err != nil {
+		return table{}, target.Errorf(ErrNoRoom, "cannot map %d MB for the analysis: %w", size>>20, err)
+	}
+	return table{data, size}, nil
+}
+
+func unmap(data []byte) error { return (*mmap.MMap)(&data).Unmap() }

@@ -18,7 +18,9 @@ type Plan struct {
 	Recorded target.Size
 	// AnalysisPerByte is the memory that the work on the copy will take for each of its bytes.
 	AnalysisPerByte float64
-	// TempDir is where the copy goes if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
+	// TablesPerByte is what it is expected to take from a Scratch besides.
+	TablesPerByte float64
+	// TempDir is where the copy and the tables go if memory is short. Empty means $TMPDIR or /tmp, then /var/tmp.
 	TempDir string
 }
 
@@ -49,17 +51,24 @@ func (p Plan) besides(copied, recorded target.Size) target.Size {
 	return overhead + recordedCost*recorded + target.Size(float64(copied)*p.AnalysisPerByte)
 }
 
+func (p Plan) tables() target.Size { return target.Size(float64(p.Copy) * p.TablesPerByte) }
+
 // withGrowth allows for a heap that grows a little before the stop. If it grows more, room is reserved anew.
 func (p Plan) withGrowth() target.Size { return p.Copy + p.Copy/4 + overhead }
 
 // fits reports whether a capture of these sizes stays within the store's room.
 func (s *Store) fits(copied, recorded target.Size) bool {
+	return copied <= target.Size(len(s.data)) && s.memoryFor(copied, recorded) <= s.room
+}
+
+// memoryFor leaves out the tables.
+func (s *Store) memoryFor(copied, recorded target.Size) target.Size {
 	memory := s.plan.besides(copied, recorded)
 	if s.file == nil {
 		// The pages for the expected copy are taken already.
 		memory += max(copied, s.plan.Copy)
 	}
-	return copied <= target.Size(len(s.data)) && memory <= s.room
+	return memory
 }
 
 // fill copies a range to an offset in the store. buffer is needed only for a file.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -96,16 +97,23 @@ func (f *fuse) Err() error {
 	return f.Context.Err()
 }
 
-// chain builds a ring of nodes, and returns the one that is farthest from the root.
-func chain(length int) (*heaptest.Builder, target.Address) {
-	b := heaptest.New(heaptest.Compressed)
-	node := b.Class(heaptest.RandomNode, "next")
+func ring(b *heaptest.Builder, node *heap.Class, length int) target.Address {
 	last := b.Instance(node)
 	head := last
 	for range length {
 		head = b.Instance(node, head)
 	}
-	b.Set(last, "next", b.Static("app.Main.HEAD", head))
+	b.Set(last, "next", head)
+	return head
+}
+
+// chain builds two rings of nodes, one of them held weakly, and returns the node that is farthest from the strong root.
+func chain(length int) (*heaptest.Builder, target.Address) {
+	b := heaptest.New(heaptest.Compressed)
+	node := b.Class(heaptest.RandomNode, "next")
+	head := b.Static("app.Main.HEAD", ring(b, node, length))
+	last := b.Objects[slices.IndexFunc(b.Objects, func(o *heaptest.Object) bool { return o.Class == node && o.Links[0].To == head })].Address
+	b.Root(heap.RootWeak, ring(b, node, length))
 	return b, last
 }
 
@@ -132,13 +140,12 @@ func TestEachAnalysisStopsWhenItsContextEnds(t *testing.T) {
 			if errSmall != nil || err != nil || a.steps && many.looks.Load() <= few.looks.Load() {
 				t.Fatalf("%v, %v; %d looks at the context in a small heap, and %d in a large one", errSmall, err, few.looks.Load(), many.looks.Load())
 			}
-			for at := range many.looks.Load() {
+			// How often the cores look depends on how they share the work, so a late look may never come.
+			for at, looks := int64(1), many.looks.Load(); at <= looks; at += 1 + looks/12 {
 				ix = large.Index(t, heap.Live)
-				if _, err := a.run(newFuse(t, at+1), ix, largeEnd); !errors.Is(err, target.ErrTimeLimit) {
-					t.Errorf("with a context that ends at look %d: %v", at+1, err)
-				}
-				if at != 1 {
-					continue
+				ctx := newFuse(t, at)
+				if _, err := a.run(ctx, ix, largeEnd); errors.Is(err, target.ErrTimeLimit) != (ctx.looks.Load() >= at) {
+					t.Errorf("with a context that ends at look %d: %v", at, err)
 				}
 				if got, err := a.run(t.Context(), ix, largeEnd); got != want || err != nil {
 					t.Errorf("after it was stopped: %s, %v; want %s", got, err, want)

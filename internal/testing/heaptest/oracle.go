@@ -136,7 +136,7 @@ func (b *Builder) InScope(scope heap.Scope) []target.Address {
 // Finalizable returns what only the finalizer keeps, if the objects in without were gone.
 func (b *Builder) Finalizable(without Set) Set {
 	var referents []target.Address
-	for _, a := range b.In(b.Held(heap.ByStack, nil)) {
+	for _, a := range b.In(b.Held(heap.BySoft, nil)) {
 		for _, l := range b.At(a).Links {
 			if l.Kind == heap.EdgeFinal {
 				referents = append(referents, l.To)

@@ -33,6 +33,9 @@ func Random(seed uint64) *Builder {
 		r.nodes = append(r.nodes, l.Class(RandomNode, "left", "right", "static A", "static B"))
 		statics, r.made = append(statics, r.nodes[len(r.nodes)-1]), append(r.made, l.Object)
 	}
+	// Only its object leads to the data of a loader that has no class.
+	loaders := r.loaders
+	r.made = append(r.made, r.Loader("empty").Object)
 	for range 20 + r.IntN(60) {
 		if r.made = append(r.made, r.object()); r.IntN(20) == 0 {
 			r.Gap(1 + r.IntN(100))
@@ -47,7 +50,7 @@ func Random(seed uint64) *Builder {
 		r.Set(Mirror(c), "A", r.pick())
 		r.Set(Mirror(c), "B", r.pick())
 	}
-	for _, l := range r.loaders {
+	for _, l := range loaders {
 		l.Constant(r.pick())
 	}
 	r.Static("app.References.ALL", r.Array(r.reference(), r.reference(), r.New(Soft, r.pick()), r.New(Final, r.pick(), r.queued())))

@@ -1,0 +1,129 @@
+package heap
+
+import (
+	"context"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/jsa-tools/jsa/target"
+)
+
+// sums adds up the retained sizes from the leaves, on all cores.
+//
+// A vertex has one word: the size so far, and above that how many of its children are still to come. It counts itself
+// off too, so whoever brings that number to -1 has the whole size, and goes on to the dominator.
+type sums struct {
+	words []uint64
+	// one is a child, in a word.
+	one uint64
+}
+
+// Retained returns the size of a vertex of the tree and of all that it dominates.
+func (d *Dominators) Retained(v Vertex) target.Size {
+	return target.Size(d.sums.words[v]&(d.sums.one-1)) * wordSize
+}
+
+func (d *Dominators) addUp(ctx context.Context, stage *Stage) (err error) {
+	kept := tables{room: d.Room}
+	defer func() {
+		if err != nil {
+			d.sums = sums{}
+			kept.release()
+		}
+	}()
+	d.sums = sums{take[uint64](&kept, d.Order()), 1 << bits.Len64(uint64(d.Total().Bytes/wordSize))}
+	if kept.err != nil {
+		return kept.err
+	}
+	var overflow atomic.Bool
+	err = d.eachVertices(ctx, func(_ int, first, end Vertex) {
+		a := adder{Dominators: d, counting: true}
+		for v := first; v < end; v++ {
+			a.add(d.Dominator(v), d.sums.one)
+		}
+		if a.flush(); a.overflow {
+			overflow.Store(true)
+		}
+	})
+	if err != nil {
+		return err
+	} else if overflow.Load() {
+		return errTooLarge
+	}
+	groups := adder{Dominators: d}
+	for v := d.objects; int(v) < d.Order(); v++ {
+		groups.addOwn(v, 0)
+	}
+	groups.flush()
+	return d.EachPart(ctx, func(_ int, p Part) {
+		a := adder{Dominators: d}
+		v, end := d.VerticesOf(p)
+		stage.add(int64(end - v))
+		for in, at := range d.places(p) {
+			_, data := d.decode(in, at)
+			a.addOwn(v, target.Size(len(data)))
+			v++
+		}
+		a.flush()
+	})
+}
+
+// adder is for one core. It holds back what is due to vertices with many children, for which all cores would queue.
+type adder struct {
+	*Dominators
+	// counting is set while the children are being counted.
+	counting, overflow bool
+	held               [16]due
+}
+
+type due struct {
+	to     Vertex
+	amount uint64
+}
+
+// manyChildren is a variable so that a test can reach it.
+var manyChildren uint64 = 64
+
+func (a *adder) addOwn(v Vertex, size target.Size) {
+	amount := uint64(size/wordSize) - a.sums.one
+	if word := atomic.LoadUint64(&a.sums.words[v]); word < a.sums.one {
+		// No child is left that could write here.
+		a.sums.words[v] = word + amount
+		v, amount = a.Dominator(v), word+amount
+	}
+	a.add(v, amount)
+}
+
+func (a *adder) add(v Vertex, amount uint64) {
+	for v != NoVertex {
+		if slot := &a.held[uint(v)%uint(len(a.held))]; slot.to == v && slot.amount != 0 {
+			slot.amount += amount
+			return
+		} else if atomic.LoadUint64(&a.sums.words[v]) > manyChildren*a.sums.one {
+			if *slot, v, amount = (due{v, amount}), slot.to, slot.amount; amount == 0 {
+				return
+			}
+		}
+		v, amount = a.pay(v, amount)
+	}
+}
+
+// pay adds an amount at once. If that completes the vertex, it returns what is due to the dominator, and otherwise NoVertex.
+func (a *adder) pay(v Vertex, amount uint64) (Vertex, uint64) {
+	word := atomic.AddUint64(&a.sums.words[v], amount)
+	if complete := word >= -a.sums.one; a.counting {
+		a.overflow = a.overflow || complete || word < amount
+	} else if complete {
+		return a.Dominator(v), word
+	}
+	return NoVertex, 0
+}
+
+func (a *adder) flush() {
+	for i := 0; i < len(a.held); i++ {
+		if slot := a.held[i]; slot.amount != 0 {
+			a.held[i], i = due{}, -1
+			a.add(a.pay(slot.to, slot.amount))
+		}
+	}
+}
