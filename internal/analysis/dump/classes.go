@@ -139,6 +139,8 @@ func (d *dump) linkClasses() {
 		for _, a := range loader.Holds {
 			switch owner := owners[loader.Address]; {
 			case linked[a]:
+			case !loader.Permanent && owner == nil && d.index.At(a).Class.Extends(heap.LoaderClass):
+				// A loader that has no class yet is kept by what refers to it, like any object.
 			case loader.Permanent || owner == nil || len(owner.links)+len(d.fields[owner.Class]) >= math.MaxUint16:
 				d.tables.add(buffer{hprof.TagRootUnknown}.id(a))
 			default:
