@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 )
 
@@ -53,42 +54,74 @@ func (t *exitTable) of(j junction) []exit {
 	return t.exits[t.starts[j]:t.starts[j+1]]
 }
 
-// listExits scans twice, to count and then to fill, since a list that grew would take twice the memory.
-func (c *condenser) listExits(ctx context.Context, stage *Stage) error {
-	t := &c.exits
-	t.ofGroups = make([][]exit, len(c.groups))
-	for i := range c.groups {
-		c.listExitsOf(c.objects + Vertex(i))
+// foresee brings into the cache, in stages, the exits of the junctions that come after the first of a list.
+// It returns those that will be wanted soonest.
+func (t *exitTable) foresee(next []junction) []exit {
+	const lead = 6
+	if len(next) <= 3*lead {
+		return nil
 	}
-	if t.starts = take[int32](&t.memory, len(c.junctions)-len(c.groups)+1); t.memory.err != nil {
-		return t.memory.err
+	prefetch(&t.starts[min(int(next[3*lead]), len(t.starts)-1)])
+	if exits := t.of(next[2*lead]); len(exits) > 0 {
+		prefetch(&exits[0])
 	}
-	scan := func(keep func(head junction, exits []exit)) error {
-		return c.scan(ctx, c.leaving, stage, func() scanner { return &exitScanner{condenser: c, keep: keep} })
+	exits := t.of(next[lead])
+	return exits[:min(len(exits), batchSize)]
+}
+
+// listExits sorts the exits by their heads.
+func (g *Holding) listExits(ctx context.Context, found []*exitFinder) error {
+	t := &g.exits
+	t.ofGroups = make([][]exit, len(g.groups))
+	for i := range g.groups {
+		g.listExitsOf(g.objects + Vertex(i))
 	}
-	var overflow atomic.Bool
-	err := scan(func(head junction, exits []exit) {
-		if atomic.AddInt32(&t.starts[head], int32(len(exits))) < 0 {
-			overflow.Store(true)
-		}
-	})
-	if err != nil {
-		return err
-	}
+	var blocks [][]foundExit
 	total := 0
-	for j, n := range t.starts {
-		total += int(n)
-		t.starts[j] = int32(total)
+	for _, f := range found {
+		for _, block := range f.blocks {
+			blocks, total = slices.AppendSeq(blocks, slices.Chunk(block, verticesPerTask)), total+len(block)
+		}
 	}
-	if overflow.Load() || total+t.count() > maxCount {
+	if total+t.count() > maxCount {
 		return errTooLarge
 	}
-	if t.exits = take[exit](&t.memory, total); t.memory.err != nil {
+	if t.starts, t.exits = take[int32](&t.memory, len(g.junctions)-len(g.groups)+1), take[exit](&t.memory, total); t.memory.err != nil {
 		return t.memory.err
 	}
-	return scan(func(head junction, exits []exit) {
-		copy(t.exits[atomic.AddInt32(&t.starts[head], -int32(len(exits))):], exits)
-	})
+	if err := Each(ctx, len(blocks), func(_, i int) { t.place(blocks[i], false) }); err != nil {
+		return err
+	}
+	for j := 1; j < len(t.starts); j++ {
+		t.starts[j] += t.starts[j-1]
+	}
+	return Each(ctx, len(blocks), func(_, i int) { t.place(blocks[i], true) })
+}
+
+// place counts some exits, or stores them below their heads' ends. Neighbours of one head go together, so that the cores seldom meet there.
+func (t *exitTable) place(found []foundExit, store bool) {
+	for batch := range slices.Chunk(found, 8*batchSize) {
+		var places [8 * batchSize]int32
+		for i := range batch {
+			prefetch(&t.starts[batch[i].head])
+		}
+		for first, end := 0, 0; first < len(batch); first = end {
+			for end < len(batch) && batch[end].head == batch[first].head {
+				end++
+			}
+			if !store {
+				atomic.AddInt32(&t.starts[batch[first].head], int32(end-first))
+				continue
+			}
+			at := atomic.AddInt32(&t.starts[batch[first].head], int32(first-end))
+			for i := first; i < end; i++ {
+				places[i] = at + int32(i-first)
+			}
+		}
+		for i := 0; store && i < len(batch); i++ {
+			t.exits[places[i]] = batch[i].exit
+		}
+	}
 }
 
 func (g *Holding) listExitsOf(group Vertex) {
@@ -98,67 +131,4 @@ func (g *Holding) listExitsOf(group Vertex) {
 		exits[i] = exit{to: g.junctionAt(v), from: group}
 	}
 	g.exits.ofGroups[group-g.objects] = exits
-}
-
-// exitScanner passes on the exits of a part. Those of one head go together, so that the cores seldom meet at its counter.
-type exitScanner struct {
-	*condenser
-	keep  func(head junction, exits []exit)
-	head  Vertex
-	batch []exit
-	// recent is a cache, by junction.
-	recent [1 << 8]bundle
-}
-
-// A bundle sums up the strong exits from one tree to one junction.
-type bundle struct {
-	// to is the junction plus one.
-	to   junction
-	head Vertex
-	// above is where their ways to the head meet, and least the depth of the highest.
-	above spot
-	least uint8
-}
-
-func (s *exitScanner) visit(from Vertex, links []link) {
-	head, depth, _ := s.headOf(from)
-	if head != s.head || len(s.batch) >= pieceLength {
-		s.flush()
-		s.head = head
-	}
-	for _, l := range links {
-		if !s.isJunction(l.to) {
-			continue
-		}
-		if e := (exit{to: s.junctionAt(l.to), from: from, depth: uint8(depth), strength: l.kind.Strength()}); e.strength != ByName || s.isNews(e) {
-			s.batch = append(s.batch, e)
-		}
-	}
-}
-
-// isNews is false for an exit that changes neither a dominator nor a shortest path, given the earlier ones of its tree.
-// That is most of those from the elements of a collection to their class, or to a constant.
-func (s *exitScanner) isNews(e exit) bool {
-	b := &s.recent[int(e.to)%len(s.recent)]
-	if b.to != e.to+1 || b.head != s.head {
-		*b = bundle{e.to + 1, s.head, e.spot(), e.depth}
-		return true
-	}
-	above := s.meet(b.above, e.spot())
-	news := above != b.above || e.depth < b.least
-	b.above, b.least = above, min(b.least, e.depth)
-	return news
-}
-
-func (s *exitScanner) flush() {
-	if len(s.batch) > 0 {
-		s.keep(s.junctionAt(s.head), s.batch)
-		s.batch = s.batch[:0]
-	}
-}
-
-// pause forgets, so that a part has the same exits whichever core scans it.
-func (s *exitScanner) pause() {
-	s.flush()
-	clear(s.recent[:])
 }

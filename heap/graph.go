@@ -56,7 +56,7 @@ const (
 // Graph is a heap whose bytes and roots are at hand. It is safe for concurrent use.
 type Graph struct {
 	*Heap
-	// Room, if it is set before an Index is asked for more than its objects, takes the large tables.
+	// Room, if it is set before there is an Index, takes the large tables.
 	Room Room
 
 	contents Contents
@@ -137,6 +137,7 @@ func (g *Graph) index(ctx context.Context, scope Scope) (ix *Index, err error) {
 		})
 	}
 	if err := GaveUp(ctx); err != nil {
+		ix.memory.release()
 		return nil, err
 	}
 	if ix.Len() == 0 && ix.Missing > 0 {

@@ -25,7 +25,8 @@ type Index struct {
 	MayHaveStale bool
 
 	// marks has a bit for each word of the image.
-	marks Bits[uint64]
+	marks  Bits[uint64]
+	memory tables
 	// tallies and mirrorOf are indexed by class number.
 	tallies  []Tally
 	mirrorOf []target.Address
@@ -44,7 +45,8 @@ type Index struct {
 }
 
 func (g *Graph) emptyIndex(scope Scope) *Index {
-	ix := &Index{Graph: g, Scope: scope, Missing: g.image.missing, marks: NewBits[uint64](int(g.image.words)), tallies: make([]Tally, len(g.loaded))}
+	ix := &Index{Graph: g, Scope: scope, Missing: g.image.missing, memory: tables{room: g.Room}, tallies: make([]Tally, len(g.loaded))}
+	ix.marks = takeOrMake[uint64](&ix.memory, int(g.image.words/64+1))
 	for i, class := range g.loaded {
 		ix.tallies[i].Class = class
 	}

@@ -35,7 +35,7 @@ type condenser struct {
 }
 
 // condenseSteps is how many steps of its stage condense takes for each object.
-const condenseSteps = 3
+const condenseSteps = 2
 
 func (g *Holding) condense(ctx context.Context, stage *Stage) error {
 	work := tables{room: g.Room}
@@ -51,7 +51,7 @@ func (g *Holding) condense(ctx context.Context, stage *Stage) error {
 			g.referrers[v] = several
 		}
 	}
-	if err := g.scan(ctx, nil, stage, func() scanner { return c }); err != nil {
+	if err := g.scan(ctx, nil, stage, c.noteReferrers); err != nil {
 		return err
 	}
 	if err := c.findSpots(ctx); err != nil {
@@ -60,31 +60,32 @@ func (g *Holding) condense(ctx context.Context, stage *Stage) error {
 	if err := c.numberJunctions(ctx); err != nil {
 		return err
 	}
-	return c.listExits(ctx, stage)
+	found, err := c.findExits(ctx, stage)
+	for _, f := range found {
+		defer f.memory.release()
+	}
+	if work.release(); err != nil {
+		return err
+	}
+	return g.listExits(ctx, found)
 }
 
-// visit notes the referrers.
-func (c *condenser) visit(from Vertex, links []link) {
-	leaves := false
-	for _, l := range links {
+func (c *condenser) noteReferrers(_ int, links []link) {
+	for i := range links {
+		l := &links[i]
 		known := &c.referrers[l.to]
 		first := atomic.LoadInt32(known)
-		if first == 0 && l.kind.Strength() == ByName && atomic.CompareAndSwapInt32(known, 0, referrer(from+1)) {
+		if first == 0 && l.kind.Strength() == ByName && atomic.CompareAndSwapInt32(known, 0, referrer(l.from+1)) {
 			continue
 		}
 		// What thousands refer to is only read, so the cores do not fight over it.
-		if leaves = true; first != several {
+		if c.leaving.Claim(l.from); first != several {
 			if first = atomic.SwapInt32(known, several); first > 0 {
 				c.leaving.Claim(Vertex(first - 1))
 			}
 		}
 	}
-	if leaves {
-		c.leaving.Claim(from)
-	}
 }
-
-func (c *condenser) pause() {}
 
 // maxDepth bounds the way from an exit up to its head: on a longer one, every so many objects are made junctions too.
 // It is a variable so that a test can reach it.
@@ -120,8 +121,11 @@ func (c *condenser) findSpots(ctx context.Context) error {
 	cuts := make([][]Vertex, Cores())
 	err := c.eachVertices(ctx, func(core int, first, end Vertex) {
 		found := cuts[core]
-		for v := range c.leaving.Between(first, end) {
-			found = c.climb(v, found)
+		for batch := range slices.Chunk(slices.Collect(c.leaving.Between(first, end)), 4*batchSize) {
+			c.scout(batch)
+			for _, v := range batch {
+				found = c.climb(v, found)
+			}
 		}
 		cuts[core] = found
 	})
@@ -132,6 +136,24 @@ func (c *condenser) findSpots(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// scout brings into the cache the first steps up from some vertices, for all of them at once.
+func (c *condenser) scout(from []Vertex) {
+	const steps = 4
+	var room [4 * batchSize]Vertex
+	for range steps {
+		next := room[:0]
+		for _, v := range from {
+			if _, _, known := c.headOf(v); !known {
+				v = c.onlyReferrer(v)
+				prefetch(&c.referrers[v])
+				prefetch(&c.spots[v])
+				next = append(next, v)
+			}
+		}
+		from = next
+	}
 }
 
 // climb fills in the spots from a vertex up to one that is known, and appends the objects that are to be junctions.

@@ -61,6 +61,10 @@ func (s *spanning) span(g *exitTable, root junction, stage *Stage) {
 	reached := place(1)
 	for p := place(0); stage.Step(); {
 		exits, next := g.of(s.junctions[p]), p
+		for i := 0; s.spare[p] == 0 && i < min(len(exits), batchSize); i++ {
+			prefetch(&s.forest[exits[i].to])
+			prefetch(&g.starts[min(int(exits[i].to), len(g.starts)-1)])
+		}
 		for i := s.spare[p]; int(i) < len(exits) && next == p; i++ {
 			if exits[i].idle {
 				continue
@@ -108,6 +112,7 @@ func (s *spanning) findDominators(stage *Stage) {
 		return forest[v].label
 	}
 	for w := place(len(s.parents) - 1); w >= 0; w-- {
+		s.foresee(w)
 		for v := buckets[w]; v != w; v = buckets[v] {
 			// If it is not the semidominator, it is the same as that of u, which is settled below.
 			if u := lowest(v, w); forest[u].semi < w {
@@ -137,6 +142,22 @@ func (s *spanning) findDominators(stage *Stage) {
 			s.parents[w] = s.parents[parent]
 		}
 	}
+}
+
+// foresee brings into the cache, in stages, the first of the other edges to the places that come after one.
+func (s *spanning) foresee(w place) {
+	const lead = 6
+	if w < 3*lead {
+		return
+	}
+	entries := s.others.entries
+	prefetch(&entries[s.forest[w-3*lead].semi])
+	first := entries[s.forest[w-2*lead].semi]
+	prefetch(&s.forest[first.value])
+	prefetch(&entries[first.next])
+	second := entries[entries[s.forest[w-lead].semi].next]
+	prefetch(&s.forest[second.value])
+	prefetch(&entries[second.next])
 }
 
 // edgeLists holds linked lists of numbers.

@@ -10,6 +10,8 @@ import (
 type marker struct {
 	*tracer
 	stack *workStack[unscanned]
+	// met is the references that have not been marked yet.
+	met []target.Address
 	// counts is indexed by class number.
 	counts []count
 	// doubtful holds guesses, and weakly holds referents, until their turn comes.
@@ -52,18 +54,34 @@ func (m *marker) drain(stack *workStack[unscanned]) {
 				m.scanReferences(u)
 			}
 		}
+		m.mark()
 	}
 }
 
 func (m *marker) visit(a target.Address) {
-	if a == 0 {
-		return
+	if a != 0 {
+		m.met = append(m.met, a)
 	}
-	if in := m.image.locate(a); in == nil {
-		m.astray++
-	} else if m.marks.Claim(in.word(a)) {
-		m.stack.push(unscanned{offset: a.Sub(in.Start), area: in.number})
+}
+
+// mark pushes what has been met and is new. It looks at all first, so that the cache misses overlap.
+func (m *marker) mark() {
+	items := m.stack.items
+	first := len(items)
+	for _, a := range m.met {
+		if in := m.image.locate(a); in == nil {
+			m.astray++
+		} else if !m.marks.IsClaimed(in.word(a)) {
+			items = append(items, unscanned{offset: a.Sub(in.Start), area: in.number})
+		}
 	}
+	kept := items[:first]
+	for _, u := range items[first:] {
+		if m.marks.Claim(m.image.areas[u.area].firstWord + uint64(u.offset/wordSize)) {
+			kept = append(kept, u)
+		}
+	}
+	m.stack.items, m.met = kept, m.met[:0]
 }
 
 func (m *marker) scan(u unscanned, header uint64) {

@@ -30,7 +30,7 @@ func (ix *Index) number() (*Numbering, error) {
 	if n := ix.Len(); n > math.MaxInt32 {
 		return nil, fmt.Errorf("the heap has %d objects, and no more than %d can be analysed", n, math.MaxInt32)
 	}
-	n := &Numbering{ix, make([]int32, len(ix.marks)+1), make([]sample, 0, ix.Len()/sampleStep+2)}
+	n := &Numbering{ix, takeOrMake[int32](&ix.memory, len(ix.marks)+1), make([]sample, 0, ix.Len()/sampleStep+2)}
 	areas, area, count := ix.image.areas, 0, 0
 	for i, marked := range ix.marks {
 		n.before[i] = int32(count)

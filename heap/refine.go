@@ -41,7 +41,11 @@ func (d *Dominators) refine(tree junctionTree, stage *Stage) error {
 	}
 	tree.preorder(order, sizes)
 
-	for _, j := range order {
+	for i, j := range order {
+		for _, e := range d.exits.foresee(order[i:]) {
+			prefetch(&known[e.to])
+		}
+		prefetch(&known[order[min(i+batchSize, n-1)]])
 		level := known[j].level
 		line[level] = lineage{j, nowhere}
 		for _, e := range d.exits.of(j) {
@@ -65,7 +69,7 @@ func (d *Dominators) refine(tree junctionTree, stage *Stage) error {
 	}
 
 	var risen []junction
-	for _, j := range order {
+	for j := range junction(len(known)) {
 		for risen = append(risen, j); len(risen) > 0 && stage.Step(); {
 			from := &known[risen[len(risen)-1]]
 			risen = risen[:len(risen)-1]

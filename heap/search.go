@@ -88,7 +88,11 @@ func (s *search) offer(e exit, rank uint64) {
 func (s *search) run() {
 	for ; s.queued > 0; s.distance++ {
 		bucket := &s.ring[s.distance%uint64(len(s.ring))]
-		for _, j := range *bucket {
+		for i, j := range *bucket {
+			for _, e := range s.exits.foresee((*bucket)[i:]) {
+				prefetch(&s.ranks[e.to])
+			}
+			prefetch(&s.ranks[(*bucket)[min(i+batchSize, len(*bucket)-1)]])
 			if !s.stage.Step() {
 				return
 			}

@@ -39,7 +39,7 @@ func (d *Dominators) addUp(ctx context.Context, stage *Stage) (err error) {
 	err = d.eachVertices(ctx, func(_ int, first, end Vertex) {
 		a := adder{Dominators: d, counting: true}
 		for v := first; v < end; v++ {
-			a.add(d.Dominator(v), d.sums.one)
+			a.add(due{d.Dominator(v), d.sums.one})
 		}
 		if a.flush(); a.overflow {
 			overflow.Store(true)
@@ -74,6 +74,8 @@ type adder struct {
 	// counting is set while the children are being counted.
 	counting, overflow bool
 	held               [16]due
+	// queue waits for the cache.
+	queue []due
 }
 
 type due struct {
@@ -91,39 +93,58 @@ func (a *adder) addOwn(v Vertex, size target.Size) {
 		a.sums.words[v] = word + amount
 		v, amount = a.Dominator(v), word+amount
 	}
-	a.add(v, amount)
+	a.add(due{v, amount})
 }
 
-func (a *adder) add(v Vertex, amount uint64) {
-	for v != NoVertex {
-		if slot := &a.held[uint(v)%uint(len(a.held))]; slot.to == v && slot.amount != 0 {
-			slot.amount += amount
-			return
-		} else if atomic.LoadUint64(&a.sums.words[v]) > manyChildren*a.sums.one {
-			if *slot, v, amount = (due{v, amount}), slot.to, slot.amount; amount == 0 {
-				return
-			}
+func (a *adder) add(d due) {
+	for a.enqueue(d); len(a.queue) >= 2*batchSize; {
+		a.round()
+	}
+}
+
+func (a *adder) enqueue(d due) {
+	if d.to != NoVertex {
+		prefetch(&a.sums.words[d.to])
+		prefetch(&a.referrers[d.to])
+		a.queue = append(a.queue, d)
+	}
+}
+
+// round pays what is in the queue, which then has what follows from that.
+func (a *adder) round() {
+	queue := a.queue
+	a.queue = queue[:0]
+	for _, d := range queue {
+		if slot := &a.held[uint(d.to)%uint(len(a.held))]; slot.to == d.to && slot.amount != 0 {
+			slot.amount += d.amount
+			continue
+		} else if atomic.LoadUint64(&a.sums.words[d.to]) > manyChildren*a.sums.one {
+			*slot, d = d, *slot
 		}
-		v, amount = a.pay(v, amount)
+		a.pay(d)
 	}
 }
 
-// pay adds an amount at once. If that completes the vertex, it returns what is due to the dominator, and otherwise NoVertex.
-func (a *adder) pay(v Vertex, amount uint64) (Vertex, uint64) {
-	word := atomic.AddUint64(&a.sums.words[v], amount)
-	if complete := word >= -a.sums.one; a.counting {
-		a.overflow = a.overflow || complete || word < amount
-	} else if complete {
-		return a.Dominator(v), word
+func (a *adder) pay(d due) {
+	if d.amount == 0 {
+		return
 	}
-	return NoVertex, 0
+	word := atomic.AddUint64(&a.sums.words[d.to], d.amount)
+	if complete := word >= -a.sums.one; a.counting {
+		a.overflow = a.overflow || complete || word < d.amount
+	} else if complete {
+		a.enqueue(due{a.Dominator(d.to), word})
+	}
 }
 
 func (a *adder) flush() {
-	for i := 0; i < len(a.held); i++ {
-		if slot := a.held[i]; slot.amount != 0 {
-			a.held[i], i = due{}, -1
-			a.add(a.pay(slot.to, slot.amount))
+	for more := true; more; more = len(a.queue) > 0 {
+		for len(a.queue) > 0 {
+			a.round()
+		}
+		for i, d := range a.held {
+			a.held[i] = due{}
+			a.pay(d)
 		}
 	}
 }

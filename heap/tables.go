@@ -41,6 +41,14 @@ func take[T any](t *tables, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), n)
 }
 
+// takeOrMake is for a table that is small beside the heap, and that is read at random: a Room has larger pages.
+func takeOrMake[T any](t *tables, n int) []T {
+	if table := take[T](t, n); table != nil {
+		return table
+	}
+	return make([]T, n)
+}
+
 func (t *tables) release() {
 	for _, data := range t.taken {
 		t.room.Release(data)

@@ -100,6 +100,7 @@ func (t *tracer) tally() Tally {
 
 func (t *tracer) drainAll() {
 	first := t.markers[0]
+	first.mark()
 	// The caller asks the context itself.
 	_ = spread(t.ctx, len(t.markers), first.stack.items, func(stack *workStack[unscanned]) { t.marker(stack.core).drain(stack) })
 	for _, m := range t.markers {

@@ -103,6 +103,7 @@ func (w *walker[T]) drain() {
 		room    [batchSize]step[T]
 		bytes   [batchSize][]byte
 		headers [batchSize]uint64
+		ends    [batchSize]int
 	)
 	for batch := w.stack.take(&room); len(batch) > 0; batch = w.stack.take(&room) {
 		for i := range batch {
@@ -127,7 +128,19 @@ func (w *walker[T]) drain() {
 			default:
 				w.expand(s, class, data)
 			}
+			ends[i] = len(w.links)
 		}
+		w.findEnds(w.links)
+		first := 0
+		for i := range batch {
+			for _, l := range w.links[first:ends[i]] {
+				if l.to != NoVertex && w.follow(l.from, l.to, l.kind) {
+					w.stack.push(step[T]{address: l.address, offset: l.offset, vertex: l.to, kind: l.kind, state: batch[i].state})
+				}
+			}
+			first = ends[i]
+		}
+		w.links = w.links[:0]
 	}
 }
 
@@ -158,12 +171,7 @@ func (w *walker[T]) expand(s *step[T], class *Class, data []byte) {
 	if piece.end > pieceLength {
 		piece = w.cut(s)
 	}
-	w.links = w.appendLinks(w.links[:0], class, data, piece)
-	for _, l := range w.links {
-		if w.follow(s.vertex, l.to, l.kind) {
-			w.stack.push(step[T]{address: l.address, offset: l.offset, vertex: l.to, kind: l.kind, state: s.state})
-		}
-	}
+	w.links = w.appendLinks(w.links, s.vertex, class, data, piece)
 }
 
 func (w *walker[T]) cut(s *step[T]) stretch {
