@@ -73,13 +73,19 @@ func checkLive(t *testing.T, gc jvmtest.Collector, vm *jvmtest.JVM) {
 		return
 	}
 
-	// The first jcmd allocates. Under ZGC and Shenandoah it does not always collect, so the fixture does.
-	vm.Histogram(t)
-	vm.Send(t, "gc")
 	total := func(h jvmtest.Histogram) jvmtest.Count {
 		return slices.DeleteFunc(h, func(row jvmtest.Row) bool { return mayBeFiller(vm.JDK, row.Name) }).Total()
 	}
-	want, got := total(vm.Histogram(t)), total(jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows())
+	// The first jcmd allocates, and each collection gives the JDK's cleaners work that makes garbage for the next.
+	// Under ZGC and Shenandoah jcmd does not always collect, so the fixture does.
+	want := total(vm.Histogram(t))
+	pollUntil(t, "the heap to settle", func() bool {
+		vm.Send(t, "gc")
+		before := want
+		want = total(vm.Histogram(t))
+		return math.Abs(float64(before.Instances-want.Instances)) < 10
+	})
+	got := total(jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows())
 	if math.Abs(float64(got.Instances-want.Instances)) > 0.001*float64(want.Instances) || math.Abs(float64(got.Bytes-want.Bytes)) > 0.001*float64(want.Bytes) {
 		t.Errorf("--live finds %+v, and jcmd %+v: more than 0.1%% apart", got, want)
 	}
