@@ -39,7 +39,7 @@ func checkRefusedInOneLine(t *testing.T, r jvmtest.Result, word string) {
 
 func TestMemoryLimits(t *testing.T) {
 	t.Parallel()
-	// 4 million objects take 120 MB, and their dominator tree as much again.
+	// 4 million objects take 120 MB, and their dominator tree 50.
 	jdk := jvmtest.Any(t)
 	vm, disk := startInNamespace(t, jdk, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(jvmtest.G1, "-Xms256m", "-Xmx8g"), Args: []string{"4000000"}})
 	snap := filepath.Join(disk, "snap")
@@ -57,14 +57,22 @@ func TestMemoryLimits(t *testing.T) {
 		r := runLimited(t, "-d 130000", "retained", vm.Target())
 		checkRefusedInOneLine(t, r, "ulimit")
 		checkMentions(t, r.Stderr, "not stopped")
-		checkRefusedInOneLine(t, runLimited(t, "-d 130000", "retained", snap), "ulimit")
+		if r := runLimited(t, "-d 130000", "retained", "--tmpdir", disk, snap); r.Exit != 0 || !strings.Contains(r.Stdout, "Crowd.chains") {
+			t.Errorf("want the tables in a file, from %v", r)
+		}
+		checkRefusedInOneLine(t, runLimited(t, "-d 130000", "retained", "--tmpdir", "/dev/shm", snap), "--tmpdir")
 		if r := runLimited(t, "-d 500000", "layout", "NoSuchClass", snap); r.Exit != 5 {
 			t.Errorf("want exit 5 from %v", r)
 		}
 	})
-	t.Run("cgroup", func(t *testing.T) {
-		r, _ := machine{available: 8192, limit: 512, used: 462}.runOn(t, vm, snap, "retained")
-		checkRefusedInOneLine(t, r, "memory limit")
+	t.Run("the index of a file goes to the disk", func(t *testing.T) {
+		short := machine{available: 8192, limit: 512, used: 462}
+		want := jvmtest.Run(t, "retained", "--depth", "3", "--json", snap)
+		if r, _ := short.runOn(t, vm, snap, "retained", "--depth", "3", "--tmpdir", disk); r.Exit != 0 || r.Stdout != want.Stdout {
+			t.Errorf("%v\nwant %v", r, want)
+		}
+		r, _ := short.runOn(t, vm, snap, "retained", "--tmpdir", "/dev/shm")
+		checkRefusedInOneLine(t, r, "--tmpdir")
 	})
 	t.Run("signals reach the command under ulimit", func(t *testing.T) {
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
