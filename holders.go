@@ -2,7 +2,6 @@ package jsa
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
@@ -35,13 +34,14 @@ func askAbout[T any](ctx context.Context, s *Session, o Object, question func(co
 // do not retain, so it is 0 for an object that nothing else reaches.
 func (s *Session) Retained(ctx context.Context, o Object) (Size, error) {
 	return askAbout(ctx, s, o, func(ctx context.Context, ix *heap.Index, q holders.Query) (Size, error) {
-		tree, err := holders.TreeOf(ctx, ix, q, holders.Limits{Depth: 1, Width: 1})
-		if errors.Is(err, ErrNoSuch) {
-			return 0, nil
-		} else if err != nil {
+		d, err := ix.Dominators(ctx, nil)
+		if err != nil {
 			return 0, err
 		}
-		return Size(tree.Under.Retained), nil
+		if v := d.VertexAt(q.Object.Address); d.InTree(v) {
+			return Size(d.Retained(v)), nil
+		}
+		return 0, nil
 	})
 }
 
