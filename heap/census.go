@@ -29,6 +29,23 @@ type Tally struct {
 
 func (t *Tally) add(size target.Size) { t.Instances, t.Bytes = t.Instances+1, t.Bytes+size }
 
+// count is one core's share of a Tally.
+type count struct {
+	instances int64
+	bytes     target.Size
+}
+
+func (c *count) add(object []byte) {
+	c.instances, c.bytes = c.instances+1, c.bytes+target.Size(len(object))
+}
+
+func addCounts(tallies []Tally, counts []count) {
+	for i, c := range counts {
+		tallies[i].Instances += c.instances
+		tallies[i].Bytes += c.bytes
+	}
+}
+
 // Extent is where an object lies. A long list of them takes less room than one of Objects.
 type Extent struct {
 	Address target.Address

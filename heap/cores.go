@@ -10,8 +10,17 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
+var coreCount atomic.Int32
+
 // Cores returns how many goroutines share a job. Each has a number below that, and no two that run at once have the same.
-func Cores() int { return runtime.GOMAXPROCS(0) }
+// Callers size their tables by it, so it stays as it first was, though Go may change GOMAXPROCS.
+func Cores() int {
+	coreCount.CompareAndSwap(0, int32(runtime.GOMAXPROCS(0)))
+	return int(coreCount.Load())
+}
+
+// SetCores is for a test, while no job runs. It returns the earlier number.
+func SetCores(n int) int { return int(coreCount.Swap(int32(n))) }
 
 // crew is goroutines whose panics reach the one that waits for them, where they can be recovered.
 type crew struct {

@@ -173,12 +173,3 @@ func (d *Dominators) InTree(v Vertex) bool {
 
 // AlsoOnStack reports whether a thread's stack refers to something at or below a vertex, which something stronger holds.
 func (d *Dominators) AlsoOnStack(v Vertex) bool { return d.borrowed.Has(v) }
-
-// RetainedBy returns the vertices that an object dominates, itself included.
-func (d *Dominators) RetainedBy(ctx context.Context, v Vertex) (Bits[Vertex], error) {
-	retained := NewBits[Vertex](d.Order())
-	if !d.InTree(v) {
-		return retained, nil
-	}
-	return retained, Descend(ctx, d, [][]Vertex{{v}}, func(_ int, at *Visit[struct{}]) bool { return retained.Claim(at.Vertex) })
-}

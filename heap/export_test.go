@@ -1,9 +1,6 @@
 package heap
 
-import (
-	"runtime"
-	"testing"
-)
+import "testing"
 
 // ErrTooLarge is for the tests outside the package.
 var ErrTooLarge = errTooLarge
@@ -20,8 +17,8 @@ func Strain(t *testing.T, cores, depth int) {
 	replace(t, &partSize, 1)
 	replace(t, &manyChildren, 1)
 	replace(t, &maxDepth, depth)
-	old := runtime.GOMAXPROCS(cores)
-	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
+	old := SetCores(cores)
+	t.Cleanup(func() { SetCores(old) })
 }
 
 // LimitCount lowers the number of vertices and of exits at which a heap is refused.

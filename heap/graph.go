@@ -63,7 +63,9 @@ type Graph struct {
 	image    *image
 	place    ClassWordPlace
 	oops     Encoding
-	mirrors  MirrorLayout
+	// padding is the alignment less one.
+	padding target.Size
+	mirrors MirrorLayout
 	// loaded is in the order of the classes' numbers.
 	loaded    []*Class
 	byWord    classTable
@@ -78,7 +80,7 @@ type Graph struct {
 // NewGraph may be called once for a heap, before that is shared between goroutines.
 func NewGraph(h *Heap, contents Contents) (*Graph, error) {
 	g := &Graph{
-		Heap: h, contents: contents, image: newImage(contents.Bytes, contents.Used), place: h.Format.ClassWordPlace(), oops: h.Format.Oops,
+		Heap: h, contents: contents, image: newImage(contents.Bytes, contents.Used), place: h.Format.ClassWordPlace(), oops: h.Format.Oops, padding: h.Format.Alignment - 1,
 		loaderOf: map[target.Address]int{},
 	}
 	var err error
@@ -175,11 +177,7 @@ func (g *Graph) objectAt(in *area, a target.Address) Object {
 	if class == nil {
 		return Object{}
 	}
-	length := 0
-	if class.IsArray() {
-		length = int(class.count(data))
-	}
-	return Object{Address: a, Class: class, Size: target.Size(len(data)), Length: length, data: data, origin: &g.plain}
+	return Object{Address: a, Class: class, Size: target.Size(len(data)), Length: class.length(data), data: data, origin: &g.plain}
 }
 
 // decode checks the header at an address in an area, and returns exactly the object's bytes. The class is nil if there is no object.
@@ -194,9 +192,11 @@ func (g *Graph) measure(data []byte, header uint64) (*Class, []byte) {
 	if class == nil {
 		return nil, nil
 	}
-	size := class.sizing.Fixed
-	if class.sizing.PerUnit != 0 {
-		size = class.sizing.Size(uint32(class.count(data)), g.Format.Alignment)
+	// Arrays and instances come in no order, so a branch between them would be mispredicted.
+	count := uint32(load(data, class.sizing.CountAt)) & class.countMask
+	size := (class.sizing.Fixed + target.Size(count)*class.sizing.PerUnit + g.padding) &^ g.padding
+	if int32(count) < 0 || class.sizing.bitsPerUnit != 0 {
+		size = class.sizing.Size(count, g.Format.Alignment)
 	}
 	if size > target.Size(len(data)) || size < class.InstanceSize {
 		return nil, nil

@@ -66,6 +66,8 @@ type Holding struct {
 	parents   []Vertex
 	strengths []Strength
 	kept      tables
+	// leaving is the objects that have an exit.
+	leaving Bits[Vertex]
 	// exits is given back once there are Dominators.
 	exits          exitTable
 	heads, origins shortcuts

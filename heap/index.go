@@ -198,7 +198,9 @@ func (ix *Index) Whole() Part { return Part{0, len(ix.marks)} }
 func (ix *Index) Objects(p Part) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for in, a := range ix.places(p) {
-			if !yield(ix.objectAt(in, a)) {
+			// Built in place: to copy what objectAt returns would take a quarter of a pass.
+			class, data := ix.decode(in, a)
+			if !yield(Object{Address: a, Class: class, Size: target.Size(len(data)), Length: class.length(data), data: data, origin: &ix.plain}) {
 				return
 			}
 		}

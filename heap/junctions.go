@@ -28,9 +28,7 @@ func (g *Holding) onlyReferrer(v Vertex) Vertex { return Vertex(g.referrers[v] -
 // condenser finds the junctions and their exits, on all cores.
 type condenser struct {
 	*Holding
-	// leaving is the objects that have an exit.
-	leaving Bits[Vertex]
-	// spots holds the packed spot of each plain object at or above one of those, and 0 for the others.
+	// spots holds the packed spot of each plain object at or above one that is leaving, and 0 for the others.
 	spots []uint64
 }
 
@@ -40,8 +38,8 @@ const condenseSteps = 2
 func (g *Holding) condense(ctx context.Context, stage *Stage) error {
 	work := tables{room: g.Room}
 	defer work.release()
-	g.referrers = take[referrer](&g.kept, g.Order())
-	c := &condenser{Holding: g, leaving: NewBits[Vertex](g.Order()), spots: take[uint64](&work, g.Order())}
+	g.referrers, g.leaving = take[referrer](&g.kept, g.Order()), NewBits[Vertex](g.Order())
+	c := &condenser{Holding: g, spots: take[uint64](&work, g.Order())}
 	if err := cmp.Or(g.kept.err, work.err); err != nil {
 		return err
 	}

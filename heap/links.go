@@ -46,16 +46,26 @@ func (g *Holding) appendRareLinks(links []link, from Vertex, class *Class, data 
 	return links
 }
 
-// findEnds leaves NoVertex in the links that leave the index. It takes many at once, so that their cache misses overlap.
-func (g *Holding) findEnds(links []link) {
+// findEnds leaves NoVertex in the links that leave the index, and reports whether none does.
+// It takes many at once, so that their cache misses overlap.
+func (g *Holding) findEnds(links []link) (whole bool) {
 	for i := range links {
 		if l := &links[i]; l.address != 0 {
 			l.to = g.VertexAt(l.address)
 		}
 	}
+	whole, last := true, NoVertex
 	for i := range links {
-		prefetch(&g.referrers[max(links[i].to, 0)])
+		// The processor foresees what is near by itself.
+		const near = 32
+		if to := links[i].to; to == NoVertex {
+			whole = false
+		} else if uint32(to-last+near) > 2*near {
+			prefetch(&g.referrers[to])
+			last = to
+		}
 	}
+	return whole
 }
 
 // wholeArray returns the elements of an array of references, and none for any other object.

@@ -23,11 +23,6 @@ type marker struct {
 	_       [cacheLine]byte
 }
 
-type count struct {
-	instances int64
-	bytes     target.Size
-}
-
 // unscanned is an object that has been marked, or some adjacent references.
 type unscanned struct {
 	// offset is in an area of the image.
@@ -95,7 +90,7 @@ func (m *marker) scan(u unscanned, header uint64) {
 	if c.instances == 0 {
 		m.keepLoader(class.loader)
 	}
-	c.instances, c.bytes = c.instances+1, c.bytes+target.Size(len(data))
+	c.add(data)
 	for _, at := range class.references {
 		if word := m.stored(data[at:]); word != 0 {
 			m.visit(m.decodeStored(word))

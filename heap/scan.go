@@ -79,7 +79,9 @@ func (s *scanner) add(of slice, class *Class, data []byte) {
 }
 
 func (s *scanner) flush() {
-	s.findEnds(s.links)
-	s.visit(slices.DeleteFunc(s.links, func(l link) bool { return l.to == NoVertex }))
+	if whole := s.findEnds(s.links); !whole {
+		s.links = slices.DeleteFunc(s.links, func(l link) bool { return l.to == NoVertex })
+	}
+	s.visit(s.links)
 	s.links = s.links[:0]
 }

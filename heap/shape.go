@@ -2,6 +2,7 @@ package heap
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -11,6 +12,8 @@ import (
 // shape is a class as a trace needs it: how big its objects are and where they hold references.
 type shape struct {
 	sizing Sizing
+	// countMask has all bits where the size depends on a count, and otherwise none.
+	countMask uint32
 	// references is the offsets of the strong references in an instance.
 	references []uint32
 	// inElement is the offsets of the references in each element of a flat array.
@@ -37,6 +40,14 @@ func (h *Heap) pointerIn(class *Class, data []byte) target.Address {
 // count returns the number on which an object's size depends.
 func (s *shape) count(data []byte) target.Size {
 	return target.Size(uint32(load(data, s.sizing.CountAt)))
+}
+
+// length is 0 for what is no array.
+func (c *Class) length(data []byte) int {
+	if c.IsArray() {
+		return int(c.count(data))
+	}
+	return 0
 }
 
 // elements returns the elements of an array.
@@ -135,6 +146,9 @@ func (g *Graph) describe(class *Class) (err error) {
 	s := &class.shape
 	if s.sizing, err = g.SizingOf(class); err != nil {
 		return err
+	}
+	if s.sizing.PerUnit != 0 {
+		s.countMask = math.MaxUint32
 	}
 	if s.references, err = class.References(); err != nil {
 		return err

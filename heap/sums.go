@@ -103,11 +103,15 @@ func (a *adder) add(d due) {
 }
 
 func (a *adder) enqueue(d due) {
-	if d.to != NoVertex {
-		prefetch(&a.sums.words[d.to])
-		prefetch(&a.referrers[d.to])
-		a.queue = append(a.queue, d)
+	if d.to == NoVertex {
+		return
+	} else if last := len(a.queue) - 1; last >= 0 && a.queue[last].to == d.to {
+		a.queue[last].amount += d.amount
+		return
 	}
+	prefetch(&a.sums.words[d.to])
+	prefetch(&a.referrers[d.to])
+	a.queue = append(a.queue, d)
 }
 
 // round pays what is in the queue, which then has what follows from that.

@@ -86,14 +86,10 @@ func (ix *Index) traceWeak(ctx context.Context) {
 // tally moves the markers' counts to the index, and returns its total.
 func (t *tracer) tally() Tally {
 	for _, m := range t.markers {
-		if m == nil {
-			continue
+		if m != nil {
+			addCounts(t.tallies, m.counts)
+			clear(m.counts)
 		}
-		for i, c := range m.counts {
-			t.tallies[i].Instances += c.instances
-			t.tallies[i].Bytes += c.bytes
-		}
-		clear(m.counts)
 	}
 	return t.Total()
 }

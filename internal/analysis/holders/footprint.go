@@ -84,31 +84,39 @@ func sharesOf(ctx context.Context, d *heap.Dominators, start heap.Vertex) ([]Sha
 	if err != nil {
 		return nil, err
 	}
-	seen, cores := heap.NewBits[heap.Vertex](d.Order()), make([][]Share, heap.Cores())
-	for i := range cores {
-		cores[i] = make([]Share, len(d.Tallies()))
+	own, err := d.TallyOf(ctx, retained)
+	if err != nil {
+		return nil, err
 	}
-	seen.Set(start)
-	follow := func(_, to heap.Vertex, kind heap.EdgeKind) bool {
-		return (kind.Strength() <= heap.ByStack || kind == heap.EdgeFinal && retained.Has(to)) && seen.Claim(to)
-	}
-	err = heap.Walk(ctx, d.Holding, [][]heap.Vertex{{start}}, follow, func(core int, v *heap.Visit[struct{}]) bool {
-		switch own := retained.Has(v.Vertex); {
-		case v.Class == nil:
-			return own
-		case own:
-			cores[core][v.Class.Number()].add(Share{1, v.Size, 1, v.Size})
-		case v.Vertex != start && v.Class.Name == heap.MirrorClass:
-			return false
-		default:
-			cores[core][v.Class.Number()].add(Share{Objects: 1, Reachable: v.Size})
+	from := []heap.Vertex{start}
+	if retained.Has(start) {
+		if from, err = d.Beyond(ctx, retained, heap.ByStack); err != nil {
+			return nil, err
 		}
+	}
+	seen, cores := retained, make([][]Share, heap.Cores())
+	for _, v := range from {
+		seen.Set(v)
+	}
+	for i := range cores {
+		cores[i] = make([]Share, len(own))
+	}
+	follow := func(_, to heap.Vertex, kind heap.EdgeKind) bool {
+		return kind.Strength() <= heap.ByStack && seen.Claim(to)
+	}
+	err = heap.Walk(ctx, d.Holding, [][]heap.Vertex{from}, follow, func(core int, v *heap.Visit[struct{}]) bool {
+		if v.Class == nil || v.Vertex != start && v.Class.Name == heap.MirrorClass {
+			return false
+		}
+		cores[core][v.Class.Number()].add(Share{Objects: 1, Reachable: v.Size})
 		return true
 	})
-	for _, shares := range cores[1:] {
-		for i, share := range shares {
-			cores[0][i].add(share)
+	shares := make([]Share, len(own))
+	for i, tally := range own {
+		shares[i] = Share{tally.Instances, tally.Bytes, tally.Instances, tally.Bytes}
+		for _, beyond := range cores {
+			shares[i].add(beyond[i])
 		}
 	}
-	return cores[0], err
+	return shares, err
 }

@@ -156,9 +156,9 @@ func TestManyReferrersTakeNoMemoryAndAnyNumberOfCores(t *testing.T) {
 		},
 	}}
 	ix := b.Index(t, heap.Weak)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer heap.SetCores(heap.Cores())
 	for _, cores := range []int{1, 2, 7} {
-		runtime.GOMAXPROCS(cores)
+		heap.SetCores(cores)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		got := referrersOf(t, ix, object, holders.ReferrerLimits{Top: 2, Examples: 2})

@@ -33,6 +33,9 @@ func NewScratch(plan Plan, store *Store) *Scratch {
 			return store.room - min(store.room, store.memoryFor(max(plan.Copy, store.plan.Copy), store.plan.Recorded))
 		}
 		free, _ := procfs.FreeMemory()
+		if own, err := procfs.OwnFootprint(); err == nil {
+			free = min(free, own.DataLeft)
+		}
 		return clearRoom(free) - min(clearRoom(free), plan.besides(plan.Copy, plan.Recorded))
 	})}
 }

@@ -10,10 +10,14 @@ import (
 
 // startCrowd starts an idle JVM whose heap is full of small objects, and whose pauses can be measured.
 func (b *bench) startCrowd(gc jvmtest.Collector, objects int) *jvmtest.JVM {
+	return b.startFull("Crowd", gc, objects)
+}
+
+func (b *bench) startFull(fixture string, gc jvmtest.Collector, objects int) *jvmtest.JVM {
 	const bytesPerObject, spareMB = 80, 256 // well over twice what is used, so that no collection starts by itself
 	heapMB := objects*bytesPerObject>>20 + spareMB
 	vm := b.jdk.Start(b, jvmtest.Fixture{
-		Class: "Crowd",
+		Class: fixture,
 		Flags: b.jdk.Flags(gc, fmt.Sprintf("-Xms%dm", heapMB), fmt.Sprintf("-Xmx%dm", heapMB)),
 		Args:  []string{strconv.Itoa(objects)},
 	})

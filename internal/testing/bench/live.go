@@ -29,7 +29,7 @@ func benchLive(b *bench) {
 		show("jcmd GC.class_histogram", jcmd)
 		if gc == jvmtest.G1 {
 			atMost("pause, jsa / jcmd", jsa.pause/jcmd.pause, 0.25)
-			atMost("wall time, jsa / jcmd", jsa.wall/jcmd.wall, 1.5)
+			atMost("wall time, jsa / jcmd", jsa.wall/jcmd.wall, 0.8)
 		} else {
 			figure("pause, jsa / jcmd", jsa.pause/jcmd.pause)
 			figure("wall time, jsa / jcmd", jsa.wall/jcmd.wall)
@@ -43,21 +43,25 @@ func benchLive(b *bench) {
 func benchGrowth(b *bench) {
 	// linear is how much the cost of an object may rise over that range.
 	const linear = 1.25
-	sizes := []int{b.objects / 5, b.objects, 2 * b.objects}
-	heading("growth: jsa histo --live, G1")
-	var results []sample
+	sizes, jobs := []int{b.objects / 5, b.objects, 2 * b.objects}, []string{"histo --live", "retained"}
+	heading("growth: G1")
+	var results [][]sample
 	for _, objects := range sizes {
 		vm := b.startCrowd(jvmtest.G1, objects)
-		s := b.compare(b.withPause(vm, b.jsa("histo", "--live", "--max-pause", "1m", vm.Target())))[0]
+		s := b.compare(b.on(vm, "histo", "--live"), b.retained(vm.Target(), crowdHolder))
 		const node = "Crowd$Node"
-		if got, want := jvmtest.ParseHistogram(b, s.stdout).ByName()[node].Instances, vm.Truth.Int(b, "count "+node); got != want {
+		if got, want := jvmtest.ParseHistogram(b, s[0].stdout).ByName()[node].Instances, vm.Truth.Int(b, "count "+node); got != want {
 			b.Fatalf("%s: jsa counts %d, but there are %d", node, got, want)
 		}
-		show(fmt.Sprintf("%d objects, peak RSS %.0f MB", objects, s.rssMB), s)
+		for i, job := range jobs {
+			show(fmt.Sprintf("%s, %d objects, %.0f MB", job, objects, s[i].rssMB), s[i])
+		}
 		results = append(results, s)
 		b.clean()
 	}
-	small, large, factor := results[0], results[2], float64(sizes[2])/float64(sizes[0])
-	atMost("time per object, largest / smallest", large.wall/small.wall/factor, linear)
-	atMost("memory per object, largest / smallest", large.rssMB/small.rssMB/factor, linear)
+	for i, job := range jobs {
+		small, large, factor := results[0][i], results[2][i], float64(sizes[2])/float64(sizes[0])
+		atMost(job+": time per object, most / fewest", large.wall/small.wall/factor, linear)
+		atMost(job+": memory per object, the same", large.rssMB/small.rssMB/factor, linear)
+	}
 }

@@ -12,9 +12,9 @@ import (
 
 // A sample is what one run cost. Times are in milliseconds.
 type sample struct {
-	wall, pause float64
-	rssMB       float64
-	stdout      string
+	wall, pause, cpu float64
+	rssMB            float64
+	stdout           string
 }
 
 type contender func() sample
@@ -33,12 +33,12 @@ func (b *bench) compare(contenders ...contender) []sample {
 	}
 	results := make([]sample, len(contenders))
 	for i, runs := range samples {
-		var walls, pauses []float64
+		var walls, pauses, cpus []float64
 		for _, s := range runs {
-			walls, pauses = append(walls, s.wall), append(pauses, s.pause)
+			walls, pauses, cpus = append(walls, s.wall), append(pauses, s.pause), append(cpus, s.cpu)
 			results[i].rssMB, results[i].stdout = max(results[i].rssMB, s.rssMB), s.stdout
 		}
-		results[i].wall, results[i].pause = median(walls), median(pauses)
+		results[i].wall, results[i].pause, results[i].cpu = median(walls), median(pauses), median(cpus)
 	}
 	return results
 }
@@ -63,7 +63,8 @@ func (b *bench) program(name string, args ...string) contender {
 		wall := time.Since(start)
 		// Linux counts the parent's RSS at the fork too, so this is an upper bound.
 		kilobytes := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		return sample{wall: milliseconds(wall), rssMB: float64(kilobytes) / 1024, stdout: stdout.String()}
+		cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		return sample{wall: milliseconds(wall), cpu: milliseconds(cpu), rssMB: float64(kilobytes) / 1024, stdout: stdout.String()}
 	}
 }
 

@@ -179,6 +179,24 @@ func TestHoldersThatAreNotStrong(t *testing.T) {
 	}
 }
 
+func TestHoldersOfOneLargeArray(t *testing.T) {
+	t.Parallel()
+	const length = 100_000_000
+	jdk := jvmtest.Any(t)
+	vm := jdk.Start(t, jvmtest.Fixture{Class: "Wide", Flags: jdk.Flags(jvmtest.G1, "-Xmx600m"), Args: []string{strconv.Itoa(length)}})
+	counted := vm.Histogram(t).ByName()
+	own, twice := counted["Wide$Own"], counted["Wide$Twice"]
+	const header, reference = 16, 4
+	array := jvmtest.JSON[heldTree](t, "retained", "--depth", "2", vm.Target()).Holders[0]
+	if want := header + length*reference + own.Bytes + twice.Bytes; array.Path != "Wide.all" || array.Retained != want ||
+		len(array.Holders) != 2 || array.Holders[0].Count != own.Instances || array.Holders[1].Path != "Wide.all[1]" {
+		t.Errorf("the array is %+v, want %d bytes, with %d of one class and one of another", array, want, own.Instances)
+	}
+	if merged := jvmtest.JSON[heldPath](t, "path", "Wide$Own", vm.Target()).Paths; len(merged) != 1 || merged[0].Instances != own.Instances {
+		t.Errorf("the elements have the paths %+v, want one for all", merged)
+	}
+}
+
 func TestHoldersOfALongList(t *testing.T) {
 	t.Parallel()
 	const length = 10_000_000
