@@ -12,7 +12,7 @@ func duplicatesCommand(a *app) *cobra.Command {
 		Use:   "duplicates TARGET",
 		Short: "Find duplicate values, and empty or oversized collections",
 		Long: `Find duplicate strings, primitive arrays and boxes, and empty or oversized collections, among the
-reachable objects, by bytes wasted. The JVM is stopped only while its heap is copied.
+reachable objects, and the fields that own the wasted bytes. The JVM is stopped only while its heap is copied.
 Each kind lists at most ` + render.Thousands(waste.MaxGroups) + ` rows, and its total covers the rest too.`,
 		Example: `  jsa duplicates 4242
   jsa duplicates --top 50 app.snap`,

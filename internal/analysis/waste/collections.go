@@ -74,9 +74,11 @@ func (s *Slack) add(more Slack) {
 	}
 }
 
-func (w *worker) addCollection(n heap.Object) {
+func (w *worker) addCollection(n heap.Object, v heap.Vertex) {
 	if e := w.measure(n); e.WastedBytes > 0 {
-		w.slack[w.plans[n.Class.Number()].collection][min(e.Size, 1)].add(Slack{Count: 1, WastedBytes: e.WastedBytes, Worst: e})
+		problem := valueKind(min(e.Size, 1))
+		w.slack[w.plans[n.Class.Number()].collection][problem].add(Slack{Count: 1, WastedBytes: e.WastedBytes, Worst: e})
+		w.climber.ownerOf(v, n.Address)[firstProblem+problem].add(Share{Count: 1, WastedBytes: e.WastedBytes, Address: n.Address})
 	}
 }
 

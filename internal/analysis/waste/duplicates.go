@@ -79,12 +79,13 @@ func (c *copies) flush() {
 	*c = copies{}
 }
 
-func (w *worker) insert(table []slot, hash uint64, a target.Address, v *value) {
+func (w *worker) insert(table []slot, hash uint64, a target.Address, number int32, v *value) {
 	// The hash's upper bits pick the slot, and those in its middle are the tag.
 	const tagFrom = 8
 	key := hash>>tagFrom<<tagShift | uint64(a)>>wordShift
 	var arrays uint32
-	if v.array != 0 && w.claim(v.array) {
+	array := w.numberOfArray(v)
+	if array >= 0 && w.claimed.Claim(array) {
 		arrays = 1
 		w.arrays++
 	}
@@ -99,6 +100,12 @@ func (w *worker) insert(table []slot, hash uint64, a target.Address, v *value) {
 			for key < held && !s.key.CompareAndSwap(held, key) {
 				held = s.key.Load()
 			}
+			if key < held {
+				number, array = w.numbersOf(addressIn(held))
+			}
+			if w.surplus.Claim(number); array >= 0 {
+				w.surplus.Claim(array)
+			}
 			c := &w.pending[i%pendingSlots]
 			if c.of != s {
 				c.flush()
@@ -110,6 +117,22 @@ func (w *worker) insert(table []slot, hash uint64, a target.Address, v *value) {
 			i = 0
 		}
 	}
+}
+
+// numberOfArray returns the number of a String's array, or -1 for another value.
+func (s *search) numberOfArray(v *value) int32 {
+	if v.array == 0 {
+		return -1
+	}
+	return s.numbers.Of(v.array)
+}
+
+// numbersOf is for an object that is in the table.
+func (s *search) numbersOf(a target.Address) (object, array int32) {
+	var v value
+	n, _ := s.index.Object(a)
+	s.read(n, &v)
+	return s.numbers.Of(a), s.numberOfArray(&v)
 }
 
 func (s *search) holds(a target.Address, v *value) bool {
@@ -143,6 +166,10 @@ func (w *worker) addGroup(s *slot) {
 	var v value
 	n, _ := w.index.Object(addressIn(s.key.Load()))
 	w.read(n, &v)
+	// The copy that stays needs its array, though a surplus one may share it.
+	if array := w.numberOfArray(&v); array >= 0 && w.surplus.IsClaimed(array) {
+		atomic.AndUint64(&w.surplus[array/64], ^(uint64(1) << (array % 64)))
+	}
 	found, surplus, surplusArrays := &w.found[w.plans[v.class].kind], s.surplus.Load(), max(1, s.arrays.Load())-1
 	g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}
 	found.Surplus += int64(surplus)

@@ -1,11 +1,10 @@
-// Package waste answers `duplicates`: the bytes that equal values and unused collections take.
+// Package waste answers `duplicates`: the bytes that equal values and unused collections take, and the fields that own them.
 package waste
 
 import (
 	"context"
 	"hash/maphash"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -16,31 +15,40 @@ import (
 // MaxGroups is the most groups that a result lists of each kind. Its totals cover them all.
 const MaxGroups = 10_000
 
-// MemoryPerByte is what Of takes for each byte of used heap: the table of values, the numbering,
-// and a bit for each object.
-const MemoryPerByte = 1.0/heapPerTableByte + 1.0/128 + 1.0/64
+// MemoryPerByte is what Of takes for each byte of used heap, beside a heap.Holding: the table of values, the numbering,
+// and four bits for each object.
+const MemoryPerByte = 1.0/heapPerTableByte + 1.0/128 + 4.0/64
 
 // Result is the waste among the reachable objects. No byte is counted twice.
 type Result struct {
 	ReachableBytes target.Size `json:"reachable_bytes"`
 	WastedBytes    target.Size `json:"wasted_bytes"`
-	Strings        Duplicates  `json:"strings"`
-	Arrays         Duplicates  `json:"arrays"`
-	Boxes          Duplicates  `json:"boxes"`
-	Collections    Collections `json:"collections"`
+	// Owners divides WastedBytes, the greatest first. OwnersLeftOut counts those that are not listed.
+	Owners        []Owner     `json:"owners"`
+	OwnersLeftOut int         `json:"owners_left_out"`
+	Strings       Duplicates  `json:"strings"`
+	Arrays        Duplicates  `json:"arrays"`
+	Boxes         Duplicates  `json:"boxes"`
+	Collections   Collections `json:"collections"`
 }
 
-// Take captures the heap and finds its waste. Each kind lists at most top groups, or MaxGroups if top is 0.
+// Take captures the heap and finds its waste. It lists at most top owners and top groups of each kind, or MaxGroups if top is 0.
 func Take(ctx context.Context, jvm *attach.Session, top int) (Result, error) {
-	return attach.Analyse(ctx, jvm, attach.Want{MemoryPerByte: MemoryPerByte}, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, top) })
+	want := attach.Want{MemoryPerByte: MemoryPerByte, Holders: true}
+	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Result, error) { return Of(ctx, ix, top) })
 }
 
-// Of finds the waste in an index. top is as for Take.
+// Of finds the waste in an index of the live objects. top is as for Take.
 func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error) {
 	if top == 0 || top > MaxGroups {
 		top = MaxGroups
 	}
-	s := &search{index: objects, top: top, seed: maphash.MakeSeed(), claimed: make([]atomic.Uint64, objects.Len()/64+1)}
+	holding, err := objects.Holding(ctx, nil)
+	if err != nil {
+		return r, err
+	}
+	s := &search{index: objects, top: top, seed: maphash.MakeSeed()}
+	s.claimed, s.surplus = heap.NewBits[int32](holding.Order()), heap.NewBits[int32](holding.Order())
 	if s.numbers, err = objects.Numbering(); err != nil {
 		return r, err
 	}
@@ -50,14 +58,21 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 	}
 	r.ReachableBytes = objects.Total().Bytes
 	limit := max(smallestLimit, int(r.ReachableBytes/heapPerTableByte/slotSize))
-	table := make([]slot, min(limit, slotsFor(max(values[owners], values[owned]))))
+	table := make([]slot, min(limit, slotsFor(max(values[wholes], values[parts]))))
+	paths := newPaths(holding)
 	for range heap.Cores() {
-		s.workers = append(s.workers, &worker{search: s, slack: make([][len(problems)]Slack, len(s.collections))})
+		s.workers = append(s.workers, &worker{search: s, climber: newClimber(paths), slack: make([][len(problems)]Slack, len(s.collections))})
 	}
-	if err := s.run(ctx, owners, table, values[owners]); err != nil {
+	if err := s.run(ctx, wholes, table, values[wholes]); err != nil {
 		return r, err
 	}
-	if err := s.run(ctx, owned, table, values[owned]-s.claimedArrays()); err != nil {
+	if err := s.run(ctx, parts, table, values[parts]-s.claimedArrays()); err != nil {
+		return r, err
+	}
+	if err := s.chargeSurplus(ctx); err != nil {
+		return r, err
+	}
+	if r.Owners, r.OwnersLeftOut, err = s.allOwners(); err != nil {
 		return r, err
 	}
 	r.Strings, r.Arrays, r.Boxes, r.Collections = s.duplicates(stringValue), s.duplicates(arrayValue), s.duplicates(boxValue), s.allSlack()
@@ -69,10 +84,10 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 type pass uint8
 
 const (
-	// owners go first, to claim what is counted as part of them: a String its array, and a set its map. Boxes go with them.
-	owners pass = iota + 1
-	// owned is the arrays and the other collections, unless they have been claimed.
-	owned
+	// wholes go first, to claim what is counted as part of them: a String its array, and a set its map. Boxes go with them.
+	wholes pass = iota + 1
+	// parts is the arrays and the other collections, unless they have been claimed.
+	parts
 )
 
 // plan is what is done with the objects of one class.
@@ -94,14 +109,15 @@ type search struct {
 	collections []*heap.Class
 	// seed is random, so that the heap's owner cannot choose values that collide.
 	seed maphash.Seed
-	// claimed has a bit, by object number, for what is counted as part of its owner.
-	claimed []atomic.Uint64
-	workers []*worker
+	// claimed has a bit, by object number, for what is counted as part of another object, and surplus for the copies that could go.
+	claimed, surplus heap.Bits[int32]
+	workers          []*worker
 }
 
 // worker is what one core has found.
 type worker struct {
 	*search
+	climber *climber
 	pending [pendingSlots]copies
 	found   [boxValue + 1]Duplicates
 	// arrays counts those that it has claimed.
@@ -111,7 +127,7 @@ type worker struct {
 }
 
 // planClasses returns how many objects have a value, in each pass.
-func (s *search) planClasses() (values [owned + 1]int, err error) {
+func (s *search) planClasses() (values [parts + 1]int, err error) {
 	s.plans = make([]plan, len(s.index.Tallies()))
 	for i, tally := range s.index.Tallies() {
 		if tally.Instances == 0 {
@@ -126,9 +142,9 @@ func (s *search) planClasses() (values [owned + 1]int, err error) {
 		}
 		switch {
 		case p.kind == arrayValue, p.layout != nil && p.layout.Inner == 0:
-			p.pass = owned
+			p.pass = parts
 		case p.kind != noValue, p.layout != nil:
-			p.pass = owners
+			p.pass = wholes
 		}
 		if p.layout != nil {
 			p.collection, s.collections = len(s.collections), append(s.collections, tally.Class)
@@ -150,15 +166,15 @@ func (s *search) run(ctx context.Context, which pass, table []slot, values int) 
 			for n := range s.index.Objects(part) {
 				number++
 				switch p := &s.plans[n.Class.Number()]; {
-				case p.pass != which, which == owned && s.isClaimed(number):
+				case p.pass != which, which == parts && s.claimed.IsClaimed(number):
 				case p.layout != nil:
 					if round == 0 {
-						w.addCollection(n)
+						w.addCollection(n, heap.Vertex(number))
 					}
 				case s.read(n, &v):
 					// The product's upper half picks the round, and its lower half is still evenly spread.
 					if its, hash := bits.Mul64(maphash.Bytes(s.seed, v.data), rounds); its == round {
-						w.insert(table, hash, n.Address, &v)
+						w.insert(table, hash, n.Address, number, &v)
 					}
 				}
 			}
@@ -181,12 +197,4 @@ func (s *search) claimedArrays() (n int) {
 }
 
 // claim reports whether the caller is the first to claim an object of the index.
-func (s *search) claim(a target.Address) bool {
-	number := s.numbers.Of(a)
-	word, bit := &s.claimed[number/64], uint64(1)<<(number%64)
-	return word.Load()&bit == 0 && word.Or(bit)&bit == 0
-}
-
-func (s *search) isClaimed(number int32) bool {
-	return s.claimed[number/64].Load()&(1<<(number%64)) != 0
-}
+func (s *search) claim(a target.Address) bool { return s.claimed.Claim(s.numbers.Of(a)) }

@@ -62,31 +62,47 @@ func coderOf(b *heaptest.Builder) string {
 	return "hash"
 }
 
+// liveValue is a String, an array or a box, whose kinds are 0, 1 and 2. Equal ones have one key.
+type liveValue struct {
+	address target.Address
+	kind    int
+	key     string
+	size    target.Size
+}
+
+// valuesIn lists them in order of address.
+func valuesIn(b *heaptest.Builder) (values []liveValue) {
+	h, live, inString := b.Heap(), b.InScope(heap.Live), map[target.Address]bool{}
+	for _, a := range live {
+		if b.At(a).Class.Name == heap.StringClass {
+			inString[first(b, a)] = true
+		}
+	}
+	for _, a := range live {
+		o, kind, size, value := h.At(a), 0, b.SizeOf(a), ""
+		switch {
+		case o.Class.Name == heap.StringClass:
+			value, _ = o.Name()
+			size += b.SizeOf(first(b, a))
+		case o.Class.IsArray() && o.Class.Element != heap.Reference && !inString[a]:
+			elements, _ := o.Elements(0, o.Length)
+			kind, value = 1, fmt.Sprint(elements)
+		case o.Class.Boxed() != 0:
+			n, _ := o.Int("value")
+			kind, value = 2, fmt.Sprint(n)
+		default:
+			continue
+		}
+		values = append(values, liveValue{a, kind, o.Class.Name + " " + value, size})
+	}
+	return values
+}
+
 func TestDuplicatesEqualBruteForce(t *testing.T) {
 	heaptest.EachRandom(t, 150, func(t *testing.T, b *heaptest.Builder) {
-		live, inString := b.InScope(heap.Live), map[target.Address]bool{}
-		for _, a := range live {
-			if b.At(a).Class.Name == heap.StringClass {
-				inString[first(b, a)] = true
-			}
-		}
-		h, seen, want := b.Heap(), map[string]int{}, [3]waste.Duplicates{}
-		for _, a := range live {
-			o, kind, size, value := h.At(a), 0, b.SizeOf(a), ""
-			switch {
-			case o.Class.Name == heap.StringClass:
-				value, _ = o.Name()
-				size += b.SizeOf(first(b, a))
-			case o.Class.IsArray() && o.Class.Element != heap.Reference && !inString[a]:
-				elements, _ := o.Elements(0, o.Length)
-				kind, value = 1, fmt.Sprint(elements)
-			case o.Class.Boxed() != 0:
-				n, _ := o.Int("value")
-				kind, value = 2, fmt.Sprint(n)
-			default:
-				continue
-			}
-			key := o.Class.Name + " " + value
+		seen, want := map[string]int{}, [3]waste.Duplicates{}
+		for _, v := range valuesIn(b) {
+			kind, key, size := v.kind, v.key, v.size
 			if seen[key]++; seen[key] > 1 {
 				want[kind].Surplus, want[kind].WastedBytes = want[kind].Surplus+1, want[kind].WastedBytes+size
 			}
@@ -112,12 +128,14 @@ func TestDuplicatesEqualBruteForce(t *testing.T) {
 func TestDuplicatesAreFoundOverSeveralRounds(t *testing.T) {
 	const boxes, values = 70_000, 60_000
 	b := heaptest.New(heaptest.Compressed)
+	var all target.Address
 	for i := range int32(boxes) {
-		b.Integer(i % values)
+		all = b.Array(all, b.Integer(i%values))
 	}
-	r, err := waste.Of(t.Context(), b.Index(t, heap.All), 5)
-	if got := r.Boxes; err != nil || got.Surplus != boxes-values || got.LeftOut != boxes-values-5 || got.Groups[4].Value != "4" {
-		t.Errorf("%+v, %v", got, err)
+	b.Static("app.Main.ALL", all)
+	r := wasteOf(t, b, 5)
+	if got := r.Boxes; r.Owners[0].WastedBytes != got.WastedBytes || got.Surplus != boxes-values || got.LeftOut != boxes-values-5 || got.Groups[4].Value != "4" {
+		t.Errorf("%+v, owned by %+v", got, r.Owners)
 	}
 }
 

@@ -13,9 +13,10 @@ type duplicateKind struct {
 	waste.Duplicates
 }
 
-// Waste writes the wasted bytes of each kind, and the groups that waste most.
+// Waste writes the fields that own the wasted bytes, and then for each kind the groups that waste most.
 func Waste(p *Page, r waste.Result) {
 	p.Linef("%s of %s reachable is wasted (%s)", Bytes(r.WastedBytes), Bytes(r.ReachableBytes), shareOfBytes(r.WastedBytes, r.ReachableBytes))
+	wasteOwners(p, r)
 	for _, kind := range []duplicateKind{{"strings", r.Strings}, {"primitive arrays", r.Arrays}, {"boxes", r.Boxes}} {
 		p.Linef("")
 		p.Linef("Duplicate %s: %s in %s surplus copies", kind.Name, Bytes(kind.WastedBytes), Thousands(kind.Surplus))
@@ -26,11 +27,7 @@ func Waste(p *Page, r waste.Result) {
 		if len(rows) > 1 {
 			p.Table([]Align{Right, Right, Left, Left}, rows)
 		}
-		if len(kind.Groups)+kind.LeftOut <= waste.MaxGroups {
-			p.LeftOut(kind.LeftOut, "values")
-		} else {
-			p.Linef("... and %s more values (--top 0 shows the first %s)", Thousands(kind.LeftOut), Thousands(waste.MaxGroups))
-		}
+		wasteLeftOut(p, len(kind.Groups), kind.LeftOut, "values")
 	}
 	p.Linef("")
 	p.Linef("Empty or oversized collections: %s in %s", Bytes(r.Collections.WastedBytes), Thousands(r.Collections.Count))
@@ -46,6 +43,41 @@ func Waste(p *Page, r waste.Result) {
 		p.Table([]Align{Right, Right, Left, Left, Left}, rows)
 	}
 	p.LeftOut(r.Collections.LeftOut, "groups")
+}
+
+func wasteOwners(p *Page, r waste.Result) {
+	if len(r.Owners) == 0 {
+		return
+	}
+	p.Linef("")
+	rows := [][]string{{"WASTED", "FIELD", "MOSTLY", "ONE AT"}}
+	for _, owner := range r.Owners {
+		most := owner.Kinds[0]
+		rows = append(rows, []string{Bytes(owner.WastedBytes), owner.Field, shareText(most), most.Address.String()})
+	}
+	p.Table([]Align{Right, Left, Left, Left}, rows)
+	wasteLeftOut(p, len(r.Owners), r.OwnersLeftOut, "fields")
+}
+
+// shareWords has the singular and the plural for each waste.Share's Kind.
+var shareWords = map[string][2]string{
+	"strings": {"duplicate string", "duplicate strings"}, "arrays": {"duplicate array", "duplicate arrays"}, "boxes": {"duplicate box", "duplicate boxes"},
+	"empty": {"empty collection", "empty collections"}, "oversized": {"oversized collection", "oversized collections"},
+}
+
+func shareText(s waste.Share) string {
+	if s.Count == 1 {
+		return "1 " + shareWords[s.Kind][0]
+	}
+	return Thousands(s.Count) + " " + shareWords[s.Kind][1]
+}
+
+func wasteLeftOut(p *Page, shown, leftOut int, what string) {
+	if shown+leftOut <= waste.MaxGroups {
+		p.LeftOut(leftOut, what)
+	} else {
+		p.Linef("... and %s more %s (--top 0 shows the first %s)", Thousands(leftOut), what, Thousands(waste.MaxGroups))
+	}
 }
 
 // duplicateValue writes a group's value much as Java source would. It is not yet Safe.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,14 @@ type wasteKind struct {
 	LeftOut int64 `json:"groups_left_out"`
 }
 
-type wasteResult struct{ Strings, Arrays, Boxes, Collections wasteKind }
+type wasteResult struct {
+	Strings, Arrays, Boxes, Collections wasteKind
+	Wasted                              int64 `json:"wasted_bytes"`
+	Owners                              []struct {
+		Field  string
+		Wasted int64 `json:"wasted_bytes"`
+	}
+}
 
 func startWasteful(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, flags ...string) *jvmtest.JVM {
 	t.Helper()
@@ -91,6 +99,45 @@ func checkWaste(t *testing.T, vm *jvmtest.JVM) {
 	if drained.Problem != "empty" || drained.Count != 50 || drained.Wasted < 50*slots(1024) {
 		t.Errorf("cleared concurrent maps: got %+v", drained)
 	}
+}
+
+func TestDuplicatesNamesTheOwners(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		jdk string
+		gc  jvmtest.Collector
+	}
+	jvmtest.EachRow(t, []row{{"8", jvmtest.Parallel}, {"21", jvmtest.GenZGC}, {"25", jvmtest.G1}}, func(t *testing.T, c row) {
+		jdk := jvmtest.Need(t, c.jdk)
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Owned", Flags: jdk.Flags(c.gc, "-Xmx128m")})
+		got, owned, sum := jvmtest.JSON[wasteResult](t, "duplicates", "--top", "0", vm.Target()), map[string]int64{}, int64(0)
+		for _, owner := range got.Owners {
+			owned[owner.Field], sum = owner.Wasted, sum+owner.Wasted
+		}
+		if sum != got.Wasted {
+			t.Errorf("the owners have %d of %d bytes", sum, got.Wasted)
+		}
+		counts := vm.Histogram(t).ByName()
+		size := func(class string) int64 { return counts[class].Bytes / counts[class].Instances }
+		array := func(bytes int64) int64 { return (vm.Truth.Int(t, "array base") + bytes + 7) &^ 7 }
+		const carts = 1000
+		text, box := size("java.lang.String")+array(16), size("java.lang.Long")
+		want := map[string]int64{
+			"Owned$Cart.thumb": (carts - 1) * array(3000), "Owned$Cart.country": (carts - 10) * text, "Owned$Cart.coupons": carts * size("java.util.LinkedList"),
+			"Owned$Cart.note": (carts - 1) * text, "(local variables of Owned.hold)": 99 * array(24),
+		}
+		for field := range strings.FieldsSeq(vm.Truth.Get(t, "collections")) {
+			want["Owned."+field] = 299 * box
+		}
+		for field, bytes := range want {
+			if owned[field] != bytes {
+				t.Errorf("%s owns %d bytes, want %d", field, owned[field], bytes)
+			}
+		}
+		if lines := strings.Split(jvmtest.Text(t, "duplicates", vm.Target()), "\n"); !regexp.MustCompile(`^ *2.9 MB +Owned\$Cart.thumb +999 duplicate arrays +0x`).MatchString(lines[3]) {
+			t.Errorf("the text begins with %q", lines[:4])
+		}
+	})
 }
 
 // So many boxes need several rounds of the table, and make more groups than a result lists.
