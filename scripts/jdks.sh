@@ -80,13 +80,18 @@ from_unstable() {
 	[ "$status" = 0 ] && ln -sfn "$root"/usr/lib/jvm/java-"$1"-openjdk-* "$jdks/$1"
 }
 
-# The server that the tests put under load.
-h2_from_debian() (
+# Unpacks a server that the tests run, unless its jar is at hand: DIRECTORY JAR PACKAGE...
+server_from_debian() (
+	dir=$cache/$1 jar=usr/share/java/$2
+	shift 2
+	[ -e "$dir/$jar" ] && return
 	have apt-get || return
-	mkdir -p "$cache/apt/lists/partial" "$cache/h2" && cd "$cache/h2" || return
-	echo "Unpacking libh2-java in $cache/h2" >&2
-	apt_as_user apt-get -qq update >&2 && apt_as_user apt-get -qq download libh2-java >&2 || return
-	dpkg-deb -x libh2-java_*.deb . && rm libh2-java_*.deb
+	mkdir -p "$cache/apt/lists/partial" "$dir" && cd "$dir" || return
+	echo "Unpacking $* in $dir" >&2
+	apt_as_user apt-get -qq update >&2 && apt_as_user apt-get -qq download "$@" >&2 || return
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" . && rm "$deb" || return
+	done
 )
 
 # The parser that the tests check heap dumps with.
@@ -135,6 +140,7 @@ if [ -e /etc/debian_version ]; then
 	fi
 	"$(dirname "$0")/unstable.sh" sudo-rs sudo-rs >/dev/null || echo "sudo-rs could not be installed." >&2
 fi
-[ -e /usr/share/java/h2.jar ] || [ -e "$cache/h2/usr/share/java/h2.jar" ] || h2_from_debian || echo "H2 could not be installed." >&2
+[ -e /usr/share/java/h2.jar ] || server_from_debian h2 h2.jar libh2-java || echo "H2 could not be installed." >&2
+server_from_debian tomcat tomcat10-annotations-api.jar libguava-java libtomcat10-embed-java libtomcat10-java || echo "Tomcat could not be installed." >&2
 [ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2
 need_one >/dev/null

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,29 +11,13 @@ import (
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
-// h2Jar finds Debian's libh2-java: installed, or where scripts/jdks.sh unpacks it.
-func h2Jar(t *testing.T) string {
-	const jar = "/usr/share/java/h2.jar"
-	cache, _ := os.UserCacheDir()
-	for _, path := range []string{jar, filepath.Join(cache, "jsa", "h2", jar)} {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("libh2-java is missing")
-	}
-	jvmtest.Skip(t, "libh2-java is missing")
-	return ""
-}
-
 func TestHistoOfADatabaseUnderLoad(t *testing.T) {
 	t.Parallel()
 	const runs = 3
 	collectors := []jvmtest.Collector{jvmtest.G1, jvmtest.ZGC, jvmtest.GenZGC, jvmtest.Shenandoah}
 	jvmtest.EachCollector(t, jvmtest.Set{"17", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// By default a full collection leaves some dead space in place, which jcmd counts as filler arrays.
-		vm := jdk.Start(t, jvmtest.Fixture{Class: "Database", Flags: jdk.Flags(gc, "-XX:MarkSweepDeadRatio=0"), Args: []string{h2Jar(t)}})
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Database", Flags: jdk.Flags(gc, "-XX:MarkSweepDeadRatio=0"), Args: []string{jvmtest.H2(t)}})
 		for range runs {
 			vm.Send(t, "progress")
 			checkKnownCounts(t, jvmtest.JSON[histoResult](t, "histo", vm.Target()).rows(), vm.Truth)

@@ -26,6 +26,8 @@ type Fixture struct {
 	Flags  []string // JVM options; they follow the defaults, and so override them
 	Args   []string // arguments of main
 	Jar    string   // the compiled fixture as a jar, to run in place of its directory
+	// Libraries are jars that it is compiled against, and runs with.
+	Libraries []string
 }
 
 const defaultFixtureRelease = 8
@@ -55,12 +57,12 @@ func (f Fixture) Compile(t T) string {
 	}
 	javac := installed()[i].Tool("javac")
 
-	dir, err := buildInCache([]string{javac, f.Class, source, support}, func(dir string) error {
+	dir, err := buildInCache(append([]string{javac, f.Class, source, support}, f.Libraries...), func(dir string) error {
 		done := filepath.Join(dir, "compiled")
 		if _, err := os.Stat(done); err == nil {
 			return nil
 		}
-		args := slices.Concat(quickTool, []string{"-g", "-encoding", "UTF-8", "-d", "."})
+		args := slices.Concat(quickTool, []string{"-g", "-encoding", "UTF-8", "-d", ".", "-cp", f.classPath(".")})
 		if m := javacComment.FindStringSubmatch(source); m != nil {
 			args = append(args, strings.Fields(m[1])...)
 		}
@@ -79,6 +81,10 @@ func (f Fixture) Compile(t T) string {
 	})
 	check(t, err)
 	return dir
+}
+
+func (f Fixture) classPath(own string) string {
+	return strings.Join(append([]string{own}, f.Libraries...), ":")
 }
 
 func readTestdata(t T, name string) string {

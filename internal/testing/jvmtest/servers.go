@@ -1,0 +1,36 @@
+package jvmtest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// H2 returns the jar of that database.
+func H2(t *testing.T) string { return debianJar(t, "h2", "h2.jar") }
+
+// Tomcat is a web server with Guava and H2, for JDK 11 and later. testdata/Storefront.java lists its commands,
+// such as "sessions", "6000", which it also takes as arguments.
+func Tomcat(t *testing.T, commands ...string) Fixture {
+	f := Fixture{Class: "Storefront", Flags: []string{"-Xmx512m"}, Args: commands, Libraries: []string{H2(t)}}
+	for _, jar := range []string{"tomcat10-embed-core.jar", "tomcat10-annotations-api.jar", "guava.jar"} {
+		f.Libraries = append(f.Libraries, debianJar(t, "tomcat", jar))
+	}
+	return f
+}
+
+// debianJar finds a jar where scripts/jdks.sh unpacks it, or installed.
+func debianJar(t *testing.T, dir, name string) string {
+	t.Helper()
+	installed := filepath.Join("/usr/share/java", name)
+	for _, path := range []string{filepath.Join(cacheDir(), dir, installed), installed} {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing", name)
+	}
+	Skip(t, name+" is missing")
+	return ""
+}
