@@ -33,7 +33,7 @@ const (
 	finalizerTier
 )
 
-var tiers = [NotHeld + 1]tier{ByName: rootTier, ByJVM: rootTier, ByVirtualThread: rootTier, ByStack: stackTier, ByFinalizer: finalizerTier}
+var tiers = [NotHeld + 1]tier{ByName: rootTier, ByContext: rootTier, ByJVM: rootTier, ByVirtualThread: rootTier, ByStack: stackTier, ByFinalizer: finalizerTier}
 
 // TablesPerByte is what a Holding and its Dominators take from the Room for each byte of used heap:
 // about 20 bytes for each object, which is seldom under 32 bytes on average.

@@ -24,6 +24,8 @@ const (
 	EdgeConservative
 	// EdgeClass leads from every object to the mirror of its class. It has no offset.
 	EdgeClass
+	// EdgeContext is a field in which a Thread has inherited a class loader. Only a Holding tells it from EdgeStrong.
+	EdgeContext
 	// EdgeLoaderData leads from a mirror or a class loader to no object, but to a LoaderData.
 	EdgeLoaderData
 )

@@ -25,7 +25,8 @@ type bundle struct {
 	// to is the junction plus one.
 	to, head junction
 	// above is where their ways to the head meet, and nearest the one that a shortest path would take.
-	above, nearest spot
+	above   spot
+	nearest exit
 }
 
 func (c *condenser) findExits(ctx context.Context, stage *Stage) ([]*exitFinder, error) {
@@ -51,7 +52,7 @@ func (f *exitFinder) visit(links []link) {
 			continue
 		}
 		head, depth, _ := f.headOf(l.from)
-		e := foundExit{f.junctionAt(head), exit{to: f.junctionAt(l.to), from: l.from, depth: uint8(depth), strength: l.kind.Strength()}}
+		e := foundExit{f.junctionAt(head), exit{to: f.junctionAt(l.to), from: l.from, depth: uint8(depth), strength: l.kind.Strength(), tag: l.tag}}
 		if e.strength != ByName || f.isNews(e) {
 			f.add(e)
 		}
@@ -63,11 +64,11 @@ func (f *exitFinder) visit(links []link) {
 func (f *exitFinder) isNews(e foundExit) bool {
 	b, at := &f.recent[int(e.to)%len(f.recent)], e.spot()
 	if b.to != e.to+1 || b.head != e.head {
-		*b = bundle{e.to + 1, e.head, at, at}
+		*b = bundle{e.to + 1, e.head, at, e.exit}
 		return true
 	}
-	if at.depth < b.nearest.depth || at.depth == b.nearest.depth && at.vertex < b.nearest.vertex {
-		b.above, b.nearest = f.meet(b.above, at), at
+	if at.depth < b.nearest.depth || at.depth == b.nearest.depth && e.order() < b.nearest.order() {
+		b.above, b.nearest = f.meet(b.above, at), e.exit
 		return true
 	}
 	old := b.above

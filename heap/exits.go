@@ -21,11 +21,16 @@ type exit struct {
 	from     Vertex
 	depth    uint8
 	strength Strength
+	// tag is that of its link.
+	tag uint8
 	// idle is set where the edge retains nothing.
 	idle bool
 }
 
 func (e *exit) spot() spot { return spot{e.from, e.depth} }
+
+// order decides between two exits that end equally short paths from one root. A collection changes the addresses, so they come last.
+func (e *exit) order() uint64 { return uint64(e.tag)<<32 | uint64(e.from) }
 
 // exitTable is the graph of junctions. The order of a junction's exits is a matter of chance.
 type exitTable struct {

@@ -27,7 +27,7 @@ func (g *Holding) addFinalizers() {
 }
 
 // awaitFinalizer puts the referents of some final references in their groups of roots.
-func (g *Holding) awaitFinalizer(referents []exit) {
+func (g *Holding) awaitFinalizer(referents []waitingExit) {
 	for _, e := range referents {
 		if g.strengths[e.to] != NotHeld {
 			continue

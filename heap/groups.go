@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jsa-tools/jsa/target"
@@ -62,7 +63,7 @@ func (g *Holding) addRoots() {
 			threads[root.Thread] = root.Address
 		}
 	}
-	groups := map[Root]int{}
+	groups, first := map[Root]int{}, len(g.groups)
 	// Backwards, so that an object is named for the outermost frame that has it, not for those it was passed to.
 	for _, root := range slices.Backward(roots) {
 		held := g.VertexAt(root.Address)
@@ -74,6 +75,12 @@ func (g *Holding) addRoots() {
 		}
 		g.groups[i].Holds = append(g.groups[i].Holds, held)
 	}
+	// What many threads hold is named for the oldest, which is the likeliest to be there next time too.
+	ids := map[target.Address]int64{}
+	for _, thread := range threads {
+		ids[thread], _ = g.At(thread).As(ThreadClass).Int("tid")
+	}
+	slices.SortStableFunc(g.groups[first:], func(a, b Group) int { return cmp.Compare(ids[a.Thread], ids[b.Thread]) })
 }
 
 func (g *Holding) addRoot() {

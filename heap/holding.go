@@ -9,9 +9,11 @@ import (
 // Strength ranks the ways to be held. An object is explained by the first that reaches it.
 type Strength uint8
 
-// The strengths, strongest first. ByName is static fields and Thread objects.
+// The strengths, strongest first. ByName is static fields and Thread objects. ByContext holds as strongly,
+// but would blame a thread for what it has only inherited.
 const (
 	ByName Strength = iota
+	ByContext
 	ByJVM
 	ByVirtualThread
 	ByStack
@@ -24,7 +26,7 @@ const (
 )
 
 var edgeStrength = [EdgeLoaderData + 1]Strength{
-	EdgeConservative: ByVirtualThread, EdgeFinal: ByFinalizer, EdgeSoft: BySoft, EdgeWeak: ByWeak, EdgePhantom: ByWeak,
+	EdgeContext: ByContext, EdgeConservative: ByVirtualThread, EdgeFinal: ByFinalizer, EdgeSoft: BySoft, EdgeWeak: ByWeak, EdgePhantom: ByWeak,
 }
 
 // Strength returns how an edge of this kind holds what it leads to.

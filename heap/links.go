@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/jsa-tools/jsa/target"
+import (
+	"slices"
+
+	"github.com/jsa-tools/jsa/target"
+)
 
 // link is an Edge between the vertices of a Holding.
 type link struct {
@@ -9,6 +13,8 @@ type link struct {
 	offset   target.Size
 	from, to Vertex
 	kind     EdgeKind
+	// tag stands for the class and the field.
+	tag uint8
 }
 
 // appendLinks appends the links of an object, whose ends findEnds has yet to find.
@@ -19,28 +25,31 @@ func (g *Holding) appendLinks(links []link, from Vertex, class *Class, data []by
 		size := g.Format.Oops.Size
 		for at, end := class.sizing.Fixed+target.Size(elements.first)*size, class.sizing.Fixed+target.Size(elements.end)*size; at < end; at += size {
 			if word := g.stored(data[at:]); word != 0 {
-				links = append(links, link{address: g.decodeStored(word), offset: at, from: from, to: NoVertex})
+				links = append(links, link{address: g.decodeStored(word), offset: at, from: from, to: NoVertex, tag: class.tag})
 			}
 		}
-	case class.role == plainRole && class.referent == 0:
+	case class.role == plainRole && class.referent == 0 && class.inherited == nil:
 		for _, at := range class.references {
 			if word := g.stored(data[at:]); word != 0 {
-				links = append(links, link{address: g.decodeStored(word), offset: target.Size(at), from: from, to: NoVertex})
+				links = append(links, link{address: g.decodeStored(word), offset: target.Size(at), from: from, to: NoVertex, tag: class.tag + uint8(at/4)})
 			}
 		}
 	default:
 		return g.appendRareLinks(links, from, class, data)
 	}
 	if !g.Lasts(class) && elements.first == 0 {
-		links = append(links, link{address: g.mirrorOf[class.number], from: from, to: NoVertex, kind: EdgeClass})
+		links = append(links, link{address: g.mirrorOf[class.number], from: from, to: NoVertex, kind: EdgeClass, tag: class.tag})
 	}
 	return links
 }
 
 func (g *Holding) appendRareLinks(links []link, from Vertex, class *Class, data []byte) []link {
 	g.Edges(Object{Class: class, data: data}, func(e Edge) {
+		if slices.Contains(class.inherited, e.Offset) {
+			e.Kind = EdgeContext
+		}
 		if to := g.End(class, e); to != NoVertex {
-			links = append(links, link{e.To, e.Offset, from, to, e.Kind})
+			links = append(links, link{e.To, e.Offset, from, to, e.Kind, class.tag + uint8(e.Offset/4)})
 		}
 	})
 	return links

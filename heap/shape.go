@@ -2,6 +2,7 @@ package heap
 
 import (
 	"cmp"
+	"hash/crc32"
 	"math"
 	"math/bits"
 	"slices"
@@ -24,6 +25,10 @@ type shape struct {
 	// referent is the offset of that field in a java.lang.ref.Reference, and otherwise 0.
 	referent     target.Size
 	referentKind EdgeKind
+	// inherited is the offsets of the fields of an EdgeContext.
+	inherited []target.Size
+	// tag comes from the name, so it is the same in every capture.
+	tag uint8
 	// loader indexes Contents.Loaders.
 	loader int
 	number int
@@ -113,7 +118,7 @@ func (g *Graph) describeClasses() error {
 	}
 	g.byWord, g.byAddress = make(classTable, 4<<bits.Len(uint(words))), make(map[target.Address]*Class, len(g.loaded))
 	for i, class := range g.loaded {
-		class.shape = shape{number: i, loader: g.loaderOf[class.LoaderData]}
+		class.shape = shape{number: i, tag: uint8(crc32.ChecksumIEEE([]byte(class.Name))), loader: g.loaderOf[class.LoaderData]}
 		g.byAddress[class.Address], g.loaderOf[class.Address] = class, class.loader
 		if !g.enter(class.Address, class) {
 			continue
@@ -173,6 +178,12 @@ func (g *Graph) describe(class *Class) (err error) {
 		s.role, s.roleField = chunkRole, offset(ChunkClass, "sp")
 	case class.Extends(LoaderClass):
 		s.role, s.roleField = loaderRole, offset(LoaderClass, "loader_data")
+	case class.Extends(ThreadClass):
+		for _, name := range []string{"contextClassLoader", "inheritedAccessControlContext"} {
+			if field, err := class.Ancestor(ThreadClass).Field(name); err == nil {
+				s.inherited = append(s.inherited, field.Offset)
+			}
+		}
 	case class.Extends(reference):
 		at := Offsets{Of: class.Ancestor(reference)}
 		referent := at.Find("referent", Reference)

@@ -143,7 +143,7 @@ TARGET is a pid, a core, snapshot or heap dump file, or a main class or jar name
 	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if access is refused")
 	flags.Var(&a.maxPause, "max-pause", "stop the JVM for at most this long, all stops together")
 	flags.Var(&a.timeout, "timeout", "give up after this long")
-	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap if memory is short, and to unpack a file")
+	flags.StringVar(&a.tempDir, "tmpdir", "", "use this `directory` for a copy of the heap and its index if memory is short, and to unpack a file")
 	flags.StringVar(&a.sysroot, "sysroot", "", "look in this `directory` for the files that a core lacks")
 	flags.Func("assume", "size the objects of a heap dump as under these JVM `options`, instead of inferring them", func(typed string) error {
 		options, err := fieldmodel.ParseOptions(typed)

@@ -19,6 +19,7 @@ func retainedCommand(a *app) *cobra.Command {
 		Short: "Show what holds the most memory",
 		Long: `Show the static fields, threads and frames that keep the most memory alive. Class loaders and
 the insides of collections are looked through, and many small holders of one class are summed.
+Under a large holder it goes down by itself, for as long as one object or class has most of it.
 Weak, soft and phantom references do not retain. The JVM is stopped only while its heap is copied.`,
 		Example: `  jsa retained 4242
   jsa retained --under com.acme.Registry.SESSIONS --depth 2 4242`,
@@ -40,7 +41,7 @@ Weak, soft and phantom references do not retain. The JVM is stopped only while i
 			query.Object = &object
 		}
 		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (holders.Tree, error) {
-			return holders.Retained(ctx, jvm, *query, holders.Limits{Depth: *depth, Width: top.limit()})
+			return holders.Retained(ctx, jvm, *query, holders.Limits{Depth: *depth, Width: top.limit(), Descend: true})
 		}, render.Retained)
 	}
 	return cmd

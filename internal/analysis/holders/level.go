@@ -3,7 +3,9 @@ package holders
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
@@ -69,9 +71,11 @@ type sumKey struct {
 
 // level is one core's share of the holders under a group.
 type level struct {
-	own   []heap.Vertex
-	small map[sumKey]*group
-	links group
+	own       []heap.Vertex
+	small     map[sumKey]*group
+	links     group
+	visits    int64
+	exhausted bool
 	// The padding keeps the links of two cores out of one cache line.
 	_ [64]byte
 }
@@ -84,35 +88,64 @@ type parent struct {
 	inside, isLink, isFinalizerQueue bool
 }
 
-// below returns the holders under a group, biggest first. They can be opened in turn if further is set.
-func (l levels) below(ctx context.Context, above group, further bool) ([]group, error) {
-	top, chain, cores := above.biggest == l.Root(), l.chainClass(above.biggest), make([]level, heap.Cores())
-	err := heap.Descend(ctx, l.Dominators, above.members, func(core int, v *heap.Visit[parent]) bool {
-		from := v.State
+// cut says how a level is made.
+type cut struct {
+	// further is set if its groups may be opened in turn, and byClass if each class is to have one group.
+	further, byClass bool
+	// chain, if set, is a class whose objects are links of a chain where they hold one another.
+	chain *heap.Class
+	// budget, unless it is 0, is the most objects that may be looked at.
+	budget int64
+}
+
+// errBudget means that a level has more objects than its budget.
+var errBudget = errors.New("the level is too large")
+
+// below returns the holders under a group, biggest first, and the links of its chain.
+func (l levels) below(ctx context.Context, above group, how cut) (groups []group, links group, err error) {
+	top, cores := above.biggest == l.Root(), make([]level, heap.Cores())
+	var spent atomic.Int64
+	err = heap.Descend(ctx, l.Dominators, above.members, func(core int, v *heap.Visit[parent]) bool {
+		const spendEvery = 1 << 10
+		from, c := v.State, &cores[core]
+		if c.visits++; c.visits%spendEvery == 0 {
+			c.exhausted = how.budget > 0 && spent.Add(spendEvery) > how.budget
+		}
+		if c.exhausted {
+			return false
+		}
 		if v.State = (parent{inside: true, isFinalizerQueue: l.IsFinalizerQueue(v.Vertex)}); v.Class == nil {
 			return true
 		}
-		if v.State.role, v.State.isLink = l.roles.of(v.Class), v.Class == chain; !from.inside || looksThrough(from.role, v.State.role, top) {
+		if v.State.role, v.State.isLink = l.roles.of(v.Class), v.Class == how.chain; !from.inside || looksThrough(from.role, v.State.role, top) {
 			return true
 		}
-		c, m := &cores[core], l.member(v.Vertex, v.Size)
+		m := l.member(v.Vertex, v.Size)
 		switch {
 		case from.isLink && v.State.isLink:
 			m.bytes, m.holds = v.Size, false
 			c.links.add(&m)
 			return true
-		case m.bytes >= above.bytes/ownRowShare && above.count == 1, top && from.role == mirrorRole && m.bytes >= ownRowStatic:
+		case m.bytes >= above.bytes/ownRowShare && above.count == 1 && !how.byClass, top && from.role == mirrorRole && m.bytes >= ownRowStatic:
 			c.own = append(c.own, v.Vertex)
 		default:
 			key := sumKey{class: int32(v.Class.Number())}
 			if top && l.StrengthOf(v.Vertex) == heap.ByFinalizer {
 				key.finalizable, key.queued = true, from.isFinalizerQueue
 			}
-			c.sum(key, &m, further)
+			c.sum(key, &m, how.further)
 		}
 		return false
 	})
-	return l.rows(cores), err
+	visits := int64(0)
+	for i := range cores {
+		visits += cores[i].visits
+	}
+	if err == nil && how.budget > 0 && visits > how.budget {
+		err = errBudget
+	}
+	groups, links = l.rows(cores, how)
+	return groups, links, err
 }
 
 func (c *level) sum(key sumKey, m *group, further bool) {
@@ -132,9 +165,9 @@ func (c *level) sum(key sumKey, m *group, further bool) {
 }
 
 // rows joins what the cores have found.
-func (l levels) rows(cores []level) (groups []group) {
+func (l levels) rows(cores []level, how cut) (groups []group, links group) {
 	var own []heap.Vertex
-	small, links := map[sumKey]*group{}, group{}
+	small := map[sumKey]*group{}
 	for i := range cores {
 		c := &cores[i]
 		if own = append(own, c.own...); c.links.count > 0 {
@@ -147,7 +180,7 @@ func (l levels) rows(cores []level) (groups []group) {
 		}
 	}
 	for _, g := range small {
-		if g.count > fewHolders {
+		if g.count > fewHolders || how.byClass {
 			groups = append(groups, *g)
 		} else {
 			own = append(own, g.few...)
@@ -156,11 +189,12 @@ func (l levels) rows(cores []level) (groups []group) {
 	for _, v := range own {
 		groups = append(groups, l.single(v))
 	}
-	if links.count > 0 {
-		groups = append(groups, links)
-	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.biggest, b.biggest)) })
-	return groups
+	slices.SortFunc(groups, biggerFirst)
+	return groups, links
+}
+
+func biggerFirst(a, b group) int {
+	return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.biggest, b.biggest))
 }
 
 // chainClass returns the class of a vertex that starts a long run of its own class, in which each level would repeat the last.

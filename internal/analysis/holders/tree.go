@@ -2,6 +2,8 @@ package holders
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
@@ -14,6 +16,10 @@ import (
 type Holder struct {
 	// Name and Address are those of the biggest, where Count is more than 1.
 	Name
+	// Field is the class and the field that a developer would know it by, as in "Shop.orders", and ends in [*] for what that has inside.
+	// Step is what its path adds to that of the holder above. Either may be empty, and neither has a value from the heap.
+	Field   string         `json:"field,omitempty"`
+	Step    string         `json:"step,omitempty"`
 	Address target.Address `json:"address"`
 	Class   string         `json:"class"`
 	// SourceClass is Class as Java source has it.
@@ -32,6 +38,8 @@ type Holder struct {
 	// Holders is the next level. What they do not add up to is the holder itself, its plumbing, and those left out.
 	Holders []Holder `json:"holders,omitempty"`
 	LeftOut int      `json:"left_out,omitempty"`
+	// Mostly is for a large holder of the last level. It lists, each inside the one before, what has most of it.
+	Mostly []Holder `json:"mostly,omitempty"`
 }
 
 // Tree is the holders of a heap, or of what one object retains.
@@ -56,9 +64,11 @@ type Limits struct {
 	// Depth is the number of levels, at least 1. Width is the holders kept of each, or 0 for all.
 	// A holder with less than a thousandth of the whole is not opened.
 	Depth, Width int
+	// Descend asks for Mostly.
+	Descend bool
 }
 
-const openedShare = 1000
+const openedShare, descendedShare = 1000, 20
 
 // TreeOf finds the biggest holders in an index, or under the query's object.
 func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, error) {
@@ -83,9 +93,11 @@ func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, 
 			return Tree{}, notStrong(under.Address)
 		}
 		top = b.single(v)
-		tree.Under = new(b.describe(top))
+		tree.Under = new(b.describe(b.single(d.Root()), top))
 	}
-	b.least = top.bytes / openedShare
+	if b.least, b.large = top.bytes/openedShare, math.MaxUint64; limits.Descend {
+		b.large = top.bytes / descendedShare
+	}
 	tree.Holders, tree.LeftOut, err = b.open(ctx, top, limits.Depth)
 	return tree, err
 }
@@ -98,16 +110,26 @@ type builder struct {
 	levels
 	names namer
 	width int
-	least target.Size
+	// A holder must have least to be opened, and large for a descent.
+	least, large target.Size
 }
 
 func (b builder) open(ctx context.Context, above group, depth int) (holders []Holder, leftOut int, err error) {
-	groups, err := b.below(ctx, above, depth > 1)
+	groups, links, err := b.below(ctx, above, cut{further: depth > 1 || b.large < above.bytes, chain: b.chainClass(above.biggest)})
 	if err != nil {
 		return nil, 0, err
 	}
+	if links.count > 0 {
+		groups = append(groups, links)
+		slices.SortFunc(groups, biggerFirst)
+	}
 	for _, g := range firstOf(groups, b.width) {
-		h := b.describe(g)
+		h := b.describe(above, g)
+		if depth == 1 && g.bytes > b.large {
+			if h.Mostly, err = b.mostly(ctx, g); err != nil {
+				return nil, 0, err
+			}
+		}
 		if h.Unopened = depth > 1 && g.holds && g.bytes < b.least; depth > 1 && g.holds && !h.Unopened {
 			if h.Holders, h.LeftOut, err = b.open(ctx, g, depth-1); err != nil {
 				return nil, 0, err
@@ -118,13 +140,21 @@ func (b builder) open(ctx context.Context, above group, depth int) (holders []Ho
 	return holders, len(groups) - len(holders), nil
 }
 
-func (b builder) describe(g group) Holder {
+func (b builder) mostly(ctx context.Context, above group) (holders []Holder, err error) {
+	way, err := b.descend(ctx, above)
+	for _, g := range way {
+		holders, above = append(holders, b.describe(above, g)), g
+	}
+	return holders, err
+}
+
+func (b builder) describe(above, g group) Holder {
 	n := b.ObjectOf(g.biggest)
 	h := Holder{
 		Name: b.names.name(g.biggest), Address: n.Address, Class: n.Class.Name, SourceClass: n.Class.SourceName(),
 		Count: g.count, Retained: g.bytes, AlsoOnStack: g.borrowed, Finalizable: b.StrengthOf(g.biggest) == heap.ByFinalizer,
 	}
-	if g.count > 1 {
+	if h.Field, h.Step = b.fieldOf(g.biggest), b.stepFrom(above, g, h.Path); g.count > 1 {
 		return h
 	}
 	const maxCounted = 100_000

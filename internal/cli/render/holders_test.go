@@ -21,3 +21,36 @@ func TestUnderComparesWithTheTotalThatRetainedStates(t *testing.T) {
 		}
 	}
 }
+
+func TestRetainedLeadsWithTheFieldAndFitsItsLines(t *testing.T) {
+	long := strings.Repeat("很long.", 30)
+	named := func(h holders.Holder, steps ...string) holders.Holder {
+		h.Path, h.Address, h.SourceClass = holders.Route{Steps: steps}, 0x7f0000001000, "org.example."+h.SourceClass
+		h.Expr = h.Path.String()
+		return h
+	}
+	manager := named(holders.Holder{Field: "Context.manager", SourceClass: "Manager", Count: 1, Retained: 1000}, long, ".manager")
+	manager.Mostly = []holders.Holder{
+		named(holders.Holder{Field: "Manager.sessions", Step: ".sessions", SourceClass: "Map", Count: 1, Retained: 990}, long, ".manager", ".sessions"),
+		named(holders.Holder{Step: "[*]", SourceClass: "Session", Count: 6000, Retained: 900}, long, ".manager", ".sessions", "[1]"),
+	}
+	tree := holders.Tree{Total: 2000, Holders: []holders.Holder{manager}}
+	for _, h := range []holders.Holder{{Count: 1}, {Count: 9}, {Count: 1, Field: long}, {Count: 1, Step: long}, {Count: 9, Step: long}} {
+		h.SourceClass, h.Conservative = long+"x"+strings.Repeat("Y", 200), true
+		tree.Holders = append(tree.Holders, named(h, long))
+	}
+	var out strings.Builder
+	page := NewPage(&out)
+	Retained(page, tree)
+	_ = page.Flush()
+	lines := strings.Split(out.String(), "\n")
+	if lines[2] != "   990 B    50%  Manager.sessions  Map" || !strings.HasSuffix(lines[3], ".manager.sessions at 0x7f0000001000") ||
+		lines[4] != "   900 B    45%    6,000 × Session in [*], such as 0x7f0000001000" {
+		t.Error(out.String())
+	}
+	for _, line := range lines {
+		if width(line) > 120 {
+			t.Errorf("%d columns: %s", width(line), line)
+		}
+	}
+}

@@ -26,7 +26,7 @@ const compactStrings = 9
 var jdk = map[string][]string{
 	heap.StringClass:    {"value", "hash:I", "coder:B"},
 	heap.LoaderClass:    {"name", "injected loader_data:J"},
-	heap.ThreadClass:    {"name", "target"},
+	heap.ThreadClass:    {"name", "target", "contextClassLoader", "tid:J"},
 	"java.lang.Integer": {"value:I"},
 	"java.lang.Long":    {"value:J"},
 

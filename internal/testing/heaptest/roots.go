@@ -33,7 +33,7 @@ func (b *Builder) addRoots(set heap.RootSet, words []target.Address) {
 
 // Thread is a running thread.
 type Thread struct {
-	// Object is the java.lang.Thread, whose fields are name and target.
+	// Object is the java.lang.Thread, whose fields are name, target, contextClassLoader and tid.
 	Object target.Address
 
 	b  *Builder
