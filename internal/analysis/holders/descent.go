@@ -64,7 +64,7 @@ func (l levels) landmarks(way []group) []group {
 	for i := singles; i < len(way); i++ {
 		if class := l.ObjectOf(way[i].biggest).Class; !l.isPlumbing(way[i:]) {
 			piles = append(piles, way[i])
-		} else if !class.IsArray() {
+		} else if l.roles.of(class) == plainRole {
 			hasParts = true
 		}
 	}
@@ -86,7 +86,7 @@ func (l levels) isPlumbing(way []group) bool {
 	class, next := l.ObjectOf(way[0].biggest).Class, l.ObjectOf(way[1].biggest).Class
 	const entriesPerSegment = 16
 	switch {
-	case class.IsArray():
+	case class.IsArray(), l.roles.of(class) == collectionRole, l.roles.of(class) == wrapperRole:
 		return true
 	case !strings.Contains(class.Name, "$") && packageOf(class) != "java.util.concurrent.atomic":
 		// A library's parts are nested in it.

@@ -68,7 +68,7 @@ type Limits struct {
 	Descend bool
 }
 
-const openedShare, descendedShare = 1000, 20
+const openedShare, descendedShare = 1000, 10
 
 // TreeOf finds the biggest holders in an index, or under the query's object.
 func TreeOf(ctx context.Context, ix *heap.Index, q Query, limits Limits) (Tree, error) {

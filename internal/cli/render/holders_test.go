@@ -45,7 +45,7 @@ func TestRetainedLeadsWithTheFieldAndFitsItsLines(t *testing.T) {
 	_ = page.Flush()
 	lines := strings.Split(out.String(), "\n")
 	if lines[2] != "   990 B    50%  Manager.sessions  Map" || !strings.HasSuffix(lines[3], ".manager.sessions at 0x7f0000001000") ||
-		lines[4] != "   900 B    45%    6,000 × Session in [*], such as 0x7f0000001000" {
+		lines[4] != "   900 B    45%    6,000 × Session, such as [*] at 0x7f0000001000" {
 		t.Error(out.String())
 	}
 	for _, line := range lines {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -102,45 +103,56 @@ func (t *holderTable) add(level []holders.Holder, indent string) {
 
 // addRow puts the route on a line of its own if it does not fit behind the rest.
 func (t *holderTable) addRow(h holders.Holder, indent string) {
-	room, path, notes := holderWidth-len(indent), h.Path.String(), holderNotes(h, indent == "")
-	at := " at " + h.Address.String()
-	// An address is needed only where the route cannot be typed back.
-	whole := func(lead string, room int) string {
-		if text := lead + path; h.Expr == path && width(text) <= room {
-			return text
-		}
-		return lead + shorten(path, room-len(lead)-len(at)) + at
-	}
-	var text, route string
+	room, notes, kind := holderWidth-len(indent), holderNotes(h, indent == ""), "  "+holderKind(h)
+	var text, below string
 	switch {
-	case h.Count > 1 && h.Step != "":
-		text = fmt.Sprintf("%s × %s in %s", Thousands(h.Count), holders.SimpleName(h.SourceClass), h.Step)
-		notes = ", such as " + h.Address.String() + notes
 	case h.Count > 1:
-		if text, route = fmt.Sprintf("%s × %s", Thousands(h.Count), h.SourceClass), "such as "; h.Field != "" {
-			text += " in " + h.Field
-		}
+		text = sumRow(h, room-width(notes))
 	case h.Step != "":
-		text, notes = h.Step+"  "+holderKind(h), at+notes
-	case h.Field == "" || strings.HasSuffix(path, h.Field):
-		notes = "  " + holderKind(h) + notes
-		if text = path; h.Expr != path || width(text+notes) > room {
-			notes = "  " + holderKind(h) + at + holderNotes(h, indent == "")
-		}
+		text = addressed(h, h.Step, kind, room-width(notes))
+	case h.Field == "" || strings.HasSuffix(h.Path.String(), h.Field):
+		text = route(h, kind, room-width(notes))
 	default:
-		text, route = h.Field+"  "+holderKind(h), "via "
-	}
-	text = shorten(text, max(room-width(notes), room/2))
-	text += shorten(notes, room-width(text))
-	if route != "" {
-		if behind := whole(route, lineWidth*lineWidth); width(text+behind)+2 <= room {
-			text, route = text+"  "+behind, ""
+		text = shorten(h.Field+kind, room-width(notes))
+		if via := "  via " + route(h, "", math.MaxInt); width(text+notes+via) <= room {
+			notes += via
+		} else {
+			below = "    via " + route(h, "", room-len("    via "))
 		}
 	}
-	t.rows = append(t.rows, []string{Bytes(h.Retained), fmt.Sprintf("%.0f%%", 100*float64(h.Retained)/float64(t.whole)), indent + text})
-	if route != "" {
-		t.rows = append(t.rows, []string{"", "", indent + whole("    "+route, room)})
+	share := fmt.Sprintf("%.0f%%", 100*float64(h.Retained)/float64(t.whole))
+	if t.rows = append(t.rows, []string{Bytes(h.Retained), share, indent + shorten(text+notes, room)}); below != "" {
+		t.rows = append(t.rows, []string{"", "", indent + below})
 	}
+}
+
+// sumRow takes one line, since its path is only an example.
+func sumRow(h holders.Holder, room int) string {
+	lead := func(class string) string { return shorten(Thousands(h.Count)+" × "+class, room/2) + ", such as " }
+	if whole := lead(h.SourceClass) + route(h, "", math.MaxInt); h.Step == "" && width(whole) <= room {
+		return whole
+	}
+	text := lead(holders.SimpleName(h.SourceClass))
+	return text + addressed(h, cmp.Or(h.Step, h.Field, h.Path.String()), "", room-width(text))
+}
+
+// route returns a holder's path and some text after it. It adds the address unless the path fits and can be typed back.
+func route(h holders.Holder, after string, room int) string {
+	path := h.Path.String()
+	if h.Expr == path && width(path+after) <= room {
+		return path + after
+	}
+	// The package says least.
+	if full := addressed(h, path, after, math.MaxInt); width(full) > room && h.Path.Owner == "" && len(h.Path.Steps) > 1 {
+		path = holders.SimpleName(h.Path.Steps[0]) + strings.TrimPrefix(path, h.Path.Steps[0])
+	}
+	return addressed(h, path, after, room)
+}
+
+func addressed(h holders.Holder, name, after string, room int) string {
+	at := " at " + h.Address.String()
+	after = shorten(after, max(room/3, room-width(name+at))) + at
+	return shorten(name, room-width(after)) + after
 }
 
 func holderNotes(h holders.Holder, top bool) (notes string) {
