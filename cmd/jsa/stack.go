@@ -24,7 +24,7 @@ The JVM need not answer: it may be suspended, collecting, or unable to reach a s
 	cmd.Flags().BoolVar(&q.Virtual, "virtual", false, "add all virtual threads")
 	cmd.Flags().BoolVarP(&q.Locks, "locks", "l", false, "add the java.util.concurrent locks that each thread owns (scans the heap)")
 	cmd.Flags().BoolVar(&q.Mixed, "mixed", false, "add native frames, and the threads of native libraries")
-	cmd.Flags().BoolVar(&q.Group, "group", false, "print identical stacks once")
+	cmd.Flags().BoolVar(&q.Group, "group", false, "say who waits for whom, print identical stacks once, and fold recursion")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (stack.Dump, error) {
 			dump, err := stack.Take(ctx, jvm, q)

@@ -13,13 +13,20 @@ type Group struct {
 	// Names holds each thread's Label.
 	Names []string `json:"threads"`
 	IDs   []string `json:"ids"`
+	// Owners is the threads that hold the locks for which these wait.
+	Owners []*Thread `json:"-"`
 	// Sample is a copy of the first thread. A lock that is not the same object in all has Varies set.
 	Sample *Thread `json:"-"`
 }
 
-// fold puts the largest group first.
-func (d *Dump) fold() {
-	index := map[string]int{}
+// Fold fills in Groups, the largest first, and Contended. Call it after Relate.
+func (d *Dump) Fold() {
+	d.findContention()
+	type ownerIn struct {
+		group int
+		owner *Thread
+	}
+	index, listed := map[string]int{}, map[ownerIn]bool{}
 	for _, t := range d.Threads {
 		key := t.shape()
 		i, known := index[key]
@@ -29,6 +36,9 @@ func (d *Dump) fold() {
 		}
 		g := &d.Groups[i]
 		g.Count, g.Names, g.IDs = g.Count+1, append(g.Names, t.Label()), append(g.IDs, t.idText())
+		if w := t.Awaits; w.Contends() && w.Owner != nil && !listed[ownerIn{i, w.Owner}] {
+			g.Owners, listed[ownerIn{i, w.Owner}] = append(g.Owners, w.Owner), true
+		}
 		theirs := t.locks()
 		for n, lock := range g.Sample.locks() {
 			lock.Varies = lock.Varies || lock.Address != theirs[n].Address

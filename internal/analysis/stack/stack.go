@@ -31,8 +31,10 @@ type Dump struct {
 	DeadlockNames [][]string `json:"deadlocks"`
 	DeadlockIDs   [][]string `json:"deadlock_ids"`
 	// Safepoint is nil unless one is known to be pending.
-	Safepoint *Safepoint     `json:"pending_safepoint,omitempty"`
-	Groups    []Group        `json:"groups,omitzero"`
+	Safepoint *Safepoint `json:"pending_safepoint,omitempty"`
+	Groups    []Group    `json:"groups,omitzero"`
+	// Contended comes with Groups.
+	Contended []*Contention  `json:"contended,omitzero"`
 	JNI       *JNIReferences `json:"-"`
 	// Usage is by NativeID.
 	Usage map[int]Usage `json:"usage,omitempty"`
@@ -42,6 +44,8 @@ type Dump struct {
 	Crash     *Crash      `json:"crash,omitempty"`
 	// unwound holds the mixed stacks, by JavaThread, until they are named.
 	unwound map[target.Address][]native.Frame
+	// awaited has the locks of Contended.
+	awaited map[target.Address]bool
 }
 
 // JNIReferences counts the global references of JNI just before the stop. Weak is -1 where the JVM's own dump lacks it.

@@ -17,7 +17,7 @@ import (
 type Query struct {
 	// Virtual adds all virtual threads, and Locks the synchronizers that each thread owns.
 	Virtual, Locks bool
-	// Group folds the threads that have the same stack.
+	// Group folds the threads that have the same stack, and finds who waits for whom.
 	Group bool
 	// Mixed adds native frames, and the threads of native libraries.
 	Mixed bool
@@ -37,7 +37,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 	if jvm.IsDump() {
 		dump, err = attach.HoldHeap(ctx, jvm, attach.Stacks, func(v *attach.HeapView) (Dump, error) { return q.readRecorded(v, jvm.DumpGaps()) })
 		if dump.Time = jvm.Time(); q.Group {
-			dump.fold()
+			dump.Fold()
 		}
 		return dump, err
 	}
@@ -74,7 +74,7 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 		dump.readUsage(jvm.PID())
 	}
 	if dump.Relate(); q.Group {
-		dump.fold()
+		dump.Fold()
 	}
 	return dump, nil
 }

@@ -27,12 +27,14 @@ const (
 type threadDump struct {
 	*Page
 	stack.Dump
+	// owners is those of the group that is being written.
+	owners []*stack.Thread
 }
 
 // Stack writes the dump of `jstack`, in the form of the target's JDK. What jstack has no words
 // for goes on lines of its own, which start with neither "at" nor "-", so that parsers skip them.
 func Stack(p *Page, dump stack.Dump) {
-	d := threadDump{p, dump}
+	d := threadDump{Page: p, Dump: dump}
 	if !d.Time.IsZero() {
 		p.Linef("%s", d.Time.Format(time.DateTime))
 	}
@@ -43,6 +45,7 @@ func Stack(p *Page, dump stack.Dump) {
 	}
 	p.Linef("")
 	d.crash()
+	d.contention()
 	if d.Groups == nil {
 		for _, t := range d.Threads {
 			d.thread(t)
@@ -82,23 +85,6 @@ func (d threadDump) thread(t *stack.Thread) {
 	if len(t.Synchronizers) == 0 {
 		d.Linef("\t- None")
 	}
-	d.Linef("")
-}
-
-func (d threadDump) group(g stack.Group) {
-	const maxNames = 10
-	if g.Count == 1 {
-		d.thread(g.Sample)
-		return
-	}
-	names, leftOut := Top(g.Names, maxNames)
-	more := ""
-	if leftOut > 0 {
-		more = fmt.Sprintf(" and %s more", Thousands(leftOut))
-	}
-	d.Linef(`%s threads: "%s"%s`, Thousands(g.Count), strings.Join(names, `", "`), more)
-	d.state(g.Sample)
-	d.frames(g.Sample)
 	d.Linef("")
 }
 
@@ -165,27 +151,39 @@ func virtualStatus(t *stack.Thread) string {
 	return "waiting on condition"
 }
 
-func (d threadDump) state(t *stack.Thread) {
+func (d threadDump) state(t *stack.Thread) { d.Linef("   java.lang.Thread.State: %s", stateText(t)) }
+
+func stateText(t *stack.Thread) string {
 	if t.Detail == "" {
-		d.Linef("   java.lang.Thread.State: %s", t.State)
-	} else {
-		d.Linef("   java.lang.Thread.State: %s (%s)", t.State, t.Detail)
+		return t.State
 	}
+	return t.State + " (" + t.Detail + ")"
 }
 
 func (d threadDump) frames(t *stack.Thread) {
-	firstJava := slices.IndexFunc(t.Frames, func(f *stack.Frame) bool { return f.Native == nil })
+	firstJava, folds := firstJavaFrame(t), d.Recursions(t)
 	for i, f := range t.Frames {
+		if len(folds) > 0 && i >= folds[0].First {
+			if i == folds[0].End-1 {
+				d.recursion(folds[0])
+				folds = folds[1:]
+			}
+			continue
+		}
 		if f.Native != nil {
 			d.nativeFrame(f)
 			continue
 		}
-		d.Linef("\tat %s.%s(%s)", f.Class, f.Method, place(f))
+		d.Linef("\tat %s", callText(f))
 		if i == firstJava && t.Awaits != nil {
-			d.wait(t.Awaits)
+			if d.wait(t.Awaits); t.Awaits.Kind != stack.OnMonitor || t.Awaits.Reentering {
+				d.heldBy()
+			}
 		}
 		for _, m := range f.Monitors {
-			d.Linef("\t- %s %s", m.State, lockText(m.Lock))
+			if d.Linef("\t- %s %s", m.State, lockText(m.Lock)); m.State == stack.Entering {
+				d.heldBy()
+			}
 		}
 		if f.Uncertain {
 			d.Linef("\t(stopped while running: the frame above is approximate)")
@@ -208,6 +206,12 @@ func (d threadDump) wait(w *stack.Wait) {
 		d.Linef("\t- waiting on %s", lockText(w.Lock))
 	}
 }
+
+func firstJavaFrame(t *stack.Thread) int {
+	return slices.IndexFunc(t.Frames, func(f *stack.Frame) bool { return f.Native == nil })
+}
+
+func callText(f *stack.Frame) string { return f.Class + "." + f.Method + "(" + place(f) + ")" }
 
 func place(f *stack.Frame) string {
 	source := cmp.Or(f.File, "Unknown Source")
