@@ -17,15 +17,14 @@ func benchLive(b *bench) {
 			continue
 		}
 		vm := b.startCrowd(gc, b.objects)
-		results := b.compare(
-			b.withPause(vm, b.jsa("histo", "--live", "--max-pause", "1m", vm.Target())),
-			b.withPause(vm, b.program(b.jdk.Tool("jcmd"), vm.Target(), "GC.class_histogram")),
-		)
-		jsa, jcmd := results[0], results[1]
+		// A virtual machine may hand idle memory back to its host, and pay to get it again. The second run finds the first one's.
+		results := b.compare(b.on(vm, "histo", "--live"), b.on(vm, "histo", "--live"), b.fullCollection(vm))
+		jsa, again, jcmd := results[0], results[1], results[2]
 		b.checkSameCrowd(jsa, jcmd)
 
 		heading("live: %d objects, %s", b.objects, gc)
 		show("jsa histo --live", jsa)
+		show("the same, straight after", again)
 		show("jcmd GC.class_histogram", jcmd)
 		if gc == jvmtest.G1 {
 			atMost("pause, jsa / jcmd", jsa.pause/jcmd.pause, 0.25)
@@ -34,6 +33,7 @@ func benchLive(b *bench) {
 			figure("pause, jsa / jcmd", jsa.pause/jcmd.pause)
 			figure("wall time, jsa / jcmd", jsa.wall/jcmd.wall)
 		}
+		figure("wall time, straight after / jcmd", again.wall/jcmd.wall)
 		figure("peak RSS of jsa, MB", jsa.rssMB)
 		b.clean()
 	}

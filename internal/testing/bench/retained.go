@@ -61,7 +61,7 @@ func benchRetained(b *bench) {
 		show("jsa "+job.name, results[i])
 		atMost("wall time, jsa / jcmd", results[i].wall/jcmd.wall, job.target)
 	}
-	showIndex(results[0], live, b.objects)
+	b.showIndex(results[0], live, b.objects)
 }
 
 func benchShared(b *bench) {
@@ -74,11 +74,12 @@ func benchShared(b *bench) {
 	show("jsa histo --live", live)
 	show("jsa retained", retained)
 	atMost("wall time, retained / jcmd", retained.wall/jcmd.wall, 5)
-	showIndex(retained, live, objects)
+	b.showIndex(retained, live, objects)
 }
 
-func showIndex(retained, live sample, objects int) {
-	atMost("retained: bytes per object beyond histo --live", (retained.rssMB-live.rssMB)*(1<<20)/float64(objects), 20)
+func (b *bench) showIndex(retained, live sample, objects int) {
+	copied := float64(jvmtest.ParseHistogram(b, live.stdout).Total().Bytes)
+	atMost("retained: bytes per object beside the copy", (retained.rssMB*(1<<20)-copied)/float64(objects), 20)
 	showSerialShare("retained", retained)
 }
 
