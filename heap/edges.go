@@ -66,6 +66,20 @@ func (ix *Index) Edges(from Object, visit func(Edge)) {
 	case chunkRole:
 		ix.chunkEdges(class, data, visit)
 	}
+	ix.classEdge(class, visit)
+}
+
+// ElementEdges is Edges for the elements from first up to end of an array of references. The array's class goes with its first.
+func (ix *Index) ElementEdges(array Object, first, end int, visit func(Edge)) {
+	size := ix.Format.Oops.Size
+	at := array.Class.sizing.Fixed + target.Size(first)*size
+	ix.run(array.data[at:][:target.Size(end-first)*size], at, EdgeStrong, visit)
+	if first == 0 {
+		ix.classEdge(array.Class, visit)
+	}
+}
+
+func (ix *Index) classEdge(class *Class, visit func(Edge)) {
 	if mirror := ix.mirrorOf[class.number]; mirror != 0 {
 		visit(Edge{To: mirror, Kind: EdgeClass})
 	}

@@ -168,3 +168,27 @@ func TestManyReferrersTakeNoMemoryAndAnyNumberOfCores(t *testing.T) {
 		}
 	}
 }
+
+func TestALongArrayIsOneReferrer(t *testing.T) {
+	const length, first = 900_000, 300_000
+	b := heaptest.New(heaptest.Plain)
+	object, elements := b.Bytes(1), make([]target.Address, length)
+	elements[first], elements[first+1], elements[length-1] = object, object, object
+	long, short, other := b.Array(elements...), b.Array(object), b.Array(elements[1:]...)
+	b.Static("app.Main.ALL", b.Array(long, short, other))
+	ix := b.Index(t, heap.Weak)
+	defer heap.SetCores(heap.Cores())
+	for _, cores := range []int{1, 7} {
+		heap.SetCores(cores)
+		want := []holders.Referrer{{
+			Kind: "element", Strength: "strong", Class: "[Ljava.lang.Object;", SourceClass: "java.lang.Object[]", Via: "[*]", References: 7, Objects: 3,
+			Examples: []holders.Example{{Address: long, Index: new(first)}, {Address: short, Index: new(0)}, {Address: other, Index: new(first - 1)}},
+		}}
+		if diff := cmp.Diff(want, referrersOf(t, ix, object, holders.ReferrerLimits{}).Referrers); diff != "" {
+			t.Errorf("%d cores:\n%s", cores, diff)
+		}
+		if r := referrersOf(t, ix, heaptest.Mirror(b.At(long).Class), holders.ReferrerLimits{}).Referrers[0]; r.Kind != "instance" || r.References != 4 || r.Objects != 4 {
+			t.Errorf("%d cores find for the class of 4 arrays %+v", cores, r)
+		}
+	}
+}

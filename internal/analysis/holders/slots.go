@@ -62,32 +62,83 @@ func (s *sightings) add(at sighting, keep int) {
 	}
 }
 
+// finder notes the edges of one holder after another that lead to an object.
+type finder struct {
+	to     target.Address
+	keep   int
+	slots  map[slot]*sightings
+	holder heap.Object
+	// Where there are millions, most are in the slot of the one before.
+	recent slot
+	found  *sightings
+}
+
+func (f *finder) visit(e heap.Edge) {
+	if e.To != f.to {
+		return
+	}
+	if s := slotOf(f.holder, e); s != f.recent {
+		f.recent, f.found = s, entry(f.slots, s)
+	}
+	f.found.add(sighting{f.holder.Address, e.Offset}, f.keep)
+}
+
+// pieceLength is how many elements of an array one core takes at a time.
+const pieceLength = 1 << 18
+
+// slotsInArrays is slotsTo for some long arrays of references, each of which the cores share.
+func slotsInArrays(ctx context.Context, ix *heap.Index, arrays []heap.Object, to target.Address, keep int) (map[slot]*sightings, error) {
+	type piece struct {
+		array heap.Object
+		first int
+		slots map[slot]*sightings
+	}
+	var pieces []piece
+	slices.SortFunc(arrays, func(a, b heap.Object) int { return cmp.Compare(a.Address, b.Address) })
+	for _, array := range arrays {
+		for first := 0; first < array.Length; first += pieceLength {
+			pieces = append(pieces, piece{array, first, map[slot]*sightings{}})
+		}
+	}
+	err := heap.Each(ctx, len(pieces), func(_, i int) {
+		p := pieces[i]
+		f := finder{to: to, slots: p.slots, holder: p.array}
+		ix.ElementEdges(p.array, p.first, min(p.first+pieceLength, p.array.Length), f.visit)
+	})
+	all := map[slot]*sightings{}
+	for _, p := range pieces {
+		for s, found := range p.slots {
+			sum := entry(all, s)
+			sum.add(found.lowest[0], keep)
+			sum.references += found.references - 1
+		}
+	}
+	return all, err
+}
+
 // slotsTo finds the references to an object in all others. It keeps some holders of each slot, or all if keep is 0.
 func slotsTo(ctx context.Context, ix *heap.Index, to target.Address, keep int) (map[slot]*sightings, error) {
-	byCore := make([]map[slot]*sightings, heap.Cores())
+	byCore, long := make([]map[slot]*sightings, heap.Cores()), make([][]heap.Object, heap.Cores())
 	err := ix.EachPart(ctx, func(core int, part heap.Part) {
 		if byCore[core] == nil {
 			byCore[core] = map[slot]*sightings{}
 		}
-		var holder heap.Object
-		// Where there are millions, most are in the slot of the one before.
-		var recent slot
-		var found *sightings
-		visit := func(e heap.Edge) {
-			if e.To != to {
-				return
+		f := finder{to: to, keep: keep, slots: byCore[core]}
+		visit := f.visit
+		for f.holder = range ix.Objects(part) {
+			if o := &f.holder; o.Length > pieceLength && o.Class.Element == heap.Reference && o.Class.Flat == nil {
+				long[core] = append(long[core], *o)
+			} else {
+				ix.Edges(*o, visit)
 			}
-			if s := slotOf(holder, e); s != recent {
-				recent, found = s, entry(byCore[core], s)
-			}
-			found.add(sighting{holder.Address, e.Offset}, keep)
-		}
-		for holder = range ix.Objects(part) {
-			ix.Edges(holder, visit)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	inArrays, err := slotsInArrays(ctx, ix, slices.Concat(long...), to, keep)
 	all := map[slot]*sightings{}
-	for _, slots := range byCore {
+	for _, slots := range append(byCore, inArrays) {
 		for s, found := range slots {
 			sum := entry(all, s)
 			sum.references, sum.objects, sum.lowest = sum.references+found.references, sum.objects+found.objects, append(sum.lowest, found.lowest...)
