@@ -15,6 +15,8 @@ type Dominators struct {
 	// dominators is indexed by junction, and has NoVertex for the root and for what is not in the tree.
 	dominators []Vertex
 	sums       sums
+	// summed is set once the sums are whole. A fault in a mapped file may have ended them with no error.
+	summed bool
 	// borrowed is the vertices at or below which a stack refers to something.
 	borrowed Bits[Vertex]
 	// above is the vertices that are the dominator of a junction. The nth has those from starts[n] on in below.
@@ -50,7 +52,7 @@ func (ix *Index) Dominators(ctx context.Context, progress Progress) (*Dominators
 	}
 	ix.lock.Lock()
 	defer ix.lock.Unlock()
-	if ix.dominators != nil && ix.dominators.sums.words != nil {
+	if ix.dominators != nil && ix.dominators.summed {
 		return ix.dominators, nil
 	}
 	stage := progress.Start(ctx, "finding holders", junctionSteps*int64(len(g.junctions))+int64(g.objects))
@@ -64,7 +66,11 @@ func (ix *Index) Dominators(ctx context.Context, progress Progress) (*Dominators
 		g.exits.memory.release()
 		g.exits, ix.dominators = exitTable{}, d
 	}
-	return ix.dominators, ix.dominators.addUp(ctx, stage)
+	if err := ix.dominators.addUp(ctx, stage); err != nil {
+		return nil, err
+	}
+	ix.dominators.summed = true
+	return ix.dominators, nil
 }
 
 // junctionSteps is about how many steps of its stage findDominators takes for each junction.

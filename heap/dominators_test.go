@@ -126,6 +126,32 @@ func TestTheAnswerDoesNotDependOnTheCores(t *testing.T) {
 	}
 }
 
+// faulty panics as the reading of a mapped file does.
+type faulty struct{}
+
+func (faulty) Add(int64) { panic("fault") }
+func (faulty) Clear()    {}
+
+func TestAFaultLeavesNoHalfSumsToTheNextQuestion(t *testing.T) {
+	b := tangle(1, 100)
+	ix := b.Index(t, heap.Live)
+	if _, err := ix.Holding(t.Context(), nil); err != nil {
+		t.Fatal(err)
+	}
+	func() {
+		defer func() { _ = recover() }()
+		_, err := ix.Dominators(t.Context(), func(string, int64) heap.Meter { return faulty{} })
+		t.Fatalf("no fault: %v", err)
+	}()
+	d, err := ix.Dominators(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := d.Retained(d.Root()); got != ix.Total().Bytes {
+		t.Errorf("the roots retain %d of %d bytes", got, ix.Total().Bytes)
+	}
+}
+
 func TestTooManyVerticesOrExitsAreRefused(t *testing.T) {
 	b := heaptest.New(heaptest.Compressed)
 	var shared, holders []target.Address

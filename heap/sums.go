@@ -25,12 +25,7 @@ func (d *Dominators) Retained(v Vertex) target.Size {
 
 func (d *Dominators) addUp(ctx context.Context, stage *Stage) (err error) {
 	kept := tables{room: d.Room}
-	defer func() {
-		if err != nil {
-			d.sums = sums{}
-			kept.release()
-		}
-	}()
+	defer kept.releaseIf(&err)
 	d.sums = sums{take[uint64](&kept, d.Order()), 1 << bits.Len64(uint64(d.Total().Bytes/wordSize))}
 	if kept.err != nil {
 		return kept.err
