@@ -96,6 +96,11 @@ func Analyse[T any](ctx context.Context, s *Session, want Want, analyse func(*he
 func (s *Session) reuse(want Want, run func(*keptCapture) error) error {
 	c := s.kept
 	*c.view.Caveats = copyOf(&c.flaws)
+	if s.options.ManyQuestions {
+		if err := c.scratch.Renew(s.options.TempDir, want.MemoryPerByte); err != nil {
+			return err
+		}
+	}
 	if want.InStop != nil && c.jvm != nil {
 		// The job may point its view at another target.
 		if err := want.InStop(new(*c.jvm)); err != nil {
@@ -118,7 +123,10 @@ func (s *Session) captureFile(ctx context.Context, want Want) error {
 	if s.kept.serves(want) || s.kept != nil && s.options.ManyQuestions {
 		return nil
 	}
-	want.Holders = want.Holders || s.options.ManyQuestions
+	if s.options.ManyQuestions {
+		// Each question then answers for its own memory.
+		want.Holders, want.MemoryPerByte = true, 0
+	}
 	if want.InStop = nil; s.dump != nil {
 		return s.captureDump(ctx, want)
 	}

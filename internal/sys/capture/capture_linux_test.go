@@ -132,3 +132,32 @@ func TestGrownHeapCountsAgainstTheRoom(t *testing.T) {
 		t.Errorf("got %v, and %+v for the next try", err, plan)
 	}
 }
+
+func TestALaterAnalysisTakesOnlyWhatIsStillFree(t *testing.T) {
+	plan := Plan{Copy: 8 * mb, TempDir: "/dev/shm"}
+	s := NewScratch(plan, mustReserve(t, plan, overhead+108*mb))
+	defer s.Close()
+	for _, c := range []struct {
+		name               string
+		spare, extra, size target.Size
+		tempDir            string
+		refused, inFile    bool
+	}{
+		{name: "as planned", spare: 500 * mb, size: 40 * mb},
+		{name: "the JVM has grown", spare: 10 * mb, size: 20 * mb, tempDir: "/dev/shm", refused: true},
+		{name: "another directory", spare: 10 * mb, size: 20 * mb, tempDir: disk, inFile: true},
+		{name: "too much beside the tables", spare: 500 * mb, extra: 64 * mb, size: mb, tempDir: disk, refused: true},
+		{name: "the tables make way", spare: 500 * mb, extra: 48 * mb, size: 20 * mb, tempDir: disk, inFile: true},
+		{name: "the JVM has shrunk", spare: 30 * mb, size: 20 * mb},
+	} {
+		s.spare = func() target.Size { return c.spare }
+		before := s.inUse
+		err := s.Renew(c.tempDir, float64(c.extra)/float64(plan.Copy))
+		if err == nil {
+			_, err = s.Take(c.size)
+		}
+		if errors.Is(err, ErrNoRoom) != c.refused || !c.refused && (err != nil || (s.inUse == before) != c.inFile) {
+			t.Errorf("%s: %v, and %d bytes more in memory", c.name, err, s.inUse-before)
+		}
+	}
+}

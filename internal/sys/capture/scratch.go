@@ -2,6 +2,7 @@ package capture
 
 import (
 	"errors"
+	"runtime/debug"
 	"sync"
 
 	"github.com/jsa-tools/jsa/procfs"
@@ -11,13 +12,15 @@ import (
 // Scratch is the room for the large tables of an analysis: memory while that lasts, and then unlinked files.
 // Go's collector never sees them, so what is released is free at once. It is safe for concurrent use.
 type Scratch struct {
-	// memory returns how much of it all tables may take together.
-	memory  func() target.Size
-	tempDir string
+	plan Plan
+	// planned returns how much memory all tables may ever take together, and spare how much more there is for them now.
+	planned, spare func() target.Size
 
-	lock  sync.Mutex
-	inUse target.Size
-	taken map[*byte]table
+	lock sync.Mutex
+	// memory is like planned, for the analysis that is under way.
+	memory func() target.Size
+	inUse  target.Size
+	taken  map[*byte]table
 }
 
 type table struct {
@@ -28,16 +31,43 @@ type table struct {
 
 // NewScratch makes room for the tables of a plan. The copy is in a store, or with nil is a file that is mapped.
 func NewScratch(plan Plan, store *Store) *Scratch {
-	return &Scratch{tempDir: plan.TempDir, taken: map[*byte]table{}, memory: sync.OnceValue(func() target.Size {
-		if store != nil {
-			return store.room - min(store.room, store.memoryFor(max(plan.Copy, store.plan.Copy), store.plan.Recorded))
+	s := &Scratch{plan: plan, spare: plan.spare, taken: map[*byte]table{}}
+	s.planned = sync.OnceValue(func() target.Size {
+		if store == nil {
+			return s.spare()
 		}
-		free, _ := procfs.FreeMemory()
-		if own, err := procfs.OwnFootprint(); err == nil {
-			free = min(free, own.DataLeft)
-		}
-		return clearRoom(free) - min(clearRoom(free), plan.besides(plan.Copy, plan.Recorded))
-	})}
+		return store.room - min(store.room, store.memoryFor(max(plan.Copy, store.plan.Copy), store.plan.Recorded))
+	})
+	s.memory = s.planned
+	return s
+}
+
+func (p Plan) spare() target.Size {
+	free, _ := procfs.FreeMemory()
+	if own, err := procfs.OwnFootprint(); err == nil {
+		free = min(free, own.DataLeft)
+	}
+	return clearRoom(free) - min(clearRoom(free), p.besides(p.Copy, p.Recorded))
+}
+
+// Renew begins another analysis of the copy, for which it measures memory anew: the JVM may have grown for hours since the plan.
+// perByte is what that analysis takes beyond the plan's AnalysisPerByte. If there is no room for it, the error is an ErrNoRoom.
+func (s *Scratch) Renew(tempDir string, perByte float64) error {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	extra := target.Size(float64(s.plan.Copy) * perByte)
+	all := sync.OnceValue(func() target.Size { return min(s.planned(), s.inUse+s.spare()) })
+	s.plan.TempDir, s.memory = tempDir, func() target.Size { return all() - min(all(), extra) }
+	if extra <= overhead {
+		return nil
+	}
+	// What an earlier analysis has taken in this way is garbage by now.
+	debug.FreeOSMemory()
+	if left := all() - min(all(), s.inUse); extra > left {
+		return target.Errorf(ErrNoRoom, "the analysis needs %d MB of memory, and only %d MB more can safely be taken here: free some, or run it by itself on a file",
+			extra>>20, left>>20)
+	}
+	return nil
 }
 
 // Take returns zeroed bytes, or an ErrNoRoom.

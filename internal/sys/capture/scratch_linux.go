@@ -20,7 +20,7 @@ func (s *Scratch) newTable(size target.Size) (table, error) {
 			return table{data, size}, nil
 		}
 	}
-	data, err := onDisk(s.tempDir, size, func(file *os.File, _ target.Size) ([]byte, error) {
+	data, err := onDisk(s.plan.TempDir, size, func(file *os.File, _ target.Size) ([]byte, error) {
 		defer func() { _ = file.Close() }()
 		// Otherwise a full disk would show only as a fault, in the middle of the work.
 		err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size))

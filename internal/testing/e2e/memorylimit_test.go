@@ -74,6 +74,17 @@ func TestMemoryLimits(t *testing.T) {
 		r, _ := short.runOn(t, vm, snap, "retained", "--tmpdir", "/dev/shm")
 		checkRefusedInOneLine(t, r, "--tmpdir")
 	})
+	t.Run("a shell refuses what does not fit, and takes the advice", func(t *testing.T) {
+		short := machine{available: 8192, limit: 512, used: 462, stdin: "retained\nduplicates\nretained --tmpdir " + disk}
+		r, _ := short.runOn(t, vm, snap, "shell", "--tmpdir", "/dev/shm")
+		lines := slices.Collect(strings.Lines(r.Stdout))
+		if r.Exit != 1 || len(lines) != 3 {
+			t.Fatal(r)
+		}
+		for i, word := range []string{"--tmpdir", "the analysis needs", "Crowd.chains"} {
+			checkMentions(t, lines[i], word)
+		}
+	})
 	t.Run("signals reach the command under ulimit", func(t *testing.T) {
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 			r, w, err := os.Pipe()
