@@ -30,6 +30,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{inspectCommand, aboutObjects},
 		{histoCommand, aboutHeap},
 		{instancesCommand, aboutObjects},
+		{suspectsCommand, aboutHeap},
 		{retainedCommand, aboutHeap},
 		{pathCommand, aboutHeap},
 		{referrersCommand, aboutHeap},

@@ -17,6 +17,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/dump"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
@@ -37,6 +38,10 @@ type analysis struct {
 var analyses = []analysis{
 	{"retained", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
 		return text(holders.TreeOf(ctx, ix, holders.Query{}, holders.Limits{Depth: 4, Width: 10}))
+	}, true},
+	{"suspects", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
+		// A full heap has suspects of any size.
+		return text(suspects.Of(ctx, ix, suspects.Options{MaxHeap: 1}))
 	}, true},
 	{"footprint", func(ctx context.Context, ix *heap.Index, object target.Address) (string, error) {
 		return text(holders.FootprintIn(ctx, ix, holders.Query{Object: &expr.Expr{Address: object, HasAddress: true}}, 0))

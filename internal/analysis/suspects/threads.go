@@ -1,0 +1,76 @@
+package suspects
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/jsa-tools/jsa/heap"
+)
+
+const (
+	// manyThreads is above what servers allow a pool by default, which is 200 for Tomcat and Jetty.
+	manyThreads = 256
+	// manyPools is for pools that are made and never shut down.
+	manyPools = 64
+	// So many objects in the finalizer's queue are more than one collection leaves there.
+	manyQueued = 10_000
+)
+
+var (
+	number = regexp.MustCompile(`[0-9a-f]{8}[-0-9a-f]*|[0-9]+`)
+	// ownPool matches the names that tell one executor or timer from the next.
+	ownPool = regexp.MustCompile(`^(pool|Timer|ForkJoinPool|HttpClient)-[0-9]+`)
+)
+
+// pools returns a pile for the running threads of each name.
+func (s *scene) pools() (piles []*pile) {
+	byName, seen, pools := map[string]*pile{}, map[heap.Vertex]bool{}, map[string]bool{}
+	for _, root := range s.GroupOf(s.Root()).Holds {
+		group := s.GroupOf(root)
+		v := s.VertexAt(group.Thread)
+		if group.Kind != heap.RootThread || v == heap.NoVertex || seen[v] {
+			continue
+		}
+		thread := s.ObjectOf(v)
+		name, _ := thread.ThreadName()
+		pattern := number.ReplaceAllString(name, "*")
+		p := byName[pattern]
+		if p == nil {
+			p = &pile{id: "threads " + pattern, named: v, Suspect: Suspect{Kind: Threads, Class: thread.Class.SourceName(), Pool: pattern, Example: thread.Address}}
+			byName[pattern] = p
+		}
+		if pool := ownPool.FindString(name); pool != "" && !pools[pool] {
+			pools[pool] = true
+			p.Owners++
+		}
+		seen[v], p.Count, p.Retained = true, p.Count+1, p.Retained+s.Retained(v)
+		p.many = p.Count > manyThreads || p.Owners >= manyPools
+	}
+	s.threads = int64(len(seen))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		piles = append(piles, byName[name])
+	}
+	return piles
+}
+
+// backlog returns the finalizer's queue, by its commonest class, unless it is empty.
+func (s *scene) backlog() []*pile {
+	roots := s.GroupOf(s.Root()).Holds
+	queued := s.GroupOf(roots[slices.IndexFunc(roots, s.IsFinalizerQueue)]).Holds
+	if len(queued) == 0 {
+		return nil
+	}
+	p := &pile{id: "finalizers", Suspect: Suspect{Kind: Finalizers, Count: int64(len(queued))}}
+	_, p.Retained = s.Finalizable()
+	p.many = p.Count >= manyQueued || p.Retained >= leastLeak
+	counts, most := map[*class]int{}, 0
+	for _, v := range queued {
+		o := s.ObjectOf(v)
+		c := s.classes.of(o.Class)
+		if counts[c]++; counts[c] > most {
+			most, p.Class, p.named, p.Example = counts[c], c.name, v, o.Address
+		}
+	}
+	return []*pile{p}
+}

@@ -1,0 +1,181 @@
+package suspects
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// Options may be zero.
+type Options struct {
+	// MaxHeap tells if the heap is nearly full.
+	MaxHeap  target.Size
+	Progress heap.Progress
+}
+
+// scene is a heap that is being judged.
+type scene struct {
+	*heap.Dominators
+	classes classes
+	names   holders.Namer
+	threads int64
+	// held is the outermost piles in the dominator tree, and counted those that go by their numbers: loaders, threads and finalizers.
+	held, counted []*pile
+	result        Result
+}
+
+func survey(ctx context.Context, ix *heap.Index, options Options) (*scene, error) {
+	d, err := ix.Dominators(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	s := &scene{Dominators: d, classes: classify(ix), names: holders.NewNamer(d.Holding)}
+	s.result = Result{Total: d.Retained(d.Root()), OutOfMemory: readout.FindOutOfMemory(ix.Heap), Suspects: []Suspect{}, Excused: []Suspect{}}
+	s.result.Full = s.result.OutOfMemory != nil || options.MaxHeap > 0 && s.result.Total >= options.MaxHeap/100*fullPercent
+	loaders, leaked := s.leakedLoaders()
+	s.counted = slices.Concat(loaders, s.pools(), s.backlog())
+	root, err := s.merge(ctx, leaked)
+	if err != nil {
+		return nil, err
+	}
+	s.held = s.pilesIn(root.children, "")
+	return s, heap.GaveUp(ctx)
+}
+
+const (
+	// A pile is a leak if it has leastLeak, and this part of what the bigger ones leave of the heap,
+	leastLeak target.Size = 8 << 20
+	leakShare             = 5
+	// though never less than this part of all.
+	leastShare = 10
+	// Objects of one class under many holders need this part.
+	spreadShare = 2
+	fullPercent = 85
+)
+
+// Of judges an index of the live objects.
+func Of(ctx context.Context, ix *heap.Index, options Options) (Result, error) {
+	s, err := survey(ctx, ix, options)
+	if err != nil {
+		return Result{}, err
+	}
+	found, rest := slices.DeleteFunc(slices.Clone(s.counted), func(p *pile) bool { return !p.many }), s.result.Total
+	for _, p := range found {
+		if p.Kind != Threads && p.Excuse == "" {
+			rest -= min(rest, p.Retained)
+		}
+	}
+	least := max(leastLeak, s.result.Total/leastShare)
+	if s.result.Full {
+		least = s.result.Total / leastShare
+	}
+	var others []*pile
+	for _, p := range sumUp(candidates(s.held)) {
+		if p.Retained < max(least, rest/leakShare) {
+			others = append(others, p)
+		} else {
+			found, rest = append(found, p), rest-min(rest, p.Retained)
+		}
+	}
+	if p := spread(others); p != nil && p.Retained >= max(least, rest/spreadShare) {
+		found = append(found, p)
+	}
+	weight := func(p *pile) int64 { return gravity(p, int64(p.Retained), p.Count) }
+	slices.SortStableFunc(found, func(a, b *pile) int { return cmp.Compare(weight(b), weight(a)) })
+	return s.conclude(found), nil
+}
+
+// candidates goes down through the piles that have few elements, or most in one.
+func candidates(piles []*pile) (found []*pile) {
+	for _, p := range piles {
+		switch {
+		case p.many:
+			found = append(found, p)
+		case p.blocks:
+			if p.Kind != Frame && !isText(p.Container) {
+				p.Excuse = cmp.Or(p.Excuse, Arrays)
+			}
+			found = append(found, p)
+		default:
+			for _, inner := range candidates(p.inner) {
+				if p.Excuse == Storage {
+					inner.Excuse = Storage
+				}
+				found = append(found, inner)
+			}
+		}
+	}
+	return found
+}
+
+func isText(container string) bool {
+	return strings.HasPrefix(container, "java.lang.StringBu") || container == "java.io.ByteArrayOutputStream"
+}
+
+// spread sums the piles of the program's own class that has the most bytes in them.
+func spread(piles []*pile) (most *pile) {
+	sums := map[string]*pile{}
+	for _, p := range piles {
+		if p.Excuse != "" || p.blocks || p.Kind == ThreadLocal || jdkNames.MatchString(p.Class) {
+			continue
+		}
+		sum := sums[p.Class]
+		if sum == nil {
+			sum = &pile{named: p.named, Suspect: Suspect{Kind: Instances, Class: p.Class, Field: p.Field, Root: p.Root, Example: p.Example}}
+			sums[p.Class] = sum
+		}
+		if sum.Count, sum.Retained, sum.Owners = sum.Count+p.Count, sum.Retained+p.Retained, sum.Owners+1; most == nil || sum.Retained > most.Retained {
+			most = sum
+		}
+	}
+	return most
+}
+
+// gravity weighs some of a pile. Threads and loaders take memory outside the heap, and what threads hold is a pile of its own.
+func gravity(p *pile, bytes, count int64) int64 {
+	const stack, metaspace = 64 << 10, 8 << 10
+	switch p.Kind {
+	case Threads:
+		return count * stack
+	case Loader:
+		return bytes + count*metaspace
+	}
+	return bytes
+}
+
+// conclude names the piles, and tells each leak once.
+func (s *scene) conclude(found []*pile) Result {
+	r, told := s.result, map[string]bool{}
+	for _, p := range found {
+		if p.Field != "" && told[p.Field] && p.Kind != Loader {
+			continue
+		}
+		told[p.Field] = true
+		suspect := p.described()
+		if suspect.Name = s.names.Name(p.named); p.Excuse == "" || r.Full {
+			r.Suspects = append(r.Suspects, suspect)
+		} else {
+			r.Excused = append(r.Excused, suspect)
+		}
+	}
+	return r
+}
+
+// described adds what the inner piles tell.
+func (p *pile) described() Suspect {
+	suspect := p.Suspect
+	for at := p; len(at.inner) > 0 && at.inner[0].Retained >= p.Retained/2; {
+		if at = at.inner[0]; at.Field != "" && !strings.HasPrefix(at.Field, p.Field) || p.Field == "" {
+			suspect.Mostly = at.Field
+		} else if p.Kind == ThreadLocal && at == p.inner[0] && at.many {
+			suspect.Class, suspect.Count = at.Class, at.Count
+		}
+	}
+	return suspect
+}

@@ -1,0 +1,120 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
+)
+
+// Summarise gives each suspect of a result its Summary.
+func Summarise(r suspects.Result) {
+	for _, list := range [][]suspects.Suspect{r.Suspects, r.Excused} {
+		for i, s := range list {
+			list[i].Summary = strings.Join(Verdict(s, r.Total), " ")
+		}
+	}
+}
+
+// Excuses says why a pile is no suspect.
+var Excuses = map[suspects.Excuse]string{
+	suspects.Bounded:   "It is bounded.",
+	suspects.Immutable: "It is immutable.",
+	suspects.Storage:   "The JDK or a library keeps that by design.",
+	suspects.PerThread: "There are no more of them than threads.",
+	suspects.Arrays:    "A few large arrays are no pile.",
+}
+
+// NextStep returns the arguments of the command that shows more of a suspect, but for its target.
+func NextStep(s suspects.Suspect) []string {
+	switch s.Kind {
+	case suspects.Threads:
+		return []string{"stack", "--group"}
+	case suspects.Finalizers:
+		return []string{"stack"}
+	case suspects.Loader:
+		return []string{"path", s.Example.String()}
+	case suspects.ThreadLocal, suspects.Instances:
+		if strings.ContainsAny(s.Class, "*[") || strings.HasPrefix(s.Class, "java.") {
+			return []string{"path", s.Example.String()}
+		}
+		return []string{"path", s.Class}
+	}
+	return []string{"retained", "--under", s.Expr}
+}
+
+// Suspects returns a function that writes a verdict on a target. Its commands are for the shell if inShell is set.
+func Suspects(targetName string, inShell bool) func(*Page, suspects.Result) {
+	command := func(words ...string) string {
+		if !inShell {
+			words = append(append([]string{"jsa"}, words...), targetName)
+		}
+		return CommandLine(words)
+	}
+	return func(p *Page, r suspects.Result) {
+		outOfMemory(p, r.OutOfMemory)
+		suspectsHeading(p, r)
+		for i, s := range r.Suspects {
+			sentences, next := Verdict(s, r.Total), NextStep(s)
+			p.Linef("")
+			p.Linef("%d. %s", i+1, sentences[0])
+			paragraph(p, sentences[1:])
+			if s.Kind != suspects.Threads && s.Kind != suspects.Finalizers && s.Path.String() != s.Field && !slices.Contains(next, s.Path.String()) {
+				p.Linef("   Path: %s%s", s.Path, map[bool]string{true: " (conservative)"}[s.Conservative])
+			}
+			p.Linef("   More: %s", command(next...))
+		}
+		if len(r.Excused) > 0 {
+			p.Linef("")
+			p.Linef("Large, but usual in a healthy JVM:")
+		}
+		for _, s := range r.Excused {
+			paragraph(p, []string{Verdict(s, r.Total)[0], Excuses[s.Excuse]})
+		}
+		if len(r.Suspects) == 0 && r.Earlier == nil {
+			p.Linef("")
+			p.Linef("A slow leak shows only in a comparison. Take a snapshot now, and later give suspects both targets.")
+		}
+	}
+}
+
+func suspectsHeading(p *Page, r suspects.Result) {
+	found := "No suspects"
+	if len(r.Suspects) > 0 {
+		found = counted(int64(len(r.Suspects)), "suspect", "suspects")
+	}
+	if r.Earlier == nil {
+		p.Linef("%s in %s of live objects.", found, Bytes(r.Total))
+	} else {
+		p.Linef("%s by growth. The live objects went from %s to %s.", found, Bytes(*r.Earlier), Bytes(r.Total))
+	}
+	if r.Full && r.OutOfMemory == nil {
+		p.Linef("The heap is nearly full, so bounded caches and the like count too.")
+	}
+}
+
+// paragraph writes as many sentences on a line as fit.
+func paragraph(p *Page, sentences []string) {
+	const indent, width = "   ", 120
+	for len(sentences) > 0 {
+		line := indent + sentences[0]
+		for sentences = sentences[1:]; len(sentences) > 0 && len(line)+1+len(sentences[0]) <= width; sentences = sentences[1:] {
+			line += " " + sentences[0]
+		}
+		p.Linef("%s", line)
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@%+=,-]+$`)
+
+// CommandLine quotes words for a POSIX shell.
+func CommandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
