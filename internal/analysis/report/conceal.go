@@ -45,8 +45,14 @@ func (r *Report) conceal() {
 	for i, warning := range r.Outcome.Warnings {
 		r.Outcome.Warnings[i] = r.concealIn(warning)
 	}
+	for _, t := range r.Threads.Threads {
+		for ; t != nil; t = t.Mounted {
+			t.Unreadable = r.concealIn(t.Unreadable)
+		}
+	}
 	if r.Disclosure.IsRedacted() {
 		r.Host = ""
+		r.Threads.Anonymize()
 		redactPaths(r.Holders.Holders)
 		if r.Holders.OutOfMemory != nil {
 			r.Holders.OutOfMemory.Thread, r.Info.Dump.OutOfMemory = hidden, nil

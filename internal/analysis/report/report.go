@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,18 +12,17 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
-// These keep the page small enough for a ticket.
 const (
-	mostClasses = 200
-	mostGroups  = 10
-	treeDepth   = 6
-	treeWidth   = 20
+	mostGroups = 10
+	treeDepth  = 12
+	treeWidth  = 20
 )
 
 // Report is a JVM and its reachable objects.
@@ -39,6 +39,7 @@ type Report struct {
 	Holders   holders.Tree
 	Waste     waste.Result
 	Estimate  estimate.Result
+	Threads   stack.Dump
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
@@ -48,16 +49,27 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 	if r.Info, err = readout.TakeInfo(ctx, jvm, true); err != nil {
 		return r, err
 	}
+	var virtual stack.VirtualCount
 	if r.Taken = jvm.Time(); !jvm.IsDump() {
+		virtual = stack.CountVirtual(jvm)
 		r.Encoding, _ = attach.Peek(jvm, func(v *attach.View) (layout.Encoding, error) { return layout.EncodingOf(v.VM), nil })
 	}
-	want := attach.Want{MemoryPerByte: waste.MemoryPerByte, Holders: true, InStop: func(*attach.View) error {
+	threads := threadReader{jvm: jvm}
+	want := attach.Want{MemoryPerByte: waste.MemoryPerByte, Holders: true, InStop: func(v *attach.View) error {
 		r.Taken = jvm.Time()
-		return nil
+		return threads.inStop(v)
 	}}
-	r, err = attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Report, error) { return analyse(ctx, ix, jvm.Settings(), r, progress) })
-	r.Outcome = jvm.Report()
+	r, err = attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (_ Report, err error) {
+		// These come first, since deep stacks need code that the running JVM may free.
+		if r.Threads, err = threads.read(ix); err != nil {
+			return r, err
+		}
+		return analyse(ctx, ix, jvm.Settings(), r, progress)
+	})
+	r.Outcome, r.Threads.Virtual = jvm.Report(), cmp.Or(virtual, r.Threads.Virtual)
 	r.conceal()
+	r.Threads.Relate()
+	r.Threads.Fold()
 	return r, err
 }
 
@@ -74,18 +86,28 @@ func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Rep
 			return r, err
 		}
 	}
-	r.Holders, err = holders.TreeOf(ctx, ix, holders.Query{Progress: progress}, holders.Limits{Depth: treeDepth, Width: treeWidth})
+	r.Holders, err = holders.TreeOf(ctx, ix, holders.Query{Progress: progress}, holders.Limits{Depth: treeDepth + 1, Width: treeWidth})
+	closeBelow(r.Holders.Holders, treeDepth)
 	return r, err
 }
 
-// histogram has the largest classes, by their names in Java source.
+// closeBelow drops the levels beyond a depth. A tree that merely ends there does not tell which of its last holders hold more.
+func closeBelow(level []holders.Holder, depth int) {
+	for i := range level {
+		if h := &level[i]; depth > 1 {
+			closeBelow(h.Holders, depth-1)
+		} else if len(h.Holders) > 0 {
+			h.Holders, h.LeftOut, h.Unopened = nil, 0, true
+		}
+	}
+}
+
+// histogram has the classes by their names in Java source.
 func histogram(ctx context.Context, ix *heap.Index) (census.Histogram, error) {
 	h, err := census.In(ctx, ix).Histogram()
 	for i, row := range h.Classes {
 		h.Classes[i].Name = heap.SourceName(row.Name)
 	}
 	h.Sort()
-	kept := min(len(h.Classes), mostClasses)
-	h.Classes, h.LeftOut = h.Classes[:kept], len(h.Classes)-kept
 	return h, err
 }

@@ -1,17 +1,20 @@
 package render
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
-	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/report"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/target"
@@ -22,9 +25,23 @@ var (
 	reportPage string
 	//go:embed report/page.css
 	reportStyle string
+	//go:embed report/place.js
+	placeScript string
 	//go:embed report/treemap.js
-	reportScript string
+	treemapScript string
+	//go:embed report/classes.js
+	classesScript string
 )
+
+// The bytes that each part of the page which grows with the JVM may take. With the rest they stay under 5 MB, for a ticket.
+const (
+	roomForClasses = 2_000_000
+	roomForTiles   = 1_800_000
+	roomForThreads = 800_000
+)
+
+// firstClasses is the rows that show until more are asked for.
+const firstClasses = 25
 
 // ReportHTML writes a page that needs nothing else. Its policy lets only its own style and script
 // run, and lets nothing be fetched.
@@ -33,6 +50,8 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"safe": Safe, "bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
 		"dumpSizes": dumpSizes, "pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,
+		"wasteShare": shareText, "sourceName": heap.SourceName, "counted": func(n int, one, many string) string { return counted(int64(n), one, many) },
+		"size":   func(n int64) string { return Bytes(target.Size(n)) },
 		"negate": func(n int64) int64 { return -n },
 		"uptime": func(ms int64) time.Duration { return (time.Duration(ms) * time.Millisecond).Round(time.Second) },
 		"value": func(g waste.Group) string {
@@ -47,73 +66,49 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	if err != nil {
 		return err
 	}
-	var largest target.Size
-	for _, m := range r.Estimate.Modes {
-		largest = max(largest, m.Bytes)
-	}
 	_, best := smallestModes(r.Estimate.Modes)
-	const allHolders = "All holders"
+	modes := slices.SortedStableFunc(slices.Values(r.Estimate.Modes), func(a, b estimate.Mode) int { return cmp.Compare(b.Saved, a.Saved) })
+	larger := slices.IndexFunc(modes, func(m estimate.Mode) bool { return m.Saved < 0 })
+	if larger < 0 {
+		larger = len(modes)
+	}
+	script := placeScript + treemapScript + classesScript
+	r.Histogram = fitClasses(r.Histogram)
 	return page.Execute(w, struct {
 		report.Report
-		Policy      string
-		Style       template.CSS
-		Script      template.JS
-		Tree        tile
-		Duplicates  []duplicateKind
-		Best        estimate.Mode
-		LargestMode target.Size
+		Policy     string
+		Style      template.CSS
+		Script     template.JS
+		Tree       tile
+		Duplicates []duplicateKind
+		Best       estimate.Mode
+		// Modes is those that are no larger than the current one, and LargerModes the others. Each has the smallest first.
+		Modes, LargerModes []estimate.Mode
+		FirstClasses       int
+		Stacks             threadSection
 	}{
-		Report: r, Style: template.CSS(reportStyle), Script: template.JS(reportScript), Best: best, LargestMode: largest,
+		Report: r, Style: template.CSS(reportStyle), Script: template.JS(script), Best: best,
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-			policyHash(reportStyle), policyHash(reportScript)),
-		Tree: tile{Label: allHolders, Path: allHolders, Kind: "held", Bytes: r.Holders.Total, Size: Bytes(r.Holders.Total),
-			Tiles: tilesOf(r.Holders.Holders, "", r.Holders.Total, "smaller holders")},
+			policyHash(reportStyle), policyHash(script)),
+		Tree: fitTiles(r.Holders), Stacks: threadSectionOf(r.Threads), Modes: modes[:larger], LargerModes: modes[larger:], FirstClasses: firstClasses,
 		Duplicates: []duplicateKind{{"strings", r.Waste.Strings}, {"primitive arrays", r.Waste.Arrays}, {"boxes", r.Waste.Boxes}},
 	})
+}
+
+// fitClasses leaves out the smallest classes if there is no room for all.
+func fitClasses(h census.Histogram) census.Histogram {
+	const markup = 80
+	room := roomForClasses
+	for i, row := range h.Classes {
+		if room -= markup + len(template.HTMLEscapeString(Safe(row.Name))); room < 0 {
+			h.Classes, h.LeftOut = h.Classes[:i], len(h.Classes)-i
+			break
+		}
+	}
+	return h
 }
 
 func policyHash(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-// tile is a holder as the treemap's script takes it.
-type tile struct {
-	Label string      `json:"label"`
-	Path  string      `json:"path"`
-	Kind  string      `json:"kind"`
-	Bytes target.Size `json:"bytes"`
-	Size  string      `json:"size"`
-	Tiles []tile      `json:"tiles,omitempty"`
-	// Rest marks what the other tiles of a level do not add up to.
-	Rest bool `json:"rest,omitempty"`
-}
-
-func tilesOf(level []holders.Holder, above string, whole target.Size, rest string) (tiles []tile) {
-	for _, h := range level {
-		t := tile{Label: h.Path.String(), Path: h.Path.String(), Kind: holderKind(h), Bytes: h.Retained, Size: Bytes(h.Retained)}
-		if h.Count > 1 {
-			t.Label, t.Path = Thousands(h.Count)+" × "+h.SourceClass, "such as "+h.Path.String()
-		} else if step, under := strings.CutPrefix(h.Path.String(), above); under && above != "" && strings.IndexAny(step, ".[") == 0 {
-			t.Label = step
-		}
-		if h.Expr != h.Path.String() {
-			t.Path += " at " + h.Address.String()
-		}
-		if h.Finalizable {
-			t.Path += waitsForFinalizer
-		}
-		if h.Conservative {
-			t.Path += " (conservative)"
-		}
-		if len(h.Holders) > 0 {
-			t.Tiles = tilesOf(h.Holders, h.Path.String(), h.Retained, "itself, its internals and smaller holders")
-		}
-		t.Label, t.Path, t.Kind = Safe(t.Label), Safe(t.Path), Safe(t.Kind)
-		tiles, whole = append(tiles, t), whole-min(whole, h.Retained)
-	}
-	if whole > 0 {
-		tiles = append(tiles, tile{Label: "The rest", Path: rest, Kind: rest, Bytes: whole, Size: Bytes(whole), Rest: true})
-	}
-	return tiles
 }

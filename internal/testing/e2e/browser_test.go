@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -57,12 +58,21 @@ func openInBrowser(t *testing.T, file string) *browser {
 	b.must(json.Unmarshal(b.call("Target.createTarget", devtoolsParams{"url": "about:blank"}), &tab))
 	b.must(json.Unmarshal(b.call("Target.attachToTarget", devtoolsParams{"targetId": tab.TargetID, "flatten": true}), &tab))
 	b.session = tab.SessionID
-	for _, domain := range []string{"Runtime", "Log", "Network"} {
+	for _, domain := range []string{"Runtime", "Log", "Network", "Page"} {
 		b.call(domain+".enable", devtoolsParams{})
 	}
-	b.call("Page.navigate", devtoolsParams{"url": "file://" + file})
-	b.eval(`document.readyState == "complete" || new Promise(done => addEventListener("load", () => done(true)))`)
+	b.load("Page.navigate", devtoolsParams{"url": "file://" + file})
 	return b
+}
+
+// load calls a method that loads a page, and waits for that page.
+func (b *browser) load(method string, params devtoolsParams) {
+	b.t.Helper()
+	const loaded = "Page.loadEventFired"
+	before := len(b.events[loaded])
+	for b.call(method, params); len(b.events[loaded]) == before; {
+		b.receive()
+	}
 }
 
 func (b *browser) must(err error) {
@@ -84,22 +94,62 @@ func (b *browser) call(method string, params devtoolsParams) json.RawMessage {
 	_, err = b.requests.Write(append(encoded, 0))
 	b.must(err)
 	for {
-		message, err := b.replies.ReadBytes(0)
-		b.must(err)
-		var reply struct {
-			ID                    int
-			Method                string
-			Params, Result, Error json.RawMessage
-		}
-		b.must(json.Unmarshal(message[:len(message)-1], &reply))
-		if reply.Error != nil {
+		if reply := b.receive(); reply.Error != nil {
 			b.t.Fatalf("%s: %s", method, reply.Error)
-		}
-		if reply.ID == b.lastID {
+		} else if reply.ID == b.lastID {
 			return reply.Result
 		}
-		b.events[reply.Method] = append(b.events[reply.Method], string(reply.Params))
 	}
+}
+
+type devtoolsMessage struct {
+	ID                    int
+	Method                string
+	Params, Result, Error json.RawMessage
+}
+
+func (b *browser) receive() (m devtoolsMessage) {
+	b.t.Helper()
+	text, err := b.replies.ReadBytes(0)
+	b.must(err)
+	if b.must(json.Unmarshal(text[:len(text)-1], &m)); m.Method != "" {
+		b.events[m.Method] = append(b.events[m.Method], string(m.Params))
+	}
+	return m
+}
+
+// check fails the test unless a JavaScript condition holds.
+func (b *browser) check(what, condition string) {
+	b.t.Helper()
+	if got := b.eval(condition); got != "true" {
+		b.t.Errorf("%s: got %s at %s", what, got, b.eval("location.hash"))
+	}
+}
+
+// checkQuiet fails the test if the page has had an error, or has fetched more than itself.
+func (b *browser) checkQuiet() {
+	b.t.Helper()
+	if errors := append(b.events["Runtime.exceptionThrown"], b.events["Log.entryAdded"]...); len(errors) > 0 {
+		b.t.Errorf("the browser complains: %s", errors)
+	}
+	for _, request := range b.events["Network.requestWillBeSent"] {
+		if !strings.Contains(request, `"type":"Document"`) || !strings.Contains(request, `"url":"file://`) {
+			b.t.Errorf("the page fetches %s", request)
+		}
+	}
+}
+
+// resize waits until the page has seen the new size.
+func (b *browser) resize(width, height int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride", devtoolsParams{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
+	b.eval(`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`)
+}
+
+// emulate takes a medium, "screen" or "print", and a colour scheme.
+func (b *browser) emulate(medium, scheme string) {
+	b.t.Helper()
+	b.call("Emulation.setEmulatedMedia", devtoolsParams{"media": medium, "features": []devtoolsParams{{"name": "prefers-color-scheme", "value": scheme}}})
 }
 
 // eval returns the value of a JavaScript expression, as JSON.
@@ -120,7 +170,11 @@ func (b *browser) eval(expression string) string {
 func (b *browser) click(selector string) {
 	b.t.Helper()
 	var at [2]float64
-	b.must(json.Unmarshal([]byte(b.eval(`(r => [r.x + r.width/2, r.y + r.height/2])(document.querySelector("`+selector+`").getBoundingClientRect())`)), &at))
+	b.must(json.Unmarshal([]byte(b.eval(`(e => {
+		e.scrollIntoView({block: "nearest"})
+		const r = e.getClientRects()[0]
+		return [r.x + r.width/2, r.y + r.height/2]
+	})(document.querySelector("`+selector+`"))`)), &at))
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", devtoolsParams{"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1})
 	}
