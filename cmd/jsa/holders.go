@@ -23,5 +23,7 @@ func (a *app) holdersQuery(cmd *cobra.Command) *holders.Query {
 // against the memory that was planned. The large slices hold no pointers, so a collection is cheap.
 func (a *app) holdersStage(label string, total int64) heap.Meter {
 	debug.SetGCPercent(5)
+	// The tables lie outside Go's heap, and cannot take over what the stage before has left there.
+	debug.FreeOSMemory()
 	return progress.Steps(a.stderr, label, total)
 }

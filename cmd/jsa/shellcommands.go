@@ -84,6 +84,9 @@ func (h *heldTarget) fillIn(command string, parameters []string, at int, typed [
 		typed = typed[:last]
 	}
 	if len(typed) < required || len(typed) > len(own) {
+		if command == "retained" {
+			return nil, usagef("in the shell of %s, retained takes no arguments, and got %q: name an object with --under", h.name, typed)
+		}
 		return nil, fmt.Errorf("in the shell of %s, %s takes the arguments %v, and got %q", h.name, command, own, typed)
 	}
 	return slices.Insert(slices.Clone(typed), min(at, len(typed)), h.name), nil
