@@ -1,3 +1,4 @@
+import java.util.*;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
@@ -10,7 +11,17 @@ public class Reported {
     static class Even { Object next; byte[] ballast; }
     static class Odd { Object next; byte[] ballast; }
 
+    static final Map<String, Tenant> TENANTS = new HashMap<>();
+
+    static class Tenant { final List<Order> orders = new ArrayList<>(); }
+    static class Order { final byte[] receipt = new byte[4000]; }
+
+    /** With an argument it also has a leak, behind a key that is secret. */
     public static void main(String[] args) throws Exception {
+        if (args.length > 0) {
+            TENANTS.put("secret-tenant", new Tenant());
+            for (int i = 0; i < 4000; i++) TENANTS.get("secret-tenant").orders.add(new Order());
+        }
         for (int level = 0, size = 20_000; level < 15; level++, size += size / 3) {
             if (level % 2 == 0) {
                 Even even = new Even();

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 )
 
@@ -50,10 +51,12 @@ func (r *Report) conceal() {
 			t.Unreadable = r.concealIn(t.Unreadable)
 		}
 	}
+	r.concealHolders(r.Holders.Holders)
+	r.concealSuspects(r.Suspects.Suspects)
+	r.concealSuspects(r.Suspects.Excused)
 	if r.Disclosure.IsRedacted() {
-		r.Host = ""
+		r.Host, r.Suspects.OutOfMemory = "", nil
 		r.Threads.Anonymize()
-		redactPaths(r.Holders.Holders)
 		if r.Holders.OutOfMemory != nil {
 			r.Holders.OutOfMemory.Thread, r.Info.Dump.OutOfMemory = hidden, nil
 		}
@@ -96,10 +99,24 @@ func (r *Report) concealIn(warning string) string {
 	return directories.ReplaceAllString(warning, "${1}"+hidden+"/")
 }
 
-func redactPaths(level []holders.Holder) {
+// concealName is for every path of the page, those of the suspects too.
+func (r *Report) concealName(name *holders.Name) {
+	if r.Disclosure.IsRedacted() {
+		name.Path = name.Path.Redacted()
+	}
+}
+
+func (r *Report) concealHolders(level []holders.Holder) {
 	for i := range level {
-		h := &level[i]
-		h.Path = h.Path.Redacted()
-		redactPaths(h.Holders)
+		r.concealName(&level[i].Name)
+		r.concealHolders(level[i].Holders)
+	}
+}
+
+func (r *Report) concealSuspects(list []suspects.Suspect) {
+	for i := range list {
+		if r.concealName(&list[i].Name); r.Disclosure.IsRedacted() {
+			list[i].Pool = hidden
+		}
 	}
 }

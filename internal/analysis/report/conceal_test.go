@@ -5,6 +5,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/attach"
 )
 
@@ -35,5 +37,14 @@ func TestWarningsAreConcealed(t *testing.T) {
 		if diff := cmp.Diff(want, r.Outcome.Warnings); diff != "" {
 			t.Errorf("disclosure %d: %s", disclosure, diff)
 		}
+	}
+}
+
+func TestRedactedSuspectsNameNoThread(t *testing.T) {
+	path := holders.Route{Owner: `thread "secret"`, Anonymous: "a thread"}
+	r := Report{Disclosure: Redacted, Suspects: suspects.Result{Suspects: []suspects.Suspect{{Pool: "secret-*", Name: holders.Name{Path: path}}}}}
+	r.conceal()
+	if s := r.Suspects.Suspects[0]; s.Pool != hidden || s.Path.String() != "a thread" {
+		t.Errorf("got the pool %s and the path %s", s.Pool, s.Path)
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/attach"
-	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -36,6 +36,7 @@ type Report struct {
 	Info      readout.Info
 	Encoding  layout.Encoding
 	Histogram census.Histogram
+	Suspects  suspects.Result
 	Holders   holders.Tree
 	Waste     waste.Result
 	Estimate  estimate.Result
@@ -64,7 +65,7 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 		if r.Threads, err = threads.read(ix); err != nil {
 			return r, err
 		}
-		return analyse(ctx, ix, jvm.Settings(), r, progress)
+		return analyse(ctx, ix, jvm, r, progress)
 	})
 	r.Outcome, r.Threads.Virtual = jvm.Report(), cmp.Or(virtual, r.Threads.Virtual)
 	r.conceal()
@@ -73,7 +74,7 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 	return r, err
 }
 
-func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Report, progress heap.Progress) (_ Report, err error) {
+func analyse(ctx context.Context, ix *heap.Index, jvm *attach.Session, r Report, progress heap.Progress) (_ Report, err error) {
 	if r.Histogram, err = histogram(ctx, ix); err != nil {
 		return r, err
 	}
@@ -82,24 +83,18 @@ func analyse(ctx context.Context, ix *heap.Index, settings fieldmodel.JVM, r Rep
 	}
 	// A 32-bit JVM has no other pointer mode.
 	if ix.Format.AddressSize == 8 {
-		if r.Estimate, err = estimate.Of(ctx, ix, settings, mostGroups); err != nil {
+		if r.Estimate, err = estimate.Of(ctx, ix, jvm.Settings(), mostGroups); err != nil {
 			return r, err
 		}
 	}
 	r.Holders, err = holders.TreeOf(ctx, ix, holders.Query{Progress: progress}, holders.Limits{Depth: treeDepth + 1, Width: treeWidth})
-	closeBelow(r.Holders.Holders, treeDepth)
-	return r, err
-}
-
-// closeBelow drops the levels beyond a depth. A tree that merely ends there does not tell which of its last holders hold more.
-func closeBelow(level []holders.Holder, depth int) {
-	for i := range level {
-		if h := &level[i]; depth > 1 {
-			closeBelow(h.Holders, depth-1)
-		} else if len(h.Holders) > 0 {
-			h.Holders, h.LeftOut, h.Unopened = nil, 0, true
-		}
+	if err != nil {
+		return r, err
 	}
+	closeBelow(r.Holders.Holders, treeDepth)
+	r.Holders.Holders = shortenTop(r.Holders.Holders)
+	r.Suspects, err = suspects.Of(ctx, ix, suspects.OptionsFor(jvm, progress))
+	return r, err
 }
 
 // histogram has the classes by their names in Java source.

@@ -16,6 +16,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/census"
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/report"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -50,6 +51,9 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"safe": Safe, "bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
 		"dumpSizes": dumpSizes, "pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,
+		"excused": func(s suspects.Suspect) string {
+			return Safe(Verdict(s, r.Suspects.Total)[0] + " " + Excuses[s.Excuse])
+		},
 		"wasteShare": shareText, "sourceName": heap.SourceName, "counted": func(n int, one, many string) string { return counted(int64(n), one, many) },
 		"size":   func(n int64) string { return Bytes(target.Size(n)) },
 		"negate": func(n int64) int64 { return -n },
@@ -85,12 +89,13 @@ func ReportHTML(w io.Writer, r report.Report) error {
 		// Modes is those that are no larger than the current one, and LargerModes the others. Each has the smallest first.
 		Modes, LargerModes []estimate.Mode
 		FirstClasses       int
+		Cards              []suspectCard
 		Stacks             threadSection
 	}{
 		Report: r, Style: template.CSS(reportStyle), Script: template.JS(script), Best: best,
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			policyHash(reportStyle), policyHash(script)),
-		Tree: fitTiles(r.Holders), Stacks: threadSectionOf(r.Threads), Modes: modes[:larger], LargerModes: modes[larger:], FirstClasses: firstClasses,
+		Cards: suspectCards(r.Suspects), Tree: fitTiles(r.Holders), Stacks: threadSectionOf(r.Threads), Modes: modes[:larger], LargerModes: modes[larger:], FirstClasses: firstClasses,
 		Duplicates: []duplicateKind{{"strings", r.Waste.Strings}, {"primitive arrays", r.Waste.Arrays}, {"boxes", r.Waste.Boxes}},
 	})
 }

@@ -1,8 +1,8 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
-	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/target"
@@ -27,7 +27,7 @@ type tile struct {
 func fitTiles(tree holders.Tree) tile {
 	all := tile{Label: "All holders", Kind: "held", Bytes: tree.Total, Size: Bytes(tree.Total)}
 	for least := target.Size(0); ; least = max(least+least/2, tree.Total/1000, 2) {
-		all.Tiles = withRest(tilesOf(tree.Holders, "", least), tree.Total, "smaller holders")
+		all.Tiles = withRest(tilesOf(tree.Holders, least), tree.Total, "smaller holders")
 		if encoded, _ := json.Marshal(all); len(encoded) <= roomForTiles || least > tree.Total {
 			return all
 		}
@@ -35,25 +35,23 @@ func fitTiles(tree holders.Tree) tile {
 }
 
 // tilesOf opens the holders that retain at least some size.
-func tilesOf(level []holders.Holder, above string, least target.Size) (tiles []tile) {
+func tilesOf(level []holders.Holder, least target.Size) (tiles []tile) {
 	for _, h := range level {
-		t := tileOf(h, above)
+		t := tileOf(h)
 		if len(h.Holders) > 0 && h.Retained >= least {
-			t.Tiles = withRest(tilesOf(h.Holders, h.Path.String(), least), h.Retained, "itself, its internals and smaller holders")
+			t.Tiles = withRest(tilesOf(h.Holders, least), h.Retained, "itself, its internals and smaller holders")
 		} else if len(h.Holders) > 0 || h.Unopened {
-			t.More = Safe("jsa retained --under '" + strings.ReplaceAll(h.Expr, "'", `'\''`) + "' TARGET")
+			t.More = commandOnTarget("retained", "--under", h.Expr)
 		}
 		tiles = append(tiles, t)
 	}
 	return tiles
 }
 
-func tileOf(h holders.Holder, above string) tile {
-	label, path, kind := h.Path.String(), h.Path.String(), holderKind(h)
+func tileOf(h holders.Holder) tile {
+	label, path, kind := cmp.Or(h.Step, h.Field, h.Path.String()), h.Path.String(), holderKind(h)
 	if h.Count > 1 {
 		label, path, kind = Thousands(h.Count)+" × "+h.SourceClass, "such as "+path, ""
-	} else if step, under := strings.CutPrefix(path, above); under && above != "" && strings.IndexAny(step, ".[") == 0 {
-		label = step
 	}
 	if h.Expr != h.Path.String() {
 		path += " at " + h.Address.String()

@@ -60,8 +60,8 @@ func Suspects(targetName string, inShell bool) func(*Page, suspects.Result) {
 			p.Linef("")
 			p.Linef("%d. %s", i+1, sentences[0])
 			paragraph(p, sentences[1:])
-			if s.Kind != suspects.Threads && s.Kind != suspects.Finalizers && s.Path.String() != s.Field && !slices.Contains(next, s.Path.String()) {
-				p.Linef("   Path: %s%s", s.Path, map[bool]string{true: " (conservative)"}[s.Conservative])
+			if path := suspectPath(s); path != "" {
+				p.Linef("   Path: %s", path)
 			}
 			p.Linef("   More: %s", command(next...))
 		}
@@ -77,6 +77,17 @@ func Suspects(targetName string, inShell bool) func(*Page, suspects.Result) {
 			p.Linef("A slow leak shows only in a comparison. Take a snapshot now, and later give suspects both targets.")
 		}
 	}
+}
+
+// suspectPath is empty where the verdict or the next step has said it all.
+func suspectPath(s suspects.Suspect) string {
+	path := s.Path.String()
+	if s.Kind == suspects.Threads || s.Kind == suspects.Finalizers || path == s.Field || slices.Contains(NextStep(s), path) {
+		return ""
+	} else if s.Conservative {
+		return path + " (conservative)"
+	}
+	return path
 }
 
 func suspectsHeading(p *Page, r suspects.Result) {

@@ -51,15 +51,16 @@ func TestReportWorksInABrowser(t *testing.T) {
 	})()`)
 }
 
-func startReported(t *testing.T, jdk jvmtest.JDK) *jvmtest.JVM {
+func startReported(t *testing.T, jdk jvmtest.JDK, args ...string) *jvmtest.JVM {
 	t.Helper()
-	return jdk.Start(t, jvmtest.Fixture{Class: "Reported", Flags: jdk.Flags(jvmtest.G1, "-Xmx64m")})
+	return jdk.Start(t, jvmtest.Fixture{Class: "Reported", Flags: jdk.Flags(jvmtest.G1, "-Xmx64m"), Args: args})
 }
 
 func TestReportIsEasyToRead(t *testing.T) {
 	t.Parallel()
 	file, _ := writeReport(t, startReported(t, jvmtest.Any(t)).Target())
 	b := openInBrowser(t, file)
+	b.check("a healthy JVM has no suspect", `document.querySelector("h2").innerText == "No suspects"`)
 	checkKeepsThePlace(b)
 	checkClassTable(b)
 	checkThreads(b)
@@ -85,7 +86,7 @@ func checkKeepsThePlace(b *browser) {
 	b.press("Escape")
 	b.check("Escape works anywhere, and the new level is in sight", trailLength+` == 2 && document.getElementById("trail").getBoundingClientRect().top >= 0`)
 	b.eval(`while (document.getElementById("end").hidden) ` + opensTree)
-	b.check("the tree says where it ends", trailLength+` > 7 && document.getElementById("end").innerText.includes("jsa retained --under 'Reported.tree.next.next")`)
+	b.check("the tree says where it ends", trailLength+` > 7 && document.getElementById("end").innerText.includes("jsa retained --under Reported.tree.next.next")`)
 	b.eval(`new Promise(done => { addEventListener("popstate", () => done()); location.hash = "level=length.999&sort=x&rows=y" })`)
 	b.check("a wrong link leads to the top", trailLength+` == 1`)
 }
@@ -136,15 +137,21 @@ func checkLooks(b *browser) {
 	b.check("paper is light", `getComputedStyle(document.body).backgroundColor == "rgb(255, 255, 255)"`)
 }
 
-func TestReportGroupsThreads(t *testing.T) {
+func TestReportHasSuspectsAndThreads(t *testing.T) {
 	t.Parallel()
 	jvmtest.EachRow(t, []string{"8", "25"}, func(t *testing.T, jdk string) {
-		vm := startReported(t, jvmtest.Need(t, jdk))
+		vm := startReported(t, jvmtest.Need(t, jdk), "leak")
 		_, usual := writeReport(t, vm.Target())
 		checkMentions(t, usual, "5 threads wait for &#34;keeper&#34;", "visitor-2 and 2 more", "at Reported.cross(", "1 deadlock")
+		if opening, _, _ := strings.Cut(usual, `class="figures"`); !strings.Contains(opening, "Reported$Tenant.orders holds 4,000 × Reported$Order") {
+			t.Error("the page does not open with the leak")
+		}
+		if strings.Contains(usual, "secret-tenant") {
+			t.Error("the usual page holds a map's key")
+		}
 		_, redacted := writeReport(t, "--redact", vm.Target())
 		checkMentions(t, redacted, "at Reported.cross(", "1 deadlock")
-		for _, name := range []string{"visitor-", "keeper", "nightly", "&#34;west"} {
+		for _, name := range []string{"secret-tenant", "visitor-", "keeper", "nightly", "&#34;west"} {
 			if strings.Contains(redacted, name) {
 				t.Errorf("the redacted page holds %q", name)
 			}

@@ -92,7 +92,7 @@ function drawTile(box, index, whole) {
   made.title = [tile.label, remark, tile.path].filter(Boolean).join("\n");
   made.setAttribute("aria-label", made.title);
   made.style.setProperty("--hue", hues[index % hues.length]);
-  const lines = caption(box, trail.at(-1).tiles, remark);
+  const lines = caption(box, trail.at(-1).tiles, box.width < 120 ? tile.size : remark);
   made.append(element("span", "caption", ...lines));
   if (!opens(tile)) return made;
   made.classList.add("opens");
