@@ -79,10 +79,10 @@ func (c *copies) flush() {
 	*c = copies{}
 }
 
-func (w *worker) insert(table []slot, hash uint64, a target.Address, number int32, v *value) {
+func (w *worker) insert(table []slot, hash uint64, number int32, v *value) {
 	// The hash's upper bits pick the slot, and those in its middle are the tag.
 	const tagFrom = 8
-	key := hash>>tagFrom<<tagShift | uint64(a)>>wordShift
+	key := hash>>tagFrom<<tagShift | uint64(v.address)>>wordShift
 	var arrays uint32
 	array := w.numberOfArray(v)
 	if array >= 0 && w.claimed.Claim(array) {
@@ -100,11 +100,11 @@ func (w *worker) insert(table []slot, hash uint64, a target.Address, number int3
 			for key < held && !s.key.CompareAndSwap(held, key) {
 				held = s.key.Load()
 			}
-			if key < held {
-				number, array = w.numbersOf(addressIn(held))
-			}
-			if w.surplus.Claim(number); array >= 0 {
-				w.surplus.Claim(array)
+			var displaced value
+			if key < held && w.readAt(addressIn(held), &displaced) {
+				w.charge(&displaced, w.numbers.Of(displaced.address), w.numberOfArray(&displaced))
+			} else {
+				w.charge(v, number, array)
 			}
 			c := &w.pending[i%pendingSlots]
 			if c.of != s {
@@ -127,18 +127,9 @@ func (s *search) numberOfArray(v *value) int32 {
 	return s.numbers.Of(v.array)
 }
 
-// numbersOf is for an object that is in the table.
-func (s *search) numbersOf(a target.Address) (object, array int32) {
-	var v value
-	n, _ := s.index.Object(a)
-	s.read(n, &v)
-	return s.numbers.Of(a), s.numberOfArray(&v)
-}
-
 func (s *search) holds(a target.Address, v *value) bool {
 	var other value
-	n, found := s.index.Object(a)
-	return found && s.read(n, &other) && v.equals(&other)
+	return s.readAt(a, &other) && v.equals(&other)
 }
 
 // drain moves the table's groups to the workers, and empties it.
@@ -164,14 +155,10 @@ func (s *search) drain(ctx context.Context, table []slot) error {
 
 func (w *worker) addGroup(s *slot) {
 	var v value
-	n, _ := w.index.Object(addressIn(s.key.Load()))
-	w.read(n, &v)
-	// The copy that stays needs its array, though a surplus one may share it.
-	if array := w.numberOfArray(&v); array >= 0 && w.surplus.IsClaimed(array) {
-		atomic.AndUint64(&w.surplus[array/64], ^(uint64(1) << (array % 64)))
-	}
+	w.readAt(addressIn(s.key.Load()), &v)
+	w.refund(&v)
 	found, surplus, surplusArrays := &w.found[w.plans[v.class].kind], s.surplus.Load(), max(1, s.arrays.Load())-1
-	g := Group{Address: n.Address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*n.Size + target.Size(surplusArrays)*v.arraySize}
+	g := Group{Address: v.address, Copies: int64(surplus) + 1, WastedBytes: target.Size(surplus)*v.size + target.Size(surplusArrays)*v.arraySize}
 	found.Surplus += int64(surplus)
 	found.WastedBytes += g.WastedBytes
 	// Once some have been cut, the first top groups are in order, and the last of them is the one to beat.

@@ -2,9 +2,9 @@ package waste
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/target"
@@ -27,6 +27,9 @@ type Share struct {
 	WastedBytes target.Size `json:"wasted_bytes"`
 	// Address is the lowest of any that is counted.
 	Address target.Address `json:"address"`
+
+	// refunded is yet to be taken from WastedBytes, of which another core may have it.
+	refunded target.Size
 }
 
 // kindNames is indexed by a valueKind, or by firstProblem plus an index of problems.
@@ -44,23 +47,32 @@ func (s *Share) add(more Share) {
 	}
 	s.Count += more.Count
 	s.WastedBytes += more.WastedBytes
+	s.refunded += more.refunded
 }
 
-// chargeSurplus charges each surplus copy to its owner.
-func (s *search) chargeSurplus(ctx context.Context) error {
-	return s.index.EachPart(ctx, func(core int, part heap.Part) {
-		w, number := s.workers[core], s.numbers.First(part)-1
-		for n := range s.index.Objects(part) {
-			if number++; !s.surplus.Has(number) {
-				continue
-			}
-			kind, share := s.plans[n.Class.Number()].kind, Share{Count: 1, WastedBytes: n.Size, Address: n.Address}
-			if kind == arrayValue && s.claimed.Has(number) {
-				kind, share.Count = stringValue, 0
-			}
-			w.climber.ownerOf(heap.Vertex(number), n.Address)[kind].add(share)
-		}
-	})
+// charge is for a copy that one at a lower address has made surplus. array is the number of a String's array, or -1.
+func (w *worker) charge(v *value, number, array int32) {
+	owner := w.climber.ownerOf(heap.Vertex(number), v.address)
+	owner[w.plans[v.class].kind].add(Share{Count: 1, WastedBytes: v.size, Address: v.address})
+	if array < 0 || !w.charged.Claim(array) {
+		return
+	}
+	// Whichever of the Strings that share an array comes first, the array has one owner.
+	if w.climber.Parent(heap.Vertex(array)) != heap.Vertex(number) {
+		owner = w.climber.ownerOf(heap.Vertex(array), v.array)
+	}
+	owner[stringValue].add(Share{WastedBytes: v.arraySize, Address: v.array})
+}
+
+// refund is for the copy that stays. It needs its array, for which a surplus String that shares it may have been charged.
+func (w *worker) refund(v *value) {
+	array := w.numberOfArray(v)
+	if array < 0 || !w.charged.IsClaimed(array) {
+		return
+	}
+	if bit := uint64(1) << (array % 64); atomic.AndUint64(&w.charged[array/64], ^bit)&bit != 0 {
+		w.climber.ownerOf(heap.Vertex(array), v.array)[stringValue].refunded += v.arraySize
+	}
 }
 
 // allOwners puts together what the workers have charged. Classes of one name count as one.
@@ -79,6 +91,7 @@ func (s *search) allOwners() (owners []Owner, leftOut int, err error) {
 	for _, field := range slices.Sorted(maps.Keys(accounts)) {
 		owner := Owner{Field: field}
 		for kind, share := range accounts[field] {
+			share.WastedBytes, share.refunded = share.WastedBytes-share.refunded, 0
 			if share.Kind = kindNames[kind]; share.WastedBytes > 0 {
 				owner.Kinds, owner.WastedBytes = append(owner.Kinds, share), owner.WastedBytes+share.WastedBytes
 			}

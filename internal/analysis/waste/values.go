@@ -48,9 +48,9 @@ type value struct {
 	// latin1 is set for a String with a byte for each character.
 	latin1 bool
 	data   []byte
-	// array and arraySize are those of a String's array.
-	array     target.Address
-	arraySize target.Size
+	// address and size are the object's, and array and arraySize those of a String's array.
+	address, array  target.Address
+	size, arraySize target.Size
 }
 
 func (v *value) equals(other *value) bool {
@@ -60,7 +60,7 @@ func (v *value) equals(other *value) bool {
 // read fills in v. It fails for a String that has no array yet.
 func (s *search) read(n heap.Object, v *value) bool {
 	plan := &s.plans[n.Class.Number()]
-	*v = value{class: n.Class.Number()}
+	*v = value{class: n.Class.Number(), address: n.Address, size: n.Size}
 	if plan.kind == boxValue {
 		v.data = n.Bytes()[plan.at:][:plan.width]
 		return true
@@ -77,6 +77,11 @@ func (s *search) read(n heap.Object, v *value) bool {
 	}
 	v.data = n.Bytes()[plan.at+target.Size(start)*plan.width:][:target.Size(count)*plan.width]
 	return true
+}
+
+func (s *search) readAt(a target.Address, v *value) bool {
+	n, found := s.index.Object(a)
+	return found && s.read(n, v)
 }
 
 // A result shows this much of a value.

@@ -48,7 +48,7 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 		return r, err
 	}
 	s := &search{index: objects, top: top, seed: maphash.MakeSeed()}
-	s.claimed, s.surplus = heap.NewBits[int32](holding.Order()), heap.NewBits[int32](holding.Order())
+	s.claimed, s.charged = heap.NewBits[int32](holding.Order()), heap.NewBits[int32](holding.Order())
 	if s.numbers, err = objects.Numbering(); err != nil {
 		return r, err
 	}
@@ -67,9 +67,6 @@ func Of(ctx context.Context, objects *heap.Index, top int) (r Result, err error)
 		return r, err
 	}
 	if err := s.run(ctx, parts, table, values[parts]-s.claimedArrays()); err != nil {
-		return r, err
-	}
-	if err := s.chargeSurplus(ctx); err != nil {
 		return r, err
 	}
 	if r.Owners, r.OwnersLeftOut, err = s.allOwners(); err != nil {
@@ -109,8 +106,8 @@ type search struct {
 	collections []*heap.Class
 	// seed is random, so that the heap's owner cannot choose values that collide.
 	seed maphash.Seed
-	// claimed has a bit, by object number, for what is counted as part of another object, and surplus for the copies that could go.
-	claimed, surplus heap.Bits[int32]
+	// claimed has a bit, by object number, for what is counted as part of another object, and charged for the arrays of surplus Strings.
+	claimed, charged heap.Bits[int32]
 	workers          []*worker
 }
 
@@ -174,7 +171,7 @@ func (s *search) run(ctx context.Context, which pass, table []slot, values int) 
 				case s.read(n, &v):
 					// The product's upper half picks the round, and its lower half is still evenly spread.
 					if its, hash := bits.Mul64(maphash.Bytes(s.seed, v.data), rounds); its == round {
-						w.insert(table, hash, n.Address, number, &v)
+						w.insert(table, hash, number, &v)
 					}
 				}
 			}
