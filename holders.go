@@ -51,7 +51,7 @@ type Holder struct {
 	Object   Object
 	Count    int64
 	Retained Size
-	// Path leads to Object, as in com.acme.Cache.ENTRIES.table[3] or thread "main" in Main.run().
+	// Path leads to Object, as in com.acme.Cache.ENTRIES["key"] or thread "main" in Main.run().
 	Path string
 	// Conservative is set if the holder was found through a word of a stack, which may be stale.
 	Conservative bool
@@ -112,7 +112,7 @@ type Path struct {
 
 // Step is an object on a path, and the reference that leads to it.
 type Step struct {
-	// Via is a field's name, an [index], Class.FIELD for a static, or <something> that Java cannot name.
+	// Via is a field's name, an [index], a map's ["key"], Class.FIELD for a static, or <something> that Java cannot name.
 	// It is empty for what a root other than a static field holds.
 	Via    string
 	Object Object

@@ -123,8 +123,8 @@ func (v *View) classes(list func() ([]*heap.Class, error)) (classes []Class, _ e
 	return classes, err
 }
 
-// Eval returns the object that an expression names, as in com.acme.Config.INSTANCE.workers[3].
-// It may start with an address. A class alone stands for its Class object.
+// Eval returns the object that an expression names, as in com.acme.Config.INSTANCE.pools["main"].workers[3].
+// It may start with an address or with thread "NAME". A class alone stands for its Class object.
 func (v *View) Eval(expression string) Object {
 	parsed, err := expr.Parse(expression)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
 func compressedRefsCommand(a *app) *cobra.Command {
@@ -61,7 +62,7 @@ type pointerFlag struct {
 }
 
 func (p *pointerFlag) Set(typed string) (err error) {
-	text := strings.ToLower(strings.TrimSpace(typed))
+	text := strings.ToLower(strings.TrimSpace(expr.BareAddress(typed)))
 	if digits, isHex := strings.CutPrefix(text, "0x"); isHex {
 		p.value, err = strconv.ParseUint(digits, 16, 64)
 	} else if signed, notInt := strconv.ParseInt(text, 10, 32); notInt == nil && p.mayBeJavaInt {

@@ -24,9 +24,10 @@ func inspectCommand(a *app) *cobra.Command {
 		Long: `Show an object's mark word and fields, following references to --depth. Strings, boxes and
 enums show as values, and the JDK's lists, sets, queues and maps as their elements.
 
-EXPR is an address, a static field or a class, then any .field and [index] steps. An index works
-on arrays, lists, sets and queues. Write x.super.name for a hidden field, and C.class for a Class.`,
-		Example: `  jsa inspect 'com.acme.Config.INSTANCE.pool.workers[3].name' 4242
+EXPR is an address, a static field, a class or thread "NAME", then any .field, [index] and ["key"]
+steps. An index works on arrays, lists, sets and queues; in a map, a number is a boxed key.
+Write x.super.name for a hidden field, and C.class for a Class.`,
+		Example: `  jsa inspect 'com.acme.Config.INSTANCE.pools["main"].workers[3].name' 4242
   jsa inspect 0x7ff8a1230 --depth 4 4242
   jsa inspect java.lang.System 4242`,
 		Args: arguments("EXPR", "TARGET"),

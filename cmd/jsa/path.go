@@ -15,7 +15,8 @@ func pathCommand(a *app) *cobra.Command {
 		Use:   "path EXPR|CLASS TARGET",
 		Short: "Show why an object, or the objects of a class, are alive",
 		Long: `Show the shortest strong path from a root to an object. Static fields and threads are preferred to
-the JVM's other roots, and those to stacks. For a class, the paths of its instances are merged and counted.
+the JVM's other roots, and those to stacks. For a class, the paths of its instances are merged and counted,
+across the threads of a pool and the copies of a class too.
 An interface or abstract class stands for all its subtypes.`,
 		Example: `  jsa path 0x7ff8a1230 4242
   jsa path com.acme.Session 4242`,

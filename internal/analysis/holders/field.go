@@ -35,7 +35,7 @@ func (b builder) fieldOf(v heap.Vertex) string {
 func SimpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
 // stepFrom returns what the path to a group's biggest adds to that of the member of the group above which dominates it.
-// It has no values: for many objects, and for a key, there is [*]. It is empty where the one path does not go on from the other.
+// For many objects, each index and key is [*]. It is empty where the one path does not go on from the other.
 func (b builder) stepFrom(above, g group, path Route) string {
 	if !b.IsObject(above.biggest) {
 		return ""
@@ -48,7 +48,7 @@ func (b builder) stepFrom(above, g group, path Route) string {
 		if member == above.biggest || above.count > 1 && b.IsObject(member) && b.ObjectOf(member).Class == class {
 			before := b.names.name(member).Path
 			if n := len(before.Steps); before.Owner == path.Owner && n < len(path.Steps) && slices.Equal(before.Steps, path.Steps[:n]) {
-				return joinSteps(path.Redacted().Steps[n:], g.count > 1)
+				return joinSteps(path.Steps[n:], g.count > 1)
 			}
 			break
 		}

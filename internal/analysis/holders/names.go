@@ -5,13 +5,14 @@ import (
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
 
-// namer puts the vertices and edges of a graph into words.
+// namer puts the vertices and edges of a graph into words. It is for one goroutine.
 type namer struct {
 	*heap.Holding
 	wording
+	keys expr.Keys
 }
 
-func newNamer(g *heap.Holding) namer { return namer{g, newWording(g.Index)} }
+func newNamer(g *heap.Holding) namer { return namer{g, newWording(g.Index), expr.NewKeys(g.Heap)} }
 
 // rootOf describes a group of roots.
 func (g namer) rootOf(group *heap.Group) Route {
@@ -40,7 +41,7 @@ func (g namer) link(from, to heap.Vertex) link {
 	if n.Class.Element == heap.Reference && n.Class.Flat == nil {
 		if i := g.indexIn(n, to); i >= 0 {
 			index := expr.Step{Index: i}.String()
-			return link{via: index, step: index}
+			return link{via: index, step: index, index: i}
 		}
 	}
 	return g.linkOf(n, g.edge(n, to))

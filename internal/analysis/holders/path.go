@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -31,7 +32,7 @@ func reachabilityOf(s heap.Strength) Reachability { return cmp.Or(weaker[s], Str
 
 // Step is an object on a path, and the reference that leads to it.
 type Step struct {
-	// Via is a field's name, an [index], Class.FIELD for a static, or <something> that Java cannot name.
+	// Via is a field's name, an [index], a map's ["key"], Class.FIELD for a static, or <something> that Java cannot name.
 	// It is empty for what a root other than a static field holds.
 	Via         string         `json:"via"`
 	Class       string         `json:"class"`
@@ -52,6 +53,8 @@ type Path struct {
 	Root         string        `json:"root"`
 	RootKind     heap.RootKind `json:"root_kind"`
 	Conservative bool          `json:"conservative"`
+	// Threads counts those whose paths are merged in this one, if it starts at any.
+	Threads int `json:"threads,omitempty"`
 	// Steps has the root's end first. In a merged path the addresses are examples.
 	Steps []Step `json:"steps"`
 	// Instances and Bytes are the objects at the end.
@@ -81,16 +84,26 @@ type Paths struct {
 type Subject struct {
 	object *expr.Expr
 	class  *classname.Name
+	// loader is one that was typed before the class.
+	loader string
 }
+
+// partOfPath finds what no name of a class has.
+var partOfPath = regexp.MustCompile(`[→…]|^\s*thread\s+"|\.<|\[["'*]`)
 
 // ParseSubject fails if the text can be neither.
 func ParseSubject(typed string) (s Subject, err error) {
 	e, err := expr.Parse(typed)
 	if err == nil {
-		s.object = &e
+		if s.object, s.loader = &e, e.Loader; e.Loader != "" {
+			typed = expr.Expr{Steps: e.Steps}.String()
+		}
 	}
 	// As an expression, C.class is the Class object.
-	if name, err := classname.Parse(typed); err == nil && !e.HasAddress && !strings.HasSuffix(e.String(), ".class") {
+	if e.HasAddress || e.HasThread || strings.HasSuffix(e.String(), ".class") || partOfPath.MatchString(typed) {
+		return s, err
+	}
+	if name, err := classname.Parse(typed); err == nil {
 		s.class = &name
 		return s, nil
 	}
@@ -128,7 +141,7 @@ func (s Subject) resolve(ix *heap.Index, q Query) (o heap.Object, classes []*hea
 		}
 	}
 	if s.class != nil {
-		if classes, err = s.class.Lookup(ix.Heap, q.Loader); err == nil || s.object == nil {
+		if classes, err = s.class.Lookup(ix.Heap, cmp.Or(s.loader, q.Loader)); err == nil || s.object == nil {
 			return o, classes, err
 		}
 	}
@@ -149,22 +162,23 @@ func (g namer) pathTo(o heap.Object) Paths {
 	result.Reachability, result.Conservative, result.Expr = reachabilityOf(held), held == heap.ByVirtualThread, g.name(v).Expr
 	path, _ := g.Tail(v, math.MaxInt)
 	skipped := 0
-	for i, at := range path {
+	for i := 0; i < len(path); i++ {
 		switch {
-		case !g.IsObject(at):
+		case !g.IsObject(path[i]):
 		case len(path)-1 > maxSteps && i < len(path)-keptSteps && len(result.Steps) > keptSteps:
 			skipped++
 		default:
 			var l link
 			if i > 1 {
-				l = g.link(path[i-1], at)
+				l, i = g.hop(path, i)
 			}
-			step := g.step(l, g.ObjectOf(at))
+			step := g.step(l, g.ObjectOf(path[i]))
 			step.Skipped, skipped = skipped, 0
 			result.Steps = append(result.Steps, step)
 		}
 	}
-	g.startAt(&result.Path, g.GroupOf(path[0]))
+	root := g.GroupOf(path[0])
+	result.startAt(root, g.rootOf(root))
 	return result
 }
 
@@ -177,8 +191,8 @@ func (g namer) step(l link, n heap.Object) Step {
 }
 
 // startAt describes the root of a path that has its steps.
-func (g namer) startAt(p *Path, root *heap.Group) {
-	p.Root, p.RootKind = g.rootOf(root).String(), root.Kind
+func (p *Path) startAt(root *heap.Group, name Route) {
+	p.Root, p.RootKind = name.String(), root.Kind
 	p.Conservative = p.Conservative || root.Kind.Conservative()
 	for _, step := range p.Steps {
 		p.Conservative = p.Conservative || step.Via == viaFrame

@@ -78,7 +78,15 @@ func TestAPathIsTheShortestOfTheStrongest(t *testing.T) {
 				if i == 0 {
 					continue
 				}
-				links := b.LinksOf(path.Steps[i-1].Address)
+				before := path.Steps[i-1]
+				if before.Class == "java.util.HashMap" && step.Via[0] == '[' {
+					// A key stands for the table and the nodes.
+					if checkExpr(t, ix, before.Address.String()+step.Via, step.Address); tiers[strength].Has(step.Address) {
+						length += b.Spread([]target.Address{before.Address}, nil, heaptest.UpTo(heap.ByName))[step.Address] - 2
+					}
+					continue
+				}
+				links := b.LinksOf(before.Address)
 				if last := links[len(links)-1]; step.Via == "<loader data>" {
 					if links = b.LinksOf(last.To); tiers[strength].Has(last.To) {
 						length++

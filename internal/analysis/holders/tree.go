@@ -17,7 +17,7 @@ type Holder struct {
 	// Name and Address are those of the biggest, where Count is more than 1.
 	Name
 	// Field is the class and the field that a developer would know it by, as in "Shop.orders", and ends in [*] for what that has inside.
-	// Step is what its path adds to that of the holder above. Either may be empty, and neither has a value from the heap.
+	// Step is what its path adds to that of the holder above. Either may be empty. Step may have the key of a map, which is a value from the heap.
 	Field   string         `json:"field,omitempty"`
 	Step    string         `json:"step,omitempty"`
 	Address target.Address `json:"address"`

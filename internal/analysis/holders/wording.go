@@ -3,6 +3,7 @@ package holders
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
@@ -15,10 +16,15 @@ type wording struct {
 	ix *heap.Index
 	// namesakes counts the loaded classes of each name.
 	namesakes map[string]int
+	threads   func() expr.Threads
 }
 
 func newWording(ix *heap.Index) wording {
-	w := wording{ix, map[string]int{}}
+	w := wording{ix, map[string]int{}, sync.OnceValue(func() expr.Threads {
+		// A thread that is not listed is named with its address.
+		threads, _ := expr.ThreadsOf(ix.Heap)
+		return threads
+	})}
 	for _, tally := range ix.Tallies() {
 		w.namesakes[tally.Class.Name]++
 	}
@@ -27,12 +33,16 @@ func newWording(ix *heap.Index) wording {
 
 // link is an edge in words.
 type link struct {
-	// via is a field's name, an [index], Class.FIELD for a static, or <something> that Java cannot name.
+	// via is a field's name, an [index], a map's ["key"], Class.FIELD for a static, or <something> that Java cannot name.
 	via string
 	// step is what the link adds to an expression, or empty if none can follow it.
 	step string
 	// static is the class of a static field.
 	static *heap.Class
+	// index is that of an array's element.
+	index int
+	// keyless is set for a key. It has the steps through the map's table and nodes.
+	keyless string
 }
 
 const (
@@ -132,25 +142,28 @@ func (w wording) root(kind heap.RootKind, thread, method target.Address) Route {
 func (w wording) threadOf(thread target.Address, steps ...string) Route {
 	const anonymous = "a thread"
 	if thread == 0 {
-		return Route{anonymous, anonymous, steps}
+		return Route{Owner: anonymous, Anonymous: anonymous, Steps: steps}
 	}
 	name, err := w.ix.At(thread).ThreadName()
 	if err != nil {
-		return Route{"thread " + thread.String(), anonymous, steps}
+		return Route{Owner: "thread@" + thread.String(), Anonymous: anonymous, Steps: steps}
 	}
-	return Route{`thread "` + name + `"`, anonymous, steps}
+	return Route{Owner: w.threads().Expr(name, thread).String(), Anonymous: anonymous, Steps: steps}
 }
+
+// withoutParentheses keeps a loader's name from ending its part of an expression. Only the address after it counts.
+var withoutParentheses = strings.NewReplacer("(", "[", ")", "]")
 
 // className adds the loader if the name alone does not tell the class.
 func (w wording) className(class *heap.Class) (name Route, exact bool) {
 	name.add(class.SourceName())
-	if w.namesakes[class.Name] == 1 {
-		return name, !class.IsArray() && !strings.Contains(class.Name, "/")
+	if exact = !class.IsArray() && !strings.Contains(class.Name, "/"); w.namesakes[class.Name] == 1 {
+		return name, exact
 	}
-	loader, _ := w.ix.LoaderOf(class)
-	name.Owner = "(" + classname.DescribeLoader(loader) + ") "
+	loader, err := w.ix.LoaderOf(class)
+	name.Owner = "(" + strings.TrimSpace(withoutParentheses.Replace(classname.DescribeLoader(loader))) + ") "
 	if name.Anonymous = name.Owner; loader.Address != 0 {
 		name.Anonymous = fmt.Sprintf("(loader@%v) ", loader.Address)
 	}
-	return name, false
+	return name, exact && err == nil
 }

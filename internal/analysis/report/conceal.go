@@ -99,17 +99,19 @@ func (r *Report) concealIn(warning string) string {
 	return directories.ReplaceAllString(warning, "${1}"+hidden+"/")
 }
 
-// concealName is for every path of the page, those of the suspects too.
+// concealName is for every path of the page, those of the suspects too. The keys of maps in it are values.
 func (r *Report) concealName(name *holders.Name) {
-	if r.Disclosure.IsRedacted() {
-		name.Path = name.Path.Redacted()
+	if *name = name.WithoutValues(); r.Disclosure.IsRedacted() {
+		*name = name.Redacted()
 	}
 }
 
 func (r *Report) concealHolders(level []holders.Holder) {
 	for i := range level {
+		level[i].Step = level[i].Path.HideKeys(level[i].Step)
 		r.concealName(&level[i].Name)
 		r.concealHolders(level[i].Holders)
+		r.concealHolders(level[i].Mostly)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/holders"
 )
 
 const (
@@ -17,11 +18,8 @@ const (
 	manyQueued = 10_000
 )
 
-var (
-	number = regexp.MustCompile(`[0-9a-f]{8}[-0-9a-f]*|[0-9]+`)
-	// ownPool matches the names that tell one executor or timer from the next.
-	ownPool = regexp.MustCompile(`^(pool|Timer|ForkJoinPool|HttpClient)-[0-9]+`)
-)
+// ownPool matches the names that tell one executor or timer from the next.
+var ownPool = regexp.MustCompile(`^(pool|Timer|ForkJoinPool|HttpClient)-[0-9]+`)
 
 // pools returns a pile for the running threads of each name.
 func (s *scene) pools() (piles []*pile) {
@@ -34,7 +32,7 @@ func (s *scene) pools() (piles []*pile) {
 		}
 		thread := s.ObjectOf(v)
 		name, _ := thread.ThreadName()
-		pattern := number.ReplaceAllString(name, "*")
+		pattern := holders.PoolName(name)
 		p := byName[pattern]
 		if p == nil {
 			p = &pile{id: "threads " + pattern, named: v, Suspect: Suspect{Kind: Threads, Class: thread.Class.SourceName(), Pool: pattern, Example: thread.Address}}

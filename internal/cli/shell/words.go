@@ -4,6 +4,8 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,8 +36,21 @@ func Split(line string) (args []string, err error) {
 		}
 		args = append(args, w.text)
 	}
-	return withoutProgram(args), nil
+	return withAddressesJoined(withoutProgram(args)), nil
 }
+
+// withAddressesJoined makes one argument of CLASS @0x…, as inspect prints an object. A command, a flag or its value is no class.
+func withAddressesJoined(args []string) []string {
+	for i := len(args) - 1; i > 1; i-- {
+		before := args[i-1]
+		if strings.HasPrefix(args[i], "@0x") && className.MatchString(before) && args[i-2] != "--loader" {
+			args = slices.Replace(args, i-1, i+1, before+" "+args[i])
+		}
+	}
+	return args
+}
+
+var className = regexp.MustCompile(`^[\pL_$]`)
 
 // withoutProgram drops the name that is typed out of habit, or the prompt that is pasted with a line.
 func withoutProgram(args []string) []string {
@@ -79,7 +94,7 @@ func scanWord(line string, start int) (w word, open byte) {
 			if open, literal = c, awaitsString(string(text)); literal {
 				text = append(text, c)
 			}
-		case open == 0 && unicode.IsSpace(r) && !namesThread(string(text), line[at:]):
+		case open == 0 && unicode.IsSpace(r) && !goesOn(string(text), line[at:]):
 			return word{string(text), start, at}, 0
 		default:
 			text = append(text, c)
@@ -90,9 +105,12 @@ func scanWord(line string, start int) (w word, open byte) {
 
 func awaitsString(before string) bool { return strings.HasSuffix(before, "[") || isThread(before) }
 
-// namesThread reports whether the space that starts rest is that of thread "NAME".
-func namesThread(before, rest string) bool {
-	return isThread(before) && strings.HasPrefix(strings.TrimLeft(rest, " \t"), `"`)
+// inParentheses matches up to the end of a loader before its class, or of the type before a key.
+var inParentheses = regexp.MustCompile(`(^|^--under=|\[)\([^()]*\)?\s*$`)
+
+// goesOn reports whether the space that starts rest lies within an expression, as in thread "NAME" and (LOADER) CLASS.
+func goesOn(before, rest string) bool {
+	return isThread(before) && strings.HasPrefix(strings.TrimLeft(rest, " \t"), `"`) || inParentheses.MatchString(before)
 }
 
 func isThread(text string) bool {

@@ -204,3 +204,12 @@ func (src *Source) readMirrors() (heap.MirrorLayout, error) {
 	}
 	return heap.MirrorLayout{Words: offset(e.Words), Class: offset(e.Klass), StaticReferences: offset(e.Static)}, r.Err()
 }
+
+// ThreadObjects implements heap.Threader.
+func (src *Source) ThreadObjects() (objects []heap.Handle, _ error) {
+	threads, err := src.Threads()
+	for _, t := range threads {
+		objects = append(objects, t.Object)
+	}
+	return objects, err
+}

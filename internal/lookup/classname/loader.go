@@ -84,10 +84,12 @@ var loaderAliases = map[string][]string{
 }
 
 func loaderFits(l heap.Loader, typed string) bool {
-	if digits, isHex := strings.CutPrefix(strings.ToLower(typed), "0x"); isHex {
+	// Beside an address the name does not count, since a terminal or a report may have changed it.
+	bare := strings.Trim(typed[strings.LastIndexByte(typed, '@')+1:], "<>()")
+	if digits, isHex := strings.CutPrefix(strings.ToLower(bare), "0x"); isHex {
 		if address, err := strconv.ParseUint(digits, 16, 64); err == nil && target.Address(address) == l.Address {
 			return true
 		}
 	}
-	return typed == l.Name || typed == DescribeLoader(l) || fitOf(l.Class, typed) != noFit || slices.Contains(loaderAliases[l.Class], typed)
+	return typed == l.Name || fitOf(l.Class, typed) != noFit || slices.Contains(loaderAliases[l.Class], typed)
 }

@@ -1,5 +1,7 @@
 package collections
 
+import "iter"
+
 func (w *walk) linkedItems(o object) { w.items(w.ref(o, "first"), w.number(o, w.size)) }
 
 func (w *walk) items(first object, length int) {
@@ -60,15 +62,8 @@ func (w *walk) skipListMap(o object) {
 		if index.IsNull() {
 			return
 		}
-		header, valueField := w.ref(index, "node"), "val"
-		if !header.Has(valueField) {
-			valueField = "value"
-		}
-		// The header and the markers have no key, and a deleted node has no value.
-		for node := range w.chain(header, "next") {
-			if key, value := w.address(node, "key"), w.address(node, valueField); key != 0 && value != 0 {
-				w.entry(key, value)
-			}
+		for entry := range w.skipListEntries(w.ref(index, "node")) {
+			w.entry(entry.Key, entry.Value)
 		}
 	}
 	if !o.Has("adder") {
@@ -77,5 +72,20 @@ func (w *walk) skipListMap(o object) {
 		w.expect(0, traverse)
 	} else {
 		w.expect(w.stripedSum(adder, "base", "cells"), traverse)
+	}
+}
+
+func (w *walk) skipListEntries(first object) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		valueField := "val"
+		if !first.Has(valueField) {
+			valueField = "value"
+		}
+		// The header and the markers have no key, and a deleted node has no value.
+		for node := range w.chain(first, "next") {
+			if e := (Entry{w.address(node, "key"), w.address(node, valueField)}); e.Key != 0 && e.Value != 0 && !yield(e) {
+				return
+			}
+		}
 	}
 }

@@ -40,8 +40,14 @@ type walk struct {
 	err      error
 }
 
-// read unwraps o and applies its recipe.
 func (w *walk) read(o object) {
+	if o, how := w.unwrap(o); how.base != nil {
+		how.read(w, o)
+	}
+}
+
+// unwrap returns the collection that has the elements of o, and its recipe.
+func (w *walk) unwrap(o object) (object, recognition) {
 	for ; w.depth < maxWrappers && w.err == nil; w.depth++ {
 		how, err := w.recognise(o.Class)
 		if w.fail(err); how.base == nil {
@@ -53,12 +59,12 @@ func (w *walk) read(o object) {
 		}
 		w.values = w.values || how.kind == Values
 		if how.inner == "" || how.read != nil && !o.Has(how.inner) {
-			how.read(w, o)
-			return
+			return o, how
 		}
 		o = w.ref(o, how.inner)
 	}
 	w.fail(heap.ErrNoSuch)
+	return o, recognition{}
 }
 
 func (w *walk) fail(err error) { w.err = cmp.Or(w.err, err) }

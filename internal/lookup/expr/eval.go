@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
@@ -10,7 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// These bound the walk to an element of a linked list: for the pause, and where there is none for the memory that it takes.
+// These bound the walk to an element of a linked list, or to a key: for the pause, and where there is none for the memory that it takes.
 const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
 
 // Result is what an expression names: a class, a primitive, an object or null.
@@ -77,7 +78,7 @@ func (p *place) take(step Step) error {
 	case p.Object.IsNull():
 		return noSuch("the value before %v is %s", step, p.describe())
 	case step.Field == "":
-		return p.index(step.Index)
+		return p.index(step)
 	case step.Field == "class" && p.Class != nil:
 		p.Class = nil
 		return nil
@@ -122,10 +123,20 @@ func (p *place) field(owner *heap.Class, name string) (heap.Field, error) {
 	return f, err
 }
 
-func (p *place) index(i int) error {
-	o := p.Object
+func (p *place) index(step Step) error {
+	o, i := p.Object, step.Index
 	if p.Class != nil {
 		return noSuch("%s is a class; name one of its static fields", p.Class.SourceName())
+	}
+	if collections.IsMap(o.Class) {
+		if c, err := collections.NewReader(p.heap, p.maxLinks()).Read(o, 0, 0); err != nil {
+			return err
+		} else if c != nil {
+			return p.lookUp(step)
+		}
+	}
+	if !step.isIndex() {
+		return noSuch("%s is not a known map, and an index is a number from 0 to %d; %w", o.Class.SourceName(), math.MaxInt32, remedy.RawFields)
 	}
 	if o.IsFlatArray() {
 		return p.enter(heap.Descriptor(o.Class.Name[1:]), o.FlatElement(i))
@@ -140,24 +151,28 @@ func (p *place) index(i int) error {
 		}
 		return p.moveTo(heap.Descriptor(o.Class.Name[1:]), values[0])
 	}
-	links := maxListWalk
-	if p.heap.IsCopy() {
-		links = maxListWalkInCopy
-	}
+	links := p.maxLinks()
 	list, err := collections.NewReader(p.heap, links).Read(o, i, 1)
 	switch {
 	case err != nil:
 		return err
-	case list == nil || list.Kind == collections.Map:
-		return noSuch("%s is not an array or a known list, set or queue; %w", o.Class.Name, remedy.RawFields)
+	case list == nil:
+		return noSuch("%s is not an array or a known list, set, queue or map; %w", o.Class.Name, remedy.RawFields)
 	case list.Doubt != "":
-		return target.Errorf(heap.ErrUnsettled, "the %s is being changed or is damaged: %s", o.Class.Name, list.Doubt)
+		return list.Unsettled(o)
 	case list.Exhausted:
 		return target.Errorf(target.ErrTimeLimit, "an index cannot follow more than %d links", links)
 	case len(list.Entries) == 0:
 		return noSuch("the %s has only %d elements", o.Class.Name, list.Length)
 	}
 	return p.enter("Ljava/lang/Object;", p.heap.At(list.Entries[0].Value))
+}
+
+func (p *place) maxLinks() int {
+	if p.heap.IsCopy() {
+		return maxListWalkInCopy
+	}
+	return maxListWalk
 }
 
 func (p *place) enter(declared heap.Descriptor, o heap.Object) error {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -18,7 +19,22 @@ func TestParseAcceptsWhatPeopleType(t *testing.T) {
 		"4096.next":                "0x1000.next",
 		" a.B . c [ 010 ] [0x10] ": "a.B.c[10][16]",
 		"java/util/Map$Entry.é":    "java/util/Map$Entry.é",
-		"A$$Lambda/0x01.arg$1":     "A$$Lambda/0x01.arg$1",
+		"@0x10.a":                  "0x10.a",
+		"<0x0000000000000010> (a java.lang.Object)": "0x10",
+		"a.B$C @0x10[1]":  "0x10[1]",
+		"byte[3][] @0x10": "0x10",
+		"my app@0x10":     "0x10",
+		`thread "a" in B.c() → D.e  int[], 3 elements at 0x10`: "0x10",
+		"static field A.b":                    "A.b",
+		"( app@0x10 )A.b":                     "(app@0x10) A.b",
+		"(a b@0x10) A.b":                      "(a b@0x10) A.b",
+		"thread main.name":                    `thread "main".name`,
+		`thread'a "b"' @0x10 .name`:           `thread "a \"b\""@0x10.name`,
+		`thread "DOMAIN\user"`:                `thread "DOMAIN\\user"`,
+		"thread.Pool.ALL":                     "thread.Pool.ALL",
+		`A.b[ "@0x10]\ud83d\ude00\x1b" ][-1]`: `A.b["@0x10]😀\u001b"][-1]`,
+		"A.b[(java.lang.Long) 7][(Character) 'c'][Key @0x10]": "A.b[(Long)7]['c'][@0x10]",
+		"A$$Lambda/0x01.arg$1":                                "A$$Lambda/0x01.arg$1",
 	} {
 		if e, err := Parse(text); err != nil || e.String() != want {
 			t.Errorf("Parse(%q) = %v, %v; want %s", text, e, err, want)
@@ -34,8 +50,15 @@ func TestParseNamesTheFault(t *testing.T) {
 		"0x10000000000000000": "no address",
 		"A..b":                "follow each dot",
 		"A.b[1":               "not closed",
-		"A.b[-1]":             `not "-1"`,
-		"A.b[2147483648]":     "an index is",
+		"A.b[*]":              "needs an index or a key",
+		`A.b["a]`:             "quote is not closed",
+		`A.b["a"b"]`:          "a ] must follow",
+		"A.b[(Key) 1]":        "not Key",
+		"A@1b6d3586":          "hash code",
+		`thread "a" in B.c()`: "give the address",
+		"JNI global → A.b":    "give the address",
+		"A.b … .next":         "give the address",
+		"A.b.<class>.c":       "give the address",
 		"A.b.size()":          "cannot be called",
 		"A.b[0]c":             `before "c"`,
 	} {
@@ -52,10 +75,15 @@ func TestParseUndoesString(t *testing.T) {
 		if want.HasAddress = rapid.Bool().Draw(t, "has address"); want.HasAddress {
 			want.Address = target.Address(rapid.Uint64().Draw(t, "address"))
 		}
+		if want.HasThread = rapid.Bool().Draw(t, "has thread"); want.HasThread {
+			want.Thread = rapid.String().Draw(t, "thread")
+		}
 		for _, isField := range rapid.SliceOf(rapid.Bool()).Draw(t, "steps") {
 			step := Step{Index: rapid.IntRange(0, math.MaxInt32).Draw(t, "index")}
 			if isField {
 				step = Step{Field: name.Draw(t, "field")}
+			} else if rapid.Bool().Draw(t, "is key") {
+				step = Step{Key: collections.Key{Type: collections.StringKey, Text: rapid.String().Draw(t, "key")}}
 			}
 			want.Steps = append(want.Steps, step)
 		}

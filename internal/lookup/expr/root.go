@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -26,11 +27,15 @@ func (e Expr) root(h *heap.Heap, loader string) (Result, int, error) {
 		o := find(e.Address)
 		return Result{Object: o}, 0, o.Err()
 	}
+	if e.HasThread {
+		o := findThread(h, e.Thread)
+		return Result{Object: o}, 0, o.Err()
+	}
 	classes, used, err := e.findClass(h)
 	if err != nil {
 		return Result{}, 0, err
 	}
-	class, err := classname.PickOne(h, classes, loader)
+	class, err := classname.PickOne(h, classes, cmp.Or(e.Loader, loader))
 	if err != nil {
 		return Result{}, 0, err
 	}

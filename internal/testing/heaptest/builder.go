@@ -66,6 +66,7 @@ type Builder struct {
 	loaders   []*Loader
 	roots     []heap.RootSet
 	methods   []string
+	threads   []heap.Handle
 }
 
 // Object is the record of what has been built at an address.

@@ -44,6 +44,7 @@ type Thread struct {
 func (b *Builder) Thread(name string) Thread {
 	t := Thread{b.New(heap.ThreadClass, b.String(name)), b, threadBase.Add(target.Size(len(b.roots)))}
 	t.Root(heap.RootThread, t.Object)
+	b.threads = append(b.threads, b.handle(t.Object))
 	return t
 }
 

@@ -36,7 +36,7 @@ func (b *Builder) Index(t testing.TB, scope heap.Scope) *heap.Index {
 	return ix
 }
 
-// source implements heap.Source, heap.Guesser and target.Viewer.
+// source implements heap.Source, heap.Guesser, heap.Threader and target.Viewer.
 type source struct{ *Builder }
 
 func (s source) Read(p []byte, a target.Address) error {
@@ -73,6 +73,8 @@ func (s source) Mirrors() (heap.MirrorLayout, error) {
 	layout := heap.MirrorLayout{Words: at.Find("oop_size", heap.Int), Class: at.Find("klass", heap.Long), StaticReferences: at.Find("static_oop_field_count", heap.Int)}
 	return layout, at.Err
 }
+
+func (s source) ThreadObjects() ([]heap.Handle, error) { return s.threads, nil }
 
 func (s source) MethodName(a target.Address) (string, error) { return s.methods[a-methodBase], nil }
 func (s source) Resolve(reference uint64) (target.Address, error) {
