@@ -69,8 +69,7 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 	})
 	r.Outcome, r.Threads.Virtual = jvm.Report(), cmp.Or(virtual, r.Threads.Virtual)
 	r.conceal()
-	r.Threads.Relate()
-	r.Threads.Fold()
+	group(&r.Threads)
 	return r, err
 }
 

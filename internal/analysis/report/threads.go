@@ -37,11 +37,29 @@ func (t *threadReader) read(ix *heap.Index) (stack.Dump, error) {
 	}
 	dump, err := t.decode()
 	if isLasting(err) {
-		ix.Caveats.Warn("the threads are left out: " + err.Error())
+		ix.Warn("the threads are left out: " + err.Error())
 		return stack.Dump{}, nil
 	}
 	dump.Release = t.jvm.Release()
 	return dump, err
+}
+
+// group names the locks' classes as the rest of the page does, and then finds who waits for whom.
+func group(dump *stack.Dump) {
+	for _, t := range dump.Threads {
+		for ; t != nil; t = t.Mounted {
+			if t.Awaits != nil {
+				t.Awaits.Class = heap.SourceName(t.Awaits.Class)
+			}
+			for _, f := range t.Frames {
+				for i, m := range f.Monitors {
+					f.Monitors[i].Class = heap.SourceName(m.Class)
+				}
+			}
+		}
+	}
+	dump.Relate()
+	dump.Fold()
 }
 
 // isLasting reports whether another stop would fail in the same way.

@@ -52,7 +52,8 @@ func shortenBelow(above holders.Holder) []holders.Holder {
 	level := slices.Clone(above.Holders)
 	for len(level) > 0 {
 		h := level[0]
-		if h.Count > fewSegments || h.Entries != nil && *h.Entries > fewSegments || len(h.Holders) == 0 || !nearlyAll(h.Retained, above.Retained) {
+		collection := h.Entries != nil && *h.Entries > fewSegments && !strings.HasSuffix(h.SourceClass, "[]")
+		if h.Count > fewSegments || collection || len(h.Holders) == 0 || !nearlyAll(h.Retained, above.Retained) {
 			break
 		}
 		level = level[1:]

@@ -31,7 +31,7 @@ func threadSectionOf(dump stack.Dump) (s threadSection) {
 	const mostDeadlocks = 10
 	cycles, _ := Top(dump.DeadlockNames, mostDeadlocks)
 	for _, cycle := range cycles {
-		s.Deadlocks = append(s.Deadlocks, Safe(`"`+strings.Join(cycle, `" waits for "`)+`" waits for "`+cycle[0]+`"`))
+		s.Deadlocks = append(s.Deadlocks, Safe(`"`+cycle[0]+`" waits for "`+strings.Join(slices.Concat(cycle[1:], cycle[:1]), `", which waits for "`)+`"`))
 	}
 	s.Contention = linesOf(dump, threadDump.contention)
 	room := roomForThreads

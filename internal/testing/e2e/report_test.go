@@ -108,7 +108,7 @@ func checkClassTable(b *browser) {
 func checkThreads(b *browser) {
 	const visitors = `[...document.querySelectorAll("#threads details")].find(group => group.innerText.includes("visitor-2"))`
 	b.check("threads at one lock are one group", `/^5\s+BLOCKED.*Reported.visit.*keeper/s.test(`+visitors+`.innerText) || `+visitors+`.innerText`)
-	b.check("the deadlock is named", `document.getElementById("threads").innerText.includes('"east" waits for "west"')`)
+	b.check("the deadlock is named", `document.getElementById("threads").innerText.search(/"(east|west)" waits for "(west|east)", which waits for "\1"/) >= 0`)
 }
 
 // poorContrast lists the texts whose contrast is less than the 4.5 that WCAG asks for.
@@ -142,7 +142,7 @@ func TestReportHasSuspectsAndThreads(t *testing.T) {
 	jvmtest.EachRow(t, []string{"8", "25"}, func(t *testing.T, jdk string) {
 		vm := startReported(t, jvmtest.Need(t, jdk), "leak")
 		_, usual := writeReport(t, vm.Target())
-		checkMentions(t, usual, "5 threads wait for &#34;keeper&#34;", "visitor-2 and 2 more", "at Reported.cross(", "1 deadlock")
+		checkMentions(t, usual, "5 threads wait for &#34;keeper&#34;", "visitor-2 and 2 more", "(a byte[])", "at Reported.cross(", "1 deadlock")
 		if opening, _, _ := strings.Cut(usual, `class="figures"`); !strings.Contains(opening, "Reported$Tenant.orders holds 4,000 × Reported$Order") {
 			t.Error("the page does not open with the leak")
 		}

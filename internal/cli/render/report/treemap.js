@@ -116,7 +116,7 @@ function linkTo(tiles, text) {
 
 function drawRow(tile) {
   const name = element("td", tile.rest ? "name" : "name code", opens(tile) ? linkTo([...trail, tile], tile.label) : tile.label);
-  if (tile.path) name.append(element("small", "", tile.path));
+  if (tile.path) name.append(element("small", "", tile.path.startsWith(tile.label + " ") ? tile.path.slice(tile.label.length) : tile.path));
   return element("tr", "", element("td", "n", tile.size), element("td", "n", share(tile)), name, element("td", "", tile.kind));
 }
 
