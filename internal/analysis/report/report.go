@@ -69,6 +69,8 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 	})
 	r.Outcome, r.Threads.Virtual = jvm.Report(), cmp.Or(virtual, r.Threads.Virtual)
 	r.conceal()
+	// These come after, since they copy steps and names to where conceal would not find them.
+	r.Holders.Holders = shortenTop(r.Holders.Holders)
 	group(&r.Threads)
 	return r, err
 }
@@ -91,7 +93,6 @@ func analyse(ctx context.Context, ix *heap.Index, jvm *attach.Session, r Report,
 		return r, err
 	}
 	closeBelow(r.Holders.Holders, treeDepth)
-	r.Holders.Holders = shortenTop(r.Holders.Holders)
 	r.Suspects, err = suspects.Of(ctx, ix, suspects.OptionsFor(jvm, progress))
 	return r, err
 }

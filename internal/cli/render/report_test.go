@@ -87,3 +87,10 @@ func TestReportLeadsWithTheEstimateThatSaves(t *testing.T) {
 		}
 	}
 }
+
+func TestTilesWithOneStepHaveDifferentTitles(t *testing.T) {
+	tiles := tilesOf([]holders.Holder{{Step: "[*]", Count: 1, Address: 0x10}, {Step: "[*]", Count: 1, Address: 0x20}, {Step: ".own", Count: 1}}, 0)
+	if got, want := tiles[0].Label+", "+tiles[1].Label+", "+tiles[2].Label, "[*] at 0x10, [*] at 0x20, .own"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

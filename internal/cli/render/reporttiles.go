@@ -36,8 +36,16 @@ func fitTiles(tree holders.Tree) tile {
 
 // tilesOf opens the holders that retain at least some size.
 func tilesOf(level []holders.Holder, least target.Size) (tiles []tile) {
+	namesakes := map[string]int{}
+	for _, h := range level {
+		namesakes[tileOf(h).Label]++
+	}
 	for _, h := range level {
 		t := tileOf(h)
+		// Without their keys, the entries of a map all have one step.
+		if namesakes[t.Label] > 1 && h.Count == 1 {
+			t.Label += " at " + h.Address.String()
+		}
 		if len(h.Holders) > 0 && h.Retained >= least {
 			t.Tiles = withRest(tilesOf(h.Holders, least), h.Retained, "itself, its internals and smaller holders")
 		} else if len(h.Holders) > 0 || h.Unopened {
