@@ -85,6 +85,7 @@ func survey(v *jsa.View) (string, error) {
 		tallies[slices.IndexFunc(tallies, func(t jsa.Tally) bool { return t.Class == books[0] })].Instances,
 		note(statics.Field("visitors").Int()), note(statics.Ref("years").Element(1).Int()), statics.Ref("discarded").IsNull(),
 		note(book.Field("price").Float()), book.Class() == books[0], book.Size() == books[0].InstanceSize(),
+		note(v.Eval(`thread "main"`).Ref("name").Text()), note(v.Eval(`System.props["file.separator"]`).Text()),
 	), errors.Join(errs...)
 }
 
@@ -92,7 +93,7 @@ func TestEachWayReachesClassesObjectsAndTheWalk(t *testing.T) {
 	jvmtest.EachCollector(t, jvmtest.Set{"8", "25"}, []jvmtest.Collector{jvmtest.G1, jvmtest.GenZGC}, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm, jvm := start(t, jdk, gc)
 		want := func(books int) string {
-			return fmt.Sprintln(vm.Truth.Int(t, "offset"), books, 7, 1851, true, 1.5, true, true)
+			return fmt.Sprintln(vm.Truth.Int(t, "offset"), books, 7, 1851, true, 1.5, true, true, "main", "/")
 		}
 		if got, err := jsa.Capture(t.Context(), jvm, survey); got != want(100) {
 			t.Errorf("Capture: %q, %v; want %q", got, err, want(100))

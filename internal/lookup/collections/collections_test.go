@@ -1,6 +1,7 @@
 package collections_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -121,5 +122,21 @@ func TestASubclassIsReadUnlessItHasItsOwnElements(t *testing.T) {
 		if err != nil || (c != nil) != readable || (layout != nil) != readable || readable && (c.Length != 0 || c.Doubt != "" || !layout.Subclass) {
 			t.Errorf("with %s: %+v, %+v, %v", part, c, layout, err)
 		}
+	}
+}
+
+func TestAFinderRefusesToReadALargeMapWhole(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	var pairs []target.Address
+	for i := range int32(100) {
+		pairs = append(pairs, b.Integer(i), 0)
+	}
+	m, h := b.HashMap(128, pairs...), b.Heap()
+	key := collections.Key{Type: collections.ObjectKey, Text: pairs[198].String()}
+	if _, err := collections.NewFinder(h, 99, 10).Find(h.At(m), key); !errors.Is(err, collections.ErrTooLarge) {
+		t.Errorf("%v, want a refusal", err)
+	}
+	if found, err := collections.NewFinder(h, 200, 10).Find(h.At(m), key); err != nil || len(found) != 1 || found[0].Key.Text != "99" {
+		t.Errorf("%+v, %v", found, err)
 	}
 }

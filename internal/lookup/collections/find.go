@@ -10,6 +10,9 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
+// ErrTooLarge means that a key can be found only by reading more of a map than the Finder may.
+var ErrTooLarge = target.Errorf(target.ErrUnsupported, "the map is too large to search")
+
 // Finder looks up keys in the maps of one moment of a heap. It is for one goroutine.
 type Finder struct {
 	heap              *heap.Heap
@@ -87,7 +90,7 @@ func (f *Finder) near(o heap.Object, k Key) ([]Match, error) {
 }
 
 func (f *Finder) tooLarge(o heap.Object) error {
-	return target.Errorf(target.ErrTimeLimit, "to find such a key, all of the %s must be read, and that is more than %d entries", o.Class.Name, f.maxNodes)
+	return target.Errorf(ErrTooLarge, "to find such a key, all of the %s must be read, and that is more than %d entries", o.Class.Name, f.maxNodes)
 }
 
 func (f *Finder) matches(o heap.Object, c *Collection, err error) ([]Match, error) {

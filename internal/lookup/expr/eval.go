@@ -11,7 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// These bound the walk to an element of a linked list, or to a key: for the pause, and where there is none for the memory that it takes.
+// These bound the walk to an element of a linked list: for the pause, and where there is none for the memory that it takes.
 const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
 
 // Result is what an expression names: a class, a primitive, an object or null.

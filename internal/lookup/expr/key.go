@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -9,14 +11,23 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
+// maxSearched bounds the entries that are read to find a key: in a JVM that is stopped, and for a path, which must work there too.
+const maxSearched = 1 << 18
+
 // lookUp moves to the value that a map has for a key.
 func (p *place) lookUp(step Step) error {
 	o, key := p.Object, step.Key
 	if step.isIndex() {
 		key.Text = strconv.Itoa(step.Index)
 	}
-	found, err := collections.NewFinder(p.heap, p.maxLinks(), len(key.Text)).Find(o, key)
+	nodes := maxSearched
+	if p.heap.IsCopy() {
+		nodes = maxListWalkInCopy
+	}
+	found, err := collections.NewFinder(p.heap, nodes, len(key.Text)).Find(o, key)
 	switch {
+	case errors.Is(err, collections.ErrTooLarge) && !p.heap.IsCopy():
+		return fmt.Errorf("%w: search a snapshot instead", err)
 	case err != nil:
 		return err
 	case len(found) == 0:
@@ -67,8 +78,8 @@ type Keys struct{ finder *collections.Finder }
 
 // NewKeys gives up on a key that is too long to read in a path, and on a large map that cannot be searched without reading it all.
 func NewKeys(h *heap.Heap) Keys {
-	const maxNodes, maxText = 1 << 18, 100
-	return Keys{collections.NewFinder(h, maxNodes, maxText)}
+	const maxText = 100
+	return Keys{collections.NewFinder(h, maxSearched, maxText)}
 }
 
 // Step returns the shortest step that leads from a map to the value of an entry, and to no other.

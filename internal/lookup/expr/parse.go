@@ -109,16 +109,16 @@ func parse(text string) (e Expr, problem string) {
 	rest, problem := e.cutRoot(strings.TrimPrefix(text, "static field "))
 	for rest != "" && problem == "" {
 		var step Step
-		switch {
-		case rest[0] == '.':
+		switch rest[0] {
+		case '.':
 			if step.Field, rest = cutName(rest[1:]); step.Field == "" {
 				return e, "a name must follow each dot"
 			} else if isUnnamed(step.Field) {
 				return e, giveAddress
 			}
-		case rest[0] == '[':
+		case '[':
 			step, rest, problem = cutBrackets(strings.TrimSpace(rest[1:]))
-		case rest[0] == '(':
+		case '(':
 			return e, "methods cannot be called, since jsa only reads memory; name a field"
 		default:
 			problem = "expected .field or [index] before " + strconv.Quote(rest)
