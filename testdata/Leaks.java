@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.util.*;
 import java.util.concurrent.*;
@@ -98,6 +99,7 @@ public class Leaks {
             PLANTED.acquire();
             for (int i = 0; i < N; i++) new Connection();
             System.gc();
+            while (ManagementFactory.getMemoryMXBean().getObjectPendingFinalizationCount() < N) Thread.sleep(5);
             break;
         default:
             throw new IllegalArgumentException(kind);

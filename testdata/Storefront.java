@@ -24,6 +24,8 @@ import org.apache.catalina.startup.Tomcat;
  *   cache N      N entries in a Guava cache that has no bound
  *   locals N     N workers each keep a trail in a ThreadLocal
  *   redeploy N   the webapp is reloaded N times, and each leaves a log handler behind
+ *
+ * An empty line is "cache 1000".
  */
 public class Storefront {
     static int port;
@@ -44,12 +46,17 @@ public class Storefront {
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         Context shop = tomcat.addContext("", base.resolve("shop").toString());
-        Tomcat.addServlet(shop, "shop", "Storefront$Pages");
-        shop.addServletMappingDecoded("/*", "shop");
+        shop.addLifecycleListener(event -> {
+            if (event.getType().equals("before_start")) {
+                Tomcat.addServlet(shop, "shop", "Storefront$Pages");
+                shop.addServletMappingDecoded("/*", "shop");
+            }
+        });
         tomcat.start();
         Fixture.say("port", port = tomcat.getConnector().getLocalPort());
 
-        Fixture.Commands commands = words -> {
+        Fixture.Commands commands = line -> {
+            String[] words = line.length == 1 ? new String[] {"cache", "1000"} : line;
             for (int i = 0; i < words.length; i += 2) {
                 run(shop, words[i], Integer.parseInt(words[i + 1]));
             }

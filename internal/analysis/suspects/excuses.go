@@ -12,7 +12,7 @@ import (
 // storage matches the classes and fields that are large by design: the indexes of jars and classes, the pages of
 // an embedded database, and the buffers that a library allocates once.
 var storage = regexp.MustCompile(`^(java\.util\.(zip\.ZipFile\$Source|jar\.(Manifest|Attributes))|java\.lang\.(ClassLoader|Class\$|Module)|jdk\.internal\.(loader|jimage|module)\.|` +
-	`org\.apache\.catalina\.webresources\.|org\.h2\.mvstore\.|org\.apache\.derby\.impl\.services\.cache\.|com\.lmax\.disruptor\.|` +
+	`org\.apache\.(catalina\.(webresources|connector)|coyote|tomcat\.util\.(net|buf|http))\.|org\.h2\.mvstore\.|org\.apache\.derby\.impl\.services\.cache\.|com\.lmax\.disruptor\.|` +
 	`org\.apache\.spark\.(storage|unsafe)\.memory\.)|\.netty\.buffer\.Pool|Loader\.(parallelLockMap|classes|resourceEntries)$`)
 
 const (
@@ -32,10 +32,15 @@ func (s *scene) excuse(p *pile, at site, plumbing []*node) Excuse {
 		return Bounded
 	case strings.Contains(p.Container, "Immutable") && p.Owners == 1 && p.Kind != Frame:
 		return Immutable
-	case !p.blocks && p.Count >= manyElements && p.Count <= s.threads && int64(p.Retained) <= p.Count*perThread:
+	case !p.blocks && p.Count >= manyElements && p.Count <= s.threads && p.isSmallPerThread():
 		return PerThread
 	}
 	return ""
+}
+
+// isSmallPerThread is for a pile that has an element for each thread.
+func (p *pile) isSmallPerThread() bool {
+	return int64(p.Retained) <= p.Count*perThread && (p.Kind != ThreadLocal || p.Count == p.Owners)
 }
 
 // isOfJVM holds for what the JVM itself keeps, such as the constants of classes.

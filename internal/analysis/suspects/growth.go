@@ -102,7 +102,11 @@ func (c comparison) grown(piles []*pile) (found []*pile) {
 		}
 		c.seen[p.id] = true
 		// New elements of the usual size would make up half of the growth.
-		if p.many && 2*float64(p.MoreCount)*float64(p.Retained) >= float64(p.MoreBytes)*float64(p.Count) || p.Kind == ThreadLocal || p.Excuse == Storage {
+		gained := p.many && 2*float64(p.MoreCount)*float64(p.Retained) >= float64(p.MoreBytes)*float64(p.Count)
+		if p.Kind == ThreadLocal && gained && p.MoreCount < p.Count && p.isSmallPerThread() {
+			p.Excuse = PerThread
+		}
+		if gained || p.Kind == ThreadLocal || p.Excuse == Storage {
 			found = append(found, p)
 			continue
 		}

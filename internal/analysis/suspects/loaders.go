@@ -22,7 +22,7 @@ type loader struct {
 const (
 	// So many loaders are a leak: copies of one another, and of any classes. One that is closed is a leak by itself,
 	// if it is a webapp's. Others are often closed as soon as their classes are loaded.
-	manyCopies, manyClosedCopies, manyLoaders = 10, 3, 1000
+	manyCopies, manyClosedCopies, manyLoaders = 5, 3, 1000
 )
 
 // leakedLoaders returns a pile for each class of loaders, and the vertices of those that have many.
@@ -167,7 +167,7 @@ func (s *scene) findPin(p *pile, loaders []*loader) {
 			continue
 		}
 		p.Owners, p.Field, p.Root, p.named = counts[at.field+at.root], at.field, at.root, at.held
-		p.Container, p.Example, p.Excuse = s.classes.of(s.ObjectOf(pin).Class).name, s.ObjectOf(l.object).Address, ""
+		p.Container, p.Example, p.Excuse, p.Limit = s.classes.of(s.ObjectOf(pin).Class).name, s.ObjectOf(l.object).Address, "", 0
 		// Generated code is kept in bounded caches.
 		for _, v := range path {
 			if s.IsObject(v) && s.classes.of(s.ObjectOf(v).Class).role == container && p.Count < manyLoaders {

@@ -26,8 +26,8 @@ type pile struct {
 const (
 	// leastPile is too little to matter even in a comparison.
 	leastPile = 4 << 10
-	// So many are many: elements of a collection, those that are arrays, and objects with no one collection.
-	manyElements, manyBlocks, manyInstances = 16, 4, 100
+	// So many are many: elements of a collection or a chain, those that are arrays, objects that several holders share, and virtual threads.
+	manyElements, manyBlocks, manyShared, manyVirtual = 16, 4, 100, 50_000
 )
 
 // pilesIn finds the outermost piles at and below some nodes, inside the pile with an id. Those of one field are summed.
@@ -72,7 +72,7 @@ func (s *scene) pileAt(n *node) (*pile, []*node) {
 	switch role := n.role(); {
 	case role == localEntry && len(n.children) > 0:
 		return s.threadLocal(n), n.children
-	case role == actor, role == localMap:
+	case role == actor && (n.count < manyVirtual || !s.isThread(n)), role == localMap:
 	case role.isPlumbing():
 		return s.collection(n)
 	case n.parent.role().isPlumbing(), n.parent.role() == localEntry:
@@ -80,6 +80,10 @@ func (s *scene) pileAt(n *node) (*pile, []*node) {
 		return s.instances(n), n.children
 	}
 	return nil, n.children
+}
+
+func (s *scene) isThread(n *node) bool {
+	return n.class != nil && s.ObjectOf(n.biggest).Class.Extends(heap.ThreadClass)
 }
 
 func (s *scene) isBlock(n *node) bool {
@@ -101,6 +105,9 @@ func (s *scene) threadLocal(n *node) *pile {
 	value := n.children[0]
 	p := s.newPile(ThreadLocal, n, value, s.localSite(n.biggest, value.biggest))
 	p.Count, p.Owners, p.Container, p.many = n.count, min(n.count, n.parent.count), value.class.name, true
+	if jdkNames.MatchString(p.Field) && p.isSmallPerThread() {
+		p.Excuse = PerThread
+	}
 	return p
 }
 
@@ -113,7 +120,7 @@ func (s *scene) instances(n *node) *pile {
 		return p
 	}
 	// The first of a chain retains all of it, so its children tell if one has most of the bytes.
-	p.many = n.count >= manyInstances && isEven(n.children, n.bytes)
+	p.many = (n.count >= manyShared || n.count >= manyElements && !p.Shared) && isEven(n.children, n.bytes)
 	p.Excuse = s.excuse(p, at, nil)
 	return p
 }
@@ -126,7 +133,8 @@ func (s *scene) collection(n *node) (*pile, []*node) {
 	if len(elements) > 0 && (elements[0].count*2 >= heaviest.count || elements[0].bytes*2 >= n.bytes) {
 		heaviest = elements[0]
 	}
-	if heaviest.role() == actor {
+	// A thread that only a collection holds has ended, or is virtual.
+	if heaviest.role() == actor && !s.isThread(heaviest) {
 		return nil, elements
 	}
 	at := s.siteOf(n.biggest)

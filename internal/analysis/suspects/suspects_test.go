@@ -144,6 +144,9 @@ var cases = []struct {
 		}
 		b.Static("app.Main.FIRST", items[0])
 	}, "instances app.Main.FIRST 200 app.Item", ""},
+	{"threads that have ended", func(b builder) {
+		b.Static("app.Main.JOBS", b.list(times(leak, func(int) target.Address { return b.New(heap.ThreadClass, 0, b.Bytes(itemSize)) })))
+	}, "collection app.Main.JOBS 200 java.lang.Thread", ""},
 	{"objects in two collections", func(b builder) {
 		items := b.items(leak)
 		b.Static("app.A.LIST", b.list(items))

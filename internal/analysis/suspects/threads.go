@@ -2,6 +2,7 @@ package suspects
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 
@@ -36,7 +37,7 @@ func (s *scene) pools() (piles []*pile) {
 		p := byName[pattern]
 		if p == nil {
 			p = &pile{id: "threads " + pattern, named: v, Suspect: Suspect{Kind: Threads, Class: thread.Class.SourceName(), Pool: pattern, Example: thread.Address}}
-			byName[pattern] = p
+			byName[pattern], p.Limit = p, poolSize(thread)
 		}
 		if pool := ownPool.FindString(name); pool != "" && !pools[pool] {
 			pools[pool] = true
@@ -47,9 +48,29 @@ func (s *scene) pools() (piles []*pile) {
 	}
 	s.threads = int64(len(seen))
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		piles = append(piles, byName[name])
+		p := byName[name]
+		if p.Limit < p.Count {
+			p.Limit = 0
+		} else if !p.many {
+			p.Excuse = Bounded
+		}
+		piles = append(piles, p)
 	}
 	return piles
+}
+
+// poolSize returns the bound of the executor that a thread works for, or 0.
+func poolSize(thread heap.Object) int64 {
+	o := thread.As(heap.ThreadClass)
+	for _, field := range []string{"holder", "task", "target", "wrappedRunnable", "this$0"} {
+		if o.Has(field) {
+			o = o.Ref(field)
+		}
+	}
+	if size, _ := o.Int("maximumPoolSize"); size < math.MaxInt32 {
+		return size
+	}
+	return 0
 }
 
 // backlog returns the finalizer's queue, by its commonest class, unless it is empty.

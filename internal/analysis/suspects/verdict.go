@@ -49,7 +49,7 @@ func survey(ctx context.Context, ix *heap.Index, options Options) (*scene, error
 }
 
 const (
-	// A pile is a leak if it has leastLeak, and this part of what the bigger ones leave of the heap,
+	// A pile is a leak if it has leastLeak, and this part of what the bigger and the excused leave of the heap,
 	leastLeak target.Size = 8 << 20
 	leakShare             = 5
 	// though never less than this part of all.
@@ -75,15 +75,18 @@ func Of(ctx context.Context, ix *heap.Index, options Options) (Result, error) {
 	if s.result.Full {
 		least = s.result.Total / leastShare
 	}
-	var others []*pile
-	for _, p := range sumUp(candidates(s.held)) {
-		if p.Retained < max(least, rest/leakShare) {
-			others = append(others, p)
-		} else {
+	// What is excused must not hide a leak.
+	piles := sumUp(candidates(s.held))
+	for _, p := range piles {
+		if p.Excuse != "" && p.Retained >= least {
 			found, rest = append(found, p), rest-min(rest, p.Retained)
 		}
 	}
-	if p := spread(others); p != nil && p.Retained >= max(least, rest/spreadShare) {
+	piles = slices.DeleteFunc(piles, func(p *pile) bool { return p.Excuse != "" })
+	for ; len(piles) > 0 && piles[0].Retained >= max(least, rest/leakShare); piles = piles[1:] {
+		found, rest = append(found, piles[0]), rest-min(rest, piles[0].Retained)
+	}
+	if p := spread(piles); p != nil && p.Retained >= max(least, rest/spreadShare) {
 		found = append(found, p)
 	}
 	weight := func(p *pile) int64 { return gravity(p, int64(p.Retained), p.Count) }
@@ -122,7 +125,7 @@ func isText(container string) bool {
 func spread(piles []*pile) (most *pile) {
 	sums := map[string]*pile{}
 	for _, p := range piles {
-		if p.Excuse != "" || p.blocks || p.Kind == ThreadLocal || jdkNames.MatchString(p.Class) {
+		if p.blocks || p.Kind == ThreadLocal || jdkNames.MatchString(p.Class) {
 			continue
 		}
 		sum := sums[p.Class]
@@ -153,12 +156,12 @@ func gravity(p *pile, bytes, count int64) int64 {
 func (s *scene) conclude(found []*pile) Result {
 	r, told := s.result, map[string]bool{}
 	for _, p := range found {
-		if p.Field != "" && told[p.Field] && p.Kind != Loader {
+		if p.Kind == Loader && p.Excuse != "" || p.Kind != Loader && p.Field != "" && told[p.Field] {
 			continue
 		}
 		told[p.Field] = true
 		suspect := p.described()
-		if suspect.Name = s.names.Name(p.named); p.Excuse == "" || r.Full {
+		if suspect.Name = s.names.Name(p.named); p.Excuse == "" || r.Full && p.Kind != Threads {
 			r.Suspects = append(r.Suspects, suspect)
 		} else {
 			r.Excused = append(r.Excused, suspect)

@@ -22,7 +22,7 @@ var Excuses = map[suspects.Excuse]string{
 	suspects.Bounded:   "It is bounded.",
 	suspects.Immutable: "It is immutable.",
 	suspects.Storage:   "The JDK or a library keeps that by design.",
-	suspects.PerThread: "There are no more of them than threads.",
+	suspects.PerThread: "There is only a little for each thread.",
 	suspects.Arrays:    "A few large arrays are no pile.",
 }
 
@@ -36,7 +36,9 @@ func NextStep(s suspects.Suspect) []string {
 	case suspects.Loader:
 		return []string{"path", s.Example.String()}
 	case suspects.ThreadLocal, suspects.Instances:
-		if strings.ContainsAny(s.Class, "*[") || strings.HasPrefix(s.Class, "java.") {
+		if s.Shared {
+			return []string{"referrers", s.Example.String()}
+		} else if strings.ContainsAny(s.Class, "*[") || strings.HasPrefix(s.Class, "java.") {
 			return []string{"path", s.Example.String()}
 		}
 		return []string{"path", s.Class}
@@ -67,7 +69,7 @@ func Suspects(targetName string, inShell bool) func(*Page, suspects.Result) {
 		}
 		if len(r.Excused) > 0 {
 			p.Linef("")
-			p.Linef("Large, but usual in a healthy JVM:")
+			p.Linef("Left out, as usual in a healthy JVM:")
 		}
 		for _, s := range r.Excused {
 			paragraph(p, []string{Verdict(s, r.Total)[0], Excuses[s.Excuse]})

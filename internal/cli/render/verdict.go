@@ -3,8 +3,10 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -82,15 +84,24 @@ func (v *verdict) loader() {
 	if v.Copies > 0 {
 		v.sayf("%s are copies of one another, with classes such as %s.", Thousands(v.Copies), v.Copied)
 	}
-	if v.Closed > 0 {
+	pinned := Thousands(v.Owners) + " of them"
+	switch {
+	case v.Count == 1 && v.Closed == 1:
+		v.sayf("It has been closed or stopped.")
+	case v.Closed > 0:
 		v.sayf("%s been closed or stopped.", counted(v.Closed, "has", "have"))
+	}
+	if v.Count == 1 {
+		pinned = "it"
+	} else if v.Owners == v.Count {
+		pinned = "them all"
 	}
 	switch {
 	case v.holder == "":
-	case v.Container == v.Class:
-		v.sayf("%s pins %s.", v.holder, Thousands(v.Owners))
+	case v.Container == v.Class, v.Container == heap.MirrorClass:
+		v.sayf("%s pins %s.", v.holder, pinned)
 	default:
-		v.sayf("%s pins %s, through an object of %s.", v.holder, Thousands(v.Owners), v.Container)
+		v.sayf("%s pins %s, through an object of %s.", v.holder, pinned, v.Container)
 	}
 }
 
@@ -120,16 +131,17 @@ func (v *verdict) finalizers() {
 	v.sayf("If they are still there later, the Finalizer thread is stuck or too slow.")
 }
 
-// growth puts the change next to the first sentence.
+// growth puts the change after the first sentence.
 func (v *verdict) growth() {
-	switch {
+	change := fmt.Sprintf("That is %s more than before", Thousands(v.MoreCount))
+	switch more := Bytes(target.Size(max(v.MoreBytes, 0))); {
 	case v.Kind == suspects.Threads, v.Kind == suspects.Loader:
-		v.sentences[0] += fmt.Sprintf(" That is %s more than before.", Thousands(v.MoreCount))
 	case v.MoreCount > 0 && v.Kind != suspects.ThreadLocal:
-		v.sentences[0] += fmt.Sprintf(" That is %s more, and %s.", Thousands(v.MoreCount), signedBytes(v.MoreBytes))
+		change += ", and " + more + " more"
 	default:
-		v.sentences[0] += fmt.Sprintf(" That is %s.", signedBytes(v.MoreBytes))
+		change = "That is " + more + " more than before"
 	}
+	v.sentences = slices.Insert(v.sentences, 1, change+".")
 }
 
 func unqualified(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }

@@ -24,6 +24,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
+	"github.com/jsa-tools/jsa/internal/analysis/suspects"
 	"github.com/jsa-tools/jsa/internal/analysis/waste"
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -188,7 +189,7 @@ func analyse(v *attach.View) error {
 	texts, _ := holders.ParseSubject("java.lang.String")
 	maps, _ := classname.Parse("java.util.Map")
 	var moment dump.Moment
-	var errs [11]error
+	var errs [12]error
 	_, errs[0] = holders.TreeOf(ctx, ix, holders.Query{}, holders.Limits{Depth: 4, Width: 10})
 	_, errs[1] = holders.FootprintIn(ctx, ix, holders.Query{Object: &values}, 0)
 	_, errs[2] = holders.PathsIn(ctx, ix, object, holders.Query{}, 0)
@@ -201,6 +202,7 @@ func analyse(v *attach.View) error {
 	moment.Resolved, errs[8] = v.VM.ResolvedReferences(classes)
 	_, errs[9] = dump.Write(ctx, ix, moment, io.Discard, dump.Options{})
 	_, errs[10] = holders.ReferrersIn(ctx, ix, holders.Query{Object: &values}, holders.ReferrerLimits{Examples: 3})
+	_, errs[11] = suspects.Of(ctx, ix, suspects.Options{MaxHeap: 1})
 	return errors.Join(errs[:]...)
 }
 

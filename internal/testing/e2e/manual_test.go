@@ -28,7 +28,7 @@ func runBeside4242(t *testing.T, f jvmtest.Fixture, script string) string {
 	unshare := []string{"unshare", "--map-root-user", "--pid", "--mount-proc", "--kill-child"}
 	needToRun(t, append(unshare, "sh", "-c", "echo 9 >/proc/sys/kernel/ns_last_pid")...)
 	java := []string{jvmtest.Need(t, "25").Tool("java"), "-Xms256m", "-Xmx256m", "-XX:+UseSerialGC", "-XX:+PerfDisableSharedMem"}
-	java = slices.Concat(java, f.Flags, []string{"-cp", f.Compile(t), f.Class})
+	java = slices.Concat(java, f.Flags, []string{"-cp", f.ClassPath(t), f.Class}, f.Args)
 	path := "PATH=" + filepath.Dir(jvmtest.Binary(t)) + ":" + os.Getenv("PATH")
 	return runIn(t, t.TempDir(), []string{path}, slices.Concat(unshare, []string{"bash", "-c", startAs4242 + script, "bash"}, java)...)
 }
@@ -152,6 +152,9 @@ func TestDocumentedCommandsRun(t *testing.T) {
 			fixture := jvmtest.Fixture{Class: "Shop"}
 			if java := javaLine.FindStringSubmatch(page); java != nil {
 				fixture = jvmtest.Fixture{Class: java[2], Flags: strings.Fields(java[1])}
+			}
+			if fixture.Class == "Storefront" {
+				fixture = jvmtest.Tomcat(t, "browse", "1", "redeploy", "3", "browse", "1", "sessions", "3000", "cache", "15000")
 			}
 			printed := runExamples(t, fixture, examples)
 			for i, e := range examples {

@@ -28,6 +28,7 @@ var readingCommands = []struct {
 	{line: "histo"},
 	{line: "histo --live"},
 	{line: "duplicates"},
+	{line: "suspects"},
 	{line: "retained --top 5 --depth 2"},
 	{line: "path Still$Item"},
 	{line: "referrers Still$Item.class"},

@@ -1,6 +1,7 @@
 package jvmtest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -62,7 +63,7 @@ func (f Fixture) Compile(t T) string {
 		if _, err := os.Stat(done); err == nil {
 			return nil
 		}
-		args := slices.Concat(quickTool, []string{"-g", "-encoding", "UTF-8", "-d", ".", "-cp", f.classPath(".")})
+		args := slices.Concat(quickTool, []string{"-g", "-encoding", "UTF-8", "-d", ".", "-cp", strings.Join(append([]string{"."}, f.Libraries...), ":")})
 		if m := javacComment.FindStringSubmatch(source); m != nil {
 			args = append(args, strings.Fields(m[1])...)
 		}
@@ -83,8 +84,10 @@ func (f Fixture) Compile(t T) string {
 	return dir
 }
 
-func (f Fixture) classPath(own string) string {
-	return strings.Join(append([]string{own}, f.Libraries...), ":")
+// ClassPath returns the compiled fixture and its libraries.
+func (f Fixture) ClassPath(t T) string {
+	t.Helper()
+	return strings.Join(append([]string{cmp.Or(f.Jar, f.Compile(t))}, f.Libraries...), ":")
 }
 
 func readTestdata(t T, name string) string {

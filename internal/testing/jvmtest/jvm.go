@@ -1,7 +1,6 @@
 package jvmtest
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,7 +36,7 @@ func (j JDK) Start(t T, f Fixture) *JVM {
 // Launch starts the fixture and does not wait for it.
 func (j JDK) Launch(t T, f Fixture) *JVM {
 	t.Helper()
-	args := slices.Concat(defaultFlags, f.Flags, []string{"-cp", f.classPath(cmp.Or(f.Jar, f.Compile(t))), f.Class}, f.Args)
+	args := slices.Concat(defaultFlags, f.Flags, []string{"-cp", f.ClassPath(t), f.Class}, f.Args)
 	return &JVM{Process: Spawn(t, j.Tool("java"), args...), JDK: j}
 }
 
