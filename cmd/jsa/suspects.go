@@ -29,8 +29,10 @@ The JVM is stopped only while its heap is copied.`,
 		},
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		// last is the target that the verdict is about.
 		last := args[len(args)-1]
-		text := render.Suspects(last, a.held != nil && a.held.isCalled(last))
+		isHeld := func(name string) bool { return a.held != nil && a.held.isCalled(name) }
+		text := func(p *render.Page, r suspects.Result) { render.Suspects(p, r, last, isHeld(last)) }
 		if len(args) == 1 {
 			return answer(a, last, func(ctx context.Context, jvm *attach.Session) (suspects.Result, error) {
 				r, err := suspects.Take(ctx, jvm, a.holdersStage)
@@ -38,13 +40,17 @@ The JVM is stopped only while its heap is copied.`,
 				return r, err
 			}, text)
 		}
-		return answerForPair(a, args[0], last, func(ctx context.Context, first, second *attach.Session) (suspects.Result, []string, error) {
-			r, err := suspects.Compare(ctx, census.Target{Name: args[0], Session: first}, census.Target{Name: last, Session: second}, a.holdersStage)
-			render.Summarise(r)
-			if err == nil && !second.IsLive() && !second.Time().IsZero() && second.Time().Before(first.Time()) {
-				return r, []string{fmt.Sprintf("%s is the older of the two: to see what has grown since, name it first", last)}, nil
+		return answerForPair(a, args[0], last, func(ctx context.Context, first, second *attach.Session) (r suspects.Result, notes []string, err error) {
+			earlier, later := census.Target{Name: args[0], Session: first}, census.Target{Name: last, Session: second}
+			switch reversed := !later.IsLive() && !later.Time().IsZero() && later.Time().Before(earlier.Time()); {
+			case reversed && isHeld(earlier.Name):
+				earlier, later, last = later, earlier, earlier.Name
+			case reversed:
+				notes = []string{last + " is the older of the two: to see what has grown since, name it first"}
 			}
-			return r, nil, err
+			r, err = suspects.Compare(ctx, earlier, later, a.holdersStage)
+			render.Summarise(r)
+			return r, notes, err
 		}, text)
 	}
 	return cmd

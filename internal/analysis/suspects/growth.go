@@ -86,7 +86,7 @@ type comparison struct {
 
 func (c comparison) measure(p *pile) {
 	before, after := c.before[p.id], c.after[p.id]
-	if p.Growth = (&Growth{after.bytes - before.bytes, after.count - before.count}); p.Kind != Loader {
+	if p.Growth = (&Growth{after.bytes - before.bytes, after.count - before.count}); p.kin == (amount{}) {
 		p.Retained, p.Count = target.Size(after.bytes), after.count
 	}
 }

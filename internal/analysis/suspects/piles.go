@@ -17,7 +17,7 @@ type pile struct {
 	named heap.Vertex
 	// many is set for many elements, of which none has most of the bytes. blocks is set if they are primitive arrays.
 	many, blocks bool
-	// kin is for loaders: all of their class, since one that has no copy yet is no part of the pile.
+	// kin is what a comparison measures instead of the pile: all loaders of its class, copies or not, or the finalizer's whole queue.
 	kin amount
 	// inner is the piles inside the elements, biggest first.
 	inner []*pile

@@ -80,15 +80,15 @@ func (s *scene) backlog() []*pile {
 	if len(queued) == 0 {
 		return nil
 	}
-	p := &pile{id: "finalizers", Suspect: Suspect{Kind: Finalizers, Count: int64(len(queued))}}
+	p := &pile{id: "finalizers", Suspect: Suspect{Kind: Finalizers, Owners: int64(len(queued))}}
 	_, p.Retained = s.Finalizable()
-	p.many = p.Count >= manyQueued || p.Retained >= leastLeak
-	counts, most := map[*class]int{}, 0
+	p.many, p.kin = p.Owners >= manyQueued || p.Retained >= leastLeak, amount{int64(p.Retained), p.Owners}
+	counts := map[*class]int64{}
 	for _, v := range queued {
 		o := s.ObjectOf(v)
 		c := s.classes.of(o.Class)
-		if counts[c]++; counts[c] > most {
-			most, p.Class, p.named, p.Example = counts[c], c.name, v, o.Address
+		if counts[c]++; counts[c] > p.Count {
+			p.Count, p.Class, p.named, p.Example = counts[c], c.name, v, o.Address
 		}
 	}
 	return []*pile{p}

@@ -174,7 +174,7 @@ func (s *scene) conclude(found []*pile) Result {
 func (p *pile) described() Suspect {
 	suspect := p.Suspect
 	for at := p; len(at.inner) > 0 && at.inner[0].Retained >= p.Retained/2; {
-		if at = at.inner[0]; at.Field != "" && !strings.HasPrefix(at.Field, p.Field) || p.Field == "" {
+		if at = at.inner[0]; at.Field != "" && strings.TrimSuffix(at.Field, "[*]") != strings.TrimSuffix(p.Field, "[*]") {
 			suspect.Mostly = at.Field
 		} else if p.Kind == ThreadLocal && at == p.inner[0] && at.many {
 			suspect.Class, suspect.Count = at.Class, at.Count

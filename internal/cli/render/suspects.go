@@ -46,38 +46,36 @@ func NextStep(s suspects.Suspect) []string {
 	return []string{"retained", "--under", s.Expr}
 }
 
-// Suspects returns a function that writes a verdict on a target. Its commands are for the shell if inShell is set.
-func Suspects(targetName string, inShell bool) func(*Page, suspects.Result) {
+// Suspects writes the verdict on a target. Its commands are for the shell if inShell is set.
+func Suspects(p *Page, r suspects.Result, targetName string, inShell bool) {
 	command := func(words ...string) string {
 		if !inShell {
 			words = append(append([]string{"jsa"}, words...), targetName)
 		}
 		return CommandLine(words)
 	}
-	return func(p *Page, r suspects.Result) {
-		outOfMemory(p, r.OutOfMemory)
-		suspectsHeading(p, r)
-		for i, s := range r.Suspects {
-			sentences, next := Verdict(s, r.Total), NextStep(s)
-			p.Linef("")
-			p.Linef("%d. %s", i+1, sentences[0])
-			paragraph(p, sentences[1:])
-			if path := suspectPath(s); path != "" {
-				p.Linef("   Path: %s", path)
-			}
-			p.Linef("   More: %s", command(next...))
+	outOfMemory(p, r.OutOfMemory)
+	suspectsHeading(p, r)
+	for i, s := range r.Suspects {
+		sentences, next := Verdict(s, r.Total), NextStep(s)
+		p.Linef("")
+		p.Linef("%d. %s", i+1, sentences[0])
+		paragraph(p, sentences[1:])
+		if path := suspectPath(s); path != "" {
+			p.Linef("   Path: %s", path)
 		}
-		if len(r.Excused) > 0 {
-			p.Linef("")
-			p.Linef("Left out, as usual in a healthy JVM:")
-		}
-		for _, s := range r.Excused {
-			paragraph(p, []string{Verdict(s, r.Total)[0], Excuses[s.Excuse]})
-		}
-		if len(r.Suspects) == 0 && r.Earlier == nil {
-			p.Linef("")
-			p.Linef("A slow leak shows only in a comparison. Take a snapshot now, and later give suspects both targets.")
-		}
+		p.Linef("   More: %s", command(next...))
+	}
+	if len(r.Excused) > 0 {
+		p.Linef("")
+		p.Linef("Left out, as usual in a healthy JVM:")
+	}
+	for _, s := range r.Excused {
+		paragraph(p, []string{Verdict(s, r.Total)[0], Excuses[s.Excuse]})
+	}
+	if len(r.Suspects) == 0 && r.Earlier == nil {
+		p.Linef("")
+		p.Linef("A slow leak shows only in a comparison. Take a snapshot now, and later give suspects both targets.")
 	}
 }
 

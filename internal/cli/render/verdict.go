@@ -45,6 +45,10 @@ func (v *verdict) sayf(format string, args ...any) {
 }
 
 func (v *verdict) collection() {
+	if v.Count == 1 && v.Owners == 1 {
+		v.sayf("%s holds one %s of %s.", cmp.Or(v.holder, "Something"), unqualified(v.Container), v.size)
+		return
+	}
 	v.sayf("%s holds %s: %s.", cmp.Or(v.holder, "A collection"), v.objects, v.size)
 	if v.Owners > 1 {
 		v.sayf("They are in %s × %s.", Thousands(v.Owners), unqualified(v.Container))
@@ -126,8 +130,8 @@ func (v *verdict) threads() {
 }
 
 func (v *verdict) finalizers() {
-	v.sayf("%s in the finalizer's queue: %s.", counted(v.Count, "object waits", "objects wait"), v.size)
-	v.sayf("The commonest class is %s.", v.Class)
+	v.sayf("%s in the finalizer's queue: %s.", counted(v.Owners, "object waits", "objects wait"), v.size)
+	v.sayf("The commonest class is %s, with %s.", v.Class, Thousands(v.Count))
 	v.sayf("If they are still there later, the Finalizer thread is stuck or too slow.")
 }
 

@@ -90,6 +90,9 @@ func TestSuspectsOfEachKind(t *testing.T) {
 		}
 		after, dump := snapshotOf(t, vm), filepath.Join(t.TempDir(), "app.hprof")
 		checkSuspects(t, []string{after}, want...)
+		if r := runShell(t, "suspects "+before+"\n", after); !strings.Contains(r.Stdout, "Leaks.SLOW holds 500") {
+			t.Errorf("the shell does not take the older as the earlier: %v", r)
+		}
 		checkNextSteps(t, after, len(want))
 		vm.Jcmd(t, "GC.heap_dump", dump)
 		checkSuspects(t, []string{dump}, want...)
