@@ -23,12 +23,12 @@ const (
 // descend returns the one object that has nearly all of a holder, if that is not the holder itself, and then what piles up in it.
 func (l levels) descend(ctx context.Context, top group) ([]group, error) {
 	way, how := []group{top}, cut{further: true, byClass: true}
-	// To open a long chain would take as long as all the rest.
-	for at := top; at.holds && len(way) < maxDescent && l.chainClass(at.biggest) == nil; at = way[len(way)-1] {
-		if how.chain = nil; at.count > 1 {
+	for at := top; at.holds && len(way) < maxDescent; at = way[len(way)-1] {
+		long := l.chainClass(at.biggest)
+		if how.chain = long; at.count > 1 {
 			how.chain = l.ObjectOf(at.biggest).Class
 		}
-		if at.count > maxSegments {
+		if at.count > maxSegments || long != nil {
 			how.budget = max(leastBudget, l.Len()/budgetShare)
 		}
 		groups, links, err := l.below(ctx, at, how)
@@ -37,8 +37,13 @@ func (l levels) descend(ctx context.Context, top group) ([]group, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if at.count == 1 && links.count > 0 {
+			// The first of a chain is both what a field holds and one of a pile.
+			way = append(way, at)
+		}
 		// The nodes behind the first of a bucket are as many more entries.
-		way[len(way)-1].count += links.count
+		at.count += links.count
+		way[len(way)-1] = at
 		if len(groups) == 0 || groups[0].bytes < at.bytes/2 {
 			break
 		}

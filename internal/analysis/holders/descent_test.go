@@ -3,6 +3,7 @@ package holders_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -89,5 +90,46 @@ func TestAThreadIsNotBlamedForItsContextLoader(t *testing.T) {
 		if got := treeOf(t, ix, about(a), holders.Limits{Depth: 1}).Under.Path.String(); got != want {
 			t.Errorf("%s, want %s", got, want)
 		}
+	}
+}
+
+func chainOf(b *heaptest.Builder, length int) (first target.Address) {
+	for range length {
+		first = b.New("app.Event", b.Bytes(1000), first)
+	}
+	return first
+}
+
+func TestADescentCountsTheLinksOfAChain(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("app.Event", "body", "next")
+	b.Static("app.Main.LAST", chainOf(b, 300))
+	want := []string{"1 app.Event, field Main.LAST, step ", "300 app.Event, field Main.LAST, step ", "300 byte[], field Event.body, step .body"}
+	if got := descentOf(t, b); !slices.Equal(got, want) {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestADescentCountsTheEntriesOfLongBuckets(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("app.Event", "body", "next")
+	var buckets []target.Address
+	for range 8 {
+		buckets = append(buckets, chainOf(b, 100))
+	}
+	b.Static("app.Main.TABLE", b.Array(buckets...))
+	want := []string{"800 app.Event, field Main.TABLE[*], step [*]", "800 byte[], field Event.body, step .body"}
+	if got := descentOf(t, b); !slices.Equal(got[1:], want) {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestTheLargeThreadsOfAPoolAreOneHolder(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	for i := range 20 {
+		b.Set(b.Thread(fmt.Sprint("worker-", i)).Object, "contextClassLoader", b.Bytes(10_000))
+	}
+	if got := descentOf(t, b); len(got) != 2 || got[0] != "20 java.lang.Thread, field , step " || !strings.HasPrefix(got[1], "20 byte[]") {
+		t.Errorf("%q", got)
 	}
 }

@@ -50,6 +50,10 @@ func (b builder) stepFrom(above, g group, path Route) string {
 			if n := len(before.Steps); before.Owner == path.Owner && n < len(path.Steps) && slices.Equal(before.Steps, path.Steps[:n]) {
 				return joinSteps(path.Steps[n:], g.count > 1)
 			}
+			// Paths that are too long to spell out have no start in common.
+			if slices.Contains(path.Steps, elided) && b.Parent(g.biggest) == member {
+				return joinSteps(path.Steps[len(path.Steps)-1:], g.count > 1)
+			}
 			break
 		}
 		member = b.Dominator(member)
@@ -58,7 +62,8 @@ func (b builder) stepFrom(above, g group, path Route) string {
 }
 
 func joinSteps(steps []string, many bool) string {
-	steps = slices.Clone(steps)
+	// The row above has the class that follows a root.
+	steps = slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return strings.HasPrefix(step, afterRoot) })
 	for i, step := range steps {
 		if many && strings.HasPrefix(step, "[") {
 			steps[i] = "[*]"

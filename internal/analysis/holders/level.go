@@ -179,6 +179,7 @@ func (l levels) rows(cores []level, how cut) (groups []group, links group) {
 			g.members, g.few = append(g.members, part.members...), append(g.few, part.few...)
 		}
 	}
+	own = l.sumPools(own, small)
 	for _, g := range small {
 		if g.count > fewHolders || how.byClass {
 			groups = append(groups, *g)
@@ -191,6 +192,26 @@ func (l levels) rows(cores []level, how cut) (groups []group, links group) {
 	}
 	slices.SortFunc(groups, biggerFirst)
 	return groups, links
+}
+
+// sumPools moves large threads to the sums if there are more than a few of a class: what they have in common is the leak.
+func (l levels) sumPools(own []heap.Vertex, small map[sumKey]*group) []heap.Vertex {
+	threads := map[*heap.Class]int{}
+	for _, v := range own {
+		if class := l.ObjectOf(v).Class; class.Extends("java.lang.Thread") {
+			threads[class]++
+		}
+	}
+	return slices.DeleteFunc(own, func(v heap.Vertex) bool {
+		class := l.ObjectOf(v).Class
+		if threads[class] <= fewHolders {
+			return false
+		}
+		g, thread := entry(small, sumKey{class: int32(class.Number())}), l.single(v)
+		g.add(&thread)
+		g.members = append(g.members, thread.members...)
+		return true
+	})
 }
 
 func biggerFirst(a, b group) int {

@@ -96,6 +96,9 @@ func (n Name) Redacted() Name {
 // maxNamedSteps is the longest path that is spelled out. A key is one step for many links, of which maxFollowed are looked at.
 const maxNamedSteps, maxFollowed = 64, 256
 
+// elided stands for the middle of a long path, and afterRoot leads to the class of what a root holds.
+const elided, afterRoot = " … ", " → "
+
 // name names an object that is held.
 func (g namer) name(v heap.Vertex) Name {
 	path, whole := g.Tail(v, maxFollowed)
@@ -107,7 +110,7 @@ func (g namer) name(v heap.Vertex) Name {
 	const shown = 3
 	head, _ := g.Tail(g.Origin(v), shown)
 	name := g.spell(head)
-	name.Path.add(" … ")
+	name.Path.add(elided)
 	name.address = g.ObjectOf(v).Address
 	name.Expr = name.address.String()
 	var links []link
@@ -126,7 +129,7 @@ func (g namer) name(v heap.Vertex) Name {
 func (g namer) spell(path []heap.Vertex) Name {
 	root := g.GroupOf(path[0])
 	name := Name{Path: g.rootOf(root), Conservative: root.Kind.Conservative()}
-	exact, separator := false, " → "
+	exact, separator := false, afterRoot
 	if root.Kind == heap.RootThread {
 		exact, separator = len(path) > 1 && path[1] == g.VertexAt(root.Thread), ""
 	}
