@@ -14,10 +14,18 @@ func (d threadDump) group(g stack.Group) {
 		d.thread(g.Sample)
 		return
 	}
-	d.Linef("%s threads: %s", Thousands(g.Count), someOf(g.Names, `"`, maxNames))
+	d.names(Thousands(g.Count)+" threads: ", g.Names, maxNames)
 	d.state(g.Sample)
 	d.frames(g.Sample)
 	d.Linef("")
+}
+
+// names lists as many threads as fit on a line. One is always whole, so that it can be searched for.
+func (d threadDump) names(lead string, names []string, most int) {
+	for most > 1 && width(lead+someOf(names, `"`, most)) > lineWidth {
+		most--
+	}
+	d.Linef("%s%s", lead, someOf(names, `"`, most))
 }
 
 // someOf lists the first names, each between quotes, and counts the others.
@@ -49,7 +57,7 @@ func (d threadDump) contention() {
 			whom += ", and " + Thousands(behind) + " more behind " + them
 		}
 		d.Linef("%s for %s", waiters, whom)
-		d.Linef("   waiting:  %s", someOf(c.Names, `"`, fewNames))
+		d.names("   waiting:  ", c.Names, fewNames)
 		d.Linef("   lock:     %s", lockText(c.Lock))
 		if c.LockedAt != nil {
 			d.Linef("   taken in: %s", callText(c.LockedAt))

@@ -51,9 +51,18 @@ func wasteOwners(p *Page, r waste.Result) {
 	}
 	p.Linef("")
 	rows := [][]string{{"WASTED", "FIELD", "MOSTLY", "ONE AT"}}
+	var widest [4]int
 	for _, owner := range r.Owners {
 		most := owner.Kinds[0]
-		rows = append(rows, []string{Bytes(owner.WastedBytes), owner.Field, shareText(most), most.Address.String()})
+		row := []string{Bytes(owner.WastedBytes), owner.Field, shareText(most), most.Address.String()}
+		for i, cell := range row {
+			widest[i] = max(widest[i], width(cell), len(rows[0][i]))
+		}
+		rows = append(rows, row)
+	}
+	const gaps = 3 * len("  ")
+	for _, row := range rows {
+		row[1] = shorten(row[1], lineWidth-gaps-widest[0]-widest[2]-widest[3])
 	}
 	p.Table([]Align{Right, Left, Left, Left}, rows)
 	wasteLeftOut(p, len(r.Owners), r.OwnersLeftOut, "fields")

@@ -17,3 +17,16 @@ func TestWasteOffersNoMoreRowsThanItKeeps(t *testing.T) {
 		}
 	}
 }
+
+func TestALongFieldLeavesRoomForTheOtherColumns(t *testing.T) {
+	var out strings.Builder
+	p := NewPage(&out)
+	kinds := []waste.Share{{Kind: "oversized", Count: 1_000_000, Address: 0x7f0000000000}}
+	Waste(p, waste.Result{Owners: []waste.Owner{{Field: strings.Repeat("org.acme.", 12) + "Cart.thumb", WastedBytes: 100, Kinds: kinds}}})
+	if err := p.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	if row := strings.Split(out.String(), "\n")[3]; width(row) != lineWidth || !strings.Contains(row, "Cart.thumb") {
+		t.Errorf("%d columns: %s", width(row), row)
+	}
+}
