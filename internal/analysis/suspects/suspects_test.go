@@ -54,13 +54,13 @@ func (b builder) mapOf(values []target.Address) target.Address {
 }
 
 // cache has the shape of a library's: a facade, segments and entries.
-func (b builder) cache(n int, limit int64) target.Address {
+func (b builder) cache(limit int64) target.Address {
 	b.Class("lib.Cache", "extends java.util.AbstractMap", "segments", "maxWeight:J")
 	b.Class("lib.Cache$Facade", "cache")
 	b.Class("lib.Cache$Segment", "table")
 	b.Class("lib.Cache$StrongEntry", "value")
 	segments := times(20, func(int) target.Address {
-		return b.New("lib.Cache$Segment", b.Array(times(n/20, func(int) target.Address { return b.New("lib.Cache$StrongEntry", b.items(1)[0]) })...))
+		return b.New("lib.Cache$Segment", b.Array(times(leak/20, func(int) target.Address { return b.New("lib.Cache$StrongEntry", b.items(1)[0]) })...))
 	})
 	return b.Static("app.Main.CACHE", b.New("lib.Cache$Facade", b.SetBits(b.New("lib.Cache", b.Array(segments...)), "maxWeight", limit)))
 }
@@ -152,9 +152,9 @@ var cases = []struct {
 		b.Static("app.A.LIST", b.list(items))
 		b.Static("app.B.MAP", b.mapOf(items))
 	}, "instances app.A.LIST 200 app.Item", ""},
-	{"a cache with no bound", func(b builder) { b.cache(leak, -1) }, "collection app.Main.CACHE 200 app.Item", ""},
-	{"a cache far from its bound", func(b builder) { b.cache(leak, 1_000_000) }, "collection app.Main.CACHE 200 app.Item", ""},
-	{"a cache at its bound", func(b builder) { b.cache(leak, leak) }, "", "collection app.Main.CACHE 200 app.Item bounded"},
+	{"a cache with no bound", func(b builder) { b.cache(-1) }, "collection app.Main.CACHE 200 app.Item", ""},
+	{"a cache far from its bound", func(b builder) { b.cache(1_000_000) }, "collection app.Main.CACHE 200 app.Item", ""},
+	{"a cache at its bound", func(b builder) { b.cache(leak) }, "", "collection app.Main.CACHE 200 app.Item bounded"},
 	{"one buffer", func(b builder) { b.Static("app.Main.BUFFER", b.Bytes(leak*itemSize)) }, "", "instances app.Main.BUFFER 1 byte[] arrays"},
 	{"the buffers of workers", func(b builder) {
 		b.threads(leak, "exec-%d")
@@ -219,7 +219,7 @@ func TestASuspectHasTheBytesAndTheWayToThem(t *testing.T) {
 
 func TestAFullHeapHasNoExcuses(t *testing.T) {
 	b := newHeap()
-	b.cache(leak, leak)
+	b.cache(leak)
 	if r := judge(t, b.Builder, suspects.Options{MaxHeap: leak * itemSize}); !r.Full || brief(r.Suspects) != "collection app.Main.CACHE 200 app.Item bounded" {
 		t.Errorf("%+v", r)
 	}
