@@ -54,7 +54,7 @@ func (b builder) mapOf(values []target.Address) target.Address {
 }
 
 // cache has the shape of a library's: a facade, segments and entries.
-func (b builder) cache(limit int64) target.Address {
+func (b builder) cache(limit int64) {
 	b.Class("lib.Cache", "extends java.util.AbstractMap", "segments", "maxWeight:J")
 	b.Class("lib.Cache$Facade", "cache")
 	b.Class("lib.Cache$Segment", "table")
@@ -62,7 +62,7 @@ func (b builder) cache(limit int64) target.Address {
 	segments := times(20, func(int) target.Address {
 		return b.New("lib.Cache$Segment", b.Array(times(leak/20, func(int) target.Address { return b.New("lib.Cache$StrongEntry", b.items(1)[0]) })...))
 	})
-	return b.Static("app.Main.CACHE", b.New("lib.Cache$Facade", b.SetBits(b.New("lib.Cache", b.Array(segments...)), "maxWeight", limit)))
+	b.Static("app.Main.CACHE", b.New("lib.Cache$Facade", b.SetBits(b.New("lib.Cache", b.Array(segments...)), "maxWeight", limit)))
 }
 
 // plugins makes loaders that each define a class, and pins them by its objects.
