@@ -17,6 +17,10 @@ type link struct {
 	tag uint8
 }
 
+func (l *link) set(from Vertex, to target.Address, offset target.Size, kind EdgeKind, tag uint8) {
+	l.address, l.offset, l.from, l.to, l.kind, l.tag = to, offset, from, NoVertex, kind, tag
+}
+
 // appendLinks appends the links of an object, whose ends findEnds has yet to find.
 // Of an array of references it takes only some elements, and its class with the first.
 func (g *Holding) appendLinks(links []link, from Vertex, class *Class, data []byte, elements stretch) []link {
@@ -25,20 +29,20 @@ func (g *Holding) appendLinks(links []link, from Vertex, class *Class, data []by
 		size := g.Format.Oops.Size
 		for at, end := class.sizing.Fixed+target.Size(elements.first)*size, class.sizing.Fixed+target.Size(elements.end)*size; at < end; at += size {
 			if word := g.stored(data[at:]); word != 0 {
-				links = append(links, link{address: g.decodeStored(word), offset: at, from: from, to: NoVertex, tag: class.tag})
+				grow(&links).set(from, g.decodeStored(word), at, EdgeStrong, class.tag)
 			}
 		}
 	case class.role == plainRole && class.referent == 0 && class.inherited == nil:
 		for _, at := range class.references {
 			if word := g.stored(data[at:]); word != 0 {
-				links = append(links, link{address: g.decodeStored(word), offset: target.Size(at), from: from, to: NoVertex, tag: class.tag + uint8(at/4)})
+				grow(&links).set(from, g.decodeStored(word), target.Size(at), EdgeStrong, class.tag+uint8(at/4))
 			}
 		}
 	default:
 		return g.appendRareLinks(links, from, class, data)
 	}
 	if !g.Lasts(class) && elements.first == 0 {
-		links = append(links, link{address: g.mirrorOf[class.number], from: from, to: NoVertex, kind: EdgeClass, tag: class.tag})
+		grow(&links).set(from, g.mirrorOf[class.number], 0, EdgeClass, class.tag)
 	}
 	return links
 }

@@ -1,6 +1,9 @@
 package heap
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // A workStack holds the work of one core, in a job where work leads to more.
 //
@@ -49,6 +52,17 @@ func (job *spreading[T]) run(core int, items []T) {
 }
 
 func (s *workStack[T]) push(item T) { s.items = append(s.items, item) }
+
+// grow adds an item for the caller to fill in, which may hold anything. To build one elsewhere and copy it
+// would stall the processor, which cannot forward several small stores to one wide load.
+func grow[T any](items *[]T) *T {
+	n := len(*items)
+	if n == cap(*items) {
+		*items = slices.Grow(*items, 1)
+	}
+	*items = (*items)[:n+1]
+	return &(*items)[n]
+}
 
 // take moves the newest items to a batch, and returns them. It returns none when the core is done.
 func (s *workStack[T]) take(batch *[batchSize]T) []T {

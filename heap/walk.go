@@ -133,9 +133,10 @@ func (w *walker[T]) drain() {
 		w.findEnds(w.links)
 		first := 0
 		for i := range batch {
-			for _, l := range w.links[first:ends[i]] {
-				if l.to != NoVertex && w.follow(l.from, l.to, l.kind) {
-					w.stack.push(step[T]{address: l.address, offset: l.offset, vertex: l.to, kind: l.kind, state: batch[i].state})
+			for j := first; j < ends[i]; j++ {
+				if l := &w.links[j]; l.to != NoVertex && w.follow(l.from, l.to, l.kind) {
+					s := grow(&w.stack.items)
+					s.address, s.offset, s.stretch, s.vertex, s.kind, s.state = l.address, l.offset, stretch{}, l.to, l.kind, batch[i].state
 				}
 			}
 			first = ends[i]
@@ -145,8 +146,9 @@ func (w *walker[T]) drain() {
 }
 
 func (w *walker[T]) arrive(s *step[T], class *Class, data []byte) {
-	w.at = Visit[T]{class, s.address, target.Size(len(data)), s.offset, s.kind, s.vertex, s.state}
-	if !w.visit(w.stack.core, &w.at) {
+	at := &w.at
+	at.Class, at.Address, at.Size, at.Offset, at.Kind, at.Vertex, at.State = class, s.address, target.Size(len(data)), s.offset, s.kind, s.vertex, s.state
+	if !w.visit(w.stack.core, at) {
 		return
 	}
 	if s.state = w.at.State; w.tree != nil {

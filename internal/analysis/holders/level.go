@@ -23,25 +23,30 @@ type group struct {
 	// for the links of a chain, whose children are in the same level.
 	members [][]heap.Vertex
 	// few is the first of all members.
-	few     []heap.Vertex
+	few []heap.Vertex
+	weight
+}
+
+// weight sums up some holders.
+type weight struct {
 	biggest heap.Vertex
 	count   int64
 	// most is what the biggest retains.
 	bytes, most target.Size
-	// holds is set if it retains more than its members.
+	// holds is set if they retain more than themselves.
 	borrowed, holds bool
 }
 
-func (g *group) add(more *group) {
-	if g.count == 0 || more.most > g.most || more.most == g.most && more.biggest < g.biggest {
-		g.biggest, g.most = more.biggest, more.most
+func (w *weight) add(more *weight) {
+	if w.count == 0 || more.most > w.most || more.most == w.most && more.biggest < w.biggest {
+		w.biggest, w.most = more.biggest, more.most
 	}
-	g.count, g.bytes, g.borrowed, g.holds = g.count+more.count, g.bytes+more.bytes, g.borrowed || more.borrowed, g.holds || more.holds
+	w.count, w.bytes, w.borrowed, w.holds = w.count+more.count, w.bytes+more.bytes, w.borrowed || more.borrowed, w.holds || more.holds
 }
 
-func (l levels) member(v heap.Vertex, size target.Size) group {
+func (l *levels) weigh(w *weight, v heap.Vertex, size target.Size) {
 	retained := l.Retained(v)
-	return group{biggest: v, count: 1, bytes: retained, most: retained, borrowed: l.AlsoOnStack(v), holds: retained > size}
+	w.biggest, w.count, w.bytes, w.most, w.borrowed, w.holds = v, 1, retained, retained, l.AlsoOnStack(v), retained > size
 }
 
 func (l levels) single(v heap.Vertex) group {
@@ -49,8 +54,8 @@ func (l levels) single(v heap.Vertex) group {
 	if l.IsObject(v) {
 		size = l.ObjectOf(v).Size
 	}
-	g := l.member(v, size)
-	g.members = [][]heap.Vertex{{v}}
+	g := group{members: [][]heap.Vertex{{v}}}
+	l.weigh(&g.weight, v, size)
 	return g
 }
 
@@ -64,10 +69,14 @@ const (
 )
 
 // sumKey is what the small holders of one row have in common.
-type sumKey struct {
-	class               int32
-	finalizable, queued bool
-}
+type sumKey int64
+
+const (
+	// Above these lies the number of the class.
+	finalizable sumKey = 1 << iota
+	queued
+	ofClass
+)
 
 // level is one core's share of the holders under a group.
 type level struct {
@@ -114,13 +123,15 @@ func (l levels) below(ctx context.Context, above group, how cut) (groups []group
 		if c.exhausted {
 			return false
 		}
-		if v.State = (parent{inside: true, isFinalizerQueue: l.IsFinalizerQueue(v.Vertex)}); v.Class == nil {
+		if v.Class == nil {
+			v.State = parent{inside: true, isFinalizerQueue: l.IsFinalizerQueue(v.Vertex)}
 			return true
 		}
-		if v.State.role, v.State.isLink = l.roles.of(v.Class), v.Class == how.chain; !from.inside || looksThrough(from.role, v.State.role, top) {
+		if v.State = (parent{role: l.roles.of(v.Class), inside: true, isLink: v.Class == how.chain}); !from.inside || looksThrough(from.role, v.State.role, top) {
 			return true
 		}
-		m := l.member(v.Vertex, v.Size)
+		var m weight
+		l.weigh(&m, v.Vertex, v.Size)
 		switch {
 		case from.isLink && v.State.isLink:
 			m.bytes, m.holds = v.Size, false
@@ -129,9 +140,11 @@ func (l levels) below(ctx context.Context, above group, how cut) (groups []group
 		case m.bytes >= above.bytes/ownRowShare && above.count == 1 && !how.byClass, top && from.role == mirrorRole && m.bytes >= ownRowStatic:
 			c.own = append(c.own, v.Vertex)
 		default:
-			key := sumKey{class: int32(v.Class.Number())}
+			key := sumKey(v.Class.Number()) * ofClass
 			if top && l.StrengthOf(v.Vertex) == heap.ByFinalizer {
-				key.finalizable, key.queued = true, from.isFinalizerQueue
+				if key |= finalizable; from.isFinalizerQueue {
+					key |= queued
+				}
 			}
 			c.sum(key, &m, how.further)
 		}
@@ -148,7 +161,7 @@ func (l levels) below(ctx context.Context, above group, how cut) (groups []group
 	return groups, links, err
 }
 
-func (c *level) sum(key sumKey, m *group, further bool) {
+func (c *level) sum(key sumKey, m *weight, further bool) {
 	g := c.small[key]
 	if g == nil {
 		if g = (&group{members: make([][]heap.Vertex, 1)}); c.small == nil {
@@ -171,11 +184,11 @@ func (l levels) rows(cores []level, how cut) (groups []group, links group) {
 	for i := range cores {
 		c := &cores[i]
 		if own = append(own, c.own...); c.links.count > 0 {
-			links.add(&c.links)
+			links.add(&c.links.weight)
 		}
 		for key, part := range c.small {
 			g := entry(small, key)
-			g.add(part)
+			g.add(&part.weight)
 			g.members, g.few = append(g.members, part.members...), append(g.few, part.few...)
 		}
 	}
@@ -198,7 +211,7 @@ func (l levels) rows(cores []level, how cut) (groups []group, links group) {
 func (l levels) sumPools(own []heap.Vertex, small map[sumKey]*group) []heap.Vertex {
 	threads := map[*heap.Class]int{}
 	for _, v := range own {
-		if class := l.ObjectOf(v).Class; class.Extends("java.lang.Thread") {
+		if class := l.ObjectOf(v).Class; class.Extends(heap.ThreadClass) {
 			threads[class]++
 		}
 	}
@@ -207,8 +220,8 @@ func (l levels) sumPools(own []heap.Vertex, small map[sumKey]*group) []heap.Vert
 		if threads[class] <= fewHolders {
 			return false
 		}
-		g, thread := entry(small, sumKey{class: int32(class.Number())}), l.single(v)
-		g.add(&thread)
+		g, thread := entry(small, sumKey(class.Number())*ofClass), l.single(v)
+		g.add(&thread.weight)
 		g.members = append(g.members, thread.members...)
 		return true
 	})
