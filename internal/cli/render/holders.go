@@ -61,6 +61,12 @@ var weakerPaths = map[holders.Reachability]string{
 
 func rootPath(p *Page, lead string, path holders.Path) {
 	line := lead + " " + path.Root
+	// What holds a class is seldom to blame for what its static field holds.
+	for i := 1; i < len(path.Steps); i++ {
+		if class := path.Steps[i-1].Mirrors; class != "" && strings.HasPrefix(path.Steps[i].Via, class+".") {
+			line = lead + " static field " + path.Steps[i].Via + ", whose class is held by " + path.Root
+		}
+	}
 	if path.Conservative {
 		line += " (conservative)"
 	}

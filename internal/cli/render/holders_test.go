@@ -54,3 +54,15 @@ func TestRetainedLeadsWithTheFieldAndFitsItsLines(t *testing.T) {
 		}
 	}
 }
+
+func TestAPathLeadsWithItsLastStaticField(t *testing.T) {
+	var out strings.Builder
+	page := NewPage(&out)
+	Paths(page, holders.Paths{Path: holders.Path{Reachability: holders.Strong, Root: "static field lib.Errors.FIRST", Steps: []holders.Step{
+		{Via: "lib.Errors.FIRST"}, {Via: "backtrace", Mirrors: "app.Catalog"}, {Via: "app.Catalog.QUOTES"}, {Via: "table"},
+	}}})
+	const want = "From static field app.Catalog.QUOTES, whose class is held by static field lib.Errors.FIRST\n"
+	if err := page.Flush(); err != nil || !strings.HasPrefix(out.String(), want) {
+		t.Errorf("%s%v", &out, err)
+	}
+}
