@@ -31,6 +31,7 @@ const (
 	Storage   Excuse = "storage"
 	PerThread Excuse = "per_thread"
 	Arrays    Excuse = "arrays"
+	Several   Excuse = "several"
 )
 
 // Suspect is something that piles up. Only Name and Pool hold values from the heap.

@@ -127,11 +127,18 @@ var cases = []struct {
 		b.Static("app.B.LIST", b.list(b.items(5*leak)))
 	}, "collection app.B.LIST 1000 app.Item; collection app.A.LIST 200 app.Item", ""},
 	{"a large heap with no one great holder", func(b builder) {
-		for i := range 8 {
+		for i := range 12 {
 			class := b.Class(fmt.Sprint("app.Row", i), "data")
 			b.Static(fmt.Sprintf("app.Table%d.ROWS", i), b.list(times(leak, func(int) target.Address { return b.Instance(class, b.Bytes(itemSize)) })))
 		}
 	}, "", ""},
+	{"several large piles", func(b builder) {
+		for i := range 6 {
+			class := b.Class(fmt.Sprint("app.Row", i), "data")
+			b.Static(fmt.Sprintf("app.T%d.ROWS", i), b.list(times(leak+6-i, func(int) target.Address { return b.Instance(class, b.Bytes(itemSize)) })))
+		}
+	}, "", "collection app.T0.ROWS 206 app.Row0 several; collection app.T1.ROWS 205 app.Row1 several; collection app.T2.ROWS 204 app.Row2 several; " +
+		"collection app.T3.ROWS 203 app.Row3 several; collection app.T4.ROWS 202 app.Row4 several; collection app.T5.ROWS 201 app.Row5 several"},
 	{"one class under many holders", func(b builder) {
 		for i := range 10 {
 			b.Static(fmt.Sprintf("app.Table%d.ROWS", i), b.list(b.items(leak/10+10-i)))

@@ -88,6 +88,13 @@ func Of(ctx context.Context, ix *heap.Index, options Options) (Result, error) {
 	}
 	if p := spread(piles); p != nil && p.Retained >= max(least, rest/spreadShare) {
 		found = append(found, p)
+		piles = slices.DeleteFunc(piles, func(part *pile) bool { return part.Class == p.Class })
+	}
+	// One moment cannot tell a few leaks from a few tables, but none that large must go unsaid.
+	for _, p := range piles {
+		if p.Retained >= least {
+			p.Excuse, found = Several, append(found, p)
+		}
 	}
 	weight := func(p *pile) int64 { return gravity(p, int64(p.Retained), p.Count) }
 	slices.SortStableFunc(found, func(a, b *pile) int { return cmp.Compare(weight(b), weight(a)) })

@@ -23,6 +23,7 @@ var Excuses = map[suspects.Excuse]string{
 	suspects.Immutable: "It is immutable.",
 	suspects.Storage:   "The JDK or a library keeps that by design.",
 	suspects.PerThread: "There is only a little for each thread.",
+	suspects.Several:   "It is one of several of about this size.",
 	suspects.Arrays:    "A few large arrays are no pile.",
 }
 
