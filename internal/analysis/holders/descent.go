@@ -31,6 +31,10 @@ func (l levels) descend(ctx context.Context, top group) ([]group, error) {
 		if at.count > maxSegments || long != nil {
 			how.budget = max(leastBudget, l.Len()/budgetShare)
 		}
+		// Where the budget is all but sure to run out, it is not spent.
+		if how.budget > 0 && (at.count > how.budget || long != nil && l.Tallies()[long.Number()].Instances > how.budget) {
+			break
+		}
 		groups, links, err := l.below(ctx, at, how)
 		if errors.Is(err, errBudget) {
 			break
