@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
+	"github.com/jsa-tools/jsa/internal/remedy"
 )
 
 // suspectCard is a suspect as the page shows it, in the words of `suspects`. Its text is Safe.
@@ -20,4 +21,6 @@ func suspectCards(r suspects.Result) (cards []suspectCard) {
 }
 
 // commandOnTarget leaves the target open, since a page is read later and elsewhere.
-func commandOnTarget(words ...string) string { return Safe("jsa " + CommandLine(words) + " TARGET") }
+func commandOnTarget(words ...string) string {
+	return Safe("jsa " + remedy.CommandLine(words) + " TARGET")
+}

@@ -1,11 +1,11 @@
 package render
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
+	"github.com/jsa-tools/jsa/internal/remedy"
 )
 
 // Summarise gives each suspect of a result its Summary.
@@ -53,7 +53,7 @@ func Suspects(p *Page, r suspects.Result, targetName string, inShell bool) {
 		if !inShell {
 			words = append(append([]string{"jsa"}, words...), targetName)
 		}
-		return CommandLine(words)
+		return remedy.CommandLine(words)
 	}
 	outOfMemory(p, r.OutOfMemory)
 	suspectsHeading(p, r)
@@ -116,17 +116,4 @@ func paragraph(p *Page, sentences []string) {
 		}
 		p.Linef("%s", line)
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@%+=,-]+$`)
-
-// CommandLine quotes words for a POSIX shell.
-func CommandLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

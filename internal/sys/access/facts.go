@@ -5,12 +5,12 @@ package access
 import (
 	"errors"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -150,16 +150,5 @@ func Command(args ...string) string {
 	if err != nil {
 		path = os.Args[0]
 	}
-	command := quote(path)
-	for _, arg := range args {
-		command += " " + quote(arg)
-	}
-	return command
-}
-
-func quote(word string) string {
-	if regexp.MustCompile(`^[\w./:=,+@-]+$`).MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return remedy.CommandLine(append([]string{path}, args...))
 }
