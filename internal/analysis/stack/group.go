@@ -26,9 +26,9 @@ func (d *Dump) Fold() {
 		group int
 		owner *Thread
 	}
-	index, listed := map[string]int{}, map[ownerIn]bool{}
+	index, listed, names := map[string]int{}, map[ownerIn]bool{}, numbering{}
 	for _, t := range d.Threads {
-		key := t.shape()
+		key := t.shape(names)
 		i, known := index[key]
 		if !known {
 			i, index[key] = len(d.Groups), len(d.Groups)
@@ -47,8 +47,18 @@ func (d *Dump) Fold() {
 	slices.SortStableFunc(d.Groups, func(a, b Group) int { return cmp.Compare(b.Count, a.Count) })
 }
 
+// numbering keeps a name out of the keys, which would hold it once for each frame, however long it is.
+type numbering map[string]int
+
+func (n numbering) of(name string) int {
+	if n[name] == 0 {
+		n[name] = len(n) + 1
+	}
+	return n[name]
+}
+
 // shape is equal for the threads that can be shown as one.
-func (t *Thread) shape() string {
+func (t *Thread) shape(names numbering) string {
 	var key strings.Builder
 	if t.Mounted != nil || t.Unreadable != "" || len(t.Synchronizers) > 0 {
 		return fmt.Sprintf("%p", t)
@@ -58,12 +68,12 @@ func (t *Thread) shape() string {
 		fmt.Fprintf(&key, " %s %q %q", w.Kind, w.Class, w.MirrorOf)
 	}
 	for _, f := range t.Frames {
-		fmt.Fprintf(&key, "\n%q %q %d %t", f.Class, f.Method, f.Line, f.Uncertain)
+		fmt.Fprintf(&key, "\n%d %d %d %t", names.of(f.Class), names.of(f.Method), f.Line, f.Uncertain)
 		if f.Native != nil {
 			key.WriteString(f.Native.PC.String())
 		}
 		for _, m := range f.Monitors {
-			fmt.Fprintf(&key, " %s %q %q", m.State, m.Class, m.MirrorOf)
+			fmt.Fprintf(&key, " %s %d %d", m.State, names.of(m.Class), names.of(m.MirrorOf))
 		}
 	}
 	return key.String()
