@@ -229,7 +229,7 @@ func (o Object) Follow(f Field) Object {
 
 // Elements reads up to n elements of an array, from the index first on. A flat array gives an ErrFlat: see FlatElement.
 func (o Object) Elements(first, n int) ([]Value, error) {
-	data, err := o.elementBytes(first, n)
+	data, err := o.ElementBytes(first, n)
 	if err != nil {
 		return nil, err
 	}
@@ -244,7 +244,8 @@ func (o Object) Elements(first, n int) ([]Value, error) {
 // maxRead bounds a single read whose length comes from the target.
 const maxRead = 64 << 20
 
-func (o Object) elementBytes(first, n int) ([]byte, error) {
+// ElementBytes is Elements as they are stored. The caller must not change them.
+func (o Object) ElementBytes(first, n int) ([]byte, error) {
 	if err := o.usable(); err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (o Object) Text(limit int) (text string, length int, err error) {
 	}
 	start, count := layout.Part(o, array.Length)
 	length = count / elementsPerUnit
-	if chars.Data, err = array.elementBytes(start, min(limit, length)*elementsPerUnit); err != nil {
+	if chars.Data, err = array.ElementBytes(start, min(limit, length)*elementsPerUnit); err != nil {
 		return "", 0, err
 	}
 	text, _ = chars.Text(limit)
