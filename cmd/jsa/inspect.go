@@ -21,8 +21,8 @@ func inspectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect EXPR TARGET",
 		Short: "Show an object, a static field or a class's static fields",
-		Long: `Show an object's mark word and fields, following references to --depth. Strings, boxes and
-enums show as values, and the JDK's lists, sets, queues and maps as their elements.
+		Long: `Show an object's mark word and fields, following references to --depth. Strings, boxes, enums,
+times, big numbers, atomics and the like show as values, and the JDK's collections as their elements.
 
 EXPR is an address, a static field, a class or thread "NAME", then any .field, [index] and ["key"]
 steps. An index works on arrays, lists, sets and queues; in a map, a number is a boxed key.
@@ -35,7 +35,7 @@ Write x.super.name for a hidden field, and C.class for a Class.`,
 	var query inspect.Query
 	flags := cmd.Flags()
 	flags.IntVar(&query.Depth, "depth", 2, "open this many levels; 1 is the object's own fields or elements")
-	flags.BoolVar(&query.Raw, "raw", false, "show the fields of collections, strings, boxes and enums")
+	flags.BoolVar(&query.Raw, "raw", false, "show the fields of collections and of all that shows as a value")
 	flags.StringVar(&query.Loader, "loader", "", loaderUsage)
 	top := a.addTop(cmd, inspectTextElements)
 	flags.Lookup("top").Usage = "show the first N elements of each array or collection (10000 in JSON unless this is given); 0 for all, and whole strings"
@@ -46,7 +46,7 @@ Write x.super.name for a hidden field, and C.class for a Class.`,
 		if query.Depth < 0 || query.Depth > inspect.MaxDepth {
 			return usagef("--depth must be from 0 to %d", inspect.MaxDepth)
 		}
-		query.Elements, query.Text = top.limit(), inspectTextChars
+		query.Elements, query.Text, query.Both = top.limit(), inspectTextChars, a.json
 		switch {
 		case top.given && query.Elements == 0:
 			query.Text = 0

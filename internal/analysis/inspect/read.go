@@ -8,6 +8,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/lookup/collections"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
+	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
 )
 
 // reader builds a tree level by level, so that the budget goes to what is nearest the top.
@@ -16,6 +17,7 @@ type reader struct {
 	Limits
 	heap        *heap.Heap
 	collections *collections.Reader
+	wellknown   *wellknown.Reader
 
 	tree  tree
 	queue []*pending
@@ -35,7 +37,7 @@ type pending struct {
 func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) {
 	limits.Depth = min(limits.Depth, MaxDepth)
 	limits.Elements, limits.Text = cmp.Or(limits.Elements, all), cmp.Or(limits.Text, all)
-	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), left: b}
+	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), wellknown: wellknown.NewReader(h), left: b}
 	switch {
 	case top.Class != nil:
 		r.tree.root = r.statics(top.Class, top.Object)
@@ -68,22 +70,44 @@ func (r *reader) value(parent *pending, declared heap.Descriptor, v heap.Value) 
 }
 
 func (r *reader) reference(parent *pending, declared heap.Descriptor, o heap.Object) *Value {
+	return r.within(0, parent, declared, o)
+}
+
+// within is reference for an object that some holders, one in another, stand for.
+func (r *reader) within(holders int, parent *pending, declared heap.Descriptor, o heap.Object) *Value {
 	r.left.values--
 	if r.fail(o.Err()); o.IsNull() || r.err != nil {
 		return &Value{Kind: Null, Type: className(declared)}
 	}
 	v := &Value{Kind: Object, Type: o.Class.Name, Address: o.Address, Size: o.Size, Flat: o.IsFlat()}
 	r.summarise(v, o)
-	// An enum constant or a Class has more to it than its name, which is seen by asking for it directly.
-	if r.Raw || v.Kind == Object || v.Kind == Array || parent == nil && (v.Kind == Enum || v.Kind == Mirror) {
+	if held := r.interpret(v, o, holders); !held.IsNull() {
+		v.Reading.Holds = r.within(holders+1, parent, erased, held)
+	}
+	if r.opens(v, parent == nil && holders == 0) {
 		p := &pending{Value: v, object: o, parent: parent}
-		if parent != nil {
+		if r.Both && holders > 0 {
+			p.depth = r.Depth
+		} else if parent != nil {
 			p.depth = parent.depth + 1
 		}
 		r.queue = append(r.queue, p)
 	}
 	return v
 }
+
+// opens is for a value that has been summarised. An enum constant, a Class or a URI has more to it, which is seen by asking for it directly.
+func (r *reader) opens(v *Value, asked bool) bool {
+	switch {
+	case r.Raw:
+		return true
+	case v.Reading != nil && !r.Both:
+		return asked && v.Kind == Object && v.Reading.Holds == nil
+	}
+	return v.Kind == Object || v.Kind == Array || asked && (v.Kind == Enum || v.Kind == Mirror)
+}
+
+const erased = "Ljava/lang/Object;"
 
 func className(d heap.Descriptor) string {
 	if strings.HasPrefix(string(d), "[") {
@@ -214,7 +238,6 @@ func (r *reader) collection(p *pending, c *collections.Collection, obstacle Cut)
 }
 
 func (r *reader) entries(p *pending, c *collections.Collection) {
-	const erased = "Ljava/lang/Object;"
 	if c.Kind == collections.Map {
 		p.Entries = make([]Entry, len(c.Entries))
 	} else {

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
 )
 
 // summarise sets the kind of an object, and the value of those that people think of as values.
@@ -24,6 +25,29 @@ func (r *reader) summarise(v *Value, o heap.Object) {
 		err = enumName(v, o)
 	}
 	r.fail(err)
+}
+
+// maxHolders ends a chain of holders, which may be a circle.
+const maxHolders = 4
+
+// interpret sets the Reading of an object, if it has one, and returns what it holds.
+func (r *reader) interpret(v *Value, o heap.Object, holders int) (held heap.Object) {
+	if r.left.text <= 0 || r.Raw && v.Kind == Array {
+		return held
+	}
+	limit := min(r.Text, r.left.text, maxString)
+	known, err := r.wellknown.Read(o, limit)
+	if r.fail(err); known.Kind == wellknown.None || known.Kind == wellknown.Holder && (r.Raw || holders == maxHolders) {
+		return held
+	}
+	v.Reading = &Reading{Kind: known.Kind, Text: known.String()}
+	r.left.text -= len(v.Reading.Text)
+	if known.Cut && limit < r.Text {
+		v.Reading.Cut, r.tree.overBudget = CutBudget, true
+	} else if known.Cut {
+		v.Reading.Cut = CutLength
+	}
+	return known.Held
 }
 
 // A String whose constructor has not yet run stays a plain object.

@@ -3,6 +3,7 @@ package inspect
 
 import (
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -58,6 +59,8 @@ type Value struct {
 	Scalar heap.Value
 	// Text is that of a String, or the name of an Enum or Mirror.
 	Text string
+	// Reading is set for an Object or Array that reads as a value, such as an Instant.
+	Reading *Reading
 
 	// Length counts all UTF-16 units, elements or entries, shown or not. With AtLeast there may be more.
 	Length  int
@@ -72,6 +75,14 @@ type Value struct {
 	Cut Cut
 	// Doubt says how a collection contradicts itself.
 	Doubt string
+}
+
+// Reading is what an object stands for: a text, or for an Optional and the like the value that it Holds.
+type Reading struct {
+	Kind  wellknown.Kind
+	Text  string
+	Cut   Cut
+	Holds *Value
 }
 
 // Entry is one mapping of a map.
@@ -95,6 +106,8 @@ type Limits struct {
 	Elements, Text int
 	// Raw opens collections, strings, boxes and enums as plain objects.
 	Raw bool
+	// Both opens an object that has a Reading like any other. What it Holds is then opened only among its fields.
+	Both bool
 }
 
 // MaxDepth bounds Limits.Depth.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
+	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
 )
 
 const inspectIndent = "  "
@@ -28,7 +29,7 @@ func Inspect(p *Page, i Inspection) {
 	if v.Kind != inspect.Statics {
 		// The other kinds have their type and address in the line above.
 		identity := ""
-		if slices.Contains([]inspect.Kind{inspect.Box, inspect.String, inspect.Enum, inspect.Mirror}, v.Kind) {
+		if slices.Contains([]inspect.Kind{inspect.Box, inspect.String, inspect.Enum, inspect.Mirror}, v.Kind) || v.Reading != nil && v.Kind == inspect.Object {
 			identity = fmt.Sprintf("%s @%v, ", v.Type, v.Address)
 		}
 		p.Linef("(%s%d bytes%s)", identity, v.Size, markText(v.Mark))
@@ -54,6 +55,7 @@ func valueLine(p *Page, indent, label string, v *inspect.Value) {
 }
 
 func valueContent(p *Page, indent string, v *inspect.Value) {
+	v = innermost(v)
 	for _, f := range v.Fields {
 		label := f.Name
 		if f.DeclaredIn != "" {
@@ -68,16 +70,24 @@ func valueContent(p *Page, indent string, v *inspect.Value) {
 		valueLine(p, indent, fmt.Sprintf("[%d] = ", i), e)
 	}
 	for _, e := range v.Entries {
-		if key := e.Key; len(key.Fields)+len(key.Elements)+len(key.Entries) == 0 {
-			valueLine(p, indent, valueSummary(key)+" => ", e.Value)
+		if key := innermost(e.Key); len(key.Fields)+len(key.Elements)+len(key.Entries) == 0 {
+			valueLine(p, indent, valueSummary(e.Key)+" => ", e.Value)
 		} else {
-			valueLine(p, indent, "", key)
+			valueLine(p, indent, "", e.Key)
 			valueLine(p, indent, "=> ", e.Value)
 		}
 	}
 	if (v.Elements != nil || v.Entries != nil) && v.Cut != "" {
 		p.Linef("%s%s", indent, remainder(v))
 	}
+}
+
+// innermost returns what a holder stands for, and any other value as it is.
+func innermost(v *inspect.Value) *inspect.Value {
+	for v.Reading != nil && v.Reading.Holds != nil {
+		v = v.Reading.Holds
+	}
+	return v
 }
 
 func remainder(v *inspect.Value) string {
@@ -99,6 +109,9 @@ var cutNotes = map[inspect.Cut]string{
 var stringEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func valueSummary(v *inspect.Value) string {
+	if v.Reading != nil {
+		return readingLabel(v) + " " + readingText(v.Reading)
+	}
 	var text string
 	switch v.Kind {
 	case inspect.Null:
@@ -112,7 +125,7 @@ func valueSummary(v *inspect.Value) string {
 	case inspect.Mirror:
 		return "class " + v.Text
 	case inspect.String:
-		if text = `"` + stringEscapes.Replace(v.Text) + `"`; v.Cut != "" {
+		if text = quotedText(v.Text); v.Cut != "" {
 			text += fmt.Sprintf("... %d chars%s", v.Length, cutNotes[v.Cut])
 		}
 		return text
@@ -123,7 +136,7 @@ func valueSummary(v *inspect.Value) string {
 			text = v.Type + " (flat)"
 		}
 	case inspect.Array:
-		text = fmt.Sprintf("%s @%v%s", strings.Replace(heap.SourceName(v.Type), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address, primitiveElements(v))
+		text = arrayLabel(v) + primitiveElements(v)
 	default:
 		relation := "size"
 		if v.AtLeast {
@@ -136,6 +149,32 @@ func valueSummary(v *inspect.Value) string {
 	}
 	if v.Doubt != "" {
 		text += " (inconsistent: " + v.Doubt + ")"
+	}
+	return text
+}
+
+func quotedText(text string) string { return `"` + stringEscapes.Replace(text) + `"` }
+
+func arrayLabel(v *inspect.Value) string {
+	return fmt.Sprintf("%s @%v", strings.Replace(heap.SourceName(v.Type), "[]", fmt.Sprintf("[%d]", v.Length), 1), v.Address)
+}
+
+func readingLabel(v *inspect.Value) string {
+	if v.Kind == inspect.Array {
+		return arrayLabel(v)
+	}
+	return "(" + v.Type[strings.LastIndexByte(v.Type, '.')+1:] + ")"
+}
+
+func readingText(r *inspect.Reading) string {
+	text := r.Text
+	if r.Holds != nil {
+		return valueSummary(r.Holds)
+	} else if r.Kind == wellknown.Text {
+		text = quotedText(text)
+	}
+	if r.Cut != "" {
+		text += "..." + cutNotes[r.Cut]
 	}
 	return text
 }

@@ -112,6 +112,12 @@ func (w *treeWriter) value(v *inspect.Value) {
 	default:
 		member(w, "value", v.Address)
 	}
+	if r := v.Reading; r != nil && r.Holds != nil {
+		w.key("holds").value(r.Holds)
+	} else if r != nil {
+		member(w, "text", r.Text)
+		optional(w, "text_cut", r.Cut)
+	}
 	optional(w, "address", v.Address)
 	optional(w, "size", v.Size)
 	optional(w, "flat", v.Flat)
