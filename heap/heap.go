@@ -82,6 +82,9 @@ func New(source Source, format Format, release int) *Heap {
 // Classes lists the loaded classes, arrays included. The caller must not change the slice.
 func (h *Heap) Classes() ([]*Class, error) { return h.classes() }
 
+// Memory returns the bytes in which the objects lie. Unless the source is a heap dump, it has native memory too.
+func (h *Heap) Memory() target.Memory { return h.source }
+
 // IsCopy reports whether reading holds up no JVM.
 func (h *Heap) IsCopy() bool { return h.source.IsCopy() }
 

@@ -26,10 +26,14 @@ times, big numbers, atomics and the like show as values, and the JDK's collectio
 
 EXPR is an address, a static field, a class or thread "NAME", then any .field, [index] and ["key"]
 steps. An index works on arrays, lists, sets and queues; in a map, a number is a boxed key.
-Write x.super.name for a hidden field, and C.class for a Class.`,
+Write x.super.name for a hidden field, and C.class for a Class.
+
+With -o, all of an array, a String or a buffer goes to a file: primitives as they are stored, text
+as UTF-8, and a buffer from 0 to its capacity, whatever its position and limit.`,
 		Example: `  jsa inspect 'com.acme.Config.INSTANCE.pools["main"].workers[3].name' 4242
   jsa inspect 0x7ff8a1230 --depth 4 4242
-  jsa inspect java.lang.System 4242`,
+  jsa inspect java.lang.System 4242
+  jsa inspect com.acme.Upload.last.body -o body.bin 4242`,
 		Args: arguments("EXPR", "TARGET"),
 	}
 	var query inspect.Query
@@ -39,9 +43,15 @@ Write x.super.name for a hidden field, and C.class for a Class.`,
 	flags.StringVar(&query.Loader, "loader", "", loaderUsage)
 	top := a.addTop(cmd, inspectTextElements)
 	flags.Lookup("top").Usage = "show the first N elements of each array or collection (10000 in JSON unless this is given); 0 for all, and whole strings"
+	out := a.addOptionalOutput(cmd, "save the content of an array, a String or a buffer in")
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if query.Expr, err = expr.Parse(args[0]); err != nil {
 			return usagef("%w", err)
+		}
+		if flags.Changed("output") {
+			return saveContent(cmd, out, query, args[1])
+		} else if out.force {
+			return usagef("--force needs -o")
 		}
 		if query.Depth < 0 || query.Depth > inspect.MaxDepth {
 			return usagef("--depth must be from 0 to %d", inspect.MaxDepth)
@@ -61,4 +71,18 @@ Write x.super.name for a hidden field, and C.class for a Class.`,
 		}, render.Inspect)
 	}
 	return cmd
+}
+
+func saveContent(cmd *cobra.Command, out *output, query inspect.Query, target string) error {
+	for _, flag := range []string{"depth", "raw", "top"} {
+		if cmd.Flags().Changed(flag) {
+			return usagef("-o saves all of the content, so --%s does not go with it", flag)
+		}
+	}
+	return answerInFile(out, target, func(ctx context.Context, jvm *attach.Session) (saved render.Saved, err error) {
+		if saved.Window, err = inspect.Save(ctx, jvm, query, out, out.expect); err == nil {
+			saved.Written, err = out.commit(ctx)
+		}
+		return saved, err
+	}, render.SavedContent)
 }

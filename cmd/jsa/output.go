@@ -26,10 +26,16 @@ type output struct {
 
 // addOutput gives a command the required -o, and --force.
 func (a *app) addOutput(cmd *cobra.Command) *output {
-	o := &output{app: a}
-	cmd.Flags().StringVarP(&o.name, "output", "o", "", "write this `file`, compressed if it ends in .gz; - is stdout")
-	cmd.Flags().BoolVar(&o.force, "force", false, "replace the file if it exists")
+	o := a.addOptionalOutput(cmd, "write")
 	_ = cmd.MarkFlagRequired("output")
+	return o
+}
+
+// addOptionalOutput takes the words that come before "this file" in the help.
+func (a *app) addOptionalOutput(cmd *cobra.Command, does string) *output {
+	o := &output{app: a}
+	cmd.Flags().StringVarP(&o.name, "output", "o", "", does+" this `file`, compressed if it ends in .gz; - is stdout")
+	cmd.Flags().BoolVar(&o.force, "force", false, "replace the file if it exists")
 	return o
 }
 

@@ -2,8 +2,10 @@ package wellknown
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // parts reads what one value is made of. It keeps its first error.
@@ -16,10 +18,11 @@ type parts struct {
 
 func (p *parts) fail(err error) { p.err = cmp.Or(p.err, err) }
 
-// require gives up on an object that its class would never make.
+var errUnsound = errors.New("an object that its class would never make")
+
 func (p *parts) require(sound bool) bool {
 	if !sound {
-		p.fail(heap.ErrNoSuch)
+		p.fail(errUnsound)
 	}
 	return p.err == nil
 }
@@ -45,9 +48,19 @@ func (p *parts) ref(o heap.Object, field string) heap.Object {
 	return to
 }
 
-// elements returns the stored bytes of some elements of an array, which must have them all.
+// span returns where some elements of an array lie, which must have them all.
+func (p *parts) span(array heap.Object, of heap.BasicType, first, n int) target.Range {
+	if !p.require(array.Class != nil && of != 0 && array.Class.Element == of && first >= 0 && n >= 0 && first+n <= array.Length) {
+		return target.Range{}
+	}
+	unit := p.heap.Format.SizeOf(of)
+	start := array.Address.Add(array.Class.ArrayBase + target.Size(first)*unit)
+	return target.Range{Start: start, End: start.Add(target.Size(n) * unit)}
+}
+
+// elements returns the bytes of a span.
 func (p *parts) elements(array heap.Object, of heap.BasicType, first, n int) []byte {
-	if !p.require(array.Class != nil && array.Class.Element == of && first >= 0 && n >= 0 && first+n <= array.Length) {
+	if p.span(array, of, first, n); p.err != nil {
 		return nil
 	}
 	data, err := array.ElementBytes(first, n)

@@ -7,20 +7,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/target"
 )
 
-// builder has a char[] up to JDK 8, and then a byte[] and a coder, as a String has.
 func (p *parts) builder(o heap.Object) Value {
-	array, count := p.ref(o, heap.ValueField), int(p.within(o, "count", 0, math.MaxInt32))
-	var chars heap.Chars
-	element, perUnit := heap.Char, 1
-	if array.Class != nil && array.Class.Element == heap.Byte {
-		if element, chars.Latin1 = heap.Byte, p.int(o, "coder") == heap.Latin1Coder; !chars.Latin1 {
-			perUnit = 2
-		}
+	c := p.builderContent(o)
+	most := target.Size(p.limit * c.Encoding.width())
+	chars := heap.Chars{Data: make([]byte, min(c.Size(), most)), Latin1: c.Encoding == Latin1}
+	if p.cut = c.Size() > most; len(chars.Data) > 0 {
+		p.fail(p.heap.Memory().Read(chars.Data, c.Start))
 	}
-	p.require(count*perUnit <= array.Length)
-	chars.Data, p.cut = p.elements(array, element, 0, min(count, p.limit)*perUnit), count > p.limit
 	text, _ := chars.Text(p.limit)
 	return Value{Kind: Text, Text: text}
 }

@@ -86,7 +86,7 @@ func (r *Reader) Read(o heap.Object, limit int) (Value, error) {
 	p := parts{heap: r.heap, limit: min(limit, maxText)}
 	v := read(&p, o)
 	switch {
-	case errors.Is(p.err, heap.ErrNoSuch), errors.Is(p.err, heap.ErrNull), errors.Is(p.err, heap.ErrFlat), heap.IsBadData(p.err):
+	case errors.Is(p.err, errUnsound), errors.Is(p.err, heap.ErrNoSuch), errors.Is(p.err, heap.ErrNull), errors.Is(p.err, heap.ErrFlat), heap.IsBadData(p.err):
 		// Its fields still show it truly.
 		return Value{}, nil
 	case p.err != nil, p.sawPrimitive && r.redacted():
