@@ -1,12 +1,13 @@
 /**
  * Holds as many small objects of mixed kinds as its argument says, 30 bytes each on average.
- * Any command collects the heap.
+ * Any command collects the heap, and "sessions N" first makes N of the objects sessions.
  */
 public class Crowd {
     static final class Node { Node next; Object value; int hash; }
     static final class Point { double x, y, z; }
     static final class Pair { Object left, right; }
     static final class Order { long id, time; int quantity; Object customer; }
+    static final class Session { String user; long created; }
 
     static final int CHAIN = 1_000;
 
@@ -25,7 +26,22 @@ public class Crowd {
             }
         }
         Fixture.say("count " + Node.class.getName(), chains.length * CHAIN);
-        Fixture.serve(words -> System.gc());
+        Fixture.serve(words -> {
+            if (words[0].equals("sessions")) addSessions(Integer.parseInt(words[1]));
+            System.gc();
+        });
+    }
+
+    /** Puts sessions of 1,000 users in place of as many values. */
+    static void addSessions(int count) {
+        Node node = null;
+        for (int i = 0; i < count; i++) {
+            node = i % CHAIN == 0 ? chains[i / CHAIN] : node.next;
+            Session session = new Session();
+            session.user = ("user-" + i * 7919L % 1000).intern();
+            session.created = i;
+            node.value = session;
+        }
     }
 
     static Object value(int random) {

@@ -30,6 +30,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{inspectCommand, aboutObjects},
 		{histoCommand, aboutHeap},
 		{instancesCommand, aboutObjects},
+		{queryCommand, aboutObjects},
 		{suspectsCommand, aboutHeap},
 		{retainedCommand, aboutHeap},
 		{pathCommand, aboutHeap},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
+	"github.com/jsa-tools/jsa/internal/analysis/query"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/format/mapped"
@@ -43,6 +44,7 @@ var exitCodes = []struct {
 	{attach.ErrNotLive, exitUsage},
 	{heap.ErrAmbiguous, exitUsage},
 	{classname.ErrSyntax, exitUsage},
+	{query.ErrInvalid, exitUsage},
 	{layout.ErrNoConversion, exitUsage},
 	{target.ErrAccess, exitAccess},
 	{target.ErrNotFound, exitNoTarget},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jsa-tools/jsa/internal/analysis/query"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/completion"
 	"github.com/jsa-tools/jsa/internal/cli/render"
@@ -99,7 +100,7 @@ func (d *dialogue) begin() (*app, *cobra.Command) {
 }
 
 func (d *dialogue) runLine(line string) (code exitCode, leave bool) {
-	args, err := shell.Split(line)
+	args, err := shell.SplitOrQuery(line, query.Begins)
 	if err == nil && len(args) == 0 {
 		return exitOK, false
 	}

@@ -39,6 +39,18 @@ func Split(line string) (args []string, err error) {
 	return withAddressesJoined(withoutProgram(args)), nil
 }
 
+// beforeQuery matches a pasted prompt, and the command query with its flags.
+var beforeQuery = regexp.MustCompile(`^\s*(?:jsa>?\s+)?(?:query\s+((?:--[a-z-]+(?:=\S+)?\s+)*))?`)
+
+// SplitOrQuery is Split, but SQL takes the rest of its line as it stands, with or without the command's name before it.
+func SplitOrQuery(line string, isSQL func(string) bool) ([]string, error) {
+	match := beforeQuery.FindStringSubmatch(line)
+	if sql := line[len(match[0]):]; isSQL(sql) {
+		return slices.Concat([]string{"query"}, strings.Fields(match[1]), []string{"--", sql}), nil
+	}
+	return Split(line)
+}
+
 // withAddressesJoined makes one argument of CLASS @0x…, as inspect prints an object. A command, a flag or its value is no class.
 func withAddressesJoined(args []string) []string {
 	for i := len(args) - 1; i > 1; i-- {

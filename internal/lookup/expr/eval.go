@@ -32,6 +32,16 @@ func (e Expr) Eval(h *heap.Heap, loader string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	return e.follow(h, at, used)
+}
+
+// Follow takes steps from where an evaluation has ended.
+func (r Result) Follow(h *heap.Heap, steps []Step) (Result, error) {
+	return Expr{Address: r.Object.Address, HasAddress: true, Steps: steps}.follow(h, r, 0)
+}
+
+// follow takes the steps that are not yet used.
+func (e Expr) follow(h *heap.Heap, at Result, used int) (Result, error) {
 	p := place{Result: at, heap: h}
 	for i := used; i < len(e.Steps); i++ {
 		if err := p.take(e.Steps[i]); err != nil {

@@ -86,33 +86,36 @@ func hasStatic(name string) func(*heap.Class) bool {
 	}
 }
 
-// noField suggests the fields whose names are near the one that is missing, or else lists some.
 func noField(owner *heap.Class, name string, static bool) error {
-	const maxListed, maxCompared = 12, 100
-	var all, near []string
+	var all, listed []string
 	for c := owner; c != nil; c = c.Super {
 		fields, err := c.Fields()
 		if err != nil {
 			return err
 		}
 		for _, f := range fields {
-			if f.IsStatic() == static {
-				all = append(all, f.Name)
-			}
-			if max(len(name), len(f.Name)) <= maxCompared &&
-				levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(f.Name)) <= min((len(name)+1)/3, 3) {
-				near = append(near, f.Name)
+			if all = append(all, f.Name); f.IsStatic() == static {
+				listed = append(listed, f.Name)
 			}
 		}
 	}
-	hint := ""
+	return noSuch("%s has no field %s%s", owner.SourceName(), name, Suggest(name, all, listed))
+}
+
+// Suggest ends the message about a missing field with those of all that are near its name, or else with some of the listed.
+func Suggest(name string, all, listed []string) string {
+	const maxListed, maxCompared = 12, 100
+	near := slices.DeleteFunc(slices.Clone(all), func(field string) bool {
+		return max(len(name), len(field)) > maxCompared ||
+			levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(field)) > min((len(name)+1)/3, 3)
+	})
 	switch {
 	case len(near) > 0:
-		hint = "; did you mean " + strings.Join(near[:min(len(near), maxListed)], ", ") + "?"
-	case len(all) > maxListed:
-		hint = "; its fields include " + strings.Join(all[:maxListed], ", ")
-	case len(all) > 0:
-		hint = "; it has " + strings.Join(all, ", ")
+		return "; did you mean " + strings.Join(near[:min(len(near), maxListed)], ", ") + "?"
+	case len(listed) > maxListed:
+		return "; its fields include " + strings.Join(listed[:maxListed], ", ")
+	case len(listed) > 0:
+		return "; it has " + strings.Join(listed, ", ")
 	}
-	return noSuch("%s has no field %s%s", owner.SourceName(), name, hint)
+	return ""
 }

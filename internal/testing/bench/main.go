@@ -29,6 +29,7 @@ var groups = []group{
 	{"files", benchFiles},
 	{"visualvm", benchVisualVM},
 	{"shell", benchShell},
+	{"query", benchQuery},
 	{"snapshot", benchSnapshot},
 	{"heapdump", benchHeapDump},
 	{"stack", benchStack},

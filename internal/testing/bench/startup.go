@@ -11,6 +11,9 @@ func benchStartup(b *bench) {
 		b.program(b.jdk.Tool("jhsdb"), "jinfo", "--flags", "--pid", vm.Target()),
 	)
 	refs, layout, jhsdb := results[0], results[1], results[2]
+	// A tenth of a few milliseconds takes many runs to see.
+	many := bench{runs: 40 * b.runs}
+	linked := many.compare(b.jsa("compressed-refs", vm.Target()), b.program(b.withoutEngine(), "compressed-refs", vm.Target()))
 
 	heading("startup: a small idle JVM")
 	show("jsa compressed-refs", refs)
@@ -18,4 +21,5 @@ func benchStartup(b *bench) {
 	show("jhsdb jinfo --flags", jhsdb)
 	atLeast("wall time, jhsdb / compressed-refs", jhsdb.wall/refs.wall, 20)
 	atLeast("wall time, jhsdb / layout", jhsdb.wall/layout.wall, 40)
+	atMost("compressed-refs, with SQLite / without", linked[0].wall/linked[1].wall, 1.15)
 }

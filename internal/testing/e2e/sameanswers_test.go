@@ -34,6 +34,7 @@ var readingCommands = []struct {
 	{line: "referrers Still$Item.class"},
 	{line: "footprint Still.ITEMS"},
 	{line: "estimate --top 5"},
+	{line: "query select(count(_retained))from[Still$Item]"},
 	{line: "stack", varying: []string{"time", "usage", "crash"}},
 	{line: "stack --virtual --locks", varying: []string{"time", "usage", "crash"}},
 	{line: "info", varying: []string{"uptime_ms"}},

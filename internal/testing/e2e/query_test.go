@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
+)
+
+type queryResult struct {
+	Rows    [][]any `json:"rows"`
+	PauseMS float64 `json:"pause_ms"`
+}
+
+func TestQueryFindsWhatTheFixtureMade(t *testing.T) {
+	answers := map[string]string{
+		`select user, count(*), min(id) from "Ledger.Entry" where id >= 10 group by user`:                          "[[user-0 330 12] [user-1 330 10] [user-2 330 11]]",
+		`select state, amount, at, hits, note, tag, paid, grade from Ledger.Entry where id = 7`:                    "[[CLOSED 7.25 1970-01-01T00:00:07Z 14 né€ 7 0 h]]",
+		`select count(*) from Ledger.Entry e join Ledger.Entry p on e.previous = p._address where e.id = p.id + 1`: "[[999]]",
+		`select path(value), get(value, '[0]') from entries('Ledger.BY_NAME') where key = 'first'`:                 `[[Ledger.BY_NAME["first"] <nil>]]`,
+		`select sum(get(value, 'id')) from elements('Ledger.ALL')`:                                                 "[[499500]]",
+		`select length, _retained = _size from byte[] where _value = 'a body'`:                                     "[[6 1]]",
+		`select field from referrers('Ledger.BODY')`:                                                               "[[Ledger.BODY]]",
+	}
+	jvmtest.Each(t, jvmtest.Matrix, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Ledger", Flags: []string{"-Xmx64m"}})
+		snapshot, dump := filepath.Join(t.TempDir(), "a.snap"), filepath.Join(t.TempDir(), "a.hprof")
+		jvmtest.Text(t, "snapshot", "-o", snapshot, vm.Target())
+		vm.Send(t, "dump "+dump)
+		for _, target := range []string{vm.Target(), snapshot, dump} {
+			ask, end := startShell(t, target)
+			for sql, want := range answers {
+				if r := ask(sql + ";"); fmt.Sprint(jvmtest.Decode[queryResult](t, r).Rows) != want {
+					t.Errorf("%s: %s, want %s", target, r, want)
+				}
+			}
+			address := jvmtest.Decode[queryResult](t, ask(`query "select _address from Ledger.Entry where id = 7"`)).Rows[0][0].(string)
+			for _, line := range []string{"inspect " + address + ".user", "select user from Ledger.Entry where _address = " + address} {
+				if r := ask(line); !strings.Contains(r.Stdout, `"user-1"`) {
+					t.Error(r)
+				}
+			}
+			end()
+		}
+		if got := jvmtest.Text(t, "query", "--csv", "select -id, note from Ledger.Entry where id = 7", vm.Target()); got != "\"'-id\",\"note\"\n-7,\"né€\"\n" {
+			t.Errorf("the CSV is %q", got)
+		}
+	})
+}
+
+func TestQueryRefusesAMistakeWithNoPause(t *testing.T) {
+	vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Ledger", Flags: []string{"-Xmx64m"}})
+	for sql, exit := range map[string]int{
+		"select * form Ledger.Entry": 2, "vacuum into 'x'": 2, "select nosuch(id) from Ledger.Entry": 2, "select * from Ledgr": 5, `select "usr" from Ledger.Entry`: 5,
+	} {
+		if r := jvmtest.Run(t, "query", "--json", sql, vm.Target()); r.Exit != exit || jvmtest.Decode[queryResult](t, r).PauseMS != 0 {
+			t.Errorf("want exit code %d and no pause: %s", exit, r)
+		}
+	}
+	const endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
+	if r := jvmtest.Run(t, "query", "--timeout", "1s", endless, vm.Target()); r.Exit != 6 || !strings.Contains(r.Stderr, "--timeout") {
+		t.Error(r)
+	}
+}
