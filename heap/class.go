@@ -13,11 +13,12 @@ const (
 	// MirrorClass is that of the objects which stand for classes, and hold their static fields.
 	MirrorClass = "java.lang.Class"
 	// ChunkClass holds frames of a virtual thread, and ContinuationClass the chunks of one stack.
-	ChunkClass        = "jdk.internal.vm.StackChunk"
-	ContinuationClass = "jdk.internal.vm.Continuation"
-	LoaderClass       = "java.lang.ClassLoader"
-	ThreadClass       = "java.lang.Thread"
-	StringClass       = "java.lang.String"
+	ChunkClass         = "jdk.internal.vm.StackChunk"
+	ContinuationClass  = "jdk.internal.vm.Continuation"
+	LoaderClass        = "java.lang.ClassLoader"
+	ThreadClass        = "java.lang.Thread"
+	VirtualThreadClass = "java.lang.VirtualThread"
+	StringClass        = "java.lang.String"
 )
 
 // Class is a loaded class.

@@ -8,6 +8,8 @@ type Stack struct {
 	ID, Thread target.Address
 	// Frames has the innermost first. Equal frames are equal pointers.
 	Frames []*Frame
+	// Held has the objects that each frame holds, by its depth.
+	Held map[int][]target.Address
 }
 
 // Frame is a place in a method.

@@ -44,7 +44,7 @@ func (v Value) Address() target.Address {
 
 // PrimitiveIn returns the primitive that starts p, which is part of an object's Bytes.
 func PrimitiveIn(p []byte, t BasicType) Value {
-	return Value{Type: t, bits: load(p, 0) & (1<<(8*primitives[t].size) - 1)}
+	return PrimitiveOf(t, load(p, 0))
 }
 
 func (h *Heap) value(t BasicType, stored uint64) (Value, error) {

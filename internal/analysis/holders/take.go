@@ -30,21 +30,29 @@ func (q Query) find(ix *heap.Index) (heap.Object, error) {
 	return o.Standalone()
 }
 
-func want(scope heap.Scope) attach.Want {
-	return attach.Want{Scope: scope, Holders: true}
+// want has a capture hold the frame that an expression starts in, if it does.
+func want(scope heap.Scope, e *expr.Expr) attach.Want {
+	w := attach.Want{Scope: scope, Holders: true}
+	if e != nil && e.Frame != nil {
+		w.InStop = func(v *attach.View) error {
+			e.Rehearse(v.Heap)
+			return nil
+		}
+	}
+	return w
 }
 
 // Retained is TreeOf for a JVM.
 func Retained(ctx context.Context, jvm *attach.Session, q Query, limits Limits) (Tree, error) {
-	return attach.Analyse(ctx, jvm, want(heap.Live), func(ix *heap.Index) (Tree, error) { return TreeOf(ctx, ix, q, limits) })
+	return attach.Analyse(ctx, jvm, want(heap.Live, q.Object), func(ix *heap.Index) (Tree, error) { return TreeOf(ctx, ix, q, limits) })
 }
 
 // FindPaths is PathsIn for a JVM.
 func FindPaths(ctx context.Context, jvm *attach.Session, subject Subject, q Query, top int) (Paths, error) {
-	return attach.Analyse(ctx, jvm, want(heap.Weak), func(ix *heap.Index) (Paths, error) { return PathsIn(ctx, ix, subject, q, top) })
+	return attach.Analyse(ctx, jvm, want(heap.Weak, subject.object), func(ix *heap.Index) (Paths, error) { return PathsIn(ctx, ix, subject, q, top) })
 }
 
 // Measure is FootprintIn for a JVM.
 func Measure(ctx context.Context, jvm *attach.Session, q Query, top int) (Footprint, error) {
-	return attach.Analyse(ctx, jvm, want(heap.Weak), func(ix *heap.Index) (Footprint, error) { return FootprintIn(ctx, ix, q, top) })
+	return attach.Analyse(ctx, jvm, want(heap.Weak, q.Object), func(ix *heap.Index) (Footprint, error) { return FootprintIn(ctx, ix, q, top) })
 }

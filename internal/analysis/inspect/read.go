@@ -33,11 +33,15 @@ type pending struct {
 	depth  int
 }
 
-// read reads the tree under the result of an expression.
-func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) {
+func newReader(h *heap.Heap, limits Limits, b budget) *reader {
 	limits.Depth = min(limits.Depth, MaxDepth)
 	limits.Elements, limits.Text = cmp.Or(limits.Elements, all), cmp.Or(limits.Text, all)
-	r := &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), wellknown: wellknown.NewReader(h), left: b}
+	return &reader{Limits: limits, heap: h, collections: collections.NewReader(h, b.links()), wellknown: wellknown.NewReader(h), left: b}
+}
+
+// read reads the tree under the result of an expression.
+func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) {
+	r := newReader(h, limits, b)
 	switch {
 	case top.Class != nil:
 		r.tree.root = r.statics(top.Class, top.Object)
@@ -51,10 +55,15 @@ func read(h *heap.Heap, top expr.Result, limits Limits, b budget) (tree, error) 
 		r.fail(err)
 		r.tree.root.Mark = &mark
 	}
+	r.drain()
+	return r.tree, r.err
+}
+
+// drain opens the objects that are pending, and those that it meets.
+func (r *reader) drain() {
 	for i := 0; i < len(r.queue) && r.err == nil; i++ {
 		r.open(r.queue[i])
 	}
-	return r.tree, r.err
 }
 
 func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }

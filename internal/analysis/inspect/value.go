@@ -22,6 +22,8 @@ const (
 	Statics Kind = "statics"
 	Array   Kind = "array"
 	Object  Kind = "object"
+	// Unavailable is a local whose value cannot be known. Its Text says why.
+	Unavailable Kind = "unavailable"
 )
 
 // Cut says why some or all of a value's content is left out.
@@ -52,6 +54,10 @@ type Value struct {
 	Size    target.Size
 	// Flat is set for a value that lies inside its holder. No object starts at its Address.
 	Flat bool
+	// Replaced is set for an object that the compiler never allocated. It has no Address.
+	Replaced bool
+	// Slot is set for a variable of a frame.
+	Slot *int
 	// Mark is set for the top object only, unless that is Flat.
 	Mark *heap.Mark
 

@@ -94,7 +94,7 @@ func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Clas
 	if err != nil {
 		return list, err
 	}
-	fits := p.matcher()
+	fits := p.Matcher()
 	for loader, classes := range defined {
 		for _, c := range classes {
 			if fits(c.Name) || c.IsArray() && fits(c.SourceName()) {
@@ -104,7 +104,7 @@ func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Clas
 	}
 	slices.SortFunc(list.Classes, func(a, b Class) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Address, b.Address)) })
 	list.Count = len(list.Classes)
-	return list, p.check(list.Count, "loaded class")
+	return list, p.Check(list.Count, "loaded class")
 }
 
 // TakeLoaders counts the classes that each loader has defined.

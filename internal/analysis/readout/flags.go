@@ -27,7 +27,7 @@ type Flag struct {
 func ReadFlags(vm *hotspot.VM, p Pattern, all bool) (list Flags, err error) {
 	// A flag may be typed as on a command line.
 	name, _, _ := strings.Cut(strings.TrimLeft(strings.TrimPrefix(strings.TrimSpace(string(p)), "-XX:"), "+-"), "=")
-	fits := Pattern(name).matcher()
+	fits := Pattern(name).Matcher()
 	for _, f := range vm.Flags() {
 		if f.DebugOnly || !fits(f.Name) || f.Origin == hotspot.OriginDefault && !f.OnCommandLine && !all && p == "" {
 			continue
@@ -38,5 +38,5 @@ func ReadFlags(vm *hotspot.VM, p Pattern, all bool) (list Flags, err error) {
 		})
 	}
 	slices.SortFunc(list.Flags, func(a, b Flag) int { return cmp.Compare(a.Name, b.Name) })
-	return list, p.check(len(list.Flags), "flag")
+	return list, p.Check(len(list.Flags), "flag")
 }

@@ -15,7 +15,8 @@ type Pattern string
 // nameSeparators lets a class be typed with slashes, and a nested one with a dot.
 var nameSeparators = strings.NewReplacer("/", ".", "$", ".")
 
-func (p Pattern) matcher() func(name string) bool {
+// Matcher returns the test of a name.
+func (p Pattern) Matcher() func(name string) bool {
 	plain := func(s string) string { return nameSeparators.Replace(strings.ToLower(s)) }
 	text := plain(strings.TrimSpace(string(p)))
 	if !strings.ContainsAny(text, "*?") {
@@ -29,8 +30,8 @@ func (p Pattern) matcher() func(name string) bool {
 	return func(name string) bool { return glob.MatchString(plain(name)) }
 }
 
-// check fails if a pattern was given and nothing fitted it.
-func (p Pattern) check(found int, what string) error {
+// Check fails if a pattern was given and nothing fitted it.
+func (p Pattern) Check(found int, what string) error {
 	if p == "" || found > 0 {
 		return nil
 	}
@@ -38,11 +39,11 @@ func (p Pattern) check(found int, what string) error {
 }
 
 func pick[V any](p Pattern, all map[string]V, what string) (map[string]V, error) {
-	fits, picked := p.matcher(), map[string]V{}
+	fits, picked := p.Matcher(), map[string]V{}
 	for name, value := range all {
 		if fits(name) {
 			picked[name] = value
 		}
 	}
-	return picked, p.check(len(picked), what)
+	return picked, p.Check(len(picked), what)
 }

@@ -54,7 +54,7 @@ func ReadTables(t *vmstructs.Tables, p Pattern) (tables Tables, err error) {
 		owner.Name, owner.Fields = m.Owner, append(owner.Fields, member)
 		types[m.Owner] = owner
 	}
-	fits, exact := p.matcher(), strings.TrimSpace(string(p))
+	fits, exact := p.Matcher(), strings.TrimSpace(string(p))
 	if _, exists := types[exact]; exists && exact != "" {
 		fits = func(name string) bool { return name == exact || strings.HasPrefix(name, exact+"::") }
 	}
@@ -69,5 +69,5 @@ func ReadTables(t *vmstructs.Tables, p Pattern) (tables Tables, err error) {
 		}
 	}
 	slices.SortStableFunc(tables.Constants, func(a, b Constant) int { return cmp.Compare(a.Name, b.Name) })
-	return tables, p.check(len(tables.Types)+len(tables.Constants), "exported type or constant")
+	return tables, p.Check(len(tables.Types)+len(tables.Constants), "exported type or constant")
 }

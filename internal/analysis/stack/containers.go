@@ -58,7 +58,7 @@ func (r *reader) readVirtual(platform []*Thread) (all []*Thread, err error) {
 		if err := r.tolerate("virtual threads may be missing", c.addScopesOf(o)); err != nil {
 			return nil, err
 		}
-		if mounted[o.Address] || !o.Class.Extends(virtualThreadClass) {
+		if mounted[o.Address] || !o.Class.Extends(heap.VirtualThreadClass) {
 			continue
 		}
 		t, err := r.unmounted(o)
@@ -79,7 +79,7 @@ func (c *containers) add(thread heap.Object) {
 
 func (c *containers) addRegistered() error {
 	// The class is loaded at start-up, and initialized for the first virtual thread.
-	if scope := c.Heap.BootStatic(virtualThreadClass, "VTHREAD_SCOPE"); scope.Address == 0 {
+	if scope := c.Heap.BootStatic(heap.VirtualThreadClass, "VTHREAD_SCOPE"); scope.Address == 0 {
 		return scope.Err()
 	}
 	if loaded, err := c.Heap.BootClass(containersClass); loaded == nil {

@@ -15,6 +15,7 @@ import (
 const (
 	virtualThreadCost = 48 << 10
 	stackByteCost     = 32
+	localsByteCost    = 64
 	// captureCost is for the classes that are read beside the heap, and a second stop.
 	captureCost = 64 << 20
 )
@@ -25,18 +26,20 @@ const deepStack = 1 << 20
 const pageSize = 4096
 
 // The memory that decoding takes, with the slack of Go's collector.
-const virtualThreadMemory, stackByteMemory = 2 << 10, 8
+const virtualThreadMemory, stackByteMemory, localsByteMemory = 2 << 10, 8, 32
 
 // workload is what there is to decode, beyond the ordinary threads. As an error, it says that it is better copied.
 type workload struct {
 	virtual          int
 	deepStacks, heap target.Size
+	// locals is the bytes of the stacks whose locals are read.
+	locals target.Size
 }
 
 func (workload) Error() string { return "the threads take longer to decode than the heap to copy" }
 
 func (w workload) memory() target.Size {
-	return target.Size(w.virtual)*virtualThreadMemory + w.deepStacks*stackByteMemory
+	return target.Size(w.virtual)*virtualThreadMemory + w.deepStacks*stackByteMemory + w.locals*localsByteMemory
 }
 
 func (w workload) memoryPer(copied target.Size) float64 {
@@ -44,7 +47,7 @@ func (w workload) memoryPer(copied target.Size) float64 {
 }
 
 func (w workload) cost() target.Size {
-	return target.Size(w.virtual)*virtualThreadCost + w.deepStacks*stackByteCost
+	return target.Size(w.virtual)*virtualThreadCost + w.deepStacks*stackByteCost + w.locals*localsByteCost
 }
 
 // paysForHeap reports whether copying the heap makes for a shorter stop than decoding.
@@ -59,11 +62,11 @@ func (q Query) weigh(v *attach.View, virtual int, mayCopy bool) error {
 	if err != nil {
 		return err
 	}
-	w := workload{virtual: virtual, deepStacks: target.TotalSize(stacks.deeperThan(deepStack))}
+	w := workload{virtual: virtual, deepStacks: target.TotalSize(stacks.deeperThan(deepStack)), locals: q.localsIn(stacks, virtual)}
 	// Inside a collection the spaces may make no sense. The stacks still do.
 	if mayCopy && w.cost() > captureCost && !v.Collecting {
 		used, err := v.GC.Used()
-		if w.heap = target.TotalSize(used); err == nil && (w.paysForHeap() || w.onlyDeep() && !q.Locks) {
+		if w.heap = target.TotalSize(used); err == nil && (w.paysForHeap() || w.onlyDeep() && !q.Locks && !q.Locals) {
 			return w
 		}
 	}
@@ -75,7 +78,7 @@ var errNoCopy = errors.New("no copy will do")
 
 // readCopy stops the JVM only to copy its stacks and, if that must be, its heap. It decodes the threads after the release.
 func (q Query) readCopy(ctx context.Context, jvm *attach.Session, w workload) (dump Dump, err error) {
-	if w.onlyDeep() {
+	if w.onlyDeep() && !q.Locals {
 		if dump, err := q.readRehearsed(ctx, jvm, w); !errors.Is(err, errNoCopy) || !w.paysForHeap() {
 			return dump, err
 		}
@@ -120,6 +123,10 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 	}
 	if q.safepointState != 0 {
 		v.VM.Reader().PointerAt(q.safepointState)
+	}
+	if q.Locals {
+		// The collector changes the constants of compiled code. The search for roots reads those of the code on the stacks.
+		_, _ = v.VM.Roots(false)
 	}
 	kernel, threadsErr := v.VM.Target.Threads()
 	for _, k := range kernel {

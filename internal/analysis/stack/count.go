@@ -52,7 +52,7 @@ func countVirtual(v *attach.View) (n VirtualCount, err error) {
 		}
 		// A set's threads all come from one factory.
 		first := v.Heap.At(content.Entries[0].Value)
-		if first.Class.Extends(virtualThreadClass) {
+		if first.Class.Extends(heap.VirtualThreadClass) {
 			n.Count += content.Length
 		}
 		if content.Length < 0 {

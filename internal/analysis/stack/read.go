@@ -27,6 +27,8 @@ type reader struct {
 	virtualStates map[int64]int64
 	failures      int
 	rehearsal     bool
+	// locals is nil unless they are asked for.
+	locals *localReader
 }
 
 // Read reads the platform threads of a stopped JVM, and the virtual threads that they carry.
@@ -53,7 +55,10 @@ func (q Query) Read(v *attach.View) (Dump, error) {
 	if r.unwinder, err = v.VM.Unwinder(); err != nil {
 		return Dump{}, err
 	}
-	dump := Dump{WithVirtual: q.Virtual}
+	if r.locals, err = q.localReader(v, r.unwinder); err != nil {
+		return Dump{}, err
+	}
+	dump := Dump{WithVirtual: q.Virtual, WithLocals: q.Locals}
 	if err := r.readNative(q, &dump, threads, registers); err != nil {
 		return Dump{}, err
 	}
@@ -113,10 +118,7 @@ func (r *reader) platform(t *Thread, registers *target.Registers) error {
 	t.Status = activity.Status
 	o := r.Heap.InHandle(t.VM.Object).As(heap.ThreadClass)
 	err = errors.Join(err, r.describe(t, o))
-	current := r.Heap.InHandle(activity.Current)
-	if !current.Class.Extends(virtualThreadClass) {
-		current = heap.Object{}
-	}
+	current := r.GC.Mounted(activity)
 	err = errors.Join(err, r.walk(t, registers, current))
 	if t.Mounted != nil {
 		return errors.Join(err, r.readWait(t.Mounted, t.VM, current.As(heap.ThreadClass)))
@@ -130,35 +132,8 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 	if doubt != nil && (!r.LastTry || !errors.Is(doubt, heap.ErrUnsettled)) {
 		return doubt
 	}
-	var err error
-	carrierFrom, frozenErr := -1, error(nil)
-	var last hotspot.Frame
-	r.calls, last, err = r.unwinder.Walk(r.calls[:0], top, r.reach(t.VM.Stack, top))
-	for err == nil && last.Kind == hotspot.FrameBarrier {
-		if carrierFrom < 0 && !virtual.IsNull() {
-			r.calls, frozenErr = r.frozenCalls(r.calls, virtual)
-		} else {
-			// For a moment a mounted virtual thread can run as its carrier, and another stop finds it as itself.
-			frozenErr = target.Errorf(heap.ErrUnsettled, "the frames that a continuation keeps in the heap are missing")
-		}
-		carrierFrom = len(r.calls)
-		if last, err = r.unwinder.Carrier(last); err == nil {
-			r.calls, last, err = r.unwinder.Walk(r.calls, last, t.VM.Stack)
-		}
-	}
-	for i := len(r.calls) - 1; i >= 0; i-- {
-		if r.calls[i].EntersContinuation() {
-			r.calls, carrierFrom = slices.Delete(r.calls, i, i+1), i
-			break
-		}
-	}
-	if carrierFrom == 0 && !virtual.IsNull() {
-		// The thread is being put on its carrier or taken off, and all its frames are in the heap.
-		var frozen []hotspot.Activation
-		frozen, frozenErr = r.frozenCalls(nil, virtual)
-		r.calls, carrierFrom = slices.Insert(r.calls, 0, frozen...), len(frozen)
-	}
-	if top.Interrupted && len(r.calls) > 0 {
+	calls, carrierFrom, err := r.GC.Walk(r.unwinder, r.calls[:0], top, t.VM.Stack, r.reach(t.VM.Stack, top), virtual)
+	if r.calls = calls; top.Interrupted && len(r.calls) > 0 {
 		// The frame may have made room for a monitor and not yet filled it.
 		r.calls[0].Monitors = slices.DeleteFunc(r.calls[0].Monitors, func(m hotspot.FrameMonitor) bool { return r.GC.Locked(m).Err() != nil })
 	}
@@ -173,6 +148,8 @@ func (r *reader) walk(t *Thread, registers *target.Registers, virtual heap.Objec
 		t.Mounted.State, t.Mounted.Detail, t.Mounted.Status = t.State, t.Detail, t.Status
 		t.Mounted.Carrier, t.Mounted.CarrierID = t.Label(), t.ID
 		t.Mounted.Frames, t.Frames = frames[:carrierFrom:carrierFrom], frames[carrierFrom:]
+		nameErr = errors.Join(nameErr, r.addLocals(t.Mounted, calls[:carrierFrom], t.VM.Address))
+		calls = calls[carrierFrom:]
 	}
-	return errors.Join(doubt, err, frozenErr, framesErr, nameErr)
+	return errors.Join(doubt, err, framesErr, nameErr, r.addLocals(t, calls, t.VM.Address))
 }

@@ -17,7 +17,8 @@ func (q Query) readRecorded(v *attach.HeapView, gaps []string) (Dump, error) {
 	if q.Locks || q.Mixed {
 		return Dump{}, target.Errorf(target.ErrUnsupported, "a heap dump has neither locks nor native frames: a running JVM, a core or a snapshot does")
 	}
-	dump := Dump{VM: "from a heap dump, which has no locks", Release: v.Heap.Release, WithVirtual: q.Virtual}
+	dump := Dump{VM: "from a heap dump, which has no locks", Release: v.Heap.Release, WithVirtual: q.Virtual, WithLocals: q.Locals}
+	locals := q.newLocalReader(v)
 	r, frames := reader{longNames: map[target.Address]string{}}, map[*heap.Frame]*Frame{}
 	for _, s := range v.Heap.Stacks() {
 		t := &Thread{Name: fmt.Sprintf("<thread %d, whose object is lost>", uint64(s.ID)), State: "UNKNOWN", OutOfMemory: s.ThrowsOutOfMemory()}
@@ -32,6 +33,11 @@ func (q Query) readRecorded(v *attach.HeapView, gaps []string) (Dump, error) {
 				frames[f] = recordedFrame(f)
 			}
 			t.Frames = append(t.Frames, frames[f])
+		}
+		if q.Locals && (q.Virtual || !t.Virtual || t.OutOfMemory) {
+			if err := locals.add(t, func(depth int) ([]heap.Local, error) { return s.Locals(depth), nil }); err != nil {
+				v.Incomplete(fmt.Sprintf("the thread at %v holds what could not be read: %v", s.Thread, err))
+			}
 		}
 		switch {
 		case t.OutOfMemory:
@@ -64,7 +70,7 @@ func recordedFrame(f *heap.Frame) *Frame {
 }
 
 func (r *reader) describeRecorded(t *Thread, o heap.Object) error {
-	if !o.Class.Extends(virtualThreadClass) {
+	if !o.Class.Extends(heap.VirtualThreadClass) {
 		return r.describe(t, o.As(heap.ThreadClass))
 	}
 	virtual, err := r.newVirtual(o)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/native"
 	"github.com/jsa-tools/jsa/target"
@@ -18,7 +20,8 @@ type Dump struct {
 	// VM is the JVM's name, version and mode.
 	VM      string `json:"vm"`
 	Release int    `json:"-"`
-	// WithVirtual and WithLocks say what was asked for.
+	// These say what was asked for.
+	WithLocals  bool `json:"-"`
 	WithVirtual bool `json:"-"`
 	WithLocks   bool `json:"-"`
 
@@ -81,7 +84,7 @@ type Thread struct {
 	Status string `json:"-"`
 	// VM is the JVM's own record, and Object the address of the java.lang.Thread.
 	VM     hotspot.Thread `json:"-"`
-	Object target.Address `json:"-"`
+	Object target.Address `json:"address,omitzero"`
 }
 
 // Label is how other records refer to a thread: by its name or, if it has none, as "#ID".
@@ -95,7 +98,7 @@ func (t *Thread) Label() string {
 // idText is the ID as JSON has it.
 func (t *Thread) idText() string { return strconv.FormatInt(t.ID, 10) }
 
-// Frame is one call. Threads share those that have no Monitors, so only a copy of one may be changed.
+// Frame is one call. Threads share those that have neither Monitors nor Locals, so only a copy of one may be changed.
 type Frame struct {
 	Class  string `json:"class"`
 	Method string `json:"method"`
@@ -110,6 +113,9 @@ type Frame struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Monitors is in jstack's order, the latest first.
 	Monitors []Monitor `json:"monitors,omitempty"`
+	// Locals is the arguments and variables in scope, where they were asked for. Values has the same, as they are shown.
+	Locals []heap.Local     `json:"-"`
+	Values []*inspect.Value `json:"locals,omitzero"`
 	// Code is the method of a Java frame.
 	Code *hotspot.Method `json:"-"`
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/remedy"
@@ -21,6 +23,11 @@ type Query struct {
 	Group bool
 	// Mixed adds native frames, and the threads of native libraries.
 	Mixed bool
+	// Locals adds those of each frame. Show, if set, adds their Values too.
+	Locals bool
+	Show   *inspect.Limits
+	// Thread picks threads by their Label.
+	Thread readout.Pattern
 
 	native nativeQuery
 
@@ -36,10 +43,10 @@ type Query struct {
 func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err error) {
 	if jvm.IsDump() {
 		dump, err = attach.HoldHeap(ctx, jvm, attach.Stacks, func(v *attach.HeapView) (Dump, error) { return q.readRecorded(v, jvm.DumpGaps()) })
-		if dump.Time = jvm.Time(); q.Group {
-			dump.Fold()
+		if dump.Time = jvm.Time(); err != nil {
+			return Dump{}, err
 		}
-		return dump, err
+		return q.arrange(dump)
 	}
 	if jvm.Release() < 8 {
 		return Dump{}, errors.New("reading stacks needs JDK 8 or later")
@@ -73,7 +80,16 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 	if dump.JNI = jni; jvm.IsLive() {
 		dump.readUsage(jvm.PID())
 	}
-	if dump.Relate(); q.Group {
+	dump.Relate()
+	return q.arrange(dump)
+}
+
+// arrange narrows and folds a dump whose threads have been related.
+func (q Query) arrange(dump Dump) (Dump, error) {
+	if err := dump.narrow(q.Thread); err != nil {
+		return Dump{}, err
+	}
+	if q.Group {
 		dump.Fold()
 	}
 	return dump, nil

@@ -1,15 +1,10 @@
 package stack
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/target"
 )
-
-const virtualThreadClass = "java.lang.VirtualThread"
 
 // virtualStatuses maps the names of VirtualThread's states, whose numbers change with the release,
 // to threadStatus. Any other state is runnable.
@@ -31,8 +26,9 @@ func (r *reader) unmounted(o heap.Object) (*Thread, error) {
 	status, statusErr := r.virtualStatus(o)
 	t.State, t.Detail = statuses[status].state, statuses[status].detail
 	var walkErr, framesErr, waitErr error
-	r.calls, walkErr = r.frozenCalls(r.calls[:0], o)
+	r.calls, walkErr = r.GC.FrozenCalls(r.unwinder, r.calls[:0], o)
 	t.Frames, framesErr = r.frames(r.calls)
+	localsErr := r.addLocals(t, r.calls, 0)
 	switch {
 	case t.Detail == parking:
 		waitErr = r.readBlocker(t, o.As(heap.ThreadClass))
@@ -43,7 +39,7 @@ func (r *reader) unmounted(o heap.Object) (*Thread, error) {
 	case t.Detail == onMonitor:
 		t.Awaits, waitErr = r.frozenWait(status == statusBlocked)
 	}
-	return t, errors.Join(err, statusErr, walkErr, framesErr, waitErr)
+	return t, errors.Join(err, statusErr, walkErr, framesErr, localsErr, waitErr)
 }
 
 // frozenWait finds the object on which an unmounted thread has called wait: the receiver of that call.
@@ -64,7 +60,7 @@ func (r *reader) frozenWait(woken bool) (*Wait, error) {
 }
 
 func (r *reader) virtualStatus(o heap.Object) (int64, error) {
-	o = o.As(virtualThreadClass)
+	o = o.As(heap.VirtualThreadClass)
 	state, err := o.Int("state")
 	if err != nil {
 		return statusRunnable, err
@@ -84,51 +80,4 @@ func (r *reader) virtualStatus(o heap.Object) (int64, error) {
 		return status, nil
 	}
 	return statusRunnable, nil
-}
-
-// frozenCalls appends the calls in a virtual thread's stack chunks.
-func (r *reader) frozenCalls(calls []hotspot.Activation, thread heap.Object) ([]hotspot.Activation, error) {
-	seen := map[target.Address]bool{}
-	for o := thread.Ref("cont").As(heap.ContinuationClass).Ref("tail"); !o.IsNull(); o = o.Ref("parent") {
-		chunk, err := r.chunkOf(o)
-		if err == nil && seen[o.Address] {
-			err = target.Errorf(target.ErrCorrupt, "the stack chunk at %v is its own parent", o.Address)
-		}
-		if seen[o.Address] = true; err == nil {
-			calls, err = r.unwinder.WalkChunk(calls, chunk)
-		}
-		if err != nil {
-			return calls, err
-		}
-	}
-	return calls, nil
-}
-
-func (r *reader) chunkOf(o heap.Object) (hotspot.Chunk, error) {
-	// The collector gives a chunk a bitmap when it compresses the references in it.
-	const hasBitmap, wordSize = 1 << 4, 8
-	var err error
-	field := func(name string) int64 {
-		n, fieldErr := o.Int(name)
-		err = cmp.Or(err, fieldErr)
-		return n
-	}
-	size, top, pc, flags := field("size"), field("sp"), field("pc"), field("flags")
-	var bottom int64
-	if o.Has("bottom") {
-		bottom = field("bottom")
-	} else {
-		bottom = size - field("argsize")
-	}
-	if err != nil {
-		return hotspot.Chunk{}, err
-	}
-	if top < 0 || bottom < 0 || bottom > size || o.Class.Name != heap.ChunkClass {
-		return hotspot.Chunk{}, target.Errorf(target.ErrCorrupt, "the stack chunk at %v has impossible bounds", o.Address)
-	}
-	word := func(n int64) target.Address { return o.Address.Add(o.Class.InstanceSize + target.Size(n)*wordSize) }
-	return hotspot.Chunk{
-		Frames: target.Range{Start: word(top), End: word(bottom)}, PC: target.Address(pc),
-		Narrow: flags&hasBitmap != 0 && r.VM.Format.Oops.Enabled,
-	}, nil
 }

@@ -112,8 +112,13 @@ func valueSummary(v *inspect.Value) string {
 	if v.Reading != nil {
 		return readingLabel(v) + " " + readingText(v.Reading)
 	}
+	if v.Replaced && v.Kind != inspect.Box {
+		return replacedSummary(v)
+	}
 	var text string
 	switch v.Kind {
+	case inspect.Unavailable:
+		return "unavailable: " + v.Text
 	case inspect.Null:
 		return "null"
 	case inspect.Primitive:

@@ -98,6 +98,7 @@ func list[T any](w *treeWriter, name string, items []T, write func(T)) {
 func (w *treeWriter) value(v *inspect.Value) {
 	w.open("{")
 	optional(w, "name", v.Name)
+	optional(w, "slot", v.Slot)
 	optional(w, "declared_in", v.DeclaredIn)
 	optional(w, "injected", v.Injected)
 	member(w, "type", v.Type)
@@ -109,8 +110,10 @@ func (w *treeWriter) value(v *inspect.Value) {
 		w.key("value").write(scalarToJSON(v.Scalar))
 	case inspect.Enum, inspect.Mirror, inspect.String:
 		member(w, "value", v.Text)
+	case inspect.Unavailable:
+		member(w, "unavailable", v.Text)
 	default:
-		member(w, "value", v.Address)
+		optional(w, "value", v.Address)
 	}
 	if r := v.Reading; r != nil && r.Holds != nil {
 		w.key("holds").value(r.Holds)
@@ -121,6 +124,7 @@ func (w *treeWriter) value(v *inspect.Value) {
 	optional(w, "address", v.Address)
 	optional(w, "size", v.Size)
 	optional(w, "flat", v.Flat)
+	optional(w, "scalar_replaced", v.Replaced)
 	if m := v.Mark; m != nil {
 		member(w, "mark", markJSON{markWordText(m), m.Lock, m.Age, m.Hash})
 	}
@@ -137,7 +141,7 @@ func (w *treeWriter) value(v *inspect.Value) {
 	w.close("}")
 }
 
-var withoutLength = []inspect.Kind{inspect.Null, inspect.Primitive, inspect.Box, inspect.Enum, inspect.Mirror, inspect.Object, inspect.Statics}
+var withoutLength = []inspect.Kind{inspect.Unavailable, inspect.Null, inspect.Primitive, inspect.Box, inspect.Enum, inspect.Mirror, inspect.Object, inspect.Statics}
 
 func (w *treeWriter) scalar(v heap.Value) {
 	w.write(`{"type": "`, v.Type.String(), `", "kind": "`, string(inspect.Primitive), `", "value": `, scalarToJSON(v), "}")

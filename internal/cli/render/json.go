@@ -49,7 +49,7 @@ func JSON[T any](w io.Writer, result T, source Source, report attach.Report) err
 	case *envelope[Inspection]:
 		return cmp.Or(writeInspection(out, e), out.Flush())
 	default:
-		return cmp.Or(json.MarshalEncode(jsontext.NewEncoder(safeJSON{out}, indented), e), out.Flush())
+		return cmp.Or(json.MarshalEncode(jsontext.NewEncoder(safeJSON{out}, indented), e, withValues()), out.Flush())
 	}
 }
 

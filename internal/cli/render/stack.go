@@ -70,7 +70,7 @@ func (d threadDump) thread(t *stack.Thread) {
 		d.state(t)
 	}
 	d.frames(t)
-	if t.Mounted != nil && d.Release >= sinceMountedInCarrier && !d.WithVirtual {
+	if t.Mounted != nil && (d.Release >= sinceMountedInCarrier || d.WithLocals) && !d.WithVirtual {
 		d.Linef("   Mounted virtual thread #%d", t.Mounted.ID)
 		d.frames(t.Mounted)
 	}
@@ -188,6 +188,7 @@ func (d threadDump) frames(t *stack.Thread) {
 		if f.Uncertain {
 			d.Linef("\t(stopped while running: the frame above is approximate)")
 		}
+		d.locals(f.Values)
 	}
 	if t.Unreadable != "" {
 		d.Linef("\t(incomplete: %s)", t.Unreadable)
@@ -269,6 +270,8 @@ func (d threadDump) cycleEdge(w *stack.Wait) {
 }
 
 func (d threadDump) deadlocks() {
+	// These threads have been shown in full.
+	d.WithLocals = false
 	for _, cycle := range d.Deadlocks {
 		d.Linef("")
 		d.Linef("Found one Java-level deadlock:")

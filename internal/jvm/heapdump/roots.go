@@ -97,7 +97,7 @@ func (d *Dump) LacksVirtualFrames() bool {
 			return false
 		}
 		thread := h.At(r.ID).Class
-		return thread != nil && thread.Extends("java.lang.VirtualThread")
+		return thread != nil && thread.Extends(heap.VirtualThreadClass)
 	})
 }
 
@@ -133,9 +133,17 @@ func (d *Dump) MethodName(id target.Address) (string, error) {
 // Stacks implements heap.Stacker.
 func (d *Dump) Stacks() (stacks []heap.Stack) {
 	objects, frames := map[uint32]target.Address{}, map[hprof.ID]*heap.Frame{}
+	type place struct{ thread, depth uint32 }
+	held := map[place][]target.Address{}
 	for i := range d.roots {
-		if thread, _ := d.roots[i].Thread(); d.roots[i].Tag == hprof.TagRootThread {
-			objects[thread] = d.roots[i].ID
+		r := &d.roots[i]
+		switch thread, depth := r.Thread(); r.Tag {
+		case hprof.TagRootThread:
+			objects[thread] = r.ID
+		case hprof.TagRootFrame, hprof.TagRootJNILocal:
+			if a, at := target.Address(d.addressOf(r.ID)), (place{thread, depth}); a != 0 {
+				held[at] = append(held[at], a)
+			}
 		}
 	}
 	traces := d.threadTraces()
@@ -145,12 +153,15 @@ func (d *Dump) Stacks() (stacks []heap.Stack) {
 		}
 	}
 	for _, thread := range slices.Sorted(maps.Keys(traces)) {
-		s := heap.Stack{ID: target.Address(thread), Thread: objects[thread]}
-		for _, id := range traces[thread].Frames {
+		s := heap.Stack{ID: target.Address(thread), Thread: objects[thread], Held: map[int][]target.Address{}}
+		for depth, id := range traces[thread].Frames {
 			if _, known := frames[id]; !known {
 				frames[id] = d.frame(id)
 			}
 			if frames[id] != nil {
+				if objects := held[place{thread, uint32(depth)}]; objects != nil {
+					s.Held[len(s.Frames)] = objects
+				}
 				s.Frames = append(s.Frames, frames[id])
 			}
 		}

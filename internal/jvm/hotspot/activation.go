@@ -19,6 +19,9 @@ type Activation struct {
 	Monitors []FrameMonitor
 	// Receiver is the object on which Object.wait was called, if that frame is interpreted.
 	Receiver FrameMonitor
+
+	// place is nil unless the unwinder has a LocalReader.
+	place *callPlace
 }
 
 // FrameMonitor is an object in a frame's list of monitors.
@@ -36,6 +39,10 @@ func (u *Unwinder) Activations(calls []Activation, f Frame) ([]Activation, error
 	switch f.Kind {
 	case FrameInterpreted:
 		return append(calls, u.interpreted(r, f)), r.Err()
+	case FrameStub:
+		if u.keepPlaces {
+			u.lastStub = new(f)
+		}
 	case FrameCompiled:
 		scopes, exact, err := u.scopesAt(f)
 		if err == nil && !exact && !f.Interrupted {
@@ -43,7 +50,7 @@ func (u *Unwinder) Activations(calls []Activation, f Frame) ([]Activation, error
 		}
 		r.Fail(err)
 		for i, s := range scopes {
-			call := Activation{Method: s.method, BCI: s.bci, Compiled: true, Inlined: i < len(scopes)-1}
+			call := Activation{Method: s.method, BCI: s.bci, Compiled: true, Inlined: i < len(scopes)-1, place: u.placeOf(f, s, exact)}
 			// Between two entries of the debug tables, the places that they give do not hold.
 			for _, place := range slices.Backward(s.monitors) {
 				if exact {
@@ -61,7 +68,7 @@ func (u *Unwinder) interpreted(r *vmstructs.Reader, f Frame) Activation {
 	if r.Fail(err); err != nil {
 		return Activation{}
 	}
-	call := Activation{Method: method}
+	call := Activation{Method: method, place: u.placeOf(f, scope{}, true)}
 	// The interpreter saves its place in the frame only when it calls out.
 	bytecode := f.bytecode
 	if !method.Bytecode.Contains(bytecode) {

@@ -1,6 +1,10 @@
 package hotspot
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/jsa-tools/jsa/heap"
+)
 
 // localSet is a set of a method's local variables. Those past the 64th are always in it.
 type localSet uint64
@@ -9,10 +13,11 @@ const allLocals = ^localSet(0)
 
 func (s localSet) has(local int) bool { return local >= 64 || s>>local&1 != 0 }
 
-// The opcodes that change the flow or the locals, from the JVM specification. The last three are
+// The opcodes that change the flow or the locals, from the JVM specification. The last ones are
 // among those that HotSpot rewrites others to, in JDK 8u92 to 25.
 const (
-	opIStore, opLStore, opDStore, opAStore = 54, 55, 57, 58
+	opILoad, opALoad, opILoad0, opALoad3   = 21, 25, 26, 45
+	opIStore, opAStore                     = 54, 58
 	opIStore0, opAStore3                   = 59, 78
 	opIinc                                 = 132
 	opIfEq, opIfACmpNe, opGoto             = 153, 166, 167
@@ -21,6 +26,8 @@ const (
 	opWide, opIfNull, opIfNonNull, opGotoW = 196, 198, 199, 200
 
 	opLinearSwitch, opBinarySwitch, opFinalizingReturn = 228, 229, 232
+	opFastALoad0, opFastILoad, opFastICALoad           = 220, 224, 226
+	opSharedALoad0, opSharedILoad                      = 236, 237
 )
 
 // opLengths has a digit for each opcode: its length, or 0 where that varies or where the analysis
@@ -42,9 +49,10 @@ type instruction struct {
 	// targets is where it can jump; falls is set if it can go on to the next.
 	targets []int
 	falls   bool
-	// stored is the locals that it writes, with a reference or not.
-	stored    localSet
-	reference bool
+	// local is the slot that it loads, or in which it stores a value of some type.
+	local  int
+	loads  bool
+	stores heap.BasicType
 }
 
 // referenceLocals returns, for each bytecode index, the locals that can hold a reference that the
@@ -74,9 +82,11 @@ func referenceLocals(code []byte, parameters int) []localSet {
 			at := pending[len(pending)-1]
 			pending = pending[:len(pending)-1]
 			in := instructions[at]
-			after, next := sets[at]&^in.stored, in.targets
-			if in.reference {
-				after |= in.stored
+			after, next := sets[at], in.targets
+			if in.stores == heap.Reference {
+				after |= 1 << in.local
+			} else if in.stores != 0 {
+				after &^= (1<<slotsOf(in.stores) - 1) << in.local
 			}
 			if in.falls {
 				next = append(next, at+in.length)
@@ -103,26 +113,31 @@ func decodeInstruction(code []byte, at int) instruction {
 		return int(int32(binary.BigEndian.Uint32(bytes[:]))) >> (32 - 8*width)
 	}
 	store := func(op, local int) {
-		if in.stored, in.reference = 1<<local, op == opAStore; op == opLStore || op == opDStore {
-			in.stored = 3 << local
-		}
+		in.local, in.stores = local, [...]heap.BasicType{heap.Int, heap.Long, heap.Float, heap.Double, heap.Reference}[op-opIStore]
 	}
 	op := int(code[at])
 	if op < len(opLengths) {
 		in.length = int(opLengths[op] - '0')
 	}
 	switch {
+	case opILoad <= op && op <= opALoad, op == opIinc, opFastILoad <= op && op <= opFastICALoad, op == opSharedILoad:
+		in.local, in.loads = operand(1, 1)&0xFF, true
+	case opILoad0 <= op && op <= opALoad3:
+		in.local, in.loads = (op-opILoad0)%4, true
+	case opFastALoad0 <= op && op < opFastILoad, op == opSharedALoad0:
+		in.loads = true
 	case opIStore <= op && op <= opAStore:
 		store(op, operand(1, 1)&0xFF)
 	case opIStore0 <= op && op <= opAStore3:
 		store(opIStore+(op-opIStore0)/4, (op-opIStore0)%4)
 	case op == opWide:
-		switch widened := operand(1, 1) & 0xFF; {
+		widened := operand(1, 1) & 0xFF
+		switch in.local, in.loads = operand(2, 2)&0xFFFF, widened <= opALoad || widened == opIinc; {
 		case widened == opIinc:
 			in.length = 6
 		case widened <= opAStore:
 			if in.length = 4; widened >= opIStore {
-				store(widened, operand(2, 2)&0xFFFF)
+				store(widened, in.local)
 			}
 		}
 	case opIfEq <= op && op <= opGoto, op == opIfNull, op == opIfNonNull:

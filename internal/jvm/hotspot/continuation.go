@@ -55,7 +55,7 @@ func (u *Unwinder) WalkChunk(calls []Activation, c Chunk) ([]Activation, error) 
 			fp = wordAt(link, int(r.IntAt(link, 8)))
 		}
 		f := u.frame(r, sp, fp, pc)
-		f.narrow = c.Narrow
+		f.frozen, f.narrow = true, c.Narrow
 		next := c.Frames.End
 		switch {
 		case r.Err() != nil:

@@ -68,6 +68,7 @@ var corruptionJobs = []corruptionJob{
 	{"walk", walk},
 	{"trace", trace},
 	{"stack", readStacks},
+	{"locals", readLocals},
 	{"own threads", readOwnThreads},
 	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
@@ -133,6 +134,11 @@ func readOut(v *attach.View) error {
 func readStacks(v *attach.View) error {
 	dump, err := stack.Query{Virtual: true}.Read(v)
 	dump.Relate()
+	return err
+}
+
+func readLocals(v *attach.View) error {
+	_, err := stack.Query{Virtual: true, Locals: true, Show: &inspect.Limits{Depth: 1, Elements: 10}}.Read(v)
 	return err
 }
 

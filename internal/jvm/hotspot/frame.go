@@ -38,8 +38,8 @@ type Frame struct {
 
 	// bytecode is the interpreter's register, in an interrupted frame.
 	bytecode target.Address
-	// narrow is set in a stack chunk whose references have been compressed.
-	narrow bool
+	// frozen is set in a stack chunk, and narrow if its references have been compressed.
+	frozen, narrow bool
 }
 
 // interpreterSlots gives the places in an interpreted frame, in words from its frame pointer.
@@ -96,6 +96,9 @@ type Unwinder struct {
 	blobs          map[target.Address]Blob
 	scopes         map[target.Address][]scope
 	scratch        []Activation
+	// keepPlaces is set for a LocalReader, and lastStub is then the latest stub that a walk has passed.
+	keepPlaces bool
+	lastStub   *Frame
 }
 
 // Unwinder reads what is needed to walk stacks.

@@ -78,12 +78,7 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 	pool := r.Pointer(constant, e.Pool)
 	holder := r.Pointer(pool, e.Holder)
 	class := vm.class(r, k, holder, 0)
-	symbol := func(index uint64) string {
-		if index == 0 {
-			return ""
-		}
-		return k.Symbol.text(r, vm.symbols, r.Element(pool.Add(e.PoolHeader), r.Limit("constants", int64(index), int(r.Int(pool, e.PoolLength))-1)))
-	}
+	symbol := func(index uint64) string { return vm.poolSymbol(r, k, e, pool, index) }
 	m := &Method{Address: a, Class: class, Name: symbol(r.Uint(constant, e.Name)), Signature: symbol(r.Uint(constant, e.Signature)), Access: heap.Access(r.Uint(a, e.Access))}
 	if e.SourceInPool.Exists() {
 		m.SourceFile = symbol(r.Uint(pool, e.SourceInPool))
@@ -107,15 +102,22 @@ func (vm *VM) MethodAt(a target.Address) (*Method, error) {
 	return m, nil
 }
 
+// poolSymbol is empty for the index 0.
+func (vm *VM) poolSymbol(r *vmstructs.Reader, k *klassEntries, e *methodEntries, pool target.Address, index uint64) string {
+	if index == 0 {
+		return ""
+	}
+	return k.Symbol.text(r, vm.symbols, r.Element(pool.Add(e.PoolHeader), r.Limit("constants", int64(index), int(r.Int(pool, e.PoolLength))-1)))
+}
+
 // decodeLines reads a line table. Most entries are one byte: five bits of index step, three of line step.
 func decodeLines(stream varints) (lines []lineEntry) {
 	const end, long = 0, 0xFF
-	signed := func() int { n := stream.next(); return int(int32(n>>1) ^ -int32(n&1)) }
 	var entry lineEntry
 	for b := stream.byte(); b != end; b = stream.byte() {
 		if b == long {
-			entry.bci += signed()
-			entry.line += signed()
+			entry.bci += int(stream.signed())
+			entry.line += int(stream.signed())
 		} else {
 			entry.bci, entry.line = entry.bci+int(b>>3), entry.line+int(b&7)
 		}

@@ -12,6 +12,8 @@ type scope struct {
 	method   *Method
 	bci      int
 	monitors []monitorPlace
+	// These are where the lists of its locals and of the frame's scalar-replaced objects lie in the tables, or 0.
+	locals, objects uint32
 }
 
 // monitorPlace says where a compiled frame keeps an object that it has locked.
@@ -24,14 +26,15 @@ type monitorPlace struct {
 }
 
 type scopeEntries struct {
-	DescSize  target.Size     `vm:"PcDesc"`
-	DescPC    vmstructs.Field `vm:"PcDesc::_pc_offset" kind:"integer"`
-	DescScope vmstructs.Field `vm:"PcDesc::_scope_decode_offset" kind:"integer"`
-	Descs     vmstructs.Field `vm:"nmethod::_scopes_pcs_offset" kind:"integer"`
-	Scopes    vmstructs.Field `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset" kind:"pointer|integer"`
-	Location  locationEntries
-	Data      vmstructs.Field `vm:"CodeBlob::_data_offset" kind:"integer"`
-	Metadata  vmstructs.Field `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
+	DescSize    target.Size     `vm:"PcDesc"`
+	DescPC      vmstructs.Field `vm:"PcDesc::_pc_offset" kind:"integer"`
+	DescScope   vmstructs.Field `vm:"PcDesc::_scope_decode_offset" kind:"integer"`
+	DescObjects vmstructs.Field `vm:"PcDesc::_obj_decode_offset,optional" kind:"integer"`
+	Descs       vmstructs.Field `vm:"nmethod::_scopes_pcs_offset" kind:"integer"`
+	Scopes      vmstructs.Field `vm:"nmethod::_scopes_data_begin|nmethod::_scopes_data_offset" kind:"pointer|integer"`
+	Location    locationEntries
+	Data        vmstructs.Field `vm:"CodeBlob::_data_offset" kind:"integer"`
+	Metadata    vmstructs.Field `vm:"nmethod::_metadata_offset,optional" kind:"integer"`
 	// Up to JDK 22 all tables lie in the blob.
 	AfterDescs vmstructs.Field `vm:"nmethod::_dependencies_offset,optional" kind:"integer"`
 	Oops       vmstructs.Field `vm:"nmethod::_oops_offset,optional" kind:"integer"`
@@ -175,8 +178,10 @@ func (d debugEntries) decode(i int) (scopes []scope) {
 		method, err := u.vm.MethodAt(r.Element(tables.methods, int(record.next())-1))
 		r.Fail(err)
 		s := scope{method: method, bci: int(record.next()) - 1}
-		// The lists of locals and of operands come first.
-		record.next()
+		if s.locals = record.next(); u.keepPlaces {
+			s.objects = uint32(r.Uint(d.entry(i), e.DescObjects))
+		}
+		// The list of operands.
 		record.next()
 		if monitors := record.next(); monitors != 0 {
 			s.monitors = decodeMonitors(u.debugStream(r, tables, monitors, 1024), tables.oops, &e.Location, u.fpRegister())
@@ -214,22 +219,20 @@ func (u *Unwinder) fpRegister() uint32 {
 // decodeMonitors reads a count, and for each monitor the place of its lock, the object, and one
 // raw byte that says whether the compiler did away with the locking.
 func decodeMonitors(stream varints, oops target.Address, location *locationEntries, fpRegister uint32) (places []monitorPlace) {
-	// How an object is given. One that was never allocated has an id, and is described elsewhere.
-	const byLocation, byConstant, byID = 0, 2, 6
 	for n := stream.next(); n > 0 && !stream.overrun; n-- {
 		stream.next()
 		var place monitorPlace
-		switch kind, value := stream.next(), stream.next(); kind {
-		case byLocation:
+		switch kind, value := valueTag(stream.next()), stream.next(); kind {
+		case tagLocation:
 			slot := value >> uint32(location.OffsetShift.Value)
 			place = monitorPlace{offset: 4 * target.Size(slot), narrow: int64(value)&location.TypeMask.Value == location.Narrow.Value}
 			if int64(value)&location.InRegister.Value != 0 {
 				place.inFP = slot == fpRegister
 				place.lost = !place.inFP
 			}
-		case byConstant:
+		case tagConstant:
 			place = monitorPlace{constant: wordAt(oops, int(value)-1), lost: value == 0}
-		case byID:
+		case tagObjectID:
 			place.lost = true
 		default:
 			// An object that is described in full, field by field, was never allocated. What follows it cannot be found.

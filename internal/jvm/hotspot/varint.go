@@ -46,3 +46,9 @@ func (v *varints) next() uint32 {
 	}
 	return sum
 }
+
+// signed reads a number whose lowest bit is its sign.
+func (v *varints) signed() int32 {
+	n := v.next()
+	return int32(n>>1) ^ -int32(n&1)
+}

@@ -66,6 +66,10 @@ const (
 	sinceOneDebugFlagKind = 23
 	// A TLAB's reserve need only hold a plain object instead of an int array.
 	sinceObjectFiller = 12
+	// The debug tables can describe a choice between scalar-replaced objects, and each such object has a flag.
+	sinceObjectMerges = 22
+	// They give the fields of a scalar-replaced object as they are declared instead of by offset.
+	sinceReplacedInDeclaredOrder = 25
 	// A thread that has reached a safepoint check is blocked at once. Before, it counted as in the JVM's
 	// own code, waiting for a lock that the VM thread kept for as long as any other ran Java code.
 	SinceLocklessSafepoint = 13

@@ -29,6 +29,9 @@ type Result struct {
 // What does not exist is a heap.ErrNoSuch that names the step.
 func (e Expr) Eval(h *heap.Heap, loader string) (Result, error) {
 	at, used, err := e.root(h, loader)
+	if err == nil && e.Frame != nil {
+		at, used, err = e.local(h, at.Object)
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -30,6 +30,8 @@ type Expr struct {
 	// Thread is a thread's name. Beside an Address it is only a label.
 	Thread    string
 	HasThread bool
+	// Frame, if set, is one of that thread's. The first step then names a local.
+	Frame *Frame
 	// Loader, unless empty, picks among classes of one name.
 	Loader string
 	Steps  []Step
@@ -72,6 +74,9 @@ func keyText(k collections.Key) string {
 // String returns the text that Parse turns back into e.
 func (e Expr) String() string {
 	var steps strings.Builder
+	if e.Frame != nil {
+		steps.WriteString(" " + e.Frame.String())
+	}
 	for _, step := range e.Steps {
 		steps.WriteString(step.String())
 	}
@@ -107,6 +112,9 @@ var (
 
 func parse(text string) (e Expr, problem string) {
 	rest, problem := e.cutRoot(strings.TrimPrefix(text, "static field "))
+	if e.HasThread || e.HasAddress {
+		e.Frame, rest = cutFrame(rest)
+	}
 	for rest != "" && problem == "" {
 		var step Step
 		switch rest[0] {

@@ -1,0 +1,83 @@
+package stack
+
+import (
+	"cmp"
+
+	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
+)
+
+// localReader gives frames their locals.
+type localReader struct {
+	*heap.Caveats
+	picks func(name string) bool
+	// frames is nil for a heap dump, and values unless they are to be shown.
+	frames *hotspot.LocalReader
+	values *inspect.Locals
+}
+
+func (q Query) newLocalReader(v *attach.HeapView) *localReader {
+	l := &localReader{Caveats: v.Caveats, picks: q.Thread.Matcher()}
+	if q.Locals && q.Show != nil {
+		l.values = inspect.NewLocals(v.Heap, *q.Show)
+	}
+	return l
+}
+
+// localReader returns nil unless locals are asked for.
+func (q Query) localReader(v *attach.View, u *hotspot.Unwinder) (l *localReader, err error) {
+	if !q.Locals {
+		return nil, nil
+	}
+	l = q.newLocalReader(&v.HeapView)
+	if l.frames, err = u.LocalReader(); err != nil {
+		return nil, err
+	}
+	if copied, ok := v.VM.Target.(withCode); ok {
+		l.frames.Still = copied.Target
+	}
+	return l, nil
+}
+
+// localsIn estimates the bytes of stack whose locals will be read. A pattern is taken to pick few.
+func (q Query) localsIn(s stacks, virtual int) target.Size {
+	const virtualStack = 1 << 10
+	if !q.Locals || q.Thread != "" {
+		return 0
+	}
+	return target.TotalSize(s.used) + target.Size(virtual)*virtualStack
+}
+
+// addLocals takes the calls of a thread's frames, and the JavaThread that runs it, or 0.
+func (r *reader) addLocals(t *Thread, calls []hotspot.Activation, record target.Address) error {
+	if r.locals == nil {
+		return nil
+	}
+	referent := r.GC.Referent(record)
+	return r.locals.add(t, func(depth int) ([]heap.Local, error) { return r.locals.frames.Locals(calls[depth], referent) })
+}
+
+func (l *localReader) add(t *Thread, localsAt func(depth int) ([]heap.Local, error)) (first error) {
+	if !l.picks(t.Label()) {
+		return nil
+	}
+	for depth, shared := range t.Frames {
+		f := new(*shared)
+		locals, err := localsAt(depth)
+		if t.Frames[depth], f.Locals, first = f, locals, cmp.Or(first, err); l.values == nil {
+			continue
+		}
+		f.Values = make([]*inspect.Value, len(locals))
+		for i, local := range locals {
+			f.Values[i], err = l.values.Read(local)
+			first = cmp.Or(first, err)
+		}
+	}
+	if l.values != nil && l.values.Shortfall() != "" {
+		l.Incomplete(l.values.Shortfall())
+	}
+	return first
+}

@@ -1,0 +1,177 @@
+// javac: -parameters
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/** Threads that rest in frames whose variables the test knows. With the argument "virtual" they are virtual threads. */
+public class Variables {
+    static class Base {
+        int first;
+        long wide;
+    }
+
+    /** Its fields are declared in another order than they lie in. */
+    static final class Point extends Base {
+        byte tiny;
+        String label;
+        double ratio;
+        int last;
+        Point next;
+    }
+
+    static final class Cell {
+        final int content;
+
+        Cell(int content) {
+            this.content = content;
+        }
+    }
+
+    interface Work {
+        void run(boolean stop);
+    }
+
+    static final Object GATE = new Object();
+    static final List<Thread> THREADS = new ArrayList<>();
+    static volatile long sink;
+    static volatile Object kept;
+    static boolean virtual;
+    static int seed = 7, turn;
+
+    final String name = "receiver";
+
+    /** Is never compiled, so that no compiler knows what follows from it. */
+    static void rest(boolean stop) {
+        while (stop) LockSupport.park();
+    }
+
+    static String fresh(String text) {
+        return new String(text.toCharArray());
+    }
+
+    void arguments(boolean stop, byte b, char c, short s, int i, long l, float f, double d, String text, Object none, int[] array) {
+        long sum = l + i;
+        String unused = text;
+        int result = inlined(stop, i + 1, text);
+        sink = (stop ? 1 : 0) + b + c + s + i + l + sum + result + (long) (f + d) + array.length;
+        kept = text;
+        kept = none;
+        kept = this;
+    }
+
+    static int inlined(boolean stop, int next, String passed) {
+        double half = next / 2.0;
+        rest(stop);
+        kept = passed;
+        return next + (int) half;
+    }
+
+    static void constants(boolean stop) {
+        int i = -123456;
+        long l = -0x123456789abcL;
+        float f = 0.1f;
+        double d = -1234.5678;
+        String text = "constant";
+        Object none = null;
+        rest(stop);
+        sink = i + l + (long) (f + d);
+        kept = text;
+        kept = none;
+    }
+
+    static void replaced(boolean stop, int n, String label) {
+        Point point = new Point();
+        point.first = n;
+        point.wide = n * 10_000_000_000L;
+        point.tiny = -3;
+        point.label = label;
+        point.ratio = n / 4.0;
+        point.last = n + 1;
+        long[] pair = {n, -n};
+        Integer box = n * 1000;
+        rest(stop);
+        sink = point.first + point.wide + point.tiny + (long) point.ratio + point.last + pair[0] + pair[1] + box;
+        kept = point.label;
+    }
+
+    static void merged(boolean stop, int n) {
+        Cell either = n % 2 == 0 ? new Cell(n + 1) : new Cell(n);
+        rest(stop);
+        // A use on a way that has never been taken keeps it in the debug tables alone.
+        if (seed < 0) kept = either;
+    }
+
+    static void blocked(Object lock, int count, double share, String owner) {
+        long twice = count * 2L;
+        synchronized (lock) {
+            sink = count + twice + (long) share;
+            kept = owner;
+        }
+    }
+
+    static void caught(boolean stop, String text) {
+        {
+            long gone = seed;
+            sink = gone;
+        }
+        String before = text;
+        try {
+            kept = new int[-seed];
+        } catch (NegativeArraySizeException e) {
+            rest(stop);
+            kept = e;
+        }
+        kept = before;
+    }
+
+    /** C2 has never seen it stop, and so leaves the rest to the interpreter. */
+    static void deoptimized(boolean stop, int dead, int zero) {
+        sink = dead;
+        if (stop) rest(stop);
+        sink = zero;
+    }
+
+    static void start(String name, Work work) throws Exception {
+        for (int i = 0; i < 3000; i++) work.run(false);
+        Runnable task = () -> work.run(true);
+        Thread thread = new Thread(task);
+        if (virtual) {
+            Method unstarted = Class.forName("java.lang.Thread$Builder").getMethod("unstarted", Runnable.class);
+            thread = (Thread) unstarted.invoke(Thread.class.getMethod("ofVirtual").invoke(null), task);
+        }
+        thread.setDaemon(true);
+        thread.setName(name);
+        thread.start();
+        THREADS.add(thread);
+        while (thread.getState() != Thread.State.WAITING && thread.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+    }
+
+    public static void main(String[] args) throws Exception {
+        virtual = args.length > 0;
+        start("k-arguments", stop -> new Variables().arguments(stop, (byte) -8, 'é', (short) -300, seed * 6, seed * 1_000_000_000_000L, seed / 2f, seed / 8.0, fresh("text"), null, new int[seed]));
+        start("k-constants", Variables::constants);
+        start("k-replaced", stop -> replaced(stop, seed, fresh("label")));
+        start("k-merged", stop -> merged(stop, stop ? seed : turn++));
+        start("k-caught", stop -> caught(stop, fresh("before")));
+        start("k-deoptimized", stop -> deoptimized(stop, seed, 0));
+        // A class initializer pins a virtual thread to its carrier.
+        start("k-pinned", stop -> kept = stop ? Pinned.VALUE : null);
+        synchronized (GATE) {
+            start("k-blocked", stop -> blocked(stop ? GATE : new Object(), seed, seed / 2.0, fresh("owner")));
+            Fixture.serve(words -> {
+                if (words[0].equals("crash")) Fixture.unsafe().putInt(8L, 0);
+                for (int i = 0; i < 3; i++) System.gc();
+            });
+        }
+    }
+
+    static final class Pinned {
+        static final Object VALUE = hold(fresh("pinned"));
+
+        static Object hold(String text) {
+            rest(true);
+            return text;
+        }
+    }
+}
