@@ -13,7 +13,7 @@ import (
 type Census struct {
 	// Classes is in no particular order.
 	Classes []Tally
-	// Listed holds the objects that CensusOptions.List asked for, in ascending order.
+	// Listed holds the objects that CensusOptions.List asked for.
 	Listed []Extent
 	// Skipped is the used bytes that could not be read as objects, and Damage the first reason.
 	Skipped target.Size
@@ -57,7 +57,9 @@ type Extent struct {
 type CensusOptions struct {
 	// List, if set, picks the classes whose objects are listed. It is called from several goroutines.
 	List func(*Class) bool
-	// ListLimit keeps only that many, with the lowest addresses. 0 keeps all.
+	// LargestFirst orders them by size, and not by address.
+	LargestFirst bool
+	// ListLimit keeps only the first so many. 0 keeps all.
 	ListLimit int
 }
 
@@ -88,48 +90,57 @@ func (ix *Index) Census(ctx context.Context, options CensusOptions) (Census, err
 		return census, GaveUp(ctx)
 	}
 	stage := Watch(ctx)
+	var list Extents
 	for o := range ix.Objects(ix.Whole()) {
-		if options.ListLimit > 0 && len(census.Listed) == options.ListLimit || !stage.Step() {
+		if !options.LargestFirst && options.ListLimit > 0 && len(list.extents) == options.ListLimit || !stage.Step() {
 			break
 		}
 		if listed[o.Class.number] {
-			census.Listed = append(census.Listed, Extent{o.Address, o.Size, o.Class})
+			list.Add(Extent{o.Address, o.Size, o.Class}, &options)
 		}
 	}
+	census.Listed = options.First(list)
 	return census, stage.Err()
 }
 
-// Extents is a list that one goroutine fills, of which only those with the lowest addresses may be wanted.
+// Extents is a list that one goroutine fills, of which only the first in some order may be wanted.
 type Extents struct {
 	extents []Extent
-	// cutoff, once set, is an address that enough lower ones have ruled out.
-	cutoff target.Address
+	// cutoff, once set, is the last of enough that come before any that follow it.
+	cutoff Extent
 }
 
-// Add keeps at least the limit lowest, or all if that is 0.
-func (l *Extents) Add(e Extent, limit int) {
+// Add keeps at least those that First returns.
+func (l *Extents) Add(e Extent, options *CensusOptions) {
 	const slack = 1024
-	if l.cutoff != 0 && e.Address > l.cutoff {
+	if l.cutoff.Address != 0 && options.compare(e, l.cutoff) > 0 {
 		return
 	}
-	if l.extents = append(l.extents, e); limit > 0 && len(l.extents) > 2*limit+slack {
-		l.extents = lowest(l.extents, limit)
-		l.cutoff = l.extents[limit-1].Address
+	if l.extents = append(l.extents, e); options.ListLimit > 0 && (len(l.extents)-slack)/2 > options.ListLimit {
+		l.extents = options.first(l.extents)
+		l.cutoff = l.extents[options.ListLimit-1]
 	}
 }
 
-func lowest(extents []Extent, limit int) []Extent {
-	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Compare(a.Address, b.Address) })
-	if limit > 0 && len(extents) > limit {
-		return extents[:limit]
+func (o *CensusOptions) compare(a, b Extent) int {
+	if o.LargestFirst && a.Size != b.Size {
+		return cmp.Compare(b.Size, a.Size)
+	}
+	return cmp.Compare(a.Address, b.Address)
+}
+
+func (o *CensusOptions) first(extents []Extent) []Extent {
+	slices.SortFunc(extents, o.compare)
+	if o.ListLimit > 0 && len(extents) > o.ListLimit {
+		return extents[:o.ListLimit]
 	}
 	return extents
 }
 
-// Lowest joins lists, in ascending order.
-func Lowest(lists []Extents, limit int) (all []Extent) {
+// First joins lists, in the order and up to the limit of the options.
+func (o *CensusOptions) First(lists ...Extents) (all []Extent) {
 	for _, l := range lists {
 		all = append(all, l.extents...)
 	}
-	return lowest(all, limit)
+	return o.first(all)
 }

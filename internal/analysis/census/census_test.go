@@ -61,7 +61,7 @@ func TestInstancesOfAClassAndOfItsSubtypes(t *testing.T) {
 			{"Shape", "", 2, []target.Address{box, cube, dot, cube2}, "true 4: app.Cube app.Box"},
 		} {
 			name, _ := classname.Parse(c.class)
-			found, err := objects.Instances(census.Query{Class: name, Loader: c.loader, Limit: c.limit})
+			found, err := objects.Instances(t.Context(), census.Query{Class: name, Loader: c.loader, Limit: c.limit})
 			var got []target.Address
 			for _, instance := range found.Instances {
 				got = append(got, instance.Address)

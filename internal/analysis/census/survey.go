@@ -31,12 +31,15 @@ type Objects struct {
 	Heap   *heap.Heap
 	census func(heap.CensusOptions) (heap.Census, error)
 	scope  Scope
+	// index is nil for a walk.
+	index *heap.Index
 }
 
 // In returns the objects of an index.
 func In(ctx context.Context, ix *heap.Index) Objects {
 	return Objects{
 		Heap:   ix.Heap,
+		index:  ix,
 		census: func(options heap.CensusOptions) (heap.Census, error) { return ix.Census(ctx, options) },
 		scope:  Scope{Live: ix.Scope != heap.All, Conservative: &Amount{ix.Conservative.Instances, ix.Conservative.Bytes}},
 	}
@@ -58,8 +61,12 @@ func survey[T any](ctx context.Context, jvm *attach.Session, live bool, read fun
 	if live {
 		want.Scope = heap.Live
 	}
+	return surveyCopy(ctx, jvm, want, read)
+}
+
+func surveyCopy[T any](ctx context.Context, jvm *attach.Session, want attach.Want, read func(Objects) (T, error)) (T, error) {
 	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (T, error) {
-		if !live {
+		if want.Scope == heap.Weak {
 			ix.Note(fmt.Sprintf("only reachable objects are counted, as garbage cannot be walked under %s", jvm.Collector()))
 		}
 		if n := ix.Conservative; n.Instances > 0 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -64,7 +63,7 @@ func (e *engine) evaluate(args []sqlite3.Value) (expr.Result, error) {
 	r := e.routes[typed]
 	if r == nil {
 		r = &route{}
-		if r.steps, err = parseSteps(typed); err != nil {
+		if r.steps, err = expr.ParseSteps(typed); err != nil {
 			return expr.Result{}, invalid("%w", err)
 		}
 		if e.Statement.literals[typed] {
@@ -117,17 +116,6 @@ type route struct {
 	steps   []expr.Step
 	arrived bool
 	miss    error
-}
-
-func parseSteps(typed string) ([]expr.Step, error) {
-	if typed = strings.TrimSpace(typed); typed != "" && typed[0] != '.' && typed[0] != '[' {
-		typed = "." + typed
-	}
-	x, err := expr.Parse("object" + typed)
-	if err != nil {
-		return nil, err
-	}
-	return x.Steps[1:], nil
 }
 
 // warnOfRoutes tells a misspelt field from one that is null.

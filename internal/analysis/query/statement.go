@@ -64,7 +64,7 @@ func checkArgument(t token) (err error) {
 	if t.argument == 0 {
 		_, err = expr.Parse(t.text)
 	} else {
-		_, err = parseSteps(t.text)
+		_, err = expr.ParseSteps(t.text)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/jsa-tools/jsa/internal/analysis/census"
+	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 )
 
 // Histogram writes the table of `jmap -histo`, in the form of the target's JDK.
@@ -36,16 +37,57 @@ func Instances(p *Page, list census.Instances) {
 	if len(list.Instances) == 0 {
 		return
 	}
-	rows := [][]string{{"ADDRESS", "SIZE", ""}}
+	rows, aligns := make([][]string, 1+len(list.Instances)), []Align{}
+	column := func(heading string, align Align, cell func(census.Instance) string) {
+		rows[0], aligns = append(rows[0], heading), append(aligns, align)
+		for i, instance := range list.Instances {
+			rows[1+i] = append(rows[1+i], cell(instance))
+		}
+	}
+	column("ADDRESS", Left, func(o census.Instance) string { return o.Address.String() })
+	column("SIZE", Right, func(o census.Instance) string { return Thousands(o.Size) })
+	if list.Instances[0].Retained != 0 {
+		column("RETAINED", Right, retainedCell)
+	}
 	if list.Included {
 		p.Linef("")
-		rows[0][2] = "CLASS"
+		column("CLASS", Left, func(o census.Instance) string { return o.Class })
 	}
-	for _, instance := range list.Instances {
-		rows = append(rows, []string{instance.Address.String(), Thousands(instance.Size), instance.Class})
+	for i, field := range list.Instances[0].Fields {
+		column(field.Name, Left, func(o census.Instance) string { return valueCell(o.Fields[i]) })
 	}
-	p.Table([]Align{Left, Right, Left}, rows)
+	p.Table(aligns, rows)
 	p.LeftOut(int(list.Count)-len(list.Instances), "instances")
+}
+
+func retainedCell(o census.Instance) string {
+	if o.Retained == 0 {
+		return "-"
+	}
+	return Thousands(o.Retained)
+}
+
+// valueCell is valueSummary without the type of a plain value, and without advice on the flags of inspect.
+func valueCell(v *inspect.Value) string {
+	short := *innermost(v)
+	cut := short.Kind == inspect.String && short.Cut != ""
+	if short.Cut = ""; short.Reading != nil {
+		short.Reading = new(*short.Reading)
+		cut, short.Reading.Cut = short.Reading.Cut != "", ""
+	}
+	text := valueSummary(&short)
+	switch {
+	case short.Kind == inspect.Unavailable:
+		text = "-"
+	case short.Kind == inspect.Box:
+		text = scalarText(short.Scalar)
+	case short.Reading != nil:
+		text = readingText(short.Reading)
+	}
+	if cut {
+		text += "..."
+	}
+	return text
 }
 
 // subtypes follows the count of a class's instances.

@@ -109,7 +109,7 @@ func (src *Source) census(spans []span, options heap.CensusOptions, salvage bool
 		census.Skipped += w.skipped
 		census.Damage = cmp.Or(census.Damage, w.damage)
 	}
-	census.Classes, census.Listed = sumTables(tables), heap.Lowest(lists, options.ListLimit)
+	census.Classes, census.Listed = sumTables(tables), options.First(lists...)
 	return census, nil
 }
 

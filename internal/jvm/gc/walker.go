@@ -86,7 +86,7 @@ func (w *walker) step(c *cursor) error {
 	o.Instances++
 	o.Bytes += o.size
 	if o.watched {
-		w.listed.Add(heap.Extent{Address: o.address, Size: o.size, Class: o.Class}, w.ListLimit)
+		w.listed.Add(heap.Extent{Address: o.address, Size: o.size, Class: o.Class}, &w.CensusOptions)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (d *Dump) Census(ctx context.Context, options heap.CensusOptions) (heap.Cen
 					chunkBytes.Add(uint64(d.sizeOf(r, c)))
 				}
 				if c != nil && listed[c.Address] {
-					lists[worker].Add(heap.Extent{Address: r.ID, Size: d.sizeOf(r, c), Class: &c.Class}, options.ListLimit)
+					lists[worker].Add(heap.Extent{Address: r.ID, Size: d.sizeOf(r, c), Class: &c.Class}, &options)
 				}
 			}
 		})
@@ -46,14 +46,14 @@ func (d *Dump) Census(ctx context.Context, options heap.CensusOptions) (heap.Cen
 		for i := 0; c == mirror && i < len(d.byMirror); i++ {
 			of := d.byMirror[i]
 			if tally.Instances, tally.Bytes = tally.Instances+1, tally.Bytes+of.mirrorSize; listed[c.Address] {
-				lists[0].Add(heap.Extent{Address: of.mirror, Size: of.mirrorSize, Class: &c.Class}, options.ListLimit)
+				lists[0].Add(heap.Extent{Address: of.mirror, Size: of.mirrorSize, Class: &c.Class}, &options)
 			}
 		}
 		if tally.Instances > 0 {
 			census.Classes = append(census.Classes, tally)
 		}
 	}
-	census.Listed = heap.Lowest(lists, options.ListLimit)
+	census.Listed = options.First(lists...)
 	return census, nil
 }
 

@@ -202,7 +202,7 @@ func analyse(v *attach.View) error {
 	_, errs[3] = holders.PathsIn(ctx, ix, texts, holders.Query{}, 10)
 	_, errs[4] = waste.Of(ctx, ix, 10)
 	_, errs[5] = census.In(ctx, ix).Histogram()
-	_, errs[6] = census.In(ctx, ix).Instances(census.Query{Class: maps})
+	_, errs[6] = census.In(ctx, ix).Instances(ctx, census.Query{Class: maps, Fields: []expr.Steps{{{Field: "table"}, {Index: 0}}}, Text: 100})
 	_, errs[7] = estimate.Of(ctx, ix, fieldmodel.Describe(v.VM), 10)
 	classes, _ := ix.Classes()
 	moment.Resolved, errs[8] = v.VM.ResolvedReferences(classes)

@@ -14,6 +14,9 @@ import (
 // These bound the walk to an element of a linked list: for the pause, and where there is none for the memory that it takes.
 const maxListWalk, maxListWalkInCopy = 1 << 20, 1 << 23
 
+// ErrNoField is the heap.ErrNoSuch of a step that names a field which its object does not have.
+var ErrNoField = target.Errorf(heap.ErrNoSuch, "no such field")
+
 // Result is what an expression names: a class, a primitive, an object or null.
 type Result struct {
 	// Class is set for a bare class name. Object is then its mirror, which holds the static fields.
@@ -124,12 +127,12 @@ func (p *place) take(step Step) error {
 
 func (p *place) field(owner *heap.Class, name string) (heap.Field, error) {
 	if owner.IsArray() {
-		return heap.Field{}, noSuch("an array has no fields; this %s has %d elements, which [index] picks", owner.SourceName(), p.Object.Length)
+		return heap.Field{}, target.Errorf(ErrNoField, "an array has no fields; this %s has %d elements, which [index] picks", owner.SourceName(), p.Object.Length)
 	}
 	f, err := owner.Field(name)
 	switch {
 	case errors.Is(err, heap.ErrNoSuch):
-		return f, noField(owner, name, p.Class != nil)
+		return f, target.Errorf(ErrNoField, "%w", noField(owner, name, p.Class != nil))
 	case err == nil && p.Class != nil && !f.IsStatic():
 		return f, noSuch("%s is not static: %w", name, remedy.FindInstance)
 	}

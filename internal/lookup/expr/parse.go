@@ -115,28 +115,35 @@ func parse(text string) (e Expr, problem string) {
 	if e.HasThread || e.HasAddress {
 		e.Frame, rest = cutFrame(rest)
 	}
+	if problem == "" {
+		e.Steps, problem = parseSteps(rest)
+	}
+	return e, problem
+}
+
+func parseSteps(rest string) (steps Steps, problem string) {
 	for rest != "" && problem == "" {
 		var step Step
 		switch rest[0] {
 		case '.':
 			if step.Field, rest = cutName(rest[1:]); step.Field == "" {
-				return e, "a name must follow each dot"
+				return nil, "a name must follow each dot"
 			} else if isUnnamed(step.Field) {
-				return e, giveAddress
+				return nil, giveAddress
 			}
 		case '[':
 			step, rest, problem = cutBrackets(strings.TrimSpace(rest[1:]))
 		case '(':
-			return e, "methods cannot be called, since jsa only reads memory; name a field"
+			return nil, "methods cannot be called, since jsa only reads memory; name a field"
 		default:
 			problem = "expected .field or [index] before " + strconv.Quote(rest)
 			if inWords.MatchString(rest) {
 				problem += "; " + giveAddress
 			}
 		}
-		e.Steps = append(e.Steps, step)
+		steps = append(steps, step)
 	}
-	return e, problem
+	return steps, problem
 }
 
 const giveAddress = "for a path that has words or … in it, give the address that is printed with it"

@@ -65,7 +65,7 @@ var analyses = []analysis{
 	}, false},
 	{"instances", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
 		name, _ := classname.Parse("java.lang.Class")
-		return text(census.In(ctx, ix).Instances(census.Query{Class: name}))
+		return text(census.In(ctx, ix).Instances(ctx, census.Query{Class: name}))
 	}, true},
 	{"estimate", func(ctx context.Context, ix *heap.Index, _ target.Address) (string, error) {
 		return text(estimate.Of(ctx, ix, fieldmodel.JVM{Format: ix.Format, Release: ix.Release, MaxHeap: 1 << 30}, 0))
