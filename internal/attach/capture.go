@@ -22,6 +22,8 @@ type Want struct {
 	MemoryPerByte float64
 	// Holders is set for one that asks for a Holding or Dominators, whose memory then comes on top.
 	Holders bool
+	// Frames is set for one that asks for the Calls of threads. Those of unmounted virtual threads must be read InStop.
+	Frames bool
 	// InStop is for what is no part of the heap and must be of the same moment, such as frames. Of a JVM that runs, it calls for a new capture.
 	// What it reads can be read again through its View, until the analysis ends. A heap dump has no stop, and does not call it.
 	InStop func(*View) error
@@ -60,7 +62,7 @@ type keptCapture struct {
 }
 
 func (c *keptCapture) serves(want Want) bool {
-	if c == nil || c.store != nil && (want.MemoryPerByte > c.want.MemoryPerByte || want.Holders && !c.want.Holders) {
+	if c == nil || c.store != nil && (want.MemoryPerByte > c.want.MemoryPerByte || want.Holders && !c.want.Holders || want.Frames && !c.want.Frames) {
 		return false
 	}
 	return c.want.needsWeakRoots(c.collector) || !want.needsWeakRoots(c.collector)
@@ -231,6 +233,10 @@ func freeze(v *View, want Want, ahead *hotspot.ReadAhead) (*gc.Frozen, error) {
 	classes, err := v.Heap.Classes()
 	if err == nil && ahead != nil {
 		err = ahead.Gather(classes)
+	}
+	if err == nil && ahead != nil && want.Frames {
+		// Without them the heap can still be asked, and a question about a frame says what is wrong.
+		_ = v.GC.RetainFrames()
 	}
 	if err == nil && want.InStop != nil {
 		err = want.InStop(v)

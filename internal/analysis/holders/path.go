@@ -33,7 +33,7 @@ func reachabilityOf(s heap.Strength) Reachability { return cmp.Or(weaker[s], Str
 // Step is an object on a path, and the reference that leads to it.
 type Step struct {
 	// Via is a field's name, an [index], a map's ["key"], Class.FIELD for a static, or <something> that Java cannot name.
-	// It is empty for what a root other than a static field holds.
+	// For what a root other than a static field holds, it is the name of a frame's variable, or empty.
 	Via         string         `json:"via"`
 	Class       string         `json:"class"`
 	SourceClass string         `json:"-"`
@@ -179,6 +179,10 @@ func (g namer) pathTo(o heap.Object) Paths {
 	}
 	root := g.GroupOf(path[0])
 	result.startAt(root, g.rootOf(root))
+	if start, found := g.localOf(root, path); found {
+		result.Steps[0].Via = start.Steps[0].Field
+		result.Expr = cmp.Or(g.exprFrom(start, path), result.Expr)
+	}
 	return result
 }
 

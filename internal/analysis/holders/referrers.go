@@ -89,7 +89,9 @@ type ReferrerLimits struct{ Top, Examples int }
 
 // FindReferrers is ReferrersIn for a JVM.
 func FindReferrers(ctx context.Context, jvm *attach.Session, q Query, limits ReferrerLimits) (Referrers, error) {
-	return attach.Analyse(ctx, jvm, attach.Want{Scope: heap.Weak}, func(ix *heap.Index) (Referrers, error) { return ReferrersIn(ctx, ix, q, limits) })
+	w := want(heap.Weak, q.Object)
+	w.Holders = false
+	return attach.Analyse(ctx, jvm, w, func(ix *heap.Index) (Referrers, error) { return ReferrersIn(ctx, ix, q, limits) })
 }
 
 // ReferrersIn finds the objects of an index, the loaders and the roots that point at the query's object.

@@ -49,7 +49,9 @@ func Retained(ctx context.Context, jvm *attach.Session, q Query, limits Limits) 
 
 // FindPaths is PathsIn for a JVM.
 func FindPaths(ctx context.Context, jvm *attach.Session, subject Subject, q Query, top int) (Paths, error) {
-	return attach.Analyse(ctx, jvm, want(heap.Weak, subject.object), func(ix *heap.Index) (Paths, error) { return PathsIn(ctx, ix, subject, q, top) })
+	w := want(heap.Weak, subject.object)
+	w.Frames = subject.object != nil
+	return attach.Analyse(ctx, jvm, w, func(ix *heap.Index) (Paths, error) { return PathsIn(ctx, ix, subject, q, top) })
 }
 
 // Measure is FootprintIn for a JVM.

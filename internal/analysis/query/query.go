@@ -39,7 +39,7 @@ func Run(ctx context.Context, jvm *attach.Session, q Query) (Result, error) {
 			return Result{}, err
 		}
 	}
-	want := attach.Want{Scope: heap.Live, Holders: q.Statement.needsHolders()}
+	want := attach.Want{Scope: heap.Live, Holders: q.Statement.needsHolders(), Frames: q.Statement.mayNameFrame()}
 	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Result, error) { return RunIn(ctx, ix, q) })
 }
 

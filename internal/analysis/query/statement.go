@@ -2,6 +2,8 @@ package query
 
 import (
 	"errors"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,6 +100,14 @@ func (s Statement) needsHolders() bool {
 	return slices.ContainsFunc(s.tokens, func(t token) bool {
 		return t.isName() && strings.EqualFold(t.text, retainedColumn) || functions[t.call].needsHolders
 	})
+}
+
+// framePart finds the end of "in run()" and the start of "frame[3]", which a statement may put together from parts.
+var framePart = regexp.MustCompile(`\(\s*\)|frame\s*\[`)
+
+// mayNameFrame reports whether an expression in the statement may start at a local.
+func (s Statement) mayNameFrame() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.literals)), framePart.MatchString)
 }
 
 // withAddresses returns the SQL for the engine, to which an address is a text in one spelling.

@@ -45,11 +45,7 @@ func (src *Source) Referent(thread target.Address) hotspot.Referent {
 
 // Calls implements heap.Caller.
 func (src *Source) Calls(thread heap.Object) ([]heap.Call, error) {
-	u, err := src.Unwinder()
-	if err != nil {
-		return nil, err
-	}
-	locals, err := u.LocalReader()
+	u, locals, err := src.localReader()
 	if err != nil {
 		return nil, err
 	}
@@ -105,4 +101,40 @@ func (src *Source) activations(u *hotspot.Unwinder, thread heap.Object) ([]hotsp
 	}
 	calls, err := src.FrozenCalls(u, nil, thread)
 	return calls, 0, err
+}
+
+// RetainFrames reads, so that a capture holds it, what Calls needs for the threads that have a stack of their own, but for very deep ones.
+// What is damaged here is just as damaged when Calls comes to it, and is reported then.
+func (src *Source) RetainFrames() error {
+	const reach = 1 << 20
+	u, locals, err := src.localReader()
+	if err != nil {
+		return err
+	}
+	records, err := src.Threads()
+	if err != nil {
+		return err
+	}
+	registers, err := src.Registers(records)
+	if err != nil {
+		return err
+	}
+	var calls []hotspot.Activation
+	for i, t := range records {
+		activity, _ := src.Activity(t)
+		if top, err := u.Top(t, registers[i]); err == nil {
+			calls, _, _ = src.Walk(u, calls[:0], top, t.Stack, t.Stack.Intersect(target.Range{Start: top.SP, End: top.SP + reach}), src.Mounted(activity))
+			locals.Retain(calls)
+		}
+	}
+	return nil
+}
+
+func (src *Source) localReader() (*hotspot.Unwinder, *hotspot.LocalReader, error) {
+	u, err := src.Unwinder()
+	if err != nil {
+		return nil, nil, err
+	}
+	locals, err := u.LocalReader()
+	return u, locals, err
 }

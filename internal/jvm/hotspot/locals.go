@@ -60,6 +60,13 @@ type LocalReader struct {
 	methods  map[*Method]*methodVariables
 	sites    map[bytecodeSite][]variable
 	lists    map[valueListKey]*valueList
+	retained map[retainedCall]bool
+}
+
+type retainedCall struct {
+	site  bytecodeSite
+	pc    target.Address
+	exact bool
 }
 
 type bytecodeSite struct {
@@ -76,6 +83,7 @@ func (u *Unwinder) LocalReader() (*LocalReader, error) {
 	return &LocalReader{
 		Still: u.vm.mem, scanner: scanner, vm: u.vm, e: bind[localEntries](u.vm, r), compiles: u.vm.BoolFlag("UseCompiler"),
 		methods: map[*Method]*methodVariables{}, sites: map[bytecodeSite][]variable{}, lists: map[valueListKey]*valueList{},
+		retained: map[retainedCall]bool{},
 	}, r.Err()
 }
 
@@ -152,6 +160,20 @@ func (l *LocalReader) Locals(call Activation, referent Referent) ([]heap.Local, 
 	return locals, f.err
 }
 
+// Retain reads what Locals needs beside the stacks and the heap, so that a capture holds it.
+func (l *LocalReader) Retain(calls []Activation) {
+	for _, call := range calls {
+		key := retainedCall{bytecodeSite{call.Method, call.BCI}, call.place.frame.PC, call.place.exact}
+		if !l.retained[key] {
+			l.retained[key] = true
+			_, _ = l.Locals(call, func(uint64, bool) heap.Object { return heap.Object{} })
+			if !call.Compiled {
+				l.mayHaveBeenCompiled(l.vm.Reader(), call.Method)
+			}
+		}
+	}
+}
+
 func (f *frameValues) failed(err error) heap.Local {
 	if !errors.Is(err, ErrMoving) {
 		f.err = cmp.Or(f.err, err)
@@ -173,7 +195,7 @@ func (f *frameValues) interpreted(v variable) heap.Local {
 		local.Value = heap.PrimitiveOf(t, word)
 	}
 	// A frame that was compiled until it was deoptimized has zeros for what the compiler had dropped, and does not say so.
-	if local.Value == (heap.Value{Type: t}) && f.mayHaveBeenCompiled(r) && !f.methods[f.site.method].flow.isRead(f.site.bci, v.slot) {
+	if local.Value == (heap.Value{Type: t}) && f.mayHaveBeenCompiled(r, f.site.method) && !f.methods[f.site.method].flow.isRead(f.site.bci, v.slot) {
 		local = heap.Local{Unavailable: whyDeoptimized}
 	}
 	if r.Err() != nil {
@@ -182,18 +204,17 @@ func (f *frameValues) interpreted(v variable) heap.Local {
 	return local
 }
 
-func (f *frameValues) mayHaveBeenCompiled(r *vmstructs.Reader) bool {
+func (l *LocalReader) mayHaveBeenCompiled(r *vmstructs.Reader, method *Method) bool {
 	// No compiler takes a method that has run less often, by default.
 	const warm = 100
-	method := f.site.method
-	if !f.compiles || method.Access&heap.AccessNative != 0 {
+	if !l.compiles || method.Access&heap.AccessNative != 0 {
 		return false
 	}
-	counters := r.Pointer(method.Address, f.e.Counters)
+	counters := r.Pointer(method.Address, l.e.Counters)
 	count := func(counter vmstructs.Field) uint64 {
-		return r.Uint(counter.In(counters), f.e.Count) >> uint64(f.e.CountShift.Value)
+		return r.Uint(counter.In(counters), l.e.Count) >> uint64(l.e.CountShift.Value)
 	}
-	return r.Pointer(method.Address, f.e.Profile) != 0 || counters != 0 && count(f.e.Calls)+count(f.e.Loops) >= warm
+	return r.Pointer(method.Address, l.e.Profile) != 0 || counters != 0 && count(l.e.Calls)+count(l.e.Loops) >= warm
 }
 
 func (f *frameValues) reference(word uint64, onStack bool) heap.Local {

@@ -240,6 +240,53 @@ func TestExpressionsStartAtLocals(t *testing.T) {
 	}
 	const array = `thread "k-arguments" in arguments().array`
 	checkMentions(t, jvmtest.Text(t, "footprint", array, vm.Target()), "48")
-	checkMentions(t, jvmtest.Text(t, "path", array, vm.Target()), `thread "k-arguments"`)
+	checkMentions(t, jvmtest.Text(t, "referrers", array, vm.Target()), `thread "k-arguments"`)
+	address := jvmtest.JSON[struct{ Result struct{ Address string } }](t, "inspect", `thread "k-blocked" in blocked().owner.value`, vm.Target()).Result.Address
+	if got := jvmtest.JSON[struct{ Expr string }](t, "path", address, vm.Target()).Expr; got != `thread "k-blocked" in Variables.blocked().owner.value` {
+		t.Errorf("the path from a frame is %s", got)
+	}
+	checkMentions(t, jvmtest.Text(t, "query", `select get('thread "k-arguments" in inlined().half')`, vm.Target()), "21.5")
 	checkMentions(t, jvmtest.Fails(t, 5, "stack", "--thread", "nobody", vm.Target()), "no thread fits")
+}
+
+const namelessSource = `// javac: %s
+public class Nameless {
+    static volatile boolean spinning;
+
+    static void spin(long limit) {
+        while (limit > 0) spinning = true;
+    }
+
+    void work(long count, String text) throws Exception {
+        double half = count / 2.0;
+        Object either = count > 0 ? text : null;
+        Fixture.daemon(() -> spin(count)).setName("spinner");
+        while (!spinning) Thread.sleep(1);
+        Fixture.serve();
+    }
+
+    public static void main(String[] args) throws Exception {
+        new Nameless().work(5, "text");
+    }
+}`
+
+func TestLocalsWithoutNames(t *testing.T) {
+	t.Parallel()
+	for options, want := range map[string]string{
+		"-g:none":             "this=Nameless[] arg0=5 arg1=text local4=2.5 local6=text",
+		"-g:none -parameters": "this=Nameless[] count=5 text=text local4=2.5 local6=text",
+	} {
+		vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Nameless", Source: fmt.Sprintf(namelessSource, options), Flags: []string{"-Xint"}})
+		result := jvmtest.JSON[localsResult](t, "stack", "--locals", vm.Target())
+		var got []string
+		for _, v := range result.frame(t, "main", "work").Locals {
+			got = append(got, v.Name+"="+v.String())
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("with %s the locals are %s, want %s", options, got, want)
+		}
+		if running := result.frame(t, "spinner", "spin").Locals; len(running) != 1 || running[0].Unavailable != "the frame was running" {
+			t.Errorf("a running frame has %v", running)
+		}
+	}
 }

@@ -63,9 +63,12 @@ func (f Fixture) Compile(t T) string {
 		if _, err := os.Stat(done); err == nil {
 			return nil
 		}
-		args := slices.Concat(quickTool, []string{"-g", "-encoding", "UTF-8", "-d", ".", "-cp", strings.Join(append([]string{"."}, f.Libraries...), ":")})
+		args := slices.Concat(quickTool, []string{"-encoding", "UTF-8", "-d", ".", "-cp", strings.Join(append([]string{"."}, f.Libraries...), ":")})
 		if m := javacComment.FindStringSubmatch(source); m != nil {
 			args = append(args, strings.Fields(m[1])...)
+		}
+		if !slices.Contains(args, "-g:none") {
+			args = append(args, "-g")
 		}
 		for name, text := range map[string]string{f.Class + ".java": source, "Fixture.java": support} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
