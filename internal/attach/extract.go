@@ -2,6 +2,7 @@ package attach
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
@@ -19,17 +20,27 @@ func (s *Session) Extract(ctx context.Context, find func(*HeapView) (target.Rang
 		})
 		return err
 	}
-	const usualSize = 1 << 20
+	const usualSize = 4 << 20
 	var copied *capture.Capture
-	return s.Copy(ctx, CopyJob{
-		Need: Objects, Size: usualSize,
-		Gather: func(v *View) ([]target.Range, error) {
-			// The search for an address may read much, and none of that is needed again.
-			copied = v.VM.Target.(*capture.Capture)
-			v.Through(copied.Source())
-			r, err := find(&v.HeapView)
-			return []target.Range{r}, err
-		},
-		Analyse: func(*View) error { return use(copied) },
-	})
+	job := CopyJob{Need: Objects, Size: usualSize, Analyse: func(*View) error { return use(copied) }}
+	sized := false
+	job.Gather = func(v *View) ([]target.Range, error) {
+		// The search for an address may read much, and none of that is needed again.
+		copied = v.VM.Target.(*capture.Capture)
+		v.Through(copied.Source())
+		r, err := find(&v.HeapView)
+		if err == nil && !sized && r.Size() > job.Size {
+			job.Size, err = r.Size(), errLarge
+		}
+		return []target.Range{r}, err
+	}
+	defer s.ShareLimit()()
+	err := s.Copy(ctx, job)
+	if sized = errors.Is(err, errLarge); sized {
+		return s.Copy(ctx, job)
+	}
+	return err
 }
+
+// errLarge ends a stop in which the copy would go to pages that are not yet there, and so take several times as long.
+var errLarge = errors.New("more room must be reserved")
