@@ -1,7 +1,5 @@
 // javac: -parameters
 import java.lang.reflect.Method;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /** Threads that rest in frames whose variables the test knows. With the argument "virtual" they are virtual threads. */
@@ -33,7 +31,6 @@ public class Variables {
     }
 
     static final Object GATE = new Object();
-    static final List<Thread> THREADS = new ArrayList<>();
     static volatile long sink;
     static volatile Object kept;
     static boolean virtual;
@@ -132,9 +129,7 @@ public class Variables {
         sink = zero;
     }
 
-    static void start(String name, Work work) throws Exception {
-        for (int i = 0; i < 3000; i++) work.run(false);
-        Runnable task = () -> work.run(true);
+    static Thread launch(String name, Runnable task) throws Exception {
         Thread thread = new Thread(task);
         if (virtual) {
             Method unstarted = Class.forName("java.lang.Thread$Builder").getMethod("unstarted", Runnable.class);
@@ -143,7 +138,12 @@ public class Variables {
         thread.setDaemon(true);
         thread.setName(name);
         thread.start();
-        THREADS.add(thread);
+        return thread;
+    }
+
+    static void start(String name, Work work) throws Exception {
+        for (int i = 0; i < 3000; i++) work.run(false);
+        Thread thread = launch(name, () -> work.run(true));
         while (thread.getState() != Thread.State.WAITING && thread.getState() != Thread.State.BLOCKED) Thread.sleep(1);
     }
 
@@ -161,6 +161,7 @@ public class Variables {
             start("k-blocked", stop -> blocked(stop ? GATE : new Object(), seed, seed / 2.0, fresh("owner")));
             Fixture.serve(words -> {
                 if (words[0].equals("crash")) Fixture.unsafe().putInt(8L, 0);
+                for (int i = 0; i < 5000 && words[0].equals("throng"); i++) launch("idle", () -> rest(true));
                 for (int i = 0; i < 3; i++) System.gc();
             });
         }

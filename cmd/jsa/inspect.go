@@ -26,6 +26,7 @@ times, big numbers, atomics and the like show as values, and the JDK's collectio
 
 EXPR is an address, a static field, a class or thread "NAME", then any .field, [index] and ["key"]
 steps. An index works on arrays, lists, sets and queues; in a map, a number is a boxed key.
+A local is thread "NAME" in METHOD().name, or thread "NAME" frame[3].name.
 Write x.super.name for a hidden field, and C.class for a Class.
 
 With -o, all of an array, a String or a buffer goes to a file: primitives as they are stored, text

@@ -12,18 +12,26 @@ type Locals struct {
 	reader
 	// known has each object read once, since most are passed from frame to frame.
 	known map[target.Address]*Value
+	// shared gives equal locals one Value, since threads in the same code have many.
+	shared map[heap.Local]*Value
 }
 
 // NewLocals opens an object only as deep as the limits say, but always one that was scalar-replaced.
 func NewLocals(h *heap.Heap, limits Limits) *Locals {
 
-	return &Locals{reader: *newReader(h, limits, budgetFor(h)), known: map[target.Address]*Value{}}
+	return &Locals{reader: *newReader(h, limits, budgetFor(h)), known: map[target.Address]*Value{}, shared: map[heap.Local]*Value{}}
 }
 
-// Read gives a value even with an error: one that is unavailable for that reason.
+// Read gives a value even with an error: one that is unavailable for that reason. It must not be changed.
 func (l *Locals) Read(local heap.Local) (*Value, error) {
+	const mostShared = 1 << 14
+	if v := l.shared[local]; v != nil {
+		return v, nil
+	} else if len(l.shared) == mostShared {
+		clear(l.shared)
+	}
 	v := l.part(local, map[*heap.Replaced]bool{})
-	if local.Slot != heap.NoSlot {
+	if l.shared[local] = v; local.Slot != heap.NoSlot {
 		v.Slot = new(local.Slot)
 	}
 	err := l.err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -127,6 +128,7 @@ func (q Query) retain(v *attach.View) (stacks, error) {
 	if q.Locals {
 		// The collector changes the constants of compiled code. The search for roots reads those of the code on the stacks.
 		_, _ = v.VM.Roots(false)
+		_, _ = gc.Collections(v.VM, v.VM.Target)
 	}
 	kernel, threadsErr := v.VM.Target.Threads()
 	for _, k := range kernel {

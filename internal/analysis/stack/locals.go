@@ -6,6 +6,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -37,14 +38,32 @@ func (q Query) localReader(v *attach.View, u *hotspot.Unwinder) (l *localReader,
 		return nil, err
 	}
 	if copied, ok := v.VM.Target.(withCode); ok {
-		l.frames.Still = copied.Target
+		l.frames.Still = stillCode{copied, v.VM}
 	}
 	return l, nil
 }
 
+// stillCode reads a constant that a capture lacks from the running JVM, for as long as no object has moved there.
+type stillCode struct {
+	withCode
+	vm *hotspot.VM
+}
+
+func (c stillCode) Read(p []byte, a target.Address) error {
+	missing := c.Target.Read(p, a)
+	if missing == nil || !gc.Walkable(c.vm.Collector) || c.running.Read(p, a) != nil {
+		return missing
+	}
+	then, thenErr := gc.Collections(c.vm, c.Target)
+	if now, err := gc.Collections(c.vm, c.running); thenErr != nil || err != nil || now != then {
+		return missing
+	}
+	return nil
+}
+
 // localsIn estimates the bytes of stack whose locals will be read. A pattern is taken to pick few.
 func (q Query) localsIn(s stacks, virtual int) target.Size {
-	const virtualStack = 1 << 10
+	const virtualStack = 1280
 	if !q.Locals || q.Thread != "" {
 		return 0
 	}

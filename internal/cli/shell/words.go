@@ -120,9 +120,17 @@ func awaitsString(before string) bool { return strings.HasSuffix(before, "[") ||
 // inParentheses matches up to the end of a loader before its class, or of the type before a key.
 var inParentheses = regexp.MustCompile(`(^|^--under=|\[)\([^()]*\)?\s*$`)
 
+// These match what a frame can follow, a frame, and the word before a frame's method.
+var (
+	wholeThread  = regexp.MustCompile(`(^|=)(thread\s*".*"(@0x\w+)?|0x\w+)\s*$`)
+	frameNext    = regexp.MustCompile(`^\s+(in\s+[^\s(]+\(|frame\[)`)
+	beforeMethod = regexp.MustCompile(`("|0x\w+)\s+in\s*$`)
+)
+
 // goesOn reports whether the space that starts rest lies within an expression, as in thread "NAME" and (LOADER) CLASS.
 func goesOn(before, rest string) bool {
-	return isThread(before) && strings.HasPrefix(strings.TrimLeft(rest, " \t"), `"`) || inParentheses.MatchString(before)
+	return isThread(before) && strings.HasPrefix(strings.TrimLeft(rest, " \t"), `"`) || inParentheses.MatchString(before) ||
+		wholeThread.MatchString(before) && frameNext.MatchString(rest) || beforeMethod.MatchString(before)
 }
 
 func isThread(text string) bool {

@@ -22,6 +22,8 @@ func TestLinesAsPeopleTypeThem(t *testing.T) {
 		`retained --under=thread "main"`:            {"retained", `--under=thread "main"`},
 		`inspect (my app@0x10) A.b[(Long) 1] --raw`: {"inspect", `(my app@0x10) A.b[(Long) 1]`, "--raw"},
 		`inspect thread "a b"@0x10.name`:            {"inspect", `thread "a b"@0x10.name`},
+		`inspect thread "a" in B.c().d --raw`:       {"inspect", `thread "a" in B.c().d`, "--raw"},
+		`path 0x10 frame[3].d --top 1`:              {"path", "0x10 frame[3].d", "--top", "1"},
 		`inspect --raw byte[3] @0x10`:               {"inspect", "--raw", "byte[3] @0x10"},
 		`inspect @0x10 --loader @0x20`:              {"inspect", "@0x10", "--loader", "@0x20"},
 		`path --loader app @0x10`:                   {"path", "--loader", "app", "@0x10"},

@@ -154,6 +154,16 @@ func PauseFlag(vm *hotspot.VM) (target.Address, error) {
 	return e.Active.In(r.StaticPointer(e.Heap.Instance)), r.Err()
 }
 
+// Collections counts the collections that have begun.
+func Collections(vm *hotspot.VM, mem target.Memory) (uint64, error) {
+	r := vmstructs.NewReader(mem, vm.Format.AddressSize)
+	e := bind[struct {
+		Heap  collectedHeap
+		Count vmstructs.Field `vm:"CollectedHeap::_total_collections" kind:"integer"`
+	}](vm.Tables, r)
+	return r.Uint(r.StaticPointer(e.Heap.Instance), e.Count), r.Err()
+}
+
 func (src *Source) collecting() (bool, error) {
 	flag, err := PauseFlag(src.VM)
 	r := src.Reader()

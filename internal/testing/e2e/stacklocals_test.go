@@ -175,6 +175,16 @@ func TestLocalsOfVirtualThreads(t *testing.T) {
 	}
 }
 
+// So many threads are decoded after the pause, from a copy.
+func TestLocalsOfAThrongOfVirtualThreads(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := startVariables(t, jdk, jvmtest.Serial, "C2", "virtual")
+		vm.Send(t, "throng")
+		checkLocals(t, jdk, "C2", vm.Target())
+	})
+}
+
 func TestLocalsUnderEachCollector(t *testing.T) {
 	t.Parallel()
 	jvmtest.EachCollector(t, jvmtest.Set{"17", "21", "25"}, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
