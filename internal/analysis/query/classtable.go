@@ -24,6 +24,8 @@ type classTable struct {
 	// lookups counts the searches in each column, and sorted has those that were searched often.
 	lookups map[int]int
 	sorted  map[int][]keyed
+	// byClass has the parts of the table that a _class has picked.
+	byClass map[string]*classTable
 }
 
 func (e *engine) hasTable(name string) bool {
@@ -42,7 +44,7 @@ func (e *engine) addClass(typed string) error {
 	if err := e.refuseNamesake(typed, named[0]); err != nil {
 		return err
 	}
-	t := &classTable{engine: e, name: typed, lookups: map[int]int{}, sorted: map[int][]keyed{}}
+	t := &classTable{engine: e, name: typed, lookups: map[int]int{}, sorted: map[int][]keyed{}, byClass: map[string]*classTable{}}
 	if t.columns, err = e.columnsOf(named); err != nil {
 		return err
 	}
@@ -127,15 +129,17 @@ func (t *classTable) BestIndex(info *sqlite3.IndexInfo) error {
 const (
 	wholeScan = 0
 	byAddress = 1
+	byClass   = 2
 	// guessedRows is what the planner is told where nothing is known.
 	guessedRows = 20
 )
 
-func (t *classTable) Open() (sqlite3.VTabCursor, error) { return &classCursor{table: t}, nil }
+func (t *classTable) Open() (sqlite3.VTabCursor, error) { return &classCursor{whole: t}, nil }
 
 // classCursor may give rows that a constraint rules out: SQLite checks each.
 type classCursor struct {
-	table *classTable
+	// table is the whole, or its part for one class.
+	whole, table *classTable
 	// rest is the objects to come, before those of the batch next.
 	rest []target.Address
 	next int
@@ -143,11 +147,13 @@ type classCursor struct {
 }
 
 func (c *classCursor) Filter(plan int, _ string, args ...sqlite3.Value) (err error) {
-	t := c.table
-	c.rest, c.next = nil, noBatch
+	t := c.whole
+	c.table, c.rest, c.next = t, nil, noBatch
 	switch {
 	case plan == byAddress:
 		c.rest = t.withAddress(cellOf(args[0]))
+	case plan == byClass:
+		c.table, c.next = t.only(args[0].Text()), 0
 	case plan == wholeScan || !t.worthSorting(plan-1):
 		c.next = 0
 	default:
@@ -156,6 +162,23 @@ func (c *classCursor) Filter(plan int, _ string, args ...sqlite3.Value) (err err
 		}
 	}
 	return c.Next()
+}
+
+// only returns the part of a table that has the objects of just one class, to be scanned.
+func (t *classTable) only(class string) *classTable {
+	if part := t.byClass[class]; part != nil {
+		return part
+	}
+	part := &classTable{engine: t.engine, columns: t.columns, members: make([]int32, len(t.members))}
+	for number, tally := range t.ix.Tallies() {
+		if t.members[number] != 0 && tally.Class.SourceName() == class {
+			part.members[number], part.count = t.members[number], part.count+tally.Instances
+		}
+	}
+	if part.count > 0 {
+		t.byClass[class] = part
+	}
+	return part
 }
 
 func (t *classTable) withAddress(key Cell) []target.Address {

@@ -26,7 +26,7 @@ type column struct {
 	read   func(heap.Object) (Cell, error)
 }
 
-// ownColumns returns those that are no fields. The address comes first.
+// ownColumns returns those that are no fields. The address and the class come first, where the plans look for them.
 func (e *engine) ownColumns(class *heap.Class) []column {
 	value := "HIDDEN"
 	if class.Name == heap.StringClass || class.Extends(enumClass) || wellknown.Knows(class) && !class.IsArray() {

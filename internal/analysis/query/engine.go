@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"unsafe"
 
 	"github.com/ncruces/go-sqlite3"
@@ -26,12 +27,14 @@ type engine struct {
 	db     *sqlite3.Conn
 	tables []*classTable
 	// failure is what a table or function has failed with. SQLite would keep only its text.
-	failure error
+	failure   error
+	metDamage bool
 
 	// outside has the objects that cells have named and the index lacks, since they are only weakly held.
 	outside    map[target.Address]bool
 	routes     map[string]*route
 	known      *wellknown.Reader
+	recent     *recentCells
 	dominators *heap.Dominators
 	namer      *holders.Namer
 }
@@ -49,7 +52,9 @@ func (e *engine) check() error {
 }
 
 func (e *engine) run() (result Result, _ error) {
-	err := e.with(e.Statement.withAddresses(e.ix.Has), func(stmt *sqlite3.Stmt) error {
+	// The index alone would miss what is weakly held.
+	isObject := func(a target.Address) bool { return !e.ix.At(a).IsNull() }
+	err := e.with(e.Statement.withAddresses(isObject), func(stmt *sqlite3.Stmt) error {
 		for i := range stmt.ColumnCount() {
 			result.Columns = append(result.Columns, stmt.ColumnName(i))
 		}
@@ -82,11 +87,14 @@ func (e *engine) outgrown() error {
 func (e *engine) with(sql string, use func(*sqlite3.Stmt) error) (err error) {
 	defer func() {
 		// The library panics where SQLite's memory is used up.
-		if cause := recover(); cause != nil {
-			if fmt.Sprint(cause) != sqlite3.NOMEM.Error() {
-				panic(cause)
-			}
+		switch cause := recover(); {
+		case cause == nil:
+		case fmt.Sprint(cause) == sqlite3.NOMEM.Error():
 			err = e.outgrown()
+		case cause == syscall.ENOMEM:
+			err = fmt.Errorf("cannot get %d MB of memory for the query: %w", e.Memory>>20, syscall.ENOMEM)
+		default:
+			panic(cause)
 		}
 	}()
 	if e.db, err = sqlite3.OpenContext(sqlite3.WithMaxMemory(e.ctx, int64(e.Memory)), ":memory:"); err != nil {

@@ -46,7 +46,7 @@ func (e *engine) entries(o heap.Object) (rows, error) {
 			a = entries[row].Value
 		}
 		if column < 2 {
-			return e.value(e.object(a))
+			return e.valueAt(a)
 		}
 		return e.address(e.object(a))
 	}}, err

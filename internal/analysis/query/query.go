@@ -49,7 +49,7 @@ func RunIn(ctx context.Context, ix *heap.Index, q Query) (Result, error) {
 		q.Memory = affordableMemory()
 	}
 	e := &engine{ctx: ctx, Query: q, heap: ix.Heap, ix: ix, outside: map[target.Address]bool{}, routes: map[string]*route{}}
-	e.known = wellknown.NewReader(ix.Heap)
+	e.known, e.recent = wellknown.NewReader(ix.Heap), new(recentCells)
 	return e.run()
 }
 
@@ -59,6 +59,9 @@ func affordableMemory() target.Size {
 	free, err := procfs.FreeMemory()
 	if err != nil {
 		return most
+	}
+	if now, err := procfs.OwnFootprint(); err == nil {
+		free = min(free, now.MappableLeft())
 	}
 	return min(max(free/share, least), most)
 }

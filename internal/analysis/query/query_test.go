@@ -73,6 +73,7 @@ func TestTablesAndFunctions(t *testing.T) {
 			`select _size, _retained, retained(_address) from Session where score = 0.1`:                         fmt.Sprintf("%d|%d|%[2]d", b.SizeOf(first), b.SizeOf(b.Retained()[first]...)),
 			`select score, get(_address, 'role'), get(cart, 'items[0]') from Session`:                            "0.1|null|tea null|null|null 0|root|null",
 			`select path(_address), get(path(_address) || '') is null from Cart`:                                 `app.Main.SESSIONS["a"].cart|1`,
+			`select id from Session where _class in ('app.Admin', 'app.Cart')`:                                   "-3",
 			`select s.user from Cart c join Session s on s.cart = c._address`:                                    "ann",
 			`select c._address from Session s left join Cart c on s.cart = c._address`:                           cart.String() + " null null",
 			`select count(*) from Session a cross join Session b on a.user = b.user`:                             "5",
@@ -108,6 +109,17 @@ func TestAddressesAsPeopleTypeThem(t *testing.T) {
 		fmt.Sprintf("select user from Session where id = %v", first):       "bob",
 		fmt.Sprintf("select user from Session where %v = _address", first): "ann",
 		fmt.Sprintf("select %v + 1", first):                                fmt.Sprint(uint64(first) + 1),
+	})
+}
+
+func TestAWeaklyHeldObjectIsInNoTableButCanBeRead(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("app.Key", "name")
+	key := b.New("app.Key", b.String("weak"))
+	b.Static("app.Main.REF", b.New(heaptest.Weak, key))
+	check(t, b.Index(t, heap.Live), map[string]string{
+		"select count(*) from Key": "0",
+		"select get(referent, 'name'), path(referent), retained(referent) from WeakReference where referent = " + key.String(): "weak|null|null",
 	})
 }
 

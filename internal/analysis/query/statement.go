@@ -46,6 +46,9 @@ func Parse(sql string) (Statement, error) {
 			return s, invalid("a %s is not closed", t.text)
 		case strings.ContainsRune(t.text, 0):
 			return s, invalid("the query has a NUL character: write char(0)")
+		case t.kind == hexNumber:
+			a, _ := parseAddress(t.text)
+			s.literals[a.String()] = true
 		case t.kind == textLiteral:
 			s.literals[t.text] = true
 			if s.tokens.at(i-1).is("(", ",") && s.tokens.at(i+1).is(")", ",") {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"hash/maphash"
 	"math"
 	"strconv"
 	"strings"
@@ -16,7 +17,8 @@ const maxText = 1 << 24
 
 // unreadable is the cell for what cannot be read.
 func (e *engine) unreadable(err error) Cell {
-	if !e.heap.Partial {
+	if !e.metDamage {
+		e.metDamage = true
 		e.heap.Incomplete(fmt.Sprintf("what cannot be read is NULL: %v", err))
 	}
 	return Cell{}
@@ -44,7 +46,7 @@ func (e *engine) field(o heap.Object, f *heap.Field) Cell {
 func (e *engine) stored(v heap.Value) Cell {
 	switch v.Type {
 	case heap.Reference:
-		return e.value(e.object(v.Address()))
+		return e.valueAt(v.Address())
 	case heap.Char:
 		return text(string(rune(v.Int())))
 	case heap.Float:
@@ -64,6 +66,25 @@ func (e *engine) real(f float64) Cell {
 		return Cell{}
 	}
 	return Cell{Kind: Real, Real: f}
+}
+
+// recentCells has short cells by the hash of their address, since many rows refer to the same few Strings and enums.
+type recentCells [1 << 13]struct {
+	address target.Address
+	cell    Cell
+}
+
+func (e *engine) valueAt(a target.Address) Cell {
+	const longest = 256
+	slot := &e.recent[maphash.Comparable(hashSeed, a)%uint64(len(e.recent))]
+	if slot.address == a {
+		return slot.cell
+	}
+	cell := e.value(e.object(a))
+	if len(cell.Text) <= longest {
+		slot.address, slot.cell = a, cell
+	}
+	return cell
 }
 
 // value gives what people think of as the value of an object, or else its address.
