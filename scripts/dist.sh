@@ -40,6 +40,16 @@ gzip -9n "$share"/man/man1/*
 "$jsa" completion zsh >"$share/zsh/site-functions/_jsa"
 "$jsa" completion fish >"$share/fish/vendor_completions.d/jsa.fish"
 cp -R --no-preserve=mode README.md LICENSE docs sudoers-doc "$share/doc/jsa"
+notices=$share/doc/jsa/THIRD-PARTY-LICENSES
+{
+	echo "Go $(go env GOROOT)"
+	for os in linux darwin windows; do
+		GOOS=$os go list -buildvcs=false -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/jsa
+	done
+} | sort -u | while read -r module dir; do
+	printf '\n== %s\n\n' "$module"
+	find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
+done >"$notices"
 
 rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar "$dist"/jsa_*.exe
 set --
@@ -61,7 +71,7 @@ for ARCH in ${ARCHS:-amd64 arm64}; do
 
 	root=$work/$ARCH/root
 	install -D "$work/$ARCH/jsa" "$root/usr/bin/jsa"
-	install -D -m 644 LICENSE "$root/usr/share/doc/jsa/LICENSE"
+	install -D -m 644 -t "$root/usr/share/doc/jsa" LICENSE "$notices"
 	install -d -m 1777 "$root/tmp" "$root/var/tmp"
 	GOARCH=$ARCH go build -trimpath -buildvcs=false -ldflags -s -o "$root/usr/bin/sleep" ./packaging/sleep
 	set -- "$@" "$ARCH=$root"
