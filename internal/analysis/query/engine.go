@@ -154,6 +154,7 @@ func (e *engine) compile(sql string) (*sqlite3.Stmt, error) {
 
 // addTable makes a table known by its name, with no CREATE.
 func (e *engine) addTable(name string, columns []string, table sqlite3.VTab) error {
+	//nolint:staticcheck // the method that replaces it needs Go 1.27
 	return sqlite3.CreateModule(e.db, name, nil, func(db *sqlite3.Conn, _, _, _ string, _ ...string) (sqlite3.VTab, error) {
 		return table, db.DeclareVTab("CREATE TABLE x(" + strings.Join(columns, ", ") + ")")
 	})
