@@ -79,6 +79,7 @@ func checkDeb(t *testing.T, dist string) {
 		"zsh/vendor-completions/_jsa":        "__complete",
 		"fish/vendor_completions.d/jsa.fish": "__complete",
 		"doc/jsa/sudoers-doc/jsa-full":       " /usr/bin/jsa",
+		"doc/jsa/THIRD-PARTY-LICENSES":       "Nuno Cruces",
 		"doc/jsa/docs/commands/heap.md":      "## histo",
 	} {
 		if !strings.Contains(runIn(t, root, nil, "zcat", "-f", "usr/share/"+file), want) {
