@@ -23,6 +23,8 @@ import org.apache.catalina.startup.Tomcat;
  *   sessions N   N sessions that never expire, each with a cart
  *   cache N      N entries in a Guava cache that has no bound
  *   locals N     N workers each keep a trail in a ThreadLocal
+ *   logins N     N sessions, most of them one user's, each with the visit's details
+ *   stuck N      N requests for reports that never end
  *   redeploy N   the webapp is reloaded N times, and each leaves a log handler behind
  *
  * An empty line is "cache 1000".
@@ -66,6 +68,15 @@ public class Storefront {
     }
 
     static void run(Context shop, String command, int n) throws Exception {
+        if (command.equals("stuck")) {
+            for (int i = 0; i < n; i++) {
+                Socket client = new Socket("127.0.0.1", port);
+                client.getOutputStream().write(("GET /reports/" + (2020 + i) + "?" + n + " HTTP/1.0\r\n\r\n").getBytes());
+                Reports.CLIENTS.add(client);
+                Reports.BEGUN.acquire();
+            }
+            return;
+        }
         boolean atOnce = command.equals("crowd") || command.equals("locals");
         ExecutorService clients = Executors.newFixedThreadPool(atOnce ? n : 1);
         Callable<Void> request = () -> {
@@ -91,13 +102,19 @@ public class Storefront {
         protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
             int n = Integer.parseInt(request.getQueryString());
             try {
-                switch (request.getPathInfo()) {
+                switch (request.getPathInfo().replaceFirst("/\\d+$", "")) {
                 case "/browse":
                     response.getWriter().println(Catalog.name(ThreadLocalRandom.current().nextInt(Catalog.PRODUCTS)));
                     break;
                 case "/sessions":
                     request.getSession().setMaxInactiveInterval(-1);
                     request.getSession().setAttribute("cart", new Cart());
+                    break;
+                case "/logins":
+                    request.getSession().setAttribute("visit", new Visit());
+                    break;
+                case "/reports":
+                    Reports.export(Integer.parseInt(request.getPathInfo().substring("/reports/".length())), request.getRemoteAddr());
                     break;
                 case "/cache":
                     for (int i = 0; i < n; i++) {
@@ -167,4 +184,24 @@ class Quote {
 
 class Audit extends StreamHandler {
     static final ThreadLocal<List<Quote>> TRAIL = ThreadLocal.withInitial(ArrayList::new);
+}
+
+class Visit {
+    static int count;
+    final int number = count++;
+    final String user = number % 10 == 0 ? "ada" : number % 10 == 1 ? "grace" : "crawler";
+    final java.time.Instant since = java.time.Instant.parse("2026-03-01T08:00:00Z").plusSeconds(60L * number);
+    final java.math.BigDecimal spent = java.math.BigDecimal.valueOf(user.equals("crawler") ? 0 : 1995 + number, 2);
+    final byte[] profile = ("{\"user\":\"" + user + "\",\"token\":\"t-" + number + "\"}").getBytes();
+    final Cart cart = new Cart();
+}
+
+class Reports {
+    static final List<Socket> CLIENTS = new ArrayList<>();
+    static final Semaphore BEGUN = new Semaphore(0);
+
+    static void export(int year, String client) throws InterruptedException {
+        BEGUN.release();
+        new CountDownLatch(1).await();
+    }
 }

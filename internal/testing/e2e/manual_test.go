@@ -50,7 +50,7 @@ func manualPages(t *testing.T) map[string]string {
 var (
 	blockOrSpan = regexp.MustCompile("(?s)```([^\n]*)\n(.*?)```|`([^`\n]+)`")
 	promptLine  = regexp.MustCompile(`(?m)^\$ `)
-	javaLine    = regexp.MustCompile("`java ((?:-\\S+ )*)([A-Z][a-z]\\w*)`")
+	javaLine    = regexp.MustCompile("`java ((?:-\\S+ )*)([A-Z][a-z]\\w*)((?: \\w+)*)`")
 	jsaCall     = regexp.MustCompile(`(?m)(?:^|[ (])jsa((?: +(?:'[^'\n]*'|[^\s|;&<>#()']+))+)`)
 	shellWord   = regexp.MustCompile(`'[^']*'|\S+`)
 )
@@ -151,10 +151,10 @@ func TestDocumentedCommandsRun(t *testing.T) {
 			t.Parallel()
 			fixture := jvmtest.Fixture{Class: "Shop"}
 			if java := javaLine.FindStringSubmatch(page); java != nil {
-				fixture = jvmtest.Fixture{Class: java[2], Flags: strings.Fields(java[1])}
+				fixture = jvmtest.Fixture{Class: java[2], Flags: strings.Fields(java[1]), Args: strings.Fields(java[3])}
 			}
 			if fixture.Class == "Storefront" {
-				fixture = jvmtest.Tomcat(t, "browse", "1", "redeploy", "3", "browse", "1", "sessions", "3000", "cache", "15000")
+				fixture = jvmtest.Tomcat(t, fixture.Args...)
 			}
 			printed := runExamples(t, fixture, examples)
 			for i, e := range examples {
