@@ -30,6 +30,7 @@ import org.apache.catalina.startup.Tomcat;
  * An empty line is "cache 1000".
  */
 public class Storefront {
+    static final List<Socket> STUCK_CLIENTS = new ArrayList<>();
     static int port;
 
     public static void main(String[] args) throws Exception {
@@ -72,8 +73,8 @@ public class Storefront {
             for (int i = 0; i < n; i++) {
                 Socket client = new Socket("127.0.0.1", port);
                 client.getOutputStream().write(("GET /reports/" + (2020 + i) + "?" + n + " HTTP/1.0\r\n\r\n").getBytes());
-                Reports.CLIENTS.add(client);
-                Reports.BEGUN.acquire();
+                client.getInputStream().read();
+                STUCK_CLIENTS.add(client);
             }
             return;
         }
@@ -114,7 +115,7 @@ public class Storefront {
                     request.getSession().setAttribute("visit", new Visit());
                     break;
                 case "/reports":
-                    Reports.export(Integer.parseInt(request.getPathInfo().substring("/reports/".length())), request.getRemoteAddr());
+                    Reports.export(Integer.parseInt(request.getPathInfo().substring("/reports/".length())), request.getRemoteAddr(), response.getWriter());
                     break;
                 case "/cache":
                     for (int i = 0; i < n; i++) {
@@ -197,11 +198,9 @@ class Visit {
 }
 
 class Reports {
-    static final List<Socket> CLIENTS = new ArrayList<>();
-    static final Semaphore BEGUN = new Semaphore(0);
-
-    static void export(int year, String client) throws InterruptedException {
-        BEGUN.release();
+    static void export(int year, String client, PrintWriter page) throws InterruptedException {
+        page.println(year);
+        page.flush();
         new CountDownLatch(1).await();
     }
 }

@@ -54,6 +54,18 @@ func (s *Session) Freeze(ctx context.Context) (Report, error) {
 	return report, err
 }
 
+// Settle is Freeze for a session that is asked one question, whose Report then includes the stop.
+func (s *Session) Settle(ctx context.Context) error {
+	if !s.IsLive() {
+		return nil
+	}
+	report, err := s.Freeze(ctx)
+	if err == nil {
+		s.report = report
+	}
+	return err
+}
+
 // NextQuestion has the Report of a frozen session drop what earlier calls have added, and replaces Options.TempDir.
 func (s *Session) NextQuestion(tempDir string) { s.report, s.options.TempDir = s.standing, tempDir }
 

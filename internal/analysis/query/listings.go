@@ -36,6 +36,8 @@ var listings = map[string]listing{
 	"entries":   {[]string{"key", "value", "key_address", "value_address"}, true, (*engine).entries},
 	"elements":  {[]string{"position", "value", "value_address"}, true, (*engine).elements},
 	"referrers": {[]string{addressColumn, "_class", "field", "kind", "strength", "root"}, true, (*engine).referrers},
+	"frames":    {localColumns[:3], true, (*engine).frames},
+	"locals":    {localColumns, true, (*engine).locals},
 }
 
 func (e *engine) entries(o heap.Object) (rows, error) {

@@ -39,7 +39,13 @@ func Run(ctx context.Context, jvm *attach.Session, q Query) (Result, error) {
 			return Result{}, err
 		}
 	}
-	want := attach.Want{Scope: heap.Live, Holders: q.Statement.needsHolders(), Frames: q.Statement.mayNameFrame()}
+	if q.Statement.mayNeedFrames() {
+		// Which threads are asked for shows only as the query runs, and a virtual thread's frames can lead to any compiled code.
+		if err := jvm.Settle(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	want := attach.Want{Scope: heap.Live, Holders: q.Statement.needsHolders()}
 	return attach.Analyse(ctx, jvm, want, func(ix *heap.Index) (Result, error) { return RunIn(ctx, ix, q) })
 }
 

@@ -2,7 +2,6 @@ package query
 
 import (
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -108,9 +107,11 @@ func (s Statement) needsHolders() bool {
 // framePart finds the end of "in run()" and the start of "frame[3]", which a statement may put together from parts.
 var framePart = regexp.MustCompile(`\(\s*\)|frame\s*\[`)
 
-// mayNameFrame reports whether an expression in the statement may start at a local.
-func (s Statement) mayNameFrame() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.literals)), framePart.MatchString)
+// mayNeedFrames reports whether the statement lists frames, or has an expression that may start at a local.
+func (s Statement) mayNeedFrames() bool {
+	return slices.ContainsFunc(s.tokens, func(t token) bool {
+		return t.call == "frames" || t.call == "locals" || t.kind == textLiteral && framePart.MatchString(t.text)
+	})
 }
 
 // withAddresses returns the SQL for the engine, to which an address is a text in one spelling.
