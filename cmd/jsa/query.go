@@ -16,9 +16,8 @@ Its columns are its fields, and _address, _class, _size, _retained and _value. A
 A String, a box or an enum reads as its value, and other references as addresses.
 
 An OBJECT is an address or an EXPR, and STEPS such as 'cart.items[0]' may follow it as a second argument.
-  get(OBJECT), address(OBJECT), path(OBJECT), retained(OBJECT)    are functions
-  entries(OBJECT), elements(OBJECT), referrers(OBJECT)            are tables
-  frames(THREAD), locals(THREAD)                                  are tables too
+  functions of an OBJECT:  get, address, bytes, path, retained
+  tables of an OBJECT:     entries, elements, referrers; and of a thread: frames, locals
 
 In 'jsa shell', a line that starts with select, with, values or explain is a query.`,
 		Example: `  jsa query 'select user, count(*), sum(_retained) from "Session" group by user order by 3 desc' 4242

@@ -12,12 +12,13 @@ import (
 // Kind is the type of a Cell.
 type Kind uint8
 
-// The kinds. An address is a Text, and so is a blob, in hex.
+// The kinds. An address is a Text, and so is a blob in a result, in hex.
 const (
 	Null Kind = iota
 	Integer
 	Real
 	Text
+	blob
 )
 
 // Cell is one value of a row.
@@ -62,6 +63,8 @@ func (c Cell) giveTo(ctx sqlite3.Context) {
 		ctx.ResultFloat(c.Real)
 	case Text:
 		ctx.ResultText(c.Text)
+	case blob:
+		ctx.ResultBlob([]byte(c.Text))
 	case Null:
 		ctx.ResultNull()
 	}

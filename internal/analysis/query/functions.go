@@ -28,6 +28,7 @@ var functions = map[string]function{
 		return e.value(r.Object), nil
 	}},
 	"address":  {of: func(e *engine, r expr.Result) (Cell, error) { return e.address(r.Object), nil }},
+	"bytes":    {of: func(e *engine, r expr.Result) (Cell, error) { return e.bytes(r.Object) }},
 	"path":     {of: func(e *engine, r expr.Result) (Cell, error) { return e.path(r.Object) }, needsHolders: true},
 	"retained": {of: func(e *engine, r expr.Result) (Cell, error) { return e.retained(r.Object) }, needsHolders: true},
 }

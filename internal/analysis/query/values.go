@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"math"
@@ -180,4 +181,28 @@ func (e *engine) address(o heap.Object) Cell {
 		e.outside[o.Address] = true
 	}
 	return text(o.Address.String())
+}
+
+// bytes gives the content of an array, a text or a buffer, as it is stored.
+func (e *engine) bytes(o heap.Object) (Cell, error) {
+	if o.IsNull() {
+		return Cell{}, nil
+	}
+	if e.known.Redacted() {
+		return e.unreadable(errors.New("this heap dump is redacted")), nil
+	}
+	content, err := wellknown.ContentOf(e.heap, o)
+	if errors.Is(err, heap.ErrNoSuch) {
+		return Cell{}, invalid("%w", err)
+	} else if err != nil {
+		return e.unreadable(err), nil
+	}
+	if content.Size() > maxText {
+		e.heap.Incomplete(fmt.Sprintf("a blob is cut after %d bytes", maxText))
+	}
+	data := make([]byte, min(content.Size(), maxText))
+	if err := e.heap.Memory().Read(data, content.Start); err != nil {
+		return e.unreadable(err), nil
+	}
+	return Cell{Kind: blob, Text: string(data)}, nil
 }

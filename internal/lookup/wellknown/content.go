@@ -54,7 +54,7 @@ func ContentOf(h *heap.Heap, o heap.Object) (Content, error) {
 	case o.Class.Extends("java.nio.Buffer"):
 		c = p.bufferContent(o)
 	default:
-		return c, target.Errorf(heap.ErrNoSuch, "a %s has no bytes to save: name an array of primitives, a String, a StringBuilder or a buffer", o.Class.SourceName())
+		return c, target.Errorf(heap.ErrNoSuch, "a %s has no bytes: name an array of primitives, a String, a StringBuilder or a buffer", o.Class.SourceName())
 	}
 	if errors.Is(p.err, errUnsound) {
 		p.err = target.Errorf(heap.ErrUnsettled, "the %s at %v is half made or damaged", o.Class.Name, o.Address)

@@ -99,6 +99,9 @@ func (r *Reader) Read(o heap.Object, limit int) (Value, error) {
 // maxText is the characters that fit the most that is read from a target at once.
 const maxText = 32 << 20
 
+// Redacted is IsRedacted for the reader's heap, found out once.
+func (r *Reader) Redacted() bool { return r.redacted() }
+
 // IsRedacted reports whether a heap is that of a dump whose primitives were zeroed. No dump says so, but constants tell.
 func IsRedacted(h *heap.Heap) bool {
 	if h.HasMarks() {

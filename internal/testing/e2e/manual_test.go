@@ -50,9 +50,11 @@ func manualPages(t *testing.T) map[string]string {
 var (
 	blockOrSpan = regexp.MustCompile("(?s)```([^\n]*)\n(.*?)```|`([^`\n]+)`")
 	promptLine  = regexp.MustCompile(`(?m)^\$ `)
-	javaLine    = regexp.MustCompile("`java ((?:-\\S+ )*)([A-Z][a-z]\\w*)((?: \\w+)*)`")
-	jsaCall     = regexp.MustCompile(`(?m)(?:^|[ (])jsa((?: +(?:'[^'\n]*'|[^\s|;&<>#()']+))+)`)
-	shellWord   = regexp.MustCompile(`'[^']*'|\S+`)
+	// commandLines ends at the first newline outside quotes.
+	commandLines = regexp.MustCompile(`^(?:'[^']*'|"[^"]*"|[^\n])*`)
+	javaLine     = regexp.MustCompile("`java ((?:-\\S+ )*)([A-Z][a-z]\\w*)((?: \\w+)*)`")
+	jsaCall      = regexp.MustCompile(`(?m)(?:^|[ (])jsa((?: +(?:'[^'\n]*'|[^\s|;&<>#()']+))+)`)
+	shellWord    = regexp.MustCompile(`'[^']*'|\S+`)
 )
 
 // An example is code on a page. Of a console block it is one command, with the output that is shown for it.
@@ -89,8 +91,8 @@ func examplesOn(page string) (examples []example) {
 				c = sameWords
 			}
 			for _, exchange := range promptLine.Split(block, -1)[1:] {
-				code, shown, _ := strings.Cut(exchange, "\n")
-				add(code, shown, c)
+				code := commandLines.FindString(exchange)
+				add(code, strings.TrimPrefix(exchange[len(code):], "\n"), c)
 			}
 		case language == "sh" && jsaCall.MatchString(block):
 			add(block, "", succeeds)

@@ -64,3 +64,21 @@ func TestQueryRefusesAMistakeWithNoPause(t *testing.T) {
 		t.Error(r)
 	}
 }
+
+func TestQueryReadsFramesAndLocals(t *testing.T) {
+	const ofThread = ` from Thread t, %s(t._address) l where t.name = 'k-arguments' and method = 'arguments'`
+	answers := map[string]string{
+		"select class" + fmt.Sprintf(ofThread, "frames"):                                                                    "[[Variables]]",
+		"select l.name, value, value_class" + fmt.Sprintf(ofThread, "locals") + " and l.name in ('i', 'd', 'text', 'none')": "[[i 42 <nil>] [d 0.875 <nil>] [text text java.lang.String] [none <nil> <nil>]]",
+		"select length(bytes(value_address))" + fmt.Sprintf(ofThread, "locals") + " and l.name = 'array'":                   "[[28]]",
+	}
+	for _, args := range [][]string{nil, {"virtual"}} {
+		vm := jvmtest.Need(t, "25").Start(t, jvmtest.Fixture{Class: "Variables", Flags: []string{"-Xmx64m", "-Xbatch"}, Args: args})
+		for sql, want := range answers {
+			r := jvmtest.Run(t, "query", "--json", sql, vm.Target())
+			if got := jvmtest.Decode[queryResult](t, r); r.Exit != 0 || fmt.Sprint(got.Rows) != want || got.PauseMS == 0 {
+				t.Errorf("%v: %s, want %s and a stated pause", args, r, want)
+			}
+		}
+	}
+}

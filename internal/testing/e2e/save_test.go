@@ -59,7 +59,7 @@ func TestSavingFromEachSource(t *testing.T) {
 	t.Parallel()
 	vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Payloads"})
 	checkSavesNothing(t, vm.Target(), "view", 5, "only a view")
-	checkSavesNothing(t, vm.Target(), "class", 5, "has no bytes to save")
+	checkSavesNothing(t, vm.Target(), "class", 5, "has no bytes")
 
 	dir := t.TempDir()
 	snapshot, redacted, file := filepath.Join(dir, "snap"), filepath.Join(dir, "redacted.hprof"), filepath.Join(dir, "out")
