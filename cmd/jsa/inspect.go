@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/cli/outfile"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
 )
@@ -44,7 +45,7 @@ as UTF-8, and a buffer from 0 to its capacity, whatever its position and limit.`
 	flags.StringVar(&query.Loader, "loader", "", loaderUsage)
 	top := a.addTop(cmd, inspectTextElements)
 	flags.Lookup("top").Usage = "show the first N elements of each array or collection (10000 in JSON unless this is given); 0 for all, and whole strings"
-	out := a.addOptionalOutput(cmd, "save the content of an array, a String or a buffer in")
+	out := a.addOptionalOutput(cmd, "save the content of an array, a String or a buffer in this `file`", outfile.CreateVerbatim)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if query.Expr, err = expr.Parse(args[0]); err != nil {
 			return usagef("%w", err)

@@ -19,6 +19,7 @@ type output struct {
 	app   *app
 	name  string
 	force bool
+	open  func(name string, force bool) (*outfile.File, error)
 
 	file  *outfile.File
 	meter atomic.Pointer[progress.Meter]
@@ -26,15 +27,14 @@ type output struct {
 
 // addOutput gives a command the required -o, and --force.
 func (a *app) addOutput(cmd *cobra.Command) *output {
-	o := a.addOptionalOutput(cmd, "write")
+	o := a.addOptionalOutput(cmd, "write this `file`, compressed if it ends in .gz", outfile.Create)
 	_ = cmd.MarkFlagRequired("output")
 	return o
 }
 
-// addOptionalOutput takes the words that come before "this file" in the help.
-func (a *app) addOptionalOutput(cmd *cobra.Command, does string) *output {
-	o := &output{app: a}
-	cmd.Flags().StringVarP(&o.name, "output", "o", "", does+" this `file`, compressed if it ends in .gz; - is stdout")
+func (a *app) addOptionalOutput(cmd *cobra.Command, usage string, open func(string, bool) (*outfile.File, error)) *output {
+	o := &output{app: a, open: open}
+	cmd.Flags().StringVarP(&o.name, "output", "o", "", usage+"; - is stdout")
 	cmd.Flags().BoolVar(&o.force, "force", false, "replace the file if it exists")
 	return o
 }
@@ -86,7 +86,7 @@ func (o *output) create(ctx context.Context) (*outfile.File, error) {
 	}
 	done := make(chan creation)
 	go func() {
-		file, err := outfile.Create(o.name, o.force)
+		file, err := o.open(o.name, o.force)
 		select {
 		case done <- creation{file, err}:
 		case <-ctx.Done():

@@ -23,7 +23,8 @@ const bufferSize = 64 << 10
 
 // File is output in the making. End it with Commit or Discard.
 type File struct {
-	name string
+	name       string
+	compressed bool
 	// At most one of draft and device is set. A stream has neither.
 	draft  *draft
 	device *os.File
@@ -39,7 +40,13 @@ func Stream(w io.Writer) *File { return (&File{name: "stdout"}).writingTo(w) }
 // Create starts a file, which gets its name in Commit. A name that ends in .gz is compressed.
 // A pipe or a character device is written to directly. Without force nothing is replaced.
 func Create(name string, force bool) (*File, error) {
-	f := &File{name: name}
+	return (&File{name: name, compressed: strings.HasSuffix(name, ".gz")}).create(force)
+}
+
+// CreateVerbatim is Create, but compresses nothing.
+func CreateVerbatim(name string, force bool) (*File, error) { return (&File{name: name}).create(force) }
+
+func (f *File) create(force bool) (*File, error) {
 	to, err := invoker.Do(func() (*os.File, error) { return f.open(force) })
 	if err != nil {
 		return nil, f.explain(err)
@@ -85,7 +92,7 @@ func (f *File) open(force bool) (_ *os.File, err error) {
 func (f *File) writingTo(w io.Writer) *File {
 	f.sink.to = w
 	f.buffer = bufio.NewWriterSize(&f.sink, bufferSize)
-	if strings.HasSuffix(f.name, ".gz") {
+	if f.compressed {
 		f.gzip = newBlockWriter(&f.sink)
 		f.buffer.Reset(f.gzip)
 	}

@@ -28,7 +28,8 @@ func checkPayload(t *testing.T, vm *jvmtest.JVM, field, file string) (size int) 
 func checkSaves(t *testing.T, vm *jvmtest.JVM, target string, fields ...string) {
 	t.Helper()
 	for _, field := range fields {
-		file := filepath.Join(t.TempDir(), field)
+		// The name must not change the content.
+		file := filepath.Join(t.TempDir(), field+".gz")
 		got := jvmtest.JSON[saved](t, "inspect", "Payloads."+field, target, "-o", file)
 		if size := checkPayload(t, vm, field, file); got.File != file || got.Bytes != size || field == "slice" && (got.Position != 3 || got.Limit != 7) {
 			t.Errorf("%s in %s: %+v", field, target, got)
