@@ -60,6 +60,9 @@ type Query struct {
 	Progress heap.Progress
 }
 
+// maxValuesInStop take about 10 ms to read. For more, a copy of the heap makes the shorter pause.
+const maxValuesInStop = 1000
+
 // FindInstances lists the objects of a class.
 func FindInstances(ctx context.Context, jvm *attach.Session, q Query) (Instances, error) {
 	read := func(o Objects) (Instances, error) { return o.Instances(ctx, q) }
@@ -67,11 +70,13 @@ func FindInstances(ctx context.Context, jvm *attach.Session, q Query) (Instances
 		return surveyCopy(ctx, jvm, attach.Want{Holders: true}, read)
 	}
 	defer jvm.ShareLimit()()
-	list, err := survey(ctx, jvm, q.Live, read)
-	if errors.Is(err, inspect.ErrNeedsCopy) {
-		return surveyCopy(ctx, jvm, attach.Want{Scope: heap.All}, read)
+	mayBeMany := len(q.Fields) > 0 && (q.Limit == 0 || q.Limit > maxValuesInStop/len(q.Fields))
+	if walksInStop := jvm.IsLive() && !q.Live && jvm.Walkable(); !walksInStop || !mayBeMany {
+		if list, err := survey(ctx, jvm, q.Live, read); !errors.Is(err, inspect.ErrNeedsCopy) {
+			return list, err
+		}
 	}
-	return list, err
+	return surveyCopy(ctx, jvm, attach.Want{Scope: heap.All}, read)
 }
 
 // Instances lists the objects of a class. The query's Live has no bearing here, and ByRetained needs an index of the live objects.

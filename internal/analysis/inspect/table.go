@@ -16,7 +16,7 @@ import (
 var ErrNeedsCopy = errors.New("too many values for a short pause")
 
 // tablePause is about the longest that a table may add to a stop.
-const tablePause = 250 * time.Millisecond
+const tablePause = 50 * time.Millisecond
 
 // column is what has come of some steps so far.
 type column struct {
@@ -30,9 +30,6 @@ type column struct {
 // Table reads a row of unopened values from each object, with up to text characters each. Where steps lead nowhere the value is Unavailable.
 // A field that none of the objects has is an error.
 func Table(ctx context.Context, h *heap.Heap, objects []heap.Extent, steps []expr.Steps, text int) ([][]*Value, error) {
-	if !h.IsCopy() && len(objects)*len(steps) > pauseBudget.values {
-		return nil, ErrNeedsCopy
-	}
 	b, start := budgetFor(h), time.Now()
 	r, columns := newReader(h, Limits{Text: text}, b), make([]column, len(steps))
 	for i, s := range steps {

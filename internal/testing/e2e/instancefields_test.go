@@ -31,9 +31,9 @@ func TestInstancesWithFieldsAndInOrder(t *testing.T) {
 	count := int(vm.Truth.Int(t, "accounts"))
 	for _, target := range []string{vm.Target(), jcmdDump(t, vm, "accounts.hprof")} {
 		// The longer list has more values than are read in a stop.
-		for _, more := range []string{"", strings.Repeat(",id", 16)} {
+		for top, rows := range map[string]int{"20": 20, "0": count} {
 			seen := map[string]bool{}
-			for _, o := range list(target, "Accounts.Account", "--fields", `id, owner.name,opened,tags["a,b"]`+more).Instances {
+			for _, o := range list(target, "Accounts.Account", "--fields", `id, owner.name,opened,tags["a,b"]`, "--top", top).Instances {
 				id := o.Fields[0].String()
 				name := o.Fields[1].String()
 				if o.Fields[1].Unavailable != "" {
@@ -44,8 +44,8 @@ func TestInstancesWithFieldsAndInOrder(t *testing.T) {
 					t.Fatalf("%s: account %s has %q, want %q", target, id, got, want)
 				}
 			}
-			if len(seen) != count {
-				t.Errorf("%s: %d accounts, want %d", target, len(seen), count)
+			if len(seen) != rows {
+				t.Errorf("%s: %d accounts, want %d", target, len(seen), rows)
 			}
 		}
 		for _, c := range []struct{ class, field, flags string }{
