@@ -70,9 +70,15 @@ func (c Cell) giveTo(ctx sqlite3.Context) {
 	}
 }
 
+// maxExact is the greatest integer that no reader of JSON rounds.
+const maxExact = 1<<53 - 1
+
 func (c Cell) token() jsontext.Token {
 	switch c.Kind {
 	case Integer:
+		if c.Int > maxExact || c.Int < -maxExact {
+			return jsontext.String(c.String())
+		}
 		return jsontext.Int(c.Int)
 	case Real:
 		if math.IsInf(c.Real, 0) {

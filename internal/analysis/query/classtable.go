@@ -3,6 +3,7 @@ package query
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -100,7 +101,9 @@ func (t *classTable) cell(o heap.Object, n int) (Cell, error) {
 		return c.read(o)
 	}
 	if f := c.fields[t.members[o.Class.Number()]-1]; f != nil {
-		return t.field(o, f), nil
+		cell := t.field(o, f)
+		t.checkCompared(c, o, f, cell)
+		return cell, nil
 	}
 	return Cell{}, nil
 }
@@ -110,7 +113,7 @@ func (t *classTable) cell(o heap.Object, n int) (Cell, error) {
 func (t *classTable) BestIndex(info *sqlite3.IndexInfo) error {
 	best := -1
 	for i, c := range info.Constraint {
-		if c.Usable && c.Op == sqlite3.INDEX_CONSTRAINT_EQ && c.Column >= 0 && strings.EqualFold(info.Collation(i), "BINARY") && (best < 0 || c.Column == 0) {
+		if c.Usable && c.Op == sqlite3.INDEX_CONSTRAINT_EQ && c.Column >= 0 && (best < 0 || c.Column == 0) && isExact(info.Collation(i)) {
 			best = i
 		}
 	}
@@ -124,6 +127,10 @@ func (t *classTable) BestIndex(info *sqlite3.IndexInfo) error {
 	}
 	info.EstimatedCost = float64(info.EstimatedRows)
 	return nil
+}
+
+func isExact(collation string) bool {
+	return strings.EqualFold(collation, "BINARY") || collation == timeOrder
 }
 
 const (
@@ -177,8 +184,19 @@ func (t *classTable) only(class string) *classTable {
 	}
 	if part.count > 0 {
 		t.byClass[class] = part
+	} else if t.Statement.literals[class] {
+		t.warnOfShortName(class)
 	}
 	return part
+}
+
+// warnOfShortName is for a class that is typed as a table may be, but not as _class has it.
+func (t *classTable) warnOfShortName(typed string) {
+	if name, err := classname.Parse(typed); err == nil {
+		if named, err := name.Lookup(t.heap, ""); err == nil && named[0].SourceName() != typed {
+			t.heap.Warn(fmt.Sprintf("no _class is %s: write %s", quote(typed, "'"), quote(named[0].SourceName(), "'")))
+		}
+	}
 }
 
 func (t *classTable) withAddress(key Cell) []target.Address {
@@ -186,7 +204,9 @@ func (t *classTable) withAddress(key Cell) []target.Address {
 	if o, found := t.ix.Object(a); isAddress && found && t.members[o.Class.Number()] != 0 {
 		return []target.Address{a}
 	}
-	if key.Kind == Text && !isAddress && !t.Statement.literals[key.Text] {
+	// A hex number of the statement is tried in decimal too.
+	n, _ := strconv.ParseUint(key.String(), 10, 64)
+	if key.Kind != Null && !isAddress && !t.Statement.literals[key.Text] && !t.Statement.literals[target.Address(n).String()] {
 		t.heap.Warn(fmt.Sprintf("the _address of %s was compared with a value: %s", t.name, useAddress))
 	}
 	return nil

@@ -24,6 +24,8 @@ type column struct {
 	// fields has its field in each class of the table's name. Without any, read gives the cell.
 	fields []*heap.Field
 	read   func(heap.Object) (Cell, error)
+	// comparand is what has yet to be warned of.
+	comparand comparand
 }
 
 // ownColumns returns those that are no fields. The address and the class come first, where the plans look for them.
@@ -48,7 +50,7 @@ func (e *engine) ownColumns(class *heap.Class) []column {
 // columnsOf returns the columns of the classes of one name, which may differ in their fields.
 func (e *engine) columnsOf(named []*heap.Class) ([]column, error) {
 	columns := e.ownColumns(named[0])
-	own, places := len(columns), map[string]int{}
+	own, places, comparands := len(columns), map[string]int{}, e.Statement.tokens.comparands()
 	for n, class := range named {
 		fields, err := class.InstanceFields()
 		if err != nil {
@@ -58,7 +60,7 @@ func (e *engine) columnsOf(named []*heap.Class) ([]column, error) {
 		for i, name := range fieldNames(class, fields[:min(len(fields), maxColumns)]) {
 			if places[name] == 0 {
 				places[name] = len(columns)
-				columns = append(columns, column{name: name, declared: declare(fields[i].Type), fields: make([]*heap.Field, len(named))})
+				columns = append(columns, column{name: name, declared: declare(fields[i].Type), fields: make([]*heap.Field, len(named)), comparand: comparands[strings.ToLower(name)]})
 			}
 			c := &columns[places[name]]
 			if c.fields[n] = &fields[i]; c.declared != declare(fields[i].Type) {
@@ -87,6 +89,8 @@ func declare(t heap.Descriptor) string {
 	switch basic := t.Basic(); {
 	case basic == heap.Char, t == "Ljava/lang/String;":
 		return "TEXT"
+	case slices.Contains(timeTypes, t):
+		return "COLLATE " + timeOrder
 	case basic == heap.Reference:
 		return ""
 	case basic == heap.Float, basic == heap.Double:

@@ -102,7 +102,7 @@ func (e *engine) with(sql string, use func(*sqlite3.Stmt) error) (err error) {
 	}
 	defer e.db.Close()
 	e.db.SetInterrupt(e.ctx)
-	if err := errors.Join(e.addFunctions(), e.addListings(), confine(e.db)); err != nil {
+	if err := errors.Join(e.db.CreateCollation(timeOrder, compareTimes), e.addFunctions(), e.addListings(), confine(e.db)); err != nil {
 		return e.explain(err)
 	}
 	stmt, err := e.compile(sql)

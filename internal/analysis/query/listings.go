@@ -167,14 +167,17 @@ func (t listingTable) BestIndex(info *sqlite3.IndexInfo) error {
 	return nil
 }
 
-func (t listingTable) Open() (sqlite3.VTabCursor, error) { return &listingCursor{table: t}, nil }
+func (t listingTable) Open() (sqlite3.VTabCursor, error) {
+	return &listingCursor{table: t, comparands: t.Statement.tokens.comparands()}, nil
+}
 
 type listingCursor struct {
 	table listingTable
 	rows
 	at int
 	// of is the object of the rows, which the inner loop of a join asks for again and again.
-	of heap.Object
+	of         heap.Object
+	comparands map[string]comparand
 }
 
 func (c *listingCursor) Filter(_ int, _ string, args ...sqlite3.Value) (err error) {
@@ -207,7 +210,9 @@ func (c *listingCursor) RowID() (int64, error) { return int64(c.at), nil }
 
 func (c *listingCursor) Column(ctx sqlite3.Context, n int) error {
 	if n < len(c.table.columns) {
-		c.cell(c.at, n).giveTo(ctx)
+		cell := c.cell(c.at, n)
+		c.checkCompared(n, cell)
+		cell.giveTo(ctx)
 	}
 	return nil
 }

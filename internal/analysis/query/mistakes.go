@@ -65,6 +65,8 @@ func (e *engine) noColumn(said string) error {
 	first, rest, dotted := strings.Cut(name, ".")
 	hint := expr.Suggest(name[strings.LastIndexByte(name, '.')+1:], columns, columns)
 	switch {
+	case !dotted && slices.Contains(columns, name), dotted && slices.Contains(columns, rest) && !slices.Contains(columns, first):
+		return target.Errorf(heap.ErrNoSuch, "there is no column %s at that place: check the table's alias, and name it in a subquery, since * may leave it out", name)
 	case dotted && slices.Contains(columns, first):
 		hint = "; write get(" + first + ", " + quote(rest, "'") + ")"
 	case strings.HasSuffix(hint, "?"):

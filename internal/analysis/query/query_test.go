@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,9 @@ func check(t *testing.T, ix *heap.Index, answers map[string]string) {
 			t.Errorf("%s\n got %q, %v\nwant %q", sql, got, err, want)
 		}
 	}
+	if said := slices.DeleteFunc(slices.Clone(ix.Warnings), func(w string) bool { return strings.Contains(w, "NaN") }); len(said) > 0 {
+		t.Errorf("right queries got the warnings %q", said)
+	}
 }
 
 // shop has the sessions of ann, bob and ann again, who is an Admin there, and one that is garbage.
@@ -67,24 +71,25 @@ func TestTablesAndFunctions(t *testing.T) {
 	heaptest.Each(t, func(t *testing.T, b *heaptest.Builder) {
 		first, cart := shop(b)
 		check(t, b.Index(t, heap.Live), map[string]string{
-			`select user, count(*) from "Session" group by user order by 2 desc`:                                 "ann|2 bob|1",
-			"select _class from app.Session where user like ‘A%’\u00a0and id < 0; -- note":                       "app.Admin",
-			`SELECT * FROM “app/Session” WHERE ID = '1';;`:                                                       fmt.Sprintf("%v|ann|%v|1|0.1", first, cart),
-			`select _size, _retained, retained(_address) from Session where score = 0.1`:                         fmt.Sprintf("%d|%d|%[2]d", b.SizeOf(first), b.SizeOf(b.Retained()[first]...)),
-			`select score, get(_address, 'role'), get(cart, 'items[0]') from Session`:                            "0.1|null|tea null|null|null 0|root|null",
-			`select path(_address), get(path(_address) || '') is null from Cart`:                                 `app.Main.SESSIONS["a"].cart|1`,
-			`select id from Session where _class in ('app.Admin', 'app.Cart')`:                                   "-3",
-			`select s.user from Cart c join Session s on s.cart = c._address`:                                    "ann",
-			`select c._address from Session s left join Cart c on s.cart = c._address`:                           cart.String() + " null null",
-			`select count(*) from Session a cross join Session b on a.user = b.user`:                             "5",
-			`select count(*) from (values ('1'), (1.0), ('-3')) cross join Session on id = column1`:              "3",
-			`select count(*) from (values ('ANN'), ('BOB')) cross join Session on user = column1 collate nocase`: "3",
-			`select s._value from Admin a join String s on s._address = address(a._address, 'role')`:             "root",
-			`select key, get(value, 'user') from entries('app.Main.SESSIONS') order by key`:                      "a|ann b|bob",
-			`select position, e.value from Session s, elements(s.cart, 'items') e`:                               "0|tea 1|7 2|null",
-			`select length, e.value from short[] a, elements(a._address) e`:                                      "2|5 2|-6",
-			`select r._address, r._class, field from Cart c, referrers(c._address) r`:                            first.String() + "|app.Session|cart",
-			`select get('app.Admins.ONLY.id'), get(null, 'x'), '“;”', 6 & 0x2`:                                   "-3|null|“;”|2",
+			`select user, count(*) from "Session" group by user order by 2 desc`:                                      "ann|2 bob|1",
+			"select _class from app.Session where user like ‘A%’\u00a0and id < 0; -- note":                            "app.Admin",
+			`SELECT * FROM “app/Session” WHERE ID = '1';;`:                                                            fmt.Sprintf("%v|ann|%v|1|0.1", first, cart),
+			`select _size, _retained, retained(_address) from Session where score = 0.1`:                              fmt.Sprintf("%d|%d|%[2]d", b.SizeOf(first), b.SizeOf(b.Retained()[first]...)),
+			`select score, get(_address, 'role'), get(cart, 'items[0]') from Session`:                                 "0.1|null|tea null|null|null 0|root|null",
+			`select path(_address) from Cart`:                                                                         `app.Main.SESSIONS["a"].cart`,
+			`select id from Session where _class in ('app.Admin', 'app.Cart')`:                                        "-3",
+			`select s.user from Cart c join Session s on s.cart = c._address`:                                         "ann",
+			`select c._address from Session s left join Cart c on s.cart = c._address`:                                cart.String() + " null null",
+			`select count(*) from app.Cart c, app.Session s, short[] where s.cart = c._address order by s.id, s.user`: "1",
+			`select count(*) from Session a cross join Session b on a.user = b.user`:                                  "5",
+			`select count(*) from (values ('1'), (1.0), ('-3')) cross join Session on id = column1`:                   "3",
+			`select count(*) from (values ('ANN'), ('BOB')) cross join Session on user = column1 collate nocase`:      "3",
+			`select s._value from Admin a join String s on s._address = address(a._address, 'role')`:                  "root",
+			`select key, get(value, 'user') from entries('app.Main.SESSIONS') order by key`:                           "a|ann b|bob",
+			`select position, e.value from Session s, elements(s.cart, 'items') e`:                                    "0|tea 1|7 2|null",
+			`select length, e.value from short[] a, elements(a._address) e`:                                           "2|5 2|-6",
+			`select r._address, r._class, field from Cart c, referrers(c._address) r`:                                 first.String() + "|app.Session|cart",
+			`select get('app.Admins.ONLY.id'), get(null, 'x'), '“;”', 6 & 0x2`:                                        "-3|null|“;”|2",
 		})
 	})
 }
@@ -123,6 +128,26 @@ func TestAWeaklyHeldObjectIsInNoTableButCanBeRead(t *testing.T) {
 	})
 }
 
+func TestTimesSortByTime(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("java.time.Instant", "seconds:J", "nanos:I")
+	b.Class("java.time.Duration", "seconds:J", "nanos:I")
+	b.Class("app.Job", "id:I", "at:Ljava/time/Instant;", "took:Ljava/time/Duration;")
+	for id, seconds := range []int64{-70, 9, 10, 3600} {
+		at := b.SetBits(b.New("java.time.Instant"), "nanos", []int64{0, 500e6, 500_100e3, 600e6}[id])
+		b.Root(heap.RootJNIGlobal, b.SetBits(b.New("app.Job", at, b.SetBits(b.New("java.time.Duration"), "seconds", seconds)), "id", int64(id)))
+	}
+	check(t, b.Index(t, heap.Live), map[string]string{
+		"select id from Job order by at desc":                                          "3 2 1 0",
+		"select id from Job order by took desc":                                        "3 2 1 0",
+		"select id from Job order by get(_address, 'took') collate chronological desc": "3 2 1 0",
+		"select max(took), min(at) from Job":                                           "PT1H|1970-01-01T00:00:00Z",
+		"select id from Job where took > 'PT9S' and at < '1970-01-02'":                 "2 3",
+		"select id from Job where unixepoch(at, 'subsec') * 1000 > 550":                "3",
+		"select count(*) from Job a join Job b on a.at = b.at":                         "4",
+	})
+}
+
 func TestNamesThatCollide(t *testing.T) {
 	b := heaptest.New(heaptest.Compressed)
 	b.Class("app.Base", "name")
@@ -154,23 +179,31 @@ func TestMistakesAreNamed(t *testing.T) {
 	b := heaptest.New(heaptest.Compressed)
 	shop(b)
 	for sql, want := range map[string]string{
-		`select * from Sesion`:                                               "did you mean app.Session?",
-		`select "usr" from Session`:                                          "did you mean user?",
-		`select s.usr from Session s`:                                        "did you mean user?",
-		`select 1 from Session where user = "ann"`:                           "single quotes",
-		`select cart.items from Session`:                                     "get(cart, 'items')",
-		`select role from Session`:                                           "get(_address, 'role')",
-		`select 'a`:                                                          "not closed",
-		`select * form Session`:                                              "syntax error",
-		`select ?`:                                                           "no parameters",
-		`select get(cart, 'items[') from Session`:                            "not closed",
-		`select * from entries('app.Main.SESSION')`:                          "did you mean SESSIONS?",
-		`select * from elements('app.Main.SESSIONS')`:                        "use entries()",
-		`select get(_address, 'usr') from Session`:                           "found in no object",
-		`select get(user, 'hash') from Session`:                              "address(_address, 'FIELD')",
-		`select * from Cart c, elements(c._address)`:                         "no known collection",
-		`select score from Session`:                                          "NaN",
-		`select 1 from Session s cross join String t on t._address = s.user`: "compared with a value",
+		`select * from Sesion`:                                                               "did you mean app.Session?",
+		`select "usr" from Session`:                                                          "did you mean user?",
+		`select s.usr from Session s`:                                                        "did you mean user?",
+		`select 1 from Session where user = "ann"`:                                           "single quotes",
+		`select cart.items from Session`:                                                     "get(cart, 'items')",
+		`select role from Session`:                                                           "get(_address, 'role')",
+		`select 'a`:                                                                          "not closed",
+		`select * form Session`:                                                              "syntax error",
+		`select ?`:                                                                           "no parameters",
+		`select get(cart, 'items[') from Session`:                                            "not closed",
+		`select * from entries('app.Main.SESSION')`:                                          "did you mean SESSIONS?",
+		`select * from elements('app.Main.SESSIONS')`:                                        "use entries()",
+		`select get(_address, 'usr') from Session`:                                           "found in no object",
+		`select get(user, 'hash') from Session`:                                              "address(_address, 'FIELD')",
+		`select * from Cart c, elements(c._address)`:                                         "no known collection",
+		`select 1 from String t cross join Session s on t._address = s.user`:                 "user reads as a value",
+		`select 1 from String where _address not in (select user from Session)`:              "user reads as a value",
+		`select 1 from Session s cross join Cart c on c._address = s.id`:                     "compared with a value",
+		`select 1 from Session where user < 1798538340000`:                                   "do not compare as numbers",
+		`select 1 from Session where _class = 'Admin'`:                                       "write 'app.Admin'",
+		`select _size from (select * from Session)`:                                          "name it in a subquery",
+		`select get(path(_address) || '') from Cart`:                                         "counts as NULL",
+		`select 1 from String s cross join entries('app.Main.SESSIONS') on key = s._address`: "compare key_address",
+		`select score from Session`:                                                          "NaN",
+		`select 1 from Session s cross join String t on t._address = s.user`:                 "compared with a value",
 	} {
 		ix := b.Index(t, heap.Live)
 		_, err := ask(t.Context(), ix, query.Query{}, sql)

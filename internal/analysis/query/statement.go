@@ -73,10 +73,10 @@ func checkArgument(t token) (err error) {
 	return err
 }
 
-// quoteClasses makes one name of java.util.HashMap or byte[] after FROM or JOIN, where a shell has often taken the quotes.
+// quoteClasses makes one name of java.util.HashMap or byte[] in a list of tables, where a shell has often taken the quotes.
 func quoteClasses(ts tokens) tokens {
 	for i := 1; i < len(ts); i++ {
-		if !ts[i-1].is("from", "join") || ts.at(i-2).is("distinct") || ts[i].kind != word {
+		if !ts[i].inFrom || !ts[i-1].is("from", "join", ",") || ts.at(i-2).is("distinct") || ts[i].kind != word {
 			continue
 		}
 		end := i + 1

@@ -37,6 +37,8 @@ type token struct {
 	// call is the word before the innermost open parenthesis, in lower case, and argument counts the commas since.
 	call     string
 	argument int
+	// inFrom is set in a list of tables, but not within its parentheses.
+	inFrom bool
 }
 
 func (t token) is(words ...string) bool {
@@ -49,6 +51,8 @@ func (t token) is(words ...string) bool {
 }
 
 func (t token) isName() bool { return t.kind == word || t.kind == quotedName }
+
+func (t token) isNumber() bool { return t.kind == word && '0' <= t.text[0] && t.text[0] <= '9' }
 
 type tokens []token
 
@@ -73,7 +77,7 @@ func tokenize(sql string) (ts tokens) {
 	open := tokens{{}}
 	for _, groups := range tokenPattern().FindAllStringSubmatch(sql, -1) {
 		inner := &open[len(open)-1]
-		t := token{space: space, sql: groups[0], text: groups[0], call: inner.call, argument: inner.argument}
+		t := token{space: space, sql: groups[0], text: groups[0], call: inner.call, argument: inner.argument, inFrom: inner.inFrom}
 		for groups[t.kind+1] == "" {
 			t.kind++
 		}
@@ -91,6 +95,10 @@ func tokenize(sql string) (ts tokens) {
 			open = open[:len(open)-1]
 		case t.is(","):
 			inner.argument++
+		case t.is("from") && !ts.at(len(ts)-1).is("distinct"):
+			inner.inFrom = true
+		case t.is("select", "values", "where", "by", "window", "limit"):
+			inner.inFrom = false
 		}
 		ts, space = append(ts, t), ""
 	}

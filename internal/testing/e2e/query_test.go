@@ -3,8 +3,11 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
@@ -22,6 +25,7 @@ func TestQueryFindsWhatTheFixtureMade(t *testing.T) {
 		`select path(value), get(value, '[0]') from entries('Ledger.BY_NAME') where key = 'first'`:                 `[[Ledger.BY_NAME["first"] <nil>]]`,
 		`select sum(get(value, 'id')) from elements('Ledger.ALL')`:                                                 "[[499500]]",
 		`select length, _retained = _size from byte[] where _value = 'a body'`:                                     "[[6 1]]",
+		`select 9007199254740993, -9007199254740993`:                                                               "[[9007199254740993 -9007199254740993]]",
 		`select field from referrers('Ledger.BODY')`:                                                               "[[Ledger.BODY]]",
 	}
 	jvmtest.Each(t, jvmtest.Matrix, func(t *testing.T, jdk jvmtest.JDK) {
@@ -50,6 +54,40 @@ func TestQueryFindsWhatTheFixtureMade(t *testing.T) {
 	})
 }
 
+const endlessQuery = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
+
+// awaitWork waits until a process has used more CPU than all that comes before an endless query's loop takes.
+func awaitWork(t *testing.T, pid int) {
+	t.Helper()
+	ticks := func() (user int) {
+		fields := strings.Fields(string(readBytes(t, fmt.Sprintf("/proc/%d/stat", pid))))
+		user, _ = strconv.Atoi(fields[13])
+		return user
+	}
+	start := ticks()
+	pollUntil(t, "the query to run", func() bool { return ticks() > start+70 })
+}
+
+func TestCtrlCEndsAQuery(t *testing.T) {
+	vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Ledger", Flags: []string{"-Xmx64m"}})
+	run := startJsa(t, "query", endlessQuery, vm.Target())
+	awaitWork(t, run.Process.Pid)
+	sendSignal(t, run.Process.Pid, unix.SIGINT)
+	if r := run.result(t); r.Exit == 0 || r.Stdout != "" {
+		t.Error(r)
+	}
+
+	c := openConsole(t, "xterm", vm.Target())
+	c.edit(endlessQuery + "\r")
+	awaitWork(t, c.cmd.Process.Pid)
+	c.press(ctrlC)
+	c.await("gave up: interrupted")
+	c.await("jsa> ")
+	c.enter("select sum(id) from Ledger.Entry", "499500")
+	c.edit(ctrlD)
+	c.checkEnd(0)
+}
+
 func TestQueryRefusesAMistakeWithNoPause(t *testing.T) {
 	vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Ledger", Flags: []string{"-Xmx64m"}})
 	for sql, exit := range map[string]int{
@@ -59,8 +97,7 @@ func TestQueryRefusesAMistakeWithNoPause(t *testing.T) {
 			t.Errorf("want exit code %d and no pause: %s", exit, r)
 		}
 	}
-	const endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
-	if r := jvmtest.Run(t, "query", "--timeout", "1s", endless, vm.Target()); r.Exit != 6 || !strings.Contains(r.Stderr, "--timeout") {
+	if r := jvmtest.Run(t, "query", "--timeout", "1s", endlessQuery, vm.Target()); r.Exit != 6 || !strings.Contains(r.Stderr, "--timeout") {
 		t.Error(r)
 	}
 }

@@ -146,7 +146,7 @@ func (l *Loader) layOut(name string, super *heap.Class, parts []string) *heap.Cl
 			f := heap.Field{Name: name, Type: heap.Descriptor(cmp.Or(t, "Ljava/lang/Object;")), Injected: word == "injected", DeclaredIn: c}
 			if word == "static" {
 				f.Access = heap.AccessStatic
-			} else if c.InstanceSize = b.place(&f, c.InstanceSize); t == "" {
+			} else if c.InstanceSize = b.place(&f, c.InstanceSize); f.Type.Basic() == heap.Reference {
 				m.references = append(m.references, f)
 			}
 			m.fields = append(m.fields, f)
