@@ -61,6 +61,7 @@ type Heap struct {
 
 	source  Source
 	classes func() ([]*Class, error)
+	stackOf func() map[target.Address]Stack
 	plain   origin
 	// graph, once there is one, decodes objects without going through the source.
 	graph *Graph
@@ -75,7 +76,7 @@ func New(source Source, format Format, release int) *Heap {
 		Format: format, Release: release, Caveats: &Caveats{},
 		source: source, classes: sync.OnceValues(source.Classes), modules: map[target.Address]string{},
 	}
-	h.plain.heap = h
+	h.plain.heap, h.stackOf = h, sync.OnceValue(h.stacksByThread)
 	return h
 }
 

@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/jsa-tools/jsa/target"
@@ -28,6 +29,23 @@ type Replaced struct {
 	Parts []Local
 }
 
+// Part returns the field of a name, which is unavailable if there is none.
+func (o *Replaced) Part(name string) Local {
+	if i := slices.IndexFunc(o.Parts, func(part Local) bool { return part.Name == name }); i >= 0 {
+		return o.Parts[i]
+	}
+	return Local{Unavailable: "no such field"}
+}
+
+// Unboxed returns the primitive of a scalar-replaced box, if this is one and that is known.
+func (l Local) Unboxed() (_ Value, isBox bool) {
+	if l.Replaced == nil || l.Replaced.Class.Boxed() == 0 {
+		return Value{}, false
+	}
+	part := l.Replaced.Part(ValueField)
+	return part.Value, part.Unavailable == ""
+}
+
 // Call is a frame of a thread.
 type Call struct {
 	Class  *Class
@@ -42,19 +60,24 @@ type Caller interface {
 }
 
 // Calls returns the Java frames of a java.lang.Thread, innermost first. A thread that is not alive has none.
+// Neither it nor a Call is safe for concurrent use.
 func (h *Heap) Calls(thread Object) (calls []Call, _ error) {
 	if source, ok := h.source.(Caller); ok {
 		return source.Calls(thread)
 	}
-	for _, s := range h.Stacks() {
-		if s.Thread != thread.Address {
-			continue
-		}
-		for depth, f := range s.Frames {
-			calls = append(calls, Call{f.Class, f.Method, func() ([]Local, error) { return s.Locals(depth), nil }})
-		}
+	s := h.stackOf()[thread.Address]
+	for depth, f := range s.Frames {
+		calls = append(calls, Call{f.Class, f.Method, func() ([]Local, error) { return s.Locals(depth), nil }})
 	}
 	return calls, nil
+}
+
+func (h *Heap) stacksByThread() map[target.Address]Stack {
+	stacks := map[target.Address]Stack{}
+	for _, s := range h.Stacks() {
+		stacks[s.Thread] = s
+	}
+	return stacks
 }
 
 // Locals returns the objects that a frame holds.

@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -43,63 +44,88 @@ func (src *Source) Referent(thread target.Address) hotspot.Referent {
 	}
 }
 
-// Calls implements heap.Caller.
-func (src *Source) Calls(thread heap.Object) ([]heap.Call, error) {
-	u, locals, err := src.localReader()
+// callReader is what all questions about frames share, so that each costs only its own thread. It is not safe for concurrent use.
+type callReader struct {
+	unwinder *hotspot.Unwinder
+	locals   *hotspot.LocalReader
+	runners  []runner
+	// byObject has each runner under its Thread, and under the virtual thread that it carries.
+	byObject map[target.Address]runner
+	// unsure is set if it is not known what some thread carries.
+	unsure error
+}
+
+// runner is a thread that has a stack of its own.
+type runner struct {
+	hotspot.Thread
+	registers *target.Registers
+	mounted   heap.Object
+	err       error
+}
+
+func (src *Source) newCallReader() (_ *callReader, err error) {
+	c := &callReader{byObject: map[target.Address]runner{}}
+	if c.unwinder, err = src.Unwinder(); err != nil {
+		return nil, err
+	}
+	if c.locals, err = c.unwinder.LocalReader(); err != nil {
+		return nil, err
+	}
+	records, err := src.Threads()
 	if err != nil {
 		return nil, err
 	}
-	activations, record, err := src.activations(u, thread)
+	registers, err := src.Registers(records)
+	for i, t := range records {
+		activity, err := src.Activity(t)
+		r := runner{t, registers[i], src.Mounted(activity), err}
+		c.runners, c.unsure = append(c.runners, r), cmp.Or(c.unsure, err)
+		c.byObject[src.Heap.InHandle(t.Object).Address], c.byObject[r.mounted.Address] = r, r
+	}
+	delete(c.byObject, 0)
+	return c, err
+}
+
+// Calls implements heap.Caller.
+func (src *Source) Calls(thread heap.Object) ([]heap.Call, error) {
+	c, err := src.callReader()
+	if err != nil {
+		return nil, err
+	}
+	activations, record, err := src.activations(c, thread)
 	calls, referent := make([]heap.Call, len(activations)), src.Referent(record)
 	for i, a := range activations {
-		calls[i] = heap.Call{Class: a.Method.Class, Method: a.Method.Name, Locals: func() ([]heap.Local, error) { return locals.Locals(a, referent) }}
+		calls[i] = heap.Call{Class: a.Method.Class, Method: a.Method.Name, Locals: func() ([]heap.Local, error) { return c.locals.Locals(a, referent) }}
 	}
 	return calls, err
 }
 
 // activations returns the calls of a thread, and the JavaThread that runs it, if any does.
-func (src *Source) activations(u *hotspot.Unwinder, thread heap.Object) ([]hotspot.Activation, target.Address, error) {
-	records, err := src.Threads()
-	if err != nil {
-		return nil, 0, err
-	}
-	registers, err := src.Registers(records)
-	if err != nil {
-		return nil, 0, err
-	}
+func (src *Source) activations(c *callReader, thread heap.Object) ([]hotspot.Activation, target.Address, error) {
 	isVirtual := thread.Class.Extends(heap.VirtualThreadClass)
-	for i, t := range records {
-		if !isVirtual && src.Heap.InHandle(t.Object).Address != thread.Address {
-			continue
-		}
-		activity, err := src.Activity(t)
-		if err != nil {
+	if t, runs := c.byObject[thread.Address]; runs {
+		top, err := c.unwinder.Top(t.Thread, t.registers)
+		if err = cmp.Or(t.err, err); err != nil {
 			return nil, 0, err
 		}
-		mounted := src.Mounted(activity)
-		if isVirtual && mounted.Address != thread.Address {
-			continue
-		}
-		top, err := u.Top(t, registers[i])
-		if err != nil {
-			return nil, 0, err
-		}
-		calls, carrierFrom, err := src.Walk(u, nil, top, t.Stack, t.Stack, mounted)
+		calls, carrierFrom, err := src.Walk(c.unwinder, nil, top, t.Stack, t.Stack, t.mounted)
 		switch {
-		case carrierFrom < 0 && isVirtual:
-			// It has a carrier, and has not yet entered its continuation.
-			continue
-		case isVirtual:
-			calls = calls[:carrierFrom]
-		case carrierFrom >= 0 && !mounted.IsNull():
-			calls = calls[carrierFrom:]
+		case t.mounted.IsNull(), carrierFrom < 0 && !isVirtual:
+			return calls, t.Address, err
+		case !isVirtual:
+			return calls[carrierFrom:], t.Address, err
+		case carrierFrom >= 0:
+			return calls[:carrierFrom], t.Address, err
+		case err != nil:
+			return nil, 0, err
 		}
-		return calls, t.Address, err
-	}
-	if !isVirtual {
+		// It has a carrier, and has not yet entered its continuation.
+	} else if !isVirtual {
 		return nil, 0, nil
+	} else if c.unsure != nil {
+		return nil, 0, c.unsure
 	}
-	calls, err := src.FrozenCalls(u, nil, thread)
+	calls, err := src.FrozenCalls(c.unwinder, nil, thread)
 	return calls, 0, err
 }
 
@@ -107,34 +133,16 @@ func (src *Source) activations(u *hotspot.Unwinder, thread heap.Object) ([]hotsp
 // What is damaged here is just as damaged when Calls comes to it, and is reported then.
 func (src *Source) RetainFrames() error {
 	const reach = 1 << 20
-	u, locals, err := src.localReader()
-	if err != nil {
-		return err
-	}
-	records, err := src.Threads()
-	if err != nil {
-		return err
-	}
-	registers, err := src.Registers(records)
+	c, err := src.callReader()
 	if err != nil {
 		return err
 	}
 	var calls []hotspot.Activation
-	for i, t := range records {
-		activity, _ := src.Activity(t)
-		if top, err := u.Top(t, registers[i]); err == nil {
-			calls, _, _ = src.Walk(u, calls[:0], top, t.Stack, t.Stack.Intersect(target.Range{Start: top.SP, End: top.SP + reach}), src.Mounted(activity))
-			locals.Retain(calls)
+	for _, t := range c.runners {
+		if top, err := c.unwinder.Top(t.Thread, t.registers); err == nil {
+			calls, _, _ = src.Walk(c.unwinder, calls[:0], top, t.Stack, t.Stack.Intersect(target.Range{Start: top.SP, End: top.SP + reach}), t.mounted)
+			c.locals.Retain(calls)
 		}
 	}
 	return nil
-}
-
-func (src *Source) localReader() (*hotspot.Unwinder, *hotspot.LocalReader, error) {
-	u, err := src.Unwinder()
-	if err != nil {
-		return nil, nil, err
-	}
-	locals, err := u.LocalReader()
-	return u, locals, err
 }

@@ -20,7 +20,8 @@ type Source struct {
 	collector func() (collector, error)
 	mirrors   func() (heap.MirrorLayout, error)
 	// spans is the used memory, in ascending order.
-	spans func() ([]span, error)
+	spans      func() ([]span, error)
+	callReader func() (*callReader, error)
 }
 
 const wordSize target.Size = 8
@@ -59,6 +60,7 @@ func (plainReferences) guess(word uint64, guesses []target.Address) []target.Add
 func New(vm *hotspot.VM) *Source {
 	src := &Source{VM: vm}
 	src.collector, src.mirrors, src.spans = sync.OnceValues(src.bindCollector), sync.OnceValues(src.readMirrors), sync.OnceValues(src.readSpans)
+	src.callReader = sync.OnceValues(src.newCallReader)
 	src.Heap = heap.New(src, vm.Format, vm.Version.Feature)
 	return src
 }
