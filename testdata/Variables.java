@@ -1,5 +1,8 @@
 // javac: -parameters
 import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 
 /** Threads that rest in frames whose variables the test knows. With the argument "virtual" they are virtual threads. */
@@ -92,6 +95,44 @@ public class Variables {
         kept = point.label;
     }
 
+    static void values(boolean stop, int n, String label) {
+        UUID id = new UUID(n, -n);
+        Duration time = Duration.ofSeconds(n);
+        Optional<String> some = Optional.of(label);
+        rest(stop);
+        if (seed < 0) kept = new Object[] {id, time, some};
+    }
+
+    static class Lone {
+        int one() {
+            return 1;
+        }
+    }
+
+    /** Loading it ends the code that relies on Lone having no subclass. */
+    static final class Second extends Lone {
+        int one() {
+            return 2;
+        }
+    }
+
+    /** C1 inlines seldom, which has never run, and is then deoptimized inside it. */
+    static void often(boolean stop, Lone lone) {
+        sink = lone.one();
+        if (stop) seldom(stop, seed);
+    }
+
+    static void seldom(boolean stop, int dead) {
+        sink = dead;
+        loadSecond();
+        rest(stop);
+    }
+
+    /** Is never compiled. */
+    static void loadSecond() {
+        kept = new Second();
+    }
+
     static void merged(boolean stop, int n) {
         Cell either = n % 2 == 0 ? new Cell(n + 1) : new Cell(n);
         rest(stop);
@@ -152,6 +193,8 @@ public class Variables {
         start("k-arguments", stop -> new Variables().arguments(stop, (byte) -8, 'é', (short) -300, seed * 6, seed * 1_000_000_000_000L, seed / 2f, seed / 8.0, fresh("text"), null, new int[seed]));
         start("k-constants", Variables::constants);
         start("k-replaced", stop -> replaced(stop, seed, fresh("label")));
+        start("k-values", stop -> values(stop, seed, fresh("label")));
+        start("k-seldom", stop -> often(stop, new Lone()));
         start("k-merged", stop -> merged(stop, stop ? seed : turn++));
         start("k-caught", stop -> caught(stop, fresh("before")));
         start("k-deoptimized", stop -> deoptimized(stop, seed, 0));

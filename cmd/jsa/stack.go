@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,10 @@ The JVM need not answer: it may be suspended, collecting, or unable to reach a s
 		case a.json:
 			limits.Text = inspectTextChars
 		}
-		q.Show = &limits
+		if q.Show = limits; q.Locals && q.Virtual && q.Thread == "" {
+			// What is kept of so many threads is large, and the usual slack would multiply it.
+			debug.SetGCPercent(100)
+		}
 		return answer(a, args[0], func(ctx context.Context, jvm *attach.Session) (stack.Dump, error) {
 			dump, err := stack.Take(ctx, jvm, q)
 			render.AdviseStack(dump, jvm.PID())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -18,7 +19,6 @@ type Locals struct {
 
 // NewLocals opens an object only as deep as the limits say, but always one that was scalar-replaced.
 func NewLocals(h *heap.Heap, limits Limits) *Locals {
-
 	return &Locals{reader: *newReader(h, limits, budgetFor(h)), known: map[target.Address]*Value{}, shared: map[heap.Local]*Value{}}
 }
 
@@ -44,7 +44,7 @@ func (l *Locals) part(local heap.Local, opened map[*heap.Replaced]bool) (v *Valu
 	case local.Unavailable != "":
 		v = &Value{Kind: Unavailable, Type: className(local.Declared), Text: local.Unavailable}
 	case local.Replaced != nil:
-		v = l.replaced(local.Replaced, opened)
+		v = l.replaced(local, opened)
 	case local.Value.Type != heap.Reference:
 		v = &Value{Kind: Primitive, Type: local.Value.Type.String(), Scalar: local.Value}
 	case local.Value.Address() == 0:
@@ -71,16 +71,24 @@ func (l *Locals) object(declared heap.Descriptor, a target.Address) *Value {
 	return v
 }
 
-func (l *Locals) replaced(o *heap.Replaced, opened map[*heap.Replaced]bool) *Value {
+func (l *Locals) replaced(local heap.Local, opened map[*heap.Replaced]bool) *Value {
+	o := local.Replaced
 	v := &Value{Kind: Object, Type: o.Class.Name, Replaced: true}
 	if o.Class.IsArray() {
 		v.Kind, v.Length = Array, len(o.Parts)
 	}
-	switch {
-	case o.Class.Boxed() != 0 && len(o.Parts) == 1 && o.Parts[0].Value.Type != 0:
-		v.Kind, v.Scalar = Box, o.Parts[0].Value
+	scalar, isBox := local.Unboxed()
+	switch known := l.wellknown.ReadReplaced(o, l.Text); {
+	case isBox:
+		v.Kind, v.Scalar = Box, scalar
+	case known.Kind != wellknown.None && known.Kind != wellknown.Holder:
+		v.Reading = &Reading{Kind: known.Kind, Text: known.String()}
 	case opened[o]:
 		v.Cut = CutCycle
+	case known.Kind == wellknown.Holder:
+		opened[o] = true
+		v.Reading = &Reading{Kind: known.Kind, Holds: l.part(o.Part(heap.ValueField), opened)}
+		v.Reading.Holds.Name = ""
 	default:
 		opened[o] = true
 		parts := make([]*Value, len(o.Parts))

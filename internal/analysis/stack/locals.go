@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
@@ -15,17 +16,15 @@ import (
 type localReader struct {
 	*heap.Caveats
 	picks func(name string) bool
-	// frames is nil for a heap dump, and values unless they are to be shown.
+	// frames is nil for a heap dump.
 	frames *hotspot.LocalReader
 	values *inspect.Locals
+	// latest has the last frame with locals that was made of each without, since the next thread's is often the same.
+	latest map[*Frame]*Frame
 }
 
 func (q Query) newLocalReader(v *attach.HeapView) *localReader {
-	l := &localReader{Caveats: v.Caveats, picks: q.Thread.Matcher()}
-	if q.Locals && q.Show != nil {
-		l.values = inspect.NewLocals(v.Heap, *q.Show)
-	}
-	return l
+	return &localReader{Caveats: v.Caveats, picks: q.Thread.Matcher(), values: inspect.NewLocals(v.Heap, q.Show), latest: map[*Frame]*Frame{}}
 }
 
 // localReader returns nil unless locals are asked for.
@@ -76,6 +75,10 @@ func (r *reader) addLocals(t *Thread, calls []hotspot.Activation, record target.
 		return nil
 	}
 	referent := r.GC.Referent(record)
+	if r.Collecting {
+		// A frame may already name the place that an object will have, where another still lies.
+		referent = func(uint64, bool) heap.Object { return heap.Failed(hotspot.ErrMoving) }
+	}
 	return r.locals.add(t, func(depth int) ([]heap.Local, error) { return r.locals.frames.Locals(calls[depth], referent) })
 }
 
@@ -84,18 +87,20 @@ func (l *localReader) add(t *Thread, localsAt func(depth int) ([]heap.Local, err
 		return nil
 	}
 	for depth, shared := range t.Frames {
-		f := new(*shared)
 		locals, err := localsAt(depth)
-		if t.Frames[depth], f.Locals, first = f, locals, cmp.Or(first, err); l.values == nil {
-			continue
-		}
-		f.Values = make([]*inspect.Value, len(locals))
+		values := make([]*inspect.Value, len(locals))
+		first = cmp.Or(first, err)
 		for i, local := range locals {
-			f.Values[i], err = l.values.Read(local)
+			values[i], err = l.values.Read(local)
 			first = cmp.Or(first, err)
 		}
+		if f := l.latest[shared]; f == nil || !slices.Equal(f.Locals, values) {
+			f = new(*shared)
+			f.Locals, l.latest[shared] = values, f
+		}
+		t.Frames[depth] = l.latest[shared]
 	}
-	if l.values != nil && l.values.Shortfall() != "" {
+	if l.values.Shortfall() != "" {
 		l.Incomplete(l.values.Shortfall())
 	}
 	return first

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/native"
@@ -98,7 +97,7 @@ func (t *Thread) Label() string {
 // idText is the ID as JSON has it.
 func (t *Thread) idText() string { return strconv.FormatInt(t.ID, 10) }
 
-// Frame is one call. Threads share those that have neither Monitors nor Locals, so only a copy of one may be changed.
+// Frame is one call. Threads share those that have no Monitors, so only a copy of one may be changed.
 type Frame struct {
 	Class  string `json:"class"`
 	Method string `json:"method"`
@@ -113,9 +112,8 @@ type Frame struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Monitors is in jstack's order, the latest first.
 	Monitors []Monitor `json:"monitors,omitempty"`
-	// Locals is the arguments and variables in scope, where they were asked for. Values has the same, as they are shown.
-	Locals []heap.Local     `json:"-"`
-	Values []*inspect.Value `json:"locals,omitzero"`
+	// Locals is the arguments and variables in scope, where they were asked for.
+	Locals []*inspect.Value `json:"locals,omitzero"`
 	// Code is the method of a Java frame.
 	Code *hotspot.Method `json:"-"`
 }

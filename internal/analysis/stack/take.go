@@ -23,9 +23,9 @@ type Query struct {
 	Group bool
 	// Mixed adds native frames, and the threads of native libraries.
 	Mixed bool
-	// Locals adds those of each frame. Show, if set, adds their Values too.
+	// Locals adds those of each frame, as far as Show says.
 	Locals bool
-	Show   *inspect.Limits
+	Show   inspect.Limits
 	// Thread picks threads by their Label.
 	Thread readout.Pattern
 

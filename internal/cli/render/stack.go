@@ -188,7 +188,7 @@ func (d threadDump) frames(t *stack.Thread) {
 		if f.Uncertain {
 			d.Linef("\t(stopped while running: the frame above is approximate)")
 		}
-		d.locals(f.Values)
+		d.locals(f.Locals)
 	}
 	if t.Unreadable != "" {
 		d.Linef("\t(incomplete: %s)", t.Unreadable)

@@ -38,7 +38,11 @@ func (u *Unwinder) Activations(calls []Activation, f Frame) ([]Activation, error
 	r := u.vm.Reader()
 	switch f.Kind {
 	case FrameInterpreted:
-		return append(calls, u.interpreted(r, f)), r.Err()
+		call := u.interpreted(r, f)
+		if last := len(calls) - 1; call.place != nil && last >= 0 {
+			calls[last].place.caller = new(call)
+		}
+		return append(calls, call), r.Err()
 	case FrameStub:
 		if u.keepPlaces {
 			u.lastStub = new(f)

@@ -12,6 +12,8 @@ type flow struct {
 	written map[int]bool
 	// before has the instructions that lead to each. It is made when first needed.
 	before [][]int
+	// read has the answers of isRead, since many threads ask the same.
+	read map[[2]int]bool
 	// steps bounds all searches together.
 	steps int
 }
@@ -28,7 +30,7 @@ func computational(t heap.BasicType) heap.BasicType {
 }
 
 func newFlow(code []byte, handlers []handlerRow, arguments []variable) *flow {
-	f := &flow{instructions: make([]instruction, len(code)), handlers: handlers, initial: map[int]heap.BasicType{}, written: map[int]bool{}}
+	f := &flow{instructions: make([]instruction, len(code)), handlers: handlers, initial: map[int]heap.BasicType{}, written: map[int]bool{}, read: map[[2]int]bool{}}
 	for _, argument := range arguments {
 		f.initial[argument.slot] = computational(argument.declared.Basic())
 	}
@@ -59,6 +61,11 @@ func (f *flow) next(at int) []int {
 
 // search visits each instruction that visit leads to, and reports whether it got through them all.
 func (f *flow) search(from int, visit func(at int, follow func(int)) (goOn bool)) bool {
+	// Clearing that many marks takes about as long as a step.
+	const marksPerStep = 256
+	if f.steps += len(f.instructions) / marksPerStep; f.steps > maxFlowSteps {
+		return false
+	}
 	seen, pending := make([]bool, len(f.instructions)), []int{}
 	follow := func(at int) {
 		if f.steps++; f.starts(at) && !seen[at] {
@@ -72,7 +79,7 @@ func (f *flow) search(from int, visit func(at int, follow func(int)) (goOn bool)
 			return false
 		}
 	}
-	return f.starts(from)
+	return f.starts(from) && f.steps <= maxFlowSteps
 }
 
 // typeAt returns the type that every way to an instruction leaves in a slot, or 0. The collector updates just those references.
@@ -99,7 +106,7 @@ func (f *flow) typeAt(bci, slot int) heap.BasicType {
 	}
 	agreed := f.search(bci, func(at int, follow func(int)) bool {
 		for _, h := range f.handlers {
-			for thrower := int(h.Start); int(h.Handler) == at && thrower < int(h.End); thrower++ {
+			for thrower := int(h.Start); int(h.Handler) == at && thrower < int(h.End) && f.steps <= maxFlowSteps; thrower++ {
 				follow(thrower)
 			}
 		}
@@ -120,7 +127,11 @@ func (f *flow) typeAt(bci, slot int) heap.BasicType {
 }
 
 // isRead reports whether some way on from an instruction is known to read a slot's present value.
-func (f *flow) isRead(bci, slot int) (read bool) {
+func (f *flow) isRead(bci, slot int) bool {
+	read, known := f.read[[2]int{bci, slot}]
+	if known || !f.starts(bci) {
+		return read
+	}
 	f.search(bci, func(at int, follow func(int)) bool {
 		for _, h := range f.handlers {
 			if int(h.Start) <= at && at < int(h.End) {
@@ -135,5 +146,6 @@ func (f *flow) isRead(bci, slot int) (read bool) {
 		}
 		return !read
 	})
+	f.read[[2]int{bci, slot}] = read
 	return read
 }

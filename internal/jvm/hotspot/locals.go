@@ -34,6 +34,8 @@ type callPlace struct {
 	callee *Frame
 	scope  scope
 	exact  bool
+	// caller is set if that is interpreted.
+	caller *Activation
 }
 
 type localEntries struct {
@@ -53,14 +55,15 @@ type LocalReader struct {
 	// Still is where the constants of compiled code are read. A collector changes them, so it must be of the heap's moment.
 	Still target.Memory
 
-	scanner  *frameScanner
-	vm       *VM
-	e        localEntries
-	compiles bool
-	methods  map[*Method]*methodVariables
-	sites    map[bytecodeSite][]variable
-	lists    map[valueListKey]*valueList
-	retained map[retainedCall]bool
+	scanner *frameScanner
+	vm      *VM
+	e       localEntries
+	// interprets is false under -Xcomp.
+	compiles, interprets bool
+	methods              map[*Method]*methodVariables
+	sites                map[bytecodeSite][]variable
+	lists                map[valueListKey]*valueList
+	retained             map[retainedCall]bool
 }
 
 type retainedCall struct {
@@ -81,7 +84,8 @@ func (u *Unwinder) LocalReader() (*LocalReader, error) {
 	r.Fail(err)
 	u.keepPlaces = true
 	return &LocalReader{
-		Still: u.vm.mem, scanner: scanner, vm: u.vm, e: bind[localEntries](u.vm, r), compiles: u.vm.BoolFlag("UseCompiler"),
+		Still: u.vm.mem, scanner: scanner, vm: u.vm, e: bind[localEntries](u.vm, r),
+		compiles: u.vm.BoolFlag("UseCompiler"), interprets: u.vm.BoolFlag("UseInterpreter"),
 		methods: map[*Method]*methodVariables{}, sites: map[bytecodeSite][]variable{}, lists: map[valueListKey]*valueList{},
 		retained: map[retainedCall]bool{},
 	}, r.Err()
@@ -195,13 +199,27 @@ func (f *frameValues) interpreted(v variable) heap.Local {
 		local.Value = heap.PrimitiveOf(t, word)
 	}
 	// A frame that was compiled until it was deoptimized has zeros for what the compiler had dropped, and does not say so.
-	if local.Value == (heap.Value{Type: t}) && f.mayHaveBeenCompiled(r, f.site.method) && !f.methods[f.site.method].flow.isRead(f.site.bci, v.slot) {
+	if local.Value == (heap.Value{Type: t}) && f.mayHaveBeenDeoptimized(r) && !f.methods[f.site.method].flow.isRead(f.site.bci, v.slot) {
 		local = heap.Local{Unavailable: whyDeoptimized}
 	}
 	if r.Err() != nil {
 		return f.failed(r.Err())
 	}
 	return local
+}
+
+// mayHaveBeenDeoptimized looks at the callers too, since C1 inlines a short method however seldom it has run.
+func (f *frameValues) mayHaveBeenDeoptimized(r *vmstructs.Reader) bool {
+	// The defaults of C1MaxInlineSize and C1MaxInlineLevel.
+	const short, levels = 35, 9
+	method, caller := f.site.method, f.caller
+	for level := 0; !f.mayHaveBeenCompiled(r, method); level++ {
+		if caller == nil || level == levels || method.Bytecode.Size() > short || method.Access&heap.AccessNative != 0 {
+			return false
+		}
+		method, caller = caller.Method, caller.place.caller
+	}
+	return true
 }
 
 func (l *LocalReader) mayHaveBeenCompiled(r *vmstructs.Reader, method *Method) bool {
@@ -214,7 +232,7 @@ func (l *LocalReader) mayHaveBeenCompiled(r *vmstructs.Reader, method *Method) b
 	count := func(counter vmstructs.Field) uint64 {
 		return r.Uint(counter.In(counters), l.e.Count) >> uint64(l.e.CountShift.Value)
 	}
-	return r.Pointer(method.Address, l.e.Profile) != 0 || counters != 0 && count(l.e.Calls)+count(l.e.Loops) >= warm
+	return !l.interprets || r.Pointer(method.Address, l.e.Profile) != 0 || counters != 0 && count(l.e.Calls)+count(l.e.Loops) >= warm
 }
 
 func (f *frameValues) reference(word uint64, onStack bool) heap.Local {

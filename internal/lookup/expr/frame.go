@@ -90,7 +90,11 @@ func (e Expr) local(h *heap.Heap, thread heap.Object) (_ Result, used int, _ err
 		if i < 0 {
 			return fail(noSuch("%s has no %s; %s", holder, strings.TrimPrefix(step.String(), "."), listLocals(locals)))
 		}
-		switch local := locals[i]; {
+		local := locals[i]
+		if scalar, isBox := local.Unboxed(); isBox && used == len(e.Steps) {
+			local = heap.Local{Declared: heap.Descriptor(scalar.Type), Value: scalar}
+		}
+		switch {
 		case local.Unavailable != "":
 			return fail(noSuch("the value is unavailable: %s", local.Unavailable))
 		case local.Replaced != nil:

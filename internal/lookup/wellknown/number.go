@@ -81,7 +81,7 @@ func (p *parts) bigDecimal(o heap.Object) Value {
 	compact := p.int(o, "intCompact")
 	unscaled := strconv.FormatInt(compact, 10)
 	if compact == inflated {
-		unscaled = p.digits(o.Ref("intVal"))
+		unscaled = p.digits(p.ref(o, "intVal"))
 	}
 	digits, negative := strings.CutPrefix(unscaled, "-")
 	text := scaled(digits, p.int(o, "scale"))

@@ -28,6 +28,9 @@ func (p *parts) require(sound bool) bool {
 }
 
 func (p *parts) primitive(o heap.Object, field string) heap.Value {
+	if part, isReplaced := p.replacedPart(o, field); isReplaced {
+		return part.Value
+	}
 	v, err := o.Field(field)
 	p.fail(err)
 	p.sawPrimitive = true
@@ -43,7 +46,14 @@ func (p *parts) within(o heap.Object, field string, least, most int64) int64 {
 }
 
 func (p *parts) ref(o heap.Object, field string) heap.Object {
+	part, isReplaced := p.replacedPart(o, field)
+	if part.Replaced != nil {
+		return heap.Failed(standIn{part.Replaced})
+	}
 	to := o.Ref(field)
+	if isReplaced {
+		to = p.heap.At(part.Value.Address())
+	}
 	p.fail(to.Err())
 	return to
 }

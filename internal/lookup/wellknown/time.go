@@ -89,7 +89,7 @@ func (p *parts) localTime(o heap.Object) string {
 }
 
 func (p *parts) localDateTime(o heap.Object) string {
-	return p.localDate(o.Ref("date")) + "T" + p.localTime(o.Ref("time"))
+	return p.localDate(p.ref(o, "date")) + "T" + p.localTime(p.ref(o, "time"))
 }
 
 func (p *parts) zone(o heap.Object) string {

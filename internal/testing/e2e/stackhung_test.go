@@ -57,7 +57,7 @@ func TestStackInsideACollection(t *testing.T) {
 		var run jvmtest.Result
 		pollUntil(t, "a stop inside a collection", func() bool {
 			suspendJVM(t, vm)
-			run = jvmtest.Run(t, "stack", "--json", vm.Target())
+			run = jvmtest.Run(t, "stack", "--json", "--locals", vm.Target())
 			signalJVM(t, vm, unix.SIGCONT)
 			return strings.Contains(run.Stderr, "inside a garbage collection")
 		})
@@ -67,6 +67,10 @@ func TestStackInsideACollection(t *testing.T) {
 		same := func(a, b string) bool { return hash.ReplaceAllString(a, ".") == hash.ReplaceAllString(b, ".") }
 		if run.Exit != 6 || !slices.ContainsFunc(got.Threads, func(s stackThread) bool { return slices.EqualFunc(s.trace(), want, same) }) {
 			t.Errorf("want a partial answer with the frames %v: %v", want, run)
+		}
+		checkMentions(t, run.Stdout, `"kind": "primitive"`, "the collector may have moved the object")
+		if strings.Contains(run.Stdout, `"kind": "object"`) {
+			t.Error("a local shows an object that may be half moved")
 		}
 	})
 }

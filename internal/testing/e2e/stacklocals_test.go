@@ -29,11 +29,12 @@ type localsFrame struct {
 }
 
 type localValue struct {
-	Name, Type, Kind, Unavailable string
-	Slot                          *int
-	Value                         json.RawMessage
-	Replaced                      bool `json:"scalar_replaced"`
-	Fields, Elements              []localValue
+	Name, Type, Kind, Unavailable, Text string
+	Holds                               *localValue
+	Slot                                *int
+	Value                               json.RawMessage
+	Replaced                            bool `json:"scalar_replaced"`
+	Fields, Elements                    []localValue
 }
 
 // String is the same for an object in the heap and one that was scalar-replaced.
@@ -41,6 +42,11 @@ func (v localValue) String() string {
 	var parts []string
 	for _, part := range slices.Concat(v.Fields, v.Elements) {
 		parts = append(parts, strings.TrimPrefix(part.Name+"="+part.String(), "="))
+	}
+	if v.Holds != nil {
+		return "holds " + v.Holds.String()
+	} else if v.Text != "" {
+		return v.Text
 	}
 	switch v.Kind {
 	case "unavailable":
@@ -80,6 +86,7 @@ var knownLocals = map[[2]string]map[string]string{
 	{"k-replaced", "replaced"}: {
 		"point": "Variables$Point[first=7 wide=70000000000 tiny=-3 label=label ratio=1.75 last=8 next=null]", "pair": "[J[7 -7]", "box": "7000",
 	},
+	{"k-values", "values"}:           {"id": "00000000-0000-0007-ffff-fffffffffff9", "time": "PT7S", "some": "holds label"},
 	{"k-merged", "merged"}:           {"either": "Variables$Cell[content=7]"},
 	{"k-caught", "caught"}:           {"before": "before", "gone": "missing"},
 	{"k-deoptimized", "deoptimized"}: {"zero": "0"},
@@ -97,7 +104,7 @@ var executionModes = map[string][]string{
 func startVariables(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, mode string, args ...string) *jvmtest.JVM {
 	flags := slices.Concat(executionModes[mode], []string{
 		"-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Variables::rest", "-XX:CompileCommand=exclude,Variables::lambda*",
-		"-XX:CompileCommand=inline,Variables::inlined", "-Djdk.virtualThreadScheduler.parallelism=3", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m",
+		"-XX:CompileCommand=exclude,Variables::loadSecond", "-XX:CompileCommand=inline,Variables::inlined", "-Djdk.virtualThreadScheduler.parallelism=3", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m",
 	})
 	return jdk.Start(t, jvmtest.Fixture{Class: "Variables", Flags: jdk.Flags(gc, flags...), Args: args})
 }
@@ -115,13 +122,19 @@ func checkLocals(t *testing.T, jdk jvmtest.JDK, mode, target string) localsResul
 	}
 	outer, inner := got.frame(t, "k-arguments", "arguments"), got.frame(t, "k-arguments", "inlined")
 	kinds, unused, dead := "compiled inlined", "unavailable: dropped by the compiler", "unavailable: dropped by the compiler"
+	seldom := "7"
 	switch mode {
+	case "C1":
+		seldom = "unavailable: zero, but perhaps dropped by the compiler"
 	case "Xint":
 		kinds, unused, dead = "interpreted interpreted", "text", "7"
 	case "C2":
 		dead = "unavailable: zero, but perhaps dropped by the compiler"
 		if replaced := got.frame(t, "k-replaced", "replaced"); !replaced.local("point").Replaced || !replaced.local("pair").Replaced {
 			t.Errorf("C2 has allocated the objects: %+v", replaced)
+		}
+		if values := got.frame(t, "k-values", "values"); !values.local("id").Replaced || !values.local("some").Replaced {
+			t.Errorf("C2 has allocated the values: %+v", values)
 		}
 		if merged := got.frame(t, "k-merged", "merged"); jdk.Release >= 25 && !merged.local("either").Replaced {
 			t.Errorf("C2 has allocated the merged objects: %+v", merged)
@@ -131,6 +144,7 @@ func checkLocals(t *testing.T, jdk jvmtest.JDK, mode, target string) localsResul
 		{"the kinds of frames", outer.Kind + " " + inner.Kind, kinds},
 		{"an unused local", outer.local("unused").String(), unused},
 		{"a dead argument", got.frame(t, "k-deoptimized", "deoptimized").local("dead").String(), dead},
+		{"a dead argument of an inlined method", got.frame(t, "k-seldom", "seldom").local("dead").String(), seldom},
 		{"the slot after a long", strconv.Itoa(*outer.local("f").Slot), "8"},
 	} {
 		if c.got != c.want {
@@ -236,6 +250,7 @@ func TestExpressionsStartAtLocals(t *testing.T) {
 		`thread "k-pinned" frame[3].text`:                         `"pinned"`,
 		`thread "k-replaced" in replaced().point.label`:           `"label"`,
 		`thread "k-replaced" in replaced().pair[1]`:               "-7 (long)",
+		`thread "k-replaced" in replaced().box`:                   "7000",
 	} {
 		checkMentions(t, jvmtest.Text(t, "inspect", expression, vm.Target()), want)
 	}
@@ -256,6 +271,8 @@ func TestExpressionsStartAtLocals(t *testing.T) {
 		t.Errorf("the path from a frame is %s", got)
 	}
 	checkMentions(t, jvmtest.Text(t, "query", `select get('thread "k-arguments" in inlined().half')`, vm.Target()), "21.5")
+	script := `inspect 'thread "k-arguments" in inlined().half'` + "\n" + `inspect thread "k-pinned" in hold().text` + "\nstack --locals --thread k-blocked\n"
+	checkMentions(t, runShell(t, script, vm.Target()).Stdout, "21.5", `"pinned"`, `owner = "owner"`)
 	checkMentions(t, jvmtest.Fails(t, 5, "stack", "--thread", "nobody", vm.Target()), "no thread fits")
 }
 
