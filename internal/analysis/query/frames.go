@@ -57,9 +57,14 @@ func (e *engine) locals(thread heap.Object) (rows, error) {
 
 func (e *engine) localCell(l heap.Local, column string) Cell {
 	isStored := l.Unavailable == "" && l.Replaced == nil
+	scalar, isBox := l.Unboxed()
 	switch {
 	case column == "name":
 		return text(l.Name)
+	case column == "value" && isBox:
+		return e.stored(scalar)
+	case column == "unavailable" && isBox:
+		return Cell{}
 	case column == "unavailable" && l.Replaced != nil:
 		return text("scalar-replaced")
 	case column == "unavailable":

@@ -271,6 +271,7 @@ func TestExpressionsStartAtLocals(t *testing.T) {
 		t.Errorf("the path from a frame is %s", got)
 	}
 	checkMentions(t, jvmtest.Text(t, "query", `select get('thread "k-arguments" in inlined().half')`, vm.Target()), "21.5")
+	checkMentions(t, jvmtest.Text(t, "query", `select value from Thread t, locals(t._address) l where t.name = 'k-replaced' and l.name = 'box'`, vm.Target()), "7000")
 	script := `inspect 'thread "k-arguments" in inlined().half'` + "\n" + `inspect thread "k-pinned" in hold().text` + "\nstack --locals --thread k-blocked\n"
 	checkMentions(t, runShell(t, script, vm.Target()).Stdout, "21.5", `"pinned"`, `owner = "owner"`)
 	checkMentions(t, jvmtest.Fails(t, 5, "stack", "--thread", "nobody", vm.Target()), "no thread fits")
