@@ -138,7 +138,7 @@ func readStacks(v *attach.View) error {
 }
 
 func readLocals(v *attach.View) error {
-	_, err := stack.Query{Virtual: true, Locals: true, Show: &inspect.Limits{Depth: 1, Elements: 10}}.Read(v)
+	_, err := stack.Query{Virtual: true, Locals: true, Show: inspect.Limits{Depth: 1, Elements: 10}}.Read(v)
 	return err
 }
 
