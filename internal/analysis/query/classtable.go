@@ -25,6 +25,8 @@ type classTable struct {
 	// lookups counts the searches in each column, and sorted has those that were searched often.
 	lookups map[int]int
 	sorted  map[int][]keyed
+	// bounds has those of each plan, by its name.
+	bounds map[string][]bound
 	// byClass has the parts of the table that a _class has picked.
 	byClass map[string]*classTable
 }
@@ -45,7 +47,7 @@ func (e *engine) addClass(typed string) error {
 	if err := e.refuseNamesake(typed, named[0]); err != nil {
 		return err
 	}
-	t := &classTable{engine: e, name: typed, lookups: map[int]int{}, sorted: map[int][]keyed{}, byClass: map[string]*classTable{}}
+	t := &classTable{engine: e, name: typed, lookups: map[int]int{}, sorted: map[int][]keyed{}, bounds: map[string][]bound{}, byClass: map[string]*classTable{}}
 	if t.columns, err = e.columnsOf(named); err != nil {
 		return err
 	}
@@ -126,6 +128,8 @@ func (t *classTable) BestIndex(info *sqlite3.IndexInfo) error {
 		info.EstimatedRows = 1
 	}
 	info.EstimatedCost = float64(info.EstimatedRows)
+	info.IdxStr = strconv.Itoa(len(t.bounds))
+	t.bounds[info.IdxStr] = t.takeBounds(info)
 	return nil
 }
 
@@ -148,14 +152,15 @@ type classCursor struct {
 	// table is the whole, or its part for one class.
 	whole, table *classTable
 	// rest is the objects to come, before those of the batch next.
-	rest []target.Address
-	next int
-	at   heap.Object
+	rest   []target.Address
+	next   int
+	at     heap.Object
+	bounds []bound
 }
 
-func (c *classCursor) Filter(plan int, _ string, args ...sqlite3.Value) (err error) {
+func (c *classCursor) Filter(plan int, name string, args ...sqlite3.Value) (err error) {
 	t := c.whole
-	c.table, c.rest, c.next = t, nil, noBatch
+	c.table, c.rest, c.next, c.bounds = t, nil, noBatch, t.bounds[name]
 	switch {
 	case plan == byAddress:
 		c.rest = t.withAddress(cellOf(args[0]))
@@ -214,7 +219,10 @@ func (t *classTable) withAddress(key Cell) []target.Address {
 
 func (c *classCursor) Next() (err error) {
 	for len(c.rest) == 0 && c.next != noBatch {
-		if c.rest, c.next, err = c.table.batch(c.next); err != nil {
+		if c.rest, c.next, err = c.table.batch(c.next); err == nil {
+			c.rest, err = c.table.within(c.bounds, c.rest)
+		}
+		if err != nil {
 			return c.table.fail(err)
 		}
 	}

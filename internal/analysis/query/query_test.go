@@ -71,6 +71,9 @@ func TestTablesAndFunctions(t *testing.T) {
 	heaptest.Each(t, func(t *testing.T, b *heaptest.Builder) {
 		first, cart := shop(b)
 		check(t, b.Index(t, heap.Live), map[string]string{
+			`select sum(id < 1), sum(id = 1), count(*) from Session where id >= -3 and id <= 1`:                       "1|1|2",
+			`select id from Session where id > -3 and id < 2 and id > '0' and id < 1.5`:                               "1",
+			`select a.id, b.id from Session a left join Session b on b.id = -3 and a.id > 0 where a.id < 2`:           "1|-3 -3|null",
 			`select user, count(*) from "Session" group by user order by 2 desc`:                                      "ann|2 bob|1",
 			"select _class from app.Session where user like ‘A%’\u00a0and id < 0; -- note":                            "app.Admin",
 			`SELECT * FROM “app/Session” WHERE ID = '1';;`:                                                            fmt.Sprintf("%v|ann|%v|1|0.1", first, cart),
