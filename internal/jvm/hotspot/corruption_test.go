@@ -72,6 +72,7 @@ var corruptionJobs = []corruptionJob{
 	{"own threads", readOwnThreads},
 	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
+	{"metaspace", readMetaspace},
 	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
 	{"analyses", analyse},
@@ -129,6 +130,11 @@ func readOut(v *attach.View) error {
 	_, classesErr := readout.ReadDefined(&v.HeapView)
 	_, placeErr := whatis.Place{Address: v.VM.Tables.Library.Data.Start}.Refine(v)
 	return errors.Join(infoErr, propertiesErr, classesErr, placeErr)
+}
+
+func readMetaspace(v *attach.View) error {
+	_, err := v.VM.Metaspace()
+	return err
 }
 
 func readStacks(v *attach.View) error {
