@@ -1,0 +1,66 @@
+package malloc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jsa-tools/jsa/target"
+)
+
+// readMapped finds the chunks that have mappings of their own. No list holds them, but malloc knows their sum.
+func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error {
+	want, known := g.mappedSum()
+	var found target.Size
+	var next target.Address
+	for rest := range g.pagesOf(unclaimed) {
+		if rest.Start < next {
+			continue
+		}
+		size := g.mappedSize(rest.Start, 0)
+		if size == 0 || size > rest.Size() || known && size > want {
+			continue
+		}
+		s := span{Range: target.Range{Start: rest.Start, End: rest.Start.Add(size)}, entries: []entry{entry(used)}, mapped: true}
+		// memalign writes a second header before the address that it returns.
+		for unit := target.Size(2 * alignment); unit < size; unit *= 2 {
+			if lead := alignUp(s.Start+headerSize, unit).Sub(s.Start) - headerSize; lead < size && g.mappedSize(s.Start, lead) == size {
+				s.lead = lead
+			}
+		}
+		g.spans, g.ranges, found, next = append(g.spans, s), append(g.ranges, s.Range), found+size, s.End
+	}
+	g.ranges = append(g.ranges, g.spare...)
+	// Such a chunk is mapped and counted with no lock, so one may be in between.
+	const tolerated = 200
+	switch {
+	case !known:
+		return errors.New("malloc's own sum of its large chunks was not found, so they are unchecked")
+	case max(found, want)-min(found, want) > (inArenas+want)/tolerated:
+		return fmt.Errorf("malloc counts %d kB in large chunks, and %d kB were found", want>>10, found>>10)
+	}
+	return nil
+}
+
+// mappedSize returns the size of a mapping if a header lies so far into it, or 0.
+func (g *glibc) mappedSize(start target.Address, lead target.Size) target.Size {
+	// From glibc 2.43 on, the first word has a flag for huge pages, and the size leaves out a last header.
+	const hugePages = 1
+	head := g.size(start.Add(lead + word))
+	size := lead + head&^sizeFlags
+	if short := size.AlignUp(g.page) - size; head&sizeFlags != isMapped || short != 0 && short != headerSize || g.size(start.Add(lead))&^hugePages != lead {
+		return 0
+	}
+	return size.AlignUp(g.page)
+}
+
+// mappedSum reads malloc's parameters, where the sum and its peak come before the start of the main heap.
+func (g *glibc) mappedSum() (target.Size, bool) {
+	for at := g.libc.Start + 2*word; at < g.libc.End; at += word {
+		sum, peak, start := g.size(at-2*word), g.size(at-word), g.pointer(at)
+		if start != 0 && sum <= peak && (sum|peak)%leastPage == 0 && slices.ContainsFunc(g.ranges, func(r target.Range) bool { return r.Start == start }) {
+			return sum, true
+		}
+	}
+	return 0, false
+}
