@@ -142,5 +142,6 @@ if [ -e /etc/debian_version ]; then
 fi
 [ -e /usr/share/java/h2.jar ] || server_from_debian h2 h2.jar libh2-java || echo "H2 could not be installed." >&2
 server_from_debian tomcat tomcat10-annotations-api.jar libguava-java libtomcat10-embed-java libtomcat10-java || echo "Tomcat could not be installed." >&2
+server_from_debian netty netty-buffer.jar libjctools-java libnetty-java || echo "Netty could not be installed." >&2
 [ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2
 need_one >/dev/null

@@ -54,7 +54,7 @@ const (
 )
 
 // leastMore is the growth of what goes by numbers.
-var leastMore = map[Kind]int64{Loader: 1, Threads: 32, Finalizers: 1000}
+var leastMore = map[Kind]int64{Loader: 1, Threads: 32, Finalizers: 1000, Native: 1}
 
 // Since ranks what has grown in an index, however small a part of it that is.
 func Since(ctx context.Context, earlier Baseline, ix *heap.Index, options Options) (Result, error) {
@@ -66,13 +66,16 @@ func Since(ctx context.Context, earlier Baseline, ix *heap.Index, options Option
 	c := comparison{before: earlier.piles, after: s.amounts(), seen: map[string]bool{}}
 	found := c.grown(s.held)
 	for _, p := range s.counted {
-		if c.measure(p); p.MoreCount >= leastMore[p.Kind] && (p.Kind != Loader || p.many || min(p.MoreCount, p.Copies) >= manyClosedCopies) {
+		if c.measure(p); p.Kind == Native && p.MoreBytes < leastNativeGrowth {
+			continue
+		}
+		if p.MoreCount >= leastMore[p.Kind] && (p.Kind != Loader || p.many || min(p.MoreCount, p.Copies) >= manyClosedCopies) {
 			found = append(found, p)
 		}
 	}
 	weight := func(p *pile) int64 { return gravity(p, p.MoreBytes, p.MoreCount) }
 	slices.SortStableFunc(found, func(a, b *pile) int { return cmp.Compare(weight(b), weight(a)) })
-	if first := slices.IndexFunc(found, func(p *pile) bool { return p.Excuse == "" }); first >= 0 {
+	if first := slices.IndexFunc(found, func(p *pile) bool { return p.Excuse == "" && p.Kind != Native }); first >= 0 {
 		least := found[first].MoreBytes / growthShare
 		found = slices.DeleteFunc(found, func(p *pile) bool { return leastMore[p.Kind] == 0 && p.MoreBytes < least })
 	}

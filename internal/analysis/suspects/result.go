@@ -19,6 +19,7 @@ const (
 	Frame       Kind = "frame"
 	Threads     Kind = "threads"
 	Finalizers  Kind = "finalizers"
+	Native      Kind = "native"
 )
 
 // Excuse says why a healthy JVM would have a pile too.
@@ -39,7 +40,7 @@ type Suspect struct {
 	Kind Kind `json:"kind"`
 	// Summary is left for whoever puts the rest into words.
 	Summary string `json:"summary"`
-	// Class is what piles up, as Java source has it, and Count how many there are.
+	// Class is what piles up, as Java source has it, and Count how many there are. What Native retains is outside the heap.
 	Class    string      `json:"class"`
 	Count    int64       `json:"count"`
 	Retained target.Size `json:"retained_bytes"`
@@ -57,6 +58,8 @@ type Suspect struct {
 	Owners int64 `json:"owners,omitempty"`
 	// Shared is set for Instances that more than one way leads to.
 	Shared bool `json:"shared,omitempty"`
+	// NettyPool is set for Native that one of Netty's allocators has.
+	NettyPool bool `json:"netty_pool,omitempty"`
 	// Example is the biggest of the pile.
 	Example target.Address `json:"example"`
 	// Mostly is the field, further in, that has most of the bytes.

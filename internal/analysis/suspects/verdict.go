@@ -25,7 +25,7 @@ type scene struct {
 	classes classes
 	names   holders.Namer
 	threads int64
-	// held is the outermost piles in the dominator tree, and counted those that go by their numbers: loaders, threads and finalizers.
+	// held is the outermost piles in the dominator tree, and counted those that go by their numbers: loaders, threads, finalizers and native memory.
 	held, counted []*pile
 	result        Result
 }
@@ -40,6 +40,11 @@ func survey(ctx context.Context, ix *heap.Index, options Options) (*scene, error
 	s.result.Full = s.result.OutOfMemory != nil || options.MaxHeap > 0 && s.result.Total >= options.MaxHeap/100*fullPercent
 	loaders, leaked := s.leakedLoaders()
 	s.counted = slices.Concat(loaders, s.pools(), s.backlog())
+	native, err := s.native(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.counted = append(s.counted, native...)
 	root, err := s.merge(ctx, leaked)
 	if err != nil {
 		return nil, err
@@ -67,7 +72,7 @@ func Of(ctx context.Context, ix *heap.Index, options Options) (Result, error) {
 	}
 	found, rest := slices.DeleteFunc(slices.Clone(s.counted), func(p *pile) bool { return !p.many }), s.result.Total
 	for _, p := range found {
-		if p.Kind != Threads && p.Excuse == "" {
+		if p.isInHeap() && p.Excuse == "" {
 			rest -= min(rest, p.Retained)
 		}
 	}
@@ -163,12 +168,12 @@ func gravity(p *pile, bytes, count int64) int64 {
 func (s *scene) conclude(found []*pile) Result {
 	r, told := s.result, map[string]bool{}
 	for _, p := range found {
-		if p.Kind == Loader && p.Excuse != "" || p.Kind != Loader && p.Field != "" && told[p.Field] {
+		if p.Kind == Loader && p.Excuse != "" || p.Kind != Loader && p.Kind != Native && p.Field != "" && told[p.Field] {
 			continue
 		}
-		told[p.Field] = true
+		told[p.Field] = told[p.Field] || p.Kind != Native
 		suspect := p.described()
-		if suspect.Name = s.names.Name(p.named); p.Excuse == "" || r.Full && p.Kind != Threads {
+		if suspect.Name = s.names.Name(p.named); p.Excuse == "" || r.Full && p.isInHeap() {
 			r.Suspects = append(r.Suspects, suspect)
 		} else {
 			r.Excused = append(r.Excused, suspect)
@@ -176,6 +181,8 @@ func (s *scene) conclude(found []*pile) Result {
 	}
 	return r
 }
+
+func (p *pile) isInHeap() bool { return p.Kind != Threads && p.Kind != Native }
 
 // described adds what the inner piles tell.
 func (p *pile) described() Suspect {

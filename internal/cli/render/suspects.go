@@ -34,6 +34,8 @@ func NextStep(s suspects.Suspect) []string {
 		return []string{"stack", "--group"}
 	case suspects.Finalizers:
 		return []string{"stack"}
+	case suspects.Native:
+		return []string{"inspect", s.Expr}
 	case suspects.Loader:
 		return []string{"path", s.Example.String()}
 	case suspects.ThreadLocal, suspects.Instances:

@@ -15,12 +15,12 @@ import (
 // They have no value from the heap but the suspect's Pool.
 func Verdict(s suspects.Suspect, whole target.Size) []string {
 	v := verdict{Suspect: s, size: Bytes(s.Retained), objects: Thousands(s.Count) + " × " + unqualified(s.Class), holder: cmp.Or(fieldName(s.Field), s.Root)}
-	if share := 100 * float64(s.Retained) / float64(max(whole, 1)); share >= 1 {
+	if share := 100 * float64(s.Retained) / float64(max(whole, 1)); share >= 1 && s.Kind != suspects.Native {
 		v.size += fmt.Sprintf(" (%.0f%% of the live heap)", share)
 	}
 	map[suspects.Kind]func(){
 		suspects.Collection: v.collection, suspects.Instances: v.instances, suspects.ThreadLocal: v.threadLocal, suspects.Loader: v.loader,
-		suspects.Frame: v.frame, suspects.Threads: v.threads, suspects.Finalizers: v.finalizers,
+		suspects.Frame: v.frame, suspects.Threads: v.threads, suspects.Finalizers: v.finalizers, suspects.Native: v.native,
 	}[s.Kind]()
 	if s.Growth != nil {
 		v.growth()
@@ -133,6 +133,18 @@ func (v *verdict) finalizers() {
 	v.sayf("%s in the finalizer's queue: %s.", counted(v.Owners, "object waits", "objects wait"), v.size)
 	v.sayf("The commonest class is %s, with %s.", v.Class, Thousands(v.Count))
 	v.sayf("If they are still there later, the Finalizer thread is stuck or too slow.")
+}
+
+func (v *verdict) native() {
+	if v.NettyPool {
+		v.sayf("Netty's %s has %s: %s outside the heap.", unqualified(v.Field), counted(v.Count, "chunk", "chunks"), v.size)
+		v.sayf("A chunk stays while one ByteBuf in it has not been released.")
+		return
+	}
+	v.sayf("%s holds %s: %s outside the heap.", cmp.Or(v.holder, "Something"), v.objects, v.size)
+	if strings.HasPrefix(v.Class, "java.util.zip.") {
+		v.sayf("Each keeps its memory until end() is called, or its stream is closed.")
+	}
 }
 
 // growth puts the change after the first sentence.

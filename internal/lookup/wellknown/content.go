@@ -125,14 +125,17 @@ func (p *parts) bufferContent(o heap.Object) Content {
 	return c
 }
 
+// HasCleaned reports whether a direct buffer's cleaner has run. It is then its own successor, or from JDK 26 on has left its list.
+func HasCleaned(cleaner heap.Object) bool {
+	return cleaner.Address != 0 && (cleaner.Ref("next").Address == cleaner.Address || cleaner.Ref("node").IsNull())
+}
+
 // isFreed tells whether a direct buffer has outlived its memory, as far as the JDK keeps a record of that.
 func isFreed(buffer heap.Object) bool {
 	// A slice has the buffer that it came from in att, and on JDK 8 that may be a slice too.
 	const maxSlices = 100
 	for range maxSlices {
-		// A cleaner that has run is its own successor, or from JDK 26 on has left its list.
-		cleaner := buffer.Ref("cleaner")
-		if cleaner.Address != 0 && (cleaner.Ref("next").Address == cleaner.Address || cleaner.Ref("node").IsNull()) {
+		if HasCleaned(buffer.Ref("cleaner")) {
 			return true
 		}
 		// An Arena that has been closed has a negative state.

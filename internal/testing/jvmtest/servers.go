@@ -19,6 +19,14 @@ func Tomcat(t *testing.T, commands ...string) Fixture {
 	return f
 }
 
+// Netty returns the jars that its buffers need.
+func Netty(t *testing.T) (jars []string) {
+	for _, jar := range []string{"netty-buffer.jar", "netty-common.jar", "jctools-core.jar"} {
+		jars = append(jars, debianJar(t, "netty", jar))
+	}
+	return jars
+}
+
 // debianJar finds a jar where scripts/jdks.sh unpacks it, or installed.
 func debianJar(t *testing.T, dir, name string) string {
 	t.Helper()
