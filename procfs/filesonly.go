@@ -23,3 +23,6 @@ func ThreadUsage(PID) (map[int]Usage, error) { return nil, errors.ErrUnsupported
 func OwnFootprint() (Footprint, error) {
 	return Footprint{AddressesLeft: Unlimited, DataLeft: Unlimited}, nil
 }
+
+// ReadAccount needs /proc.
+func ReadAccount(PID) (Account, error) { return Account{}, errors.ErrUnsupported }

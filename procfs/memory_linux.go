@@ -53,12 +53,19 @@ type cgroupVersion struct {
 	usage  string
 	// These are the keys in memory.stat for the page cache.
 	inactive, active, mapped string
+	// These are its keys for what cannot be dropped.
+	anonymous, shared string
+	// members lists the threads.
+	members string
 }
 
 var cgroupVersions = []cgroupVersion{
 	// Past memory.high nothing is killed, but the whole group is throttled, the JVM too.
-	{unified, []string{"memory.max", "memory.high"}, "memory.current", "inactive_file", "active_file", "file_mapped"},
-	{hierarchy{"memory", "sys/fs/cgroup/memory"}, []string{"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file", "total_active_file", "total_mapped_file"},
+	{unified, []string{"memory.max", "memory.high"}, "memory.current", "inactive_file", "active_file", "file_mapped", "anon", "shmem", "cgroup.threads"},
+	{
+		hierarchy{"memory", "sys/fs/cgroup/memory"}, []string{"memory.limit_in_bytes"}, "memory.usage_in_bytes",
+		"total_inactive_file", "total_active_file", "total_mapped_file", "total_rss", "total_shmem", "tasks",
+	},
 }
 
 func (v cgroupVersion) room(root fs.FS, group string) target.Size {

@@ -48,3 +48,21 @@ func TotalSize(ranges []Range) (total Size) {
 	}
 	return total
 }
+
+// Split divides sorted ranges into what lies within other sorted ranges, and the rest.
+func Split(ranges, by []Range) (inside, outside []Range) {
+	for _, r := range ranges {
+		first, _ := slices.BinarySearchFunc(by, r.Start, Range.Compare)
+		by = by[first:]
+		for i := 0; i < len(by) && by[i].Start < r.End; i++ {
+			if by[i].Start > r.Start {
+				outside = append(outside, Range{r.Start, by[i].Start})
+			}
+			inside, r.Start = append(inside, r.Intersect(by[i])), min(r.End, by[i].End)
+		}
+		if r.Start < r.End {
+			outside = append(outside, r)
+		}
+	}
+	return inside, outside
+}

@@ -29,7 +29,8 @@ type dynamicSection struct {
 	symbols, strings, gnuHash, sysvHash target.Address
 }
 
-func readLibrary(r *Reader, first target.Mapping, later []target.Mapping) (*Library, error) {
+// ReadLibrary reads the ELF headers in memory. Beside an error, it returns what it has found until then.
+func ReadLibrary(r *Reader, first target.Mapping, later []target.Mapping) (*Library, error) {
 	shape := elfShapes[r.word]
 	if magic := r.Bytes(first.Start, 4); r.Err() == nil && string(magic) != elf.ELFMAG {
 		r.Corruptf("%s has no ELF header in memory: was it overwritten in place?", first.Path)

@@ -26,7 +26,7 @@ func (m image) Read(p []byte, a target.Address) error {
 
 func exportsOf(m image, word target.Size) (map[string]target.Address, error) {
 	r := NewReader(m, word)
-	lib, _ := readLibrary(r, target.Mapping{Range: target.Range{Start: imageStart, End: target.Address(imageStart + len(m))}}, nil)
+	lib, _ := ReadLibrary(r, target.Mapping{Range: target.Range{Start: imageStart, End: target.Address(imageStart + len(m))}}, nil)
 	return lib.exported(r), r.Err()
 }
 

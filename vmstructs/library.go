@@ -53,7 +53,7 @@ func findLibrary(t target.Target, mem target.Memory) (*Library, error) {
 			continue
 		}
 		// A profiler inside the JVM may have mapped the file a second time, as plain data.
-		lib, err := readLibrary(NewReader(mem, t.Arch().PointerSize()), m, mappings[i+1:])
+		lib, err := ReadLibrary(NewReader(mem, t.Arch().PointerSize()), m, mappings[i+1:])
 		if err == nil && lib.loadedIn(mappings) {
 			return lib, nil
 		}

@@ -48,6 +48,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{dumpCommand, aboutSaving},
 		{psCommand, aboutJVM},
 		{infoCommand, aboutJVM},
+		{memoryCommand, aboutJVM},
 		{flagsCommand, aboutJVM},
 		{propsCommand, aboutJVM},
 		{countersCommand, aboutJVM},

@@ -30,6 +30,8 @@ type CopyJob struct {
 	Analyse func(*View) error
 	// holders is as in a Want.
 	holders bool
+	// before, if set, runs before each stop, when the room is ready.
+	before func()
 	// keep, if set, takes over the copy once Analyse has succeeded.
 	keep func(*capture.Store)
 }
@@ -49,6 +51,9 @@ func (s *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 	plan.Copy, plan.Most, plan.Recorded = job.Size, target.Size(s.vm.UintFlag("MaxHeapSize"))+2*job.Size, usualRecorded
 	outgrown, stops, tries := false, s.report.Stops, 0
 	prepare := func(used target.Size) (err error) {
+		if job.before != nil {
+			defer job.before()
+		}
 		if store != nil {
 			// The pages that the last attempt recorded would come on top of the next one's.
 			debug.FreeOSMemory()

@@ -22,6 +22,7 @@ type live struct {
 		PID() procfs.PID
 		Paused() time.Duration
 		OpenPageMap() (pageMap, error)
+		Residency() (*procfs.Residency, error)
 	}
 	heapFile interface {
 		io.Closer

@@ -40,7 +40,7 @@ func (s *Session) shoot(ctx context.Context, job CopyJob, expect func(target.Siz
 	if s.image != nil && s.image.CutOff > 0 {
 		return errors.New("a snapshot cannot be made from a file that is cut short")
 	}
-	shot := &snapshotter{jvm: s}
+	shot := &snapshotter{jvm: s, group: s.Account().Group}
 	if shot.files, err = snapshot.ChooseFiles(s.source(), s.vm.Tables.Library.First); err != nil {
 		return err
 	}
@@ -63,6 +63,7 @@ func (s *Session) shoot(ctx context.Context, job CopyJob, expect func(target.Siz
 		}
 	}
 	job.Need, job.Size, job.Gather = WholeHeap, target.TotalSize(shot.plan.Copy), shot.gather
+	job.before = shot.noteResidency
 	job.Analyse = func(v *View) error {
 		image, err := shot.finish(ctx, v)
 		if err != nil {
@@ -77,6 +78,11 @@ type snapshotter struct {
 	jvm   *Session
 	files *snapshot.Files
 	pager target.Pager
+
+	// group is read before room is taken for the copy, which may count against the same limit.
+	group     procfs.MemoryGroup
+	residency *procfs.Residency
+	noted     time.Time
 
 	plan    *snapshot.Plan
 	threads []target.Thread
@@ -145,7 +151,7 @@ func (shot *snapshotter) finish(ctx context.Context, v *View) (*corefile.Image, 
 	}
 	s := shot.jvm
 	image.Machine, image.Tasks, image.PID = v.VM.Target.Arch(), shot.threads, int(s.PID())
-	image.Origin = &corefile.Origin{Host: s.RanOn(), Time: shot.taken}
+	image.Origin, image.Residency = &corefile.Origin{Host: s.RanOn(), Time: shot.taken}, shot.residency
 	if s.image != nil {
 		image.Command, image.Auxv, image.Signal, image.Origin.Time = s.image.Command, s.image.Auxv, s.image.Signal, s.Time()
 	} else {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -25,6 +26,8 @@ type Image struct {
 	Signal *target.Signal
 	// Origin is nil for a core that jsa did not write.
 	Origin *Origin
+	// Residency is nil for a core, and for a snapshot that does not tell it.
+	Residency *procfs.Residency
 	// SymbolTables returns the symbols that travel with the image, by the address of their file's first mapping.
 	SymbolTables func() map[target.Address][]target.Symbol
 	// CutOff is how many bytes are missing from the end of the file.

@@ -25,6 +25,7 @@ const (
 	// noteChecksums alone is not JSON: see checksumsHead.
 	noteChecksums = 0x4a534103
 	noteVectors   = 0x4a534104
+	noteResidency = 0x4a534105
 
 	maxNoteSize = 256 << 20
 )
@@ -63,7 +64,26 @@ type symbolsNote map[uint64][]storedSymbol
 // vectorsNote has the words in vector registers, by the id of their thread.
 type vectorsNote map[int][]uint64
 
-func encodeNote[T originNote | symbolsNote | vectorsNote](note T) ([]byte, error) {
+// residencyNote gives each range as its distance from the end of the one before, and its size.
+type residencyNote struct {
+	RSS     target.Size      `json:"rss"`
+	Swapped target.Size      `json:"swapped,omitzero"`
+	HugeTLB target.Size      `json:"hugetlb,omitzero"`
+	Group   storedGroup      `json:"cgroup,omitzero"`
+	Runs    [][2]target.Size `json:"runs,omitzero"`
+	// Blurred adds the resident bytes.
+	Blurred [][3]target.Size `json:"blurred,omitzero"`
+}
+
+type storedGroup struct {
+	Limit     target.Size `json:"limit"`
+	Used      target.Size `json:"used"`
+	Anonymous target.Size `json:"anonymous"`
+	Cache     target.Size `json:"cache"`
+	Shared    target.Size `json:"shared"`
+}
+
+func encodeNote[T originNote | symbolsNote | vectorsNote | residencyNote](note T) ([]byte, error) {
 	text, err := json.Marshal(note)
 	if err != nil {
 		return nil, err
@@ -75,7 +95,7 @@ func encodeNote[T originNote | symbolsNote | vectorsNote](note T) ([]byte, error
 	return encoder.EncodeAll(text, binary.LittleEndian.AppendUint32(nil, FormatVersion)), nil
 }
 
-func decodeNote[T originNote | symbolsNote | vectorsNote](body []byte) (note T, err error) {
+func decodeNote[T originNote | symbolsNote | vectorsNote | residencyNote](body []byte) (note T, err error) {
 	var version uint32
 	n, err := binary.Decode(body, binary.LittleEndian, &version)
 	if err == nil && version > FormatVersion {
@@ -110,6 +130,8 @@ func (im *Image) readOwnNote(kind uint32, body []byte) error {
 				Readable: m.Access[0] == 'r', Writable: m.Access[1] == 'w', Executable: m.Access[2] == 'x', Shared: m.Access[3] == 's',
 			})
 		}
+	case noteResidency:
+		im.Residency = decodeResidency(body)
 	case noteVectors:
 		note, err := decodeNote[vectorsNote](body)
 		for _, thread := range im.Tasks {

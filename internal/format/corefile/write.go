@@ -144,6 +144,13 @@ func (im *Image) notes() ([]byte, error) {
 		return nil, err
 	}
 	add(ownNotes, noteVectors, spilled)
+	if im.Residency != nil {
+		residency, err := encodeResidency(im.Residency)
+		if err != nil {
+			return nil, err
+		}
+		add(ownNotes, noteResidency, residency)
+	}
 	symbols, err := im.encodeSymbols()
 	add(ownNotes, noteSymbols, symbols)
 	return block.Bytes(), err

@@ -89,6 +89,14 @@ func (c *CodeCache) heapOf(a target.Address) int {
 // Contains reports whether an address lies in the code cache.
 func (c *CodeCache) Contains(a target.Address) bool { return c.heapOf(a) >= 0 }
 
+// Ranges returns the committed memory of the heaps and of their maps.
+func (c *CodeCache) Ranges() (ranges []target.Range) {
+	for _, h := range c.heaps {
+		ranges = append(ranges, h.Range, target.Range{Start: h.segmentMap, End: h.segmentMap.Add(h.Size() >> h.segmentShift)})
+	}
+	return ranges
+}
+
 // bounds covers all the heaps, and any gaps between them.
 func (c *CodeCache) bounds() (all target.Range) {
 	for i, heap := range c.heaps {

@@ -1,0 +1,23 @@
+// Package memory explains a JVM's whole RSS.
+package memory
+
+import (
+	"context"
+
+	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/regions"
+)
+
+// Take stops a JVM once, as for a snapshot, and reads all from that moment.
+func Take(ctx context.Context, jvm *attach.Session) (Result, error) {
+	if err := jvm.Settle(ctx); err != nil {
+		return Result{}, err
+	}
+	return attach.Hold(ctx, jvm, attach.Metadata, func(v *attach.View) (Result, error) {
+		m, err := regions.Read(ctx, v.GC)
+		if err != nil {
+			return Result{}, err
+		}
+		return Measure(v, m, jvm.Residency()), nil
+	})
+}
