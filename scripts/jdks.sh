@@ -80,11 +80,11 @@ from_unstable() {
 	[ "$status" = 0 ] && ln -sfn "$root"/usr/lib/jvm/java-"$1"-openjdk-* "$jdks/$1"
 }
 
-# Unpacks a server that the tests run, unless its jar is at hand: DIRECTORY JAR PACKAGE...
+# Unpacks a server or library that the tests run, unless its file is at hand: DIRECTORY FILE PACKAGE...
 server_from_debian() (
-	dir=$cache/$1 jar=usr/share/java/$2
+	dir=$cache/$1 file=$2
 	shift 2
-	[ -e "$dir/$jar" ] && return
+	[ -n "$(find "$dir" -name "$file" 2>/dev/null)" ] && return
 	have apt-get || return
 	mkdir -p "$cache/apt/lists/partial" "$dir" && cd "$dir" || return
 	echo "Unpacking $* in $dir" >&2
@@ -143,5 +143,6 @@ fi
 [ -e /usr/share/java/h2.jar ] || server_from_debian h2 h2.jar libh2-java || echo "H2 could not be installed." >&2
 server_from_debian tomcat tomcat10-annotations-api.jar libguava-java libtomcat10-embed-java libtomcat10-java || echo "Tomcat could not be installed." >&2
 server_from_debian netty netty-buffer.jar libjctools-java libnetty-java || echo "Netty could not be installed." >&2
+server_from_debian allocators libtcmalloc_minimal.so.4 libjemalloc2 libtcmalloc-minimal4 || echo "jemalloc and tcmalloc could not be installed." >&2
 [ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2
 need_one >/dev/null

@@ -10,6 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/cli/render"
+	"github.com/jsa-tools/jsa/internal/jvm/malloc"
 )
 
 // heldTarget is the one moment that a shell reads.
@@ -33,7 +34,7 @@ func (a *app) hold(ctx context.Context, name string) (r reading[*heldTarget]) {
 		return reading[*heldTarget]{source: unopened(name, err), err: err}
 	}
 	h := &heldTarget{name: strings.TrimSpace(name), wasLive: jvm.IsLive(), source: sourceOf(jvm), idle: make(chan *attach.Session, 1)}
-	report, err := jvm.Freeze(ctx)
+	report, err := jvm.Freeze(ctx, malloc.Steady)
 	if h.idle <- jvm; err != nil {
 		h.close()
 	}

@@ -18,18 +18,32 @@ type frozenCopy struct {
 	flaws heap.Caveats
 }
 
+// Wish is a test that a moment need not pass. While it fails with heap.ErrUnsettled, the JVM is stopped again, a few times at most.
+type Wish func(target.Target) error
+
+const wishTries = 3
+
 // Freeze ties the session to one moment. A JVM that runs is stopped as for a Snapshot, and never read again:
 // from then on the session is that of the snapshot's file. Freeze returns the report of the stop, and begins a new one.
-func (s *Session) Freeze(ctx context.Context) (Report, error) {
+func (s *Session) Freeze(ctx context.Context, wishes ...Wish) (Report, error) {
 	if !s.IsLive() {
 		s.standing = s.report
 		return Report{Complete: true}, nil
 	}
 	var image *corefile.Image
-	frozen := &frozenCopy{}
+	frozen, refused := &frozenCopy{}, 0
 	shoot := func(holders bool) error {
 		job := CopyJob{holders: holders, keep: func(store *capture.Store) { frozen.store = store }}
 		return s.shoot(ctx, job, nil, func(taken *corefile.Image, v *View) error {
+			for _, wish := range wishes {
+				if v.LastTry || refused == wishTries {
+					break
+				}
+				if err := wish(taken); errors.Is(err, heap.ErrUnsettled) {
+					refused++
+					return err
+				}
+			}
 			image, frozen.flaws = taken, copyOf(v.Caveats)
 			return nil
 		})
@@ -55,11 +69,11 @@ func (s *Session) Freeze(ctx context.Context) (Report, error) {
 }
 
 // Settle is Freeze for a session that is asked one question, whose Report then includes the stop.
-func (s *Session) Settle(ctx context.Context) error {
+func (s *Session) Settle(ctx context.Context, wishes ...Wish) error {
 	if !s.IsLive() {
 		return nil
 	}
-	report, err := s.Freeze(ctx)
+	report, err := s.Freeze(ctx, wishes...)
 	if err == nil {
 		s.report = report
 	}

@@ -29,6 +29,8 @@ type Fixture struct {
 	Jar    string   // the compiled fixture as a jar, to run in place of its directory
 	// Libraries are jars that it is compiled against, and runs with.
 	Libraries []string
+	// Env has more variables for its environment, as NAME=VALUE.
+	Env []string
 }
 
 const defaultFixtureRelease = 8

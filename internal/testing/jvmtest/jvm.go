@@ -37,6 +37,9 @@ func (j JDK) Start(t T, f Fixture) *JVM {
 func (j JDK) Launch(t T, f Fixture) *JVM {
 	t.Helper()
 	args := slices.Concat(defaultFlags, f.Flags, []string{"-cp", f.ClassPath(t), f.Class}, f.Args)
+	if f.Env != nil {
+		return &JVM{Process: Spawn(t, "/usr/bin/env", slices.Concat(f.Env, []string{j.Tool("java")}, args)...), JDK: j}
+	}
 	return &JVM{Process: Spawn(t, j.Tool("java"), args...), JDK: j}
 }
 

@@ -27,15 +27,24 @@ func Netty(t *testing.T) (jars []string) {
 	return jars
 }
 
-// debianJar finds a jar where scripts/jdks.sh unpacks it, or installed.
+// Allocator returns the library of jemalloc or tcmalloc that has the name.
+func Allocator(t *testing.T, name string) string {
+	return debianFile(t, "allocators", "/usr/lib/*-linux-gnu/"+name)
+}
+
 func debianJar(t *testing.T, dir, name string) string {
+	return debianFile(t, dir, "/usr/share/java/"+name)
+}
+
+// debianFile finds a file where scripts/jdks.sh unpacks it, or installed.
+func debianFile(t *testing.T, dir, installed string) string {
 	t.Helper()
-	installed := filepath.Join("/usr/share/java", name)
-	for _, path := range []string{filepath.Join(cacheDir(), dir, installed), installed} {
-		if _, err := os.Stat(path); err == nil {
-			return path
+	for _, pattern := range []string{filepath.Join(cacheDir(), dir, installed), installed} {
+		if paths, _ := filepath.Glob(pattern); paths != nil {
+			return paths[0]
 		}
 	}
+	name := filepath.Base(installed)
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("%s is missing", name)
 	}
