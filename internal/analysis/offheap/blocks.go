@@ -35,7 +35,7 @@ const (
 )
 
 // A finder appends the blocks that an object names.
-type finder func(found []block, g *heap.Holding, v heap.Vertex) []block
+type finder func(found []block, g *heap.Holding, v heap.Vertex, o heap.Object) []block
 
 // resourceList matches what an arena keeps its allocations in, from JDK 17's incubator on.
 var resourceList = regexp.MustCompile(`^jdk\.internal\.foreign\.\w+\$\w+ResourceList$`)
@@ -92,7 +92,7 @@ func gather(ctx context.Context, g *heap.Holding, pick func(*heap.Class) finder)
 		v, _ := g.VerticesOf(p)
 		for o := range g.Objects(p) {
 			if find := finders[o.Class.Number()]; find != nil {
-				cores[core] = find(cores[core], g, v)
+				cores[core] = find(cores[core], g, v, o)
 			}
 			v++
 		}
@@ -114,11 +114,10 @@ func number(o heap.Object, names ...string) uint64 {
 }
 
 // allocatedBuffer goes by the Deallocator, which outlives its buffer, and which no duplicate, slice or mapped buffer has.
-func allocatedBuffer(found []block, g *heap.Holding, v heap.Vertex) []block {
+func allocatedBuffer(found []block, g *heap.Holding, v heap.Vertex, o heap.Object) []block {
 	if cleaner := g.Parent(v); g.IsObject(cleaner) && wellknown.HasCleaned(g.ObjectOf(cleaner)) {
 		return found
 	}
-	o := g.ObjectOf(v)
 	return append(found, block{
 		kind: DirectBuffers, class: bufferClass, object: v, address: target.Address(number(o, "address")), size: target.Size(number(o, "size")),
 	})
@@ -128,8 +127,7 @@ func allocatedBuffer(found []block, g *heap.Holding, v heap.Vertex) []block {
 var nettyBuffers = regexp.MustCompile(`netty\w*\.(buffer|util\.internal)\.`)
 
 // wrappingBuffer is for a buffer that was made for an address, as JNI code and Netty do. Netty's own it.
-func wrappingBuffer(found []block, g *heap.Holding, v heap.Vertex) []block {
-	o := g.ObjectOf(v)
+func wrappingBuffer(found []block, g *heap.Holding, v heap.Vertex, o heap.Object) []block {
 	if o.Ref("cleaner").Address|o.Ref("att").Address|o.Ref("fd").Address != 0 {
 		return found
 	}
@@ -140,8 +138,8 @@ func wrappingBuffer(found []block, g *heap.Holding, v heap.Vertex) []block {
 	})
 }
 
-func heldStream(found []block, g *heap.Holding, v heap.Vertex) []block {
-	o, b := g.ObjectOf(v), block{kind: Zlib, class: deflaterClass, size: deflaterSize, object: v}
+func heldStream(found []block, _ *heap.Holding, v heap.Vertex, o heap.Object) []block {
+	b := block{kind: Zlib, class: deflaterClass, size: deflaterSize, object: v}
 	if o.Class.Extends(inflaterClass) {
 		if b.class, b.size = inflaterClass, inflaterSize; number(o.As(inflaterClass), "bytesWritten") > 0 {
 			b.size += windowSize
@@ -152,8 +150,8 @@ func heldStream(found []block, g *heap.Holding, v heap.Vertex) []block {
 }
 
 // cleanedStream is for what a cleaner keeps of a stream, from JDK 10 on. It counts only once the stream itself is gone.
-func cleanedStream(found []block, g *heap.Holding, v heap.Vertex) []block {
-	o, b := g.ObjectOf(v), block{kind: Zlib, class: deflaterClass, size: deflaterSize, object: v}
+func cleanedStream(found []block, _ *heap.Holding, v heap.Vertex, o heap.Object) []block {
+	b := block{kind: Zlib, class: deflaterClass, size: deflaterSize, object: v}
 	if o.Class.Name == inflaterClass+"$InflaterZStreamRef" {
 		b.class, b.size = inflaterClass, inflaterSize+windowSize
 	}
@@ -162,8 +160,7 @@ func cleanedStream(found []block, g *heap.Holding, v heap.Vertex) []block {
 }
 
 // arenaSegments follows the actions that will free an arena's memory. The names of their fields are those of local variables in the JDK.
-func arenaSegments(found []block, g *heap.Holding, v heap.Vertex) []block {
-	list := g.ObjectOf(v)
+func arenaSegments(found []block, _ *heap.Holding, v heap.Vertex, list heap.Object) []block {
 	first := list.Ref("fst")
 	if first.Address != 0 && closedList.MatchString(first.Class.Name) {
 		return found
@@ -184,8 +181,7 @@ func arenaSegments(found []block, g *heap.Holding, v heap.Vertex) []block {
 var closedList = regexp.MustCompile(`\$ResourceCleanup\$(1|ClosedList\w*)$`)
 
 // globalSegment is for the global arena, which keeps no list. Its segments may lie anywhere.
-func globalSegment(found []block, g *heap.Holding, v heap.Vertex) []block {
-	o := g.ObjectOf(v)
+func globalSegment(found []block, _ *heap.Holding, v heap.Vertex, o heap.Object) []block {
 	if scope := o.Ref("scope"); scope.Address == 0 || scope.Ref("resourceList").Address != 0 || number(o, "length") == 0 {
 		return found
 	}

@@ -31,7 +31,9 @@ type row struct {
 	places map[heap.Vertex]target.Size
 }
 
-func newLedger() *ledger { return &ledger{owners: map[Kind]*Owner{}, rows: map[rowKey]*row{}} }
+func newLedger(g *heap.Holding) *ledger {
+	return &ledger{newSites(g), map[Kind]*Owner{}, map[rowKey]*row{}}
+}
 
 func (l *ledger) owner(kind Kind) *Owner {
 	if l.owners[kind] == nil {
@@ -87,8 +89,7 @@ func FromJava(ctx context.Context, g *heap.Holding) ([]Owner, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLedger()
-	l.sites = newSites(g)
+	l := newLedger(g)
 	for _, b := range blocks {
 		if !b.doubtful {
 			l.add(b)
