@@ -262,6 +262,11 @@ func (s *Session) accept(v *heap.Caveats) {
 // Warn adds a warning to the Report.
 func (s *Session) Warn(message string) { s.accept(&heap.Caveats{Warnings: []string{message}}) }
 
+// Incomplete is Warn for what makes the answer partial.
+func (s *Session) Incomplete(reason string) {
+	s.accept(&heap.Caveats{Partial: true, Warnings: []string{reason}})
+}
+
 // Peek runs read while the JVM keeps running. It suits what is fixed after start-up or is one word.
 func Peek[T any](s *Session, read func(*View) (T, error)) (none T, _ error) {
 	if s.dump != nil {

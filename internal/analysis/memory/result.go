@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"github.com/jsa-tools/jsa/internal/analysis/offheap"
 	"github.com/jsa-tools/jsa/internal/jvm/malloc"
 	"github.com/jsa-tools/jsa/internal/jvm/regions"
 	"github.com/jsa-tools/jsa/target"
@@ -24,6 +25,8 @@ type Result struct {
 	Arenas    int              `json:"arenas,omitzero"`
 	// Parts has one for each of regions.Kinds.
 	Parts []Part `json:"parts"`
+	// Owners divide the malloc that is in use, the biggest first.
+	Owners []offheap.Owner `json:"owners"`
 }
 
 // Group is what counts against the limit, from all the processes under it.

@@ -27,6 +27,7 @@ func Memory(p *Page, m memory.Result) {
 			p.Linef("%s", line)
 		}
 	}
+	mallocOwners(p, m.Owners)
 }
 
 // memoryRows returns the table of parts, with its heading and its total.

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
@@ -12,6 +14,134 @@ func offHeap(t *testing.T, jdk jvmtest.JDK, flags ...string) jvmtest.Fixture {
 	t.Helper()
 	flags = append(flags, "-Xms256m", "-Xmx256m", "-Xmn128m", "-XX:MaxDirectMemorySize=512m", "-XX:MetaspaceSize=128m", "-Dio.netty.allocator.numDirectArenas=2")
 	return jvmtest.Fixture{Class: "OffHeap", Flags: flags, Args: []string{jdk.CompileC(t, "offheap.c", "-shared", "-fPIC")}}
+}
+
+type nativeShare struct {
+	Name  string `json:"name"`
+	Size  int64  `json:"size_bytes"`
+	Count int64  `json:"count"`
+	Bytes int64  `json:"bytes"`
+}
+
+type nativeHolder struct {
+	nativeShare
+	Path  string `json:"path"`
+	Expr  string `json:"expr"`
+	Field string `json:"field"`
+}
+
+type nativeOwner struct {
+	nativeShare
+	Kind         string         `json:"kind"`
+	Resident     int64          `json:"resident_bytes"`
+	Waiting      int64          `json:"waiting_bytes"`
+	WaitingCount int64          `json:"waiting_count"`
+	Holders      []nativeHolder `json:"holders"`
+	Libraries    []nativeShare  `json:"libraries"`
+	Sizes        []nativeShare  `json:"chunk_sizes"`
+}
+
+// ownersOf checks that the owners divide the malloc in use.
+func ownersOf(t *testing.T, target string) map[string]nativeOwner {
+	t.Helper()
+	r := jvmtest.JSON[struct {
+		Owners []nativeOwner `json:"owners"`
+		Arenas int64         `json:"arenas"`
+		Parts  []struct {
+			Name     string `json:"name"`
+			Resident int64  `json:"resident_bytes"`
+		} `json:"parts"`
+	}](t, "memory", target)
+	owners, resident := map[string]nativeOwner{}, int64(0)
+	for _, o := range r.Owners {
+		owners[o.Kind], resident = o, resident+o.Resident
+	}
+	for _, part := range r.Parts {
+		// An arena's own header has no owner.
+		if part.Name == "malloc_used" && (resident > part.Resident || resident < part.Resident-r.Arenas*4096) {
+			t.Errorf("the owners have %d resident bytes of %d, in %d arenas", resident, part.Resident, r.Arenas)
+		}
+	}
+	return owners
+}
+
+func checkPercent(t *testing.T, what string, got, want int64) {
+	t.Helper()
+	if got < want-want/100 || got > want+want/100 {
+		t.Errorf("%s: %d, want %d within 1%%", what, got, want)
+	}
+}
+
+// holds checks what a field holds, and that its path can be typed back.
+func (o nativeOwner) holds(t *testing.T, field string, count, bytes int64) {
+	t.Helper()
+	i := slices.IndexFunc(o.Holders, func(h nativeHolder) bool { return h.Field == field })
+	if i < 0 || o.Holders[i].Count != count || o.Holders[i].Expr != o.Holders[i].Path {
+		t.Errorf("%s has %+v, want %d in %s", o.Kind, o.Holders, count, field)
+		return
+	}
+	checkPercent(t, field, o.Holders[i].Bytes, bytes)
+}
+
+const megabyte, deflaterBytes = 1 << 20, 268_300
+
+func TestOwnersOfMalloc(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Matrix.With(jvmtest.Set{"9", "10", "22", "23", "24"}), func(t *testing.T, jdk jvmtest.JDK) {
+		vm := jdk.Start(t, offHeap(t, jdk))
+		before := ownersOf(t, vm.Target())
+		truth := vm.Send(t, "buffers zlib jni garbage")
+		owners := ownersOf(t, vm.Target())
+		buffers, zlib, unknown := owners["direct_buffers"], owners["zlib"], owners["unknown"]
+		checkPercent(t, "direct buffers", buffers.Bytes, truth.Int(t, "direct"))
+		buffers.holds(t, "OffHeap.BUFFERS", 70, 70*megabyte)
+		checkPercent(t, "waiting buffers", buffers.Waiting, 10*megabyte)
+		checkPercent(t, "zlib", zlib.Bytes-zlib.Waiting-before["zlib"].Bytes, truth.Int(t, "zlib"))
+		zlib.holds(t, "OffHeap.DEFLATERS", 300, 300*deflaterBytes)
+		zlib.holds(t, "OffHeap$Link.inflater", 300, truth.Int(t, "zlib")-300*deflaterBytes)
+		checkPercent(t, "waiting streams", zlib.Waiting-before["zlib"].Waiting, 10*deflaterBytes)
+		if zlib.Resident > zlib.Bytes*3/4 {
+			t.Errorf("%d of %d bytes are resident, though no Deflater has been used", zlib.Resident, zlib.Bytes)
+		}
+		owners["jni"].holds(t, "OffHeap.HANDLES", 12, 12*megabyte)
+		checkPercent(t, "the leak", unknown.Sizes[0].Bytes, 500*40_000)
+		checkPercent(t, "the library's cache", unknown.Libraries[0].Bytes, 100*50_000)
+		if name := unknown.Libraries[0].Name; !strings.Contains(name, "offheap.c") || before["unknown"].Resident > before["jvm"].Resident/4 {
+			t.Errorf("the library is %s; at the start, the owners were %+v", name, before)
+		}
+		if text := jvmtest.Text(t, "memory", vm.Target()); !strings.Contains(text, "300 × Deflater in OffHeap.DEFLATERS\n") {
+			t.Errorf("the holder is missing:\n%s", text)
+		}
+	})
+}
+
+func TestOwnersOfForeignSegments(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Set{"21", "22", "23", "24", "25", "26", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := jdk.Start(t, offHeap(t, jdk, "--enable-preview"))
+		vm.Send(t, "ffm")
+		segments := ownersOf(t, vm.Target())["ffm"]
+		checkPercent(t, "segments", segments.Bytes, 32*megabyte)
+		segments.holds(t, "OffHeap.ARENAS", 16, 16*megabyte)
+		segments.holds(t, "OffHeap.AUTOMATIC", 8, 8*megabyte)
+		segments.holds(t, "OffHeap.GLOBAL", 8, 8*megabyte)
+	})
+}
+
+func TestOwnersOfNettysPool(t *testing.T) {
+	t.Parallel()
+	// On JDK 8 the chunks have no Cleaner, so the JVM's bean misses them.
+	jvmtest.Each(t, jvmtest.Set{"8", "17", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
+		f := offHeap(t, jdk)
+		f.Libraries = jvmtest.Netty(t)
+		vm := jdk.Start(t, f)
+		truth := vm.Send(t, "netty")
+		buffers := ownersOf(t, vm.Target())["direct_buffers"]
+		buffers.holds(t, "io.netty.buffer.PooledByteBufAllocator", 6, truth.Int(t, "netty"))
+		if jdk.Release == 8 && (truth.Int(t, "direct") > megabyte || buffers.Resident > megabyte) {
+			t.Errorf("the bean has %d bytes, and %d are resident, though none was written", truth.Int(t, "direct"), buffers.Resident)
+		}
+	})
 }
 
 func TestSuspectsOutsideTheHeap(t *testing.T) {
