@@ -10,7 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 )
 
-const loaderUsage = "pick among classes of one name by their loader's name, class or address"
+const loaderUsage = "pick among classes of one name by the id, name, class or address of their `LOADER`"
 
 // holdersQuery gives a command --loader, and a query that shows progress.
 func (a *app) holdersQuery(cmd *cobra.Command) *holders.Query {

@@ -12,9 +12,10 @@ import (
 
 func loadersCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "loaders TARGET",
-		Short:   "Count the classes of each loader",
-		Long:    `Count the classes that each class loader has defined.`,
+		Use:   "loaders TARGET",
+		Short: "Show the classes and metaspace of each loader",
+		Long: `Count the classes that each class loader has defined, and the metaspace that they take.
+A loader's id outlasts a collection, and --loader takes it. Many small loaders of one class share a row.`,
 		Example: `  jsa loaders 4242`,
 		Args:    arguments("TARGET"),
 	}
@@ -25,7 +26,7 @@ func loadersCommand(a *app) *cobra.Command {
 			list, err := readout.TakeLoaders(ctx, jvm)
 			list.Loaders, _ = render.Top(list.Loaders, top.limit())
 			return list, err
-		}, render.Loaders)
+		}, func(p *render.Page, list readout.Loaders) { render.Loaders(p, list, top.limit()) })
 	}
 	return cmd
 }

@@ -25,24 +25,6 @@ type Class struct {
 	InstanceSize target.Size    `json:"instance_size,omitzero"`
 }
 
-// Loaders is the result of `jsa loaders`, the one with the most classes first.
-type Loaders struct {
-	Count   int      `json:"count"`
-	Loaders []Loader `json:"loaders"`
-}
-
-// Loader is a class loader that has defined a class.
-type Loader struct {
-	// Loader is its description, which --loader takes.
-	Loader  string         `json:"loader"`
-	Name    string         `json:"name"`
-	Class   string         `json:"class,omitzero"`
-	Address target.Address `json:"address,omitzero"`
-	Parent  target.Address `json:"parent,omitzero"`
-	Classes int            `json:"classes"`
-	Arrays  int            `json:"array_classes"`
-}
-
 // Defined is the loaded classes by loader.
 type Defined map[*Loader][]*heap.Class
 
@@ -72,7 +54,7 @@ func readLoader(v *attach.HeapView, c *heap.Class, known map[target.Address]*Loa
 	if err != nil || known[l.Address] != nil {
 		return known[l.Address], err
 	}
-	loader := &Loader{Loader: classname.DescribeLoader(l), Name: l.Name, Class: l.Class, Address: l.Address}
+	loader := &Loader{Loader: classname.DescribeLoader(l), ID: l.ID, Name: l.Name, Class: l.Class, Address: l.Address}
 	known[l.Address] = loader
 	if l.Address == 0 {
 		return loader, nil
@@ -105,24 +87,4 @@ func TakeClasses(ctx context.Context, jvm *attach.Session, p Pattern) (list Clas
 	slices.SortFunc(list.Classes, func(a, b Class) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Address, b.Address)) })
 	list.Count = len(list.Classes)
 	return list, p.Check(list.Count, "loaded class")
-}
-
-// TakeLoaders counts the classes that each loader has defined.
-func TakeLoaders(ctx context.Context, jvm *attach.Session) (list Loaders, err error) {
-	defined, err := attach.HoldHeap(ctx, jvm, attach.Objects, ReadDefined)
-	for loader, classes := range defined {
-		for _, c := range classes {
-			if c.IsArray() {
-				loader.Arrays++
-			} else {
-				loader.Classes++
-			}
-		}
-		list.Loaders = append(list.Loaders, *loader)
-	}
-	slices.SortFunc(list.Loaders, func(a, b Loader) int {
-		return cmp.Or(cmp.Compare(b.Classes, a.Classes), cmp.Compare(a.Address, b.Address))
-	})
-	list.Count = len(list.Loaders)
-	return list, err
 }

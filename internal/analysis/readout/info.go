@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/attach"
@@ -74,13 +73,15 @@ func ReadInfo(v *attach.View, now time.Time) (Info, error) {
 	if now.IsZero() && !info.Started.IsZero() {
 		v.Incomplete(noClock)
 	}
-	if _, err := v.VM.Counters(); errors.Is(err, target.ErrUnreadable) {
-		v.Incomplete("the metaspace is left out: " + countersMissing)
+	if _, err := v.VM.Counters(); errors.Is(err, target.ErrUnreadable) && info.Started.IsZero() {
+		v.Incomplete(countersMissing)
 	}
 	if info.CodeCache, err = codeCache(v.VM); err != nil {
 		v.Warn("the code cache is left out: " + err.Error())
 	}
-	info.Metaspace = metaspace(v.VM)
+	if info.Metaspace, err = metaspace(v.VM); err != nil {
+		v.Incomplete(noMetaspace + err.Error())
+	}
 	return info, nil
 }
 
@@ -128,20 +129,20 @@ func codeCache(vm *hotspot.VM) (Space, error) {
 	return Space(usage), nil
 }
 
-// metaspace is in no table. The JVM sets its counters at each collection, and before the first they are stale or 0.
-func metaspace(vm *hotspot.VM) Space {
-	counters, _ := pickCounters(vm, "sun.gc.")
-	value := func(name string) target.Size {
-		n, _ := strconv.ParseUint(counters.Counters["sun.gc."+name].Text, 10, 64)
-		return target.Size(n)
+const noMetaspace = "the metaspace is left out: "
+
+func metaspace(vm *hotspot.VM) (Space, error) {
+	m, err := vm.Metaspace()
+	if err != nil {
+		return Space{}, err
 	}
-	collections := value("collector.0.invocations") + value("collector.1.invocations") + value("collector.2.invocations")
-	if collections == 0 || value("metaspace.used") == 0 {
-		return Space{}
+	mappings, err := vm.Target.Mappings()
+	if err != nil {
+		return Space{}, err
 	}
-	space := Space{Name: "metaspace", Used: value("metaspace.used"), Committed: value("metaspace.capacity")}
+	space := Space{Name: "metaspace", Used: m.Used, Committed: m.Committed(mappings)}
 	if limit, _ := vm.Flag("MaxMetaspaceSize"); limit.Origin != hotspot.OriginDefault {
 		space.Max = target.Size(vm.UintFlag(limit.Name))
 	}
-	return space
+	return space, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 )
 
-// InShell completes a word of a line of `jsa shell`: a command, a flag, a class or a field. A word that is whole ends in a space.
+// InShell completes a word of a line of `jsa shell`: a command, a flag, a class, a field or a loader. A word that is whole ends in a space.
 // inHeap calls its argument on the shell's heap, if it can.
 func InShell(root *cobra.Command, before []string, typed string, inHeap func(func(*heap.Heap))) []string {
 	root.InitDefaultHelpCmd()
@@ -47,6 +47,8 @@ func InShell(root *cobra.Command, before []string, typed string, inHeap func(fun
 		}
 	case parameter == "CLASS":
 		inHeap(func(h *heap.Heap) { offerClasses(h, partial, " ", offer) })
+	case parameter == "LOADER":
+		inHeap(func(h *heap.Heap) { offerLoaders(h, func(word string) { offer(name + word + " ") }) })
 	case strings.Contains(parameter, "EXPR"):
 		inHeap(func(h *heap.Heap) {
 			offerValue := func(word string) { offer(name + word) }

@@ -33,11 +33,13 @@ func TestWordsInTheShell(t *testing.T) {
 			"inspect Main.ALL[1].":         "",
 			"inspect Main.ALL.":            "",
 			"inspect x --under Main.Item.": "Main.Item.COUNT",
+			"inspect --loader b":           "bootstrap ",
 			"inspect --under=Main.A":       "--under=Main.ALL",
 		} {
 			root, inspect := &cobra.Command{Use: "jsa"}, &cobra.Command{Use: "inspect EXPR"}
 			root.PersistentFlags().Bool("json", false, "")
 			inspect.Flags().String("under", "", "`EXPR`")
+			inspect.Flags().String("loader", "", "`LOADER`")
 			inspect.Flags().IntP("top", "n", 0, "")
 			root.AddCommand(inspect, &cobra.Command{Use: "layout CLASS"}, &cobra.Command{Use: "ps", Hidden: true})
 			words := strings.Split(line, " ")

@@ -53,6 +53,25 @@ func offerClasses(h *heap.Heap, typed, end string, offer func(string)) {
 	}
 }
 
+// offerLoaders lists the id of each loader, and its name.
+func offerLoaders(h *heap.Heap, offer func(string)) {
+	classes, _ := h.Classes()
+	seen := map[heap.Handle]bool{}
+	for _, class := range classes {
+		if seen[class.Loader] {
+			continue
+		}
+		seen[class.Loader] = true
+		loader, _ := h.LoaderOf(class)
+		if loader.ID != 0 {
+			offer(loader.ID.String())
+		}
+		if plainClass().MatchString(loader.Name) {
+			offer(loader.Name)
+		}
+	}
+}
+
 // offerFields lists those of what comes before the last dot: a class's static fields, or an object's own.
 func offerFields(h *heap.Heap, typed string, offer func(string)) {
 	owner := typed[:max(strings.LastIndexByte(typed, '.'), 0)]

@@ -40,13 +40,13 @@ func Info(p *Page, info readout.Info) {
 		return
 	}
 	rows := [][]string{{"SPACE", "USED", "COMMITTED", "MAX"}}
-	add := func(indent string, s readout.Space, remark ...string) {
+	add := func(indent string, s readout.Space) {
 		limit := "-"
 		if s.Max != 0 {
 			limit = Bytes(s.Max)
 		}
 		if s.Name != "" {
-			rows = append(rows, append([]string{indent + s.Name, Bytes(s.Used), Bytes(s.Committed), limit}, remark...))
+			rows = append(rows, []string{indent + s.Name, Bytes(s.Used), Bytes(s.Committed), limit})
 		}
 	}
 	add("", info.Heap)
@@ -55,10 +55,10 @@ func Info(p *Page, info readout.Info) {
 			add("  ", s)
 		}
 	}
-	add("", info.Metaspace, "at the last collection")
+	add("", info.Metaspace)
 	add("", info.CodeCache)
 	p.Linef("")
-	p.Table([]Align{Left, Right, Right, Right, Left}, rows)
+	p.Table([]Align{Left, Right, Right, Right}, rows)
 }
 
 var certainties = map[heapdump.Certainty]string{

@@ -34,14 +34,17 @@ type metaspaceLayout struct {
 	header target.Size
 	// reserved is where a node has its start, and then its size.
 	reserved target.Size
+	// since is set where a trial cannot tell a layout from the next.
+	since int
 }
 
 // metaspaceLayouts are tried in turn on the boot loader.
 var metaspaceLayouts = []metaspaceLayout{
-	{space: 8, arenas: 16, heads: 24, lists: 1, reserved: 8},              // 17 to 21, and from 24
-	{space: 8, arenas: 16, heads: 16, lists: 1, reserved: 8},              // 22 and 23
-	{space: 8, arenas: 16, heads: 16, lists: 1, header: 64, reserved: 16}, // 11
-	{space: 16, arenas: 0, heads: 16, lists: 4, header: 40, reserved: 24}, // 8 to 10
+	{space: 8, arenas: 16, heads: 24, lists: 1, reserved: 8},                                  // 17 to 21, and from 24
+	{space: 8, arenas: 16, heads: 16, lists: 1, reserved: 8},                                  // 22 and 23
+	{space: 8, arenas: 16, heads: 16, lists: 1, header: 64, reserved: 16},                     // 11
+	{space: 16, heads: 16, lists: 4, header: 48, reserved: 24, since: sinceLongerChunkHeader}, // 10
+	{space: 16, heads: 16, lists: 4, header: 40, reserved: 24},                                // 8 and 9
 }
 
 // The words of a chunk's header, and of a description outside the chunk.
@@ -83,7 +86,7 @@ func (vm *VM) metaspaceIn(mem target.Memory) (*Metaspace, error) {
 		return nil, r.Err()
 	}
 	for _, layout := range metaspaceLayouts {
-		if trial := vm.walkMetaspace(mem, e, layout); trial.loader(boot).Used > 0 && trial.r.Err() == nil {
+		if trial := vm.walkMetaspace(mem, e, layout); vm.Version.Feature >= layout.since && trial.loader(boot).Used > 0 && trial.r.Err() == nil {
 			return vm.walkMetaspace(mem, e, layout).all(boot)
 		}
 	}

@@ -60,6 +60,8 @@ const (
 	sinceFixedBytecodePointer = 9
 	// The description of a stub has no index before its addresses.
 	sinceStubsWithoutIndex = 9
+	// The header of a chunk of metaspace has a sixth word.
+	sinceLongerChunkHeader = 10
 	// An ObjectMonitor refers to its object through a handle.
 	sinceMonitorHandle = 16
 	// The flag kind "notproduct" is gone, and "develop" has its bit.

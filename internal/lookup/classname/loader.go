@@ -24,7 +24,7 @@ func (n Name) Lookup(h *heap.Heap, loader string) ([]*heap.Class, error) {
 	return pick(h, classes, loader)
 }
 
-// pick keeps those of the classes that Find returned whose loader has this name, class or address.
+// pick keeps those of the classes that Find returned whose loader has this id, name, class or address.
 // With "" it keeps all, and reads nothing; otherwise it needs a stop outside a collection.
 func pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, error) {
 	if loader = strings.TrimSpace(loader); loader == "" {
@@ -40,7 +40,7 @@ func pick(h *heap.Heap, classes []*heap.Class, loader string) ([]*heap.Class, er
 		if loaderFits(l, loader) {
 			picked = append(picked, c)
 		}
-		others = append(others, DescribeLoader(l))
+		others = append(others, offerLoader(l))
 	}
 	if len(picked) == 0 {
 		return nil, target.Errorf(heap.ErrNoSuch, "no loader %q defines %s: it is defined by %s", loader, classes[0].SourceName(), list(others))
@@ -63,7 +63,7 @@ func PickOne(h *heap.Heap, classes []*heap.Class, loader string) (*heap.Class, e
 		if err != nil {
 			return nil, err
 		}
-		loaders[i] = DescribeLoader(l)
+		loaders[i] = offerLoader(l)
 	}
 	return nil, target.Errorf(heap.ErrAmbiguous, "%d loaders define %s: %s: %w", len(classes), classes[0].SourceName(), list(loaders), remedy.PickLoader)
 }
@@ -76,6 +76,14 @@ func DescribeLoader(l heap.Loader) string {
 	return fmt.Sprintf("%s@%v", cmp.Or(l.Name, l.Class), l.Address)
 }
 
+// offerLoader adds the id, since the address may have changed by the time that it is typed.
+func offerLoader(l heap.Loader) string {
+	if l.Address == 0 || l.ID == 0 {
+		return DescribeLoader(l)
+	}
+	return fmt.Sprintf("%s (id %v)", DescribeLoader(l), l.ID)
+}
+
 // loaderAliases is keyed by a loader's class. Before JDK 9 the built-in loaders have no names.
 var loaderAliases = map[string][]string{
 	"":                                 {"boot", "null"},
@@ -84,10 +92,10 @@ var loaderAliases = map[string][]string{
 }
 
 func loaderFits(l heap.Loader, typed string) bool {
-	// Beside an address the name does not count, since a terminal or a report may have changed it.
-	bare := strings.Trim(typed[strings.LastIndexByte(typed, '@')+1:], "<>()")
+	// Beside an address or an id the name does not count, since a terminal or a report may have changed it.
+	bare := strings.Trim(typed[strings.LastIndexAny(typed, "@ ")+1:], "<>()")
 	if digits, isHex := strings.CutPrefix(strings.ToLower(bare), "0x"); isHex {
-		if address, err := strconv.ParseUint(digits, 16, 64); err == nil && target.Address(address) == l.Address {
+		if address, err := strconv.ParseUint(digits, 16, 64); err == nil && (target.Address(address) == l.Address || l.ID != 0 && target.Address(address) == l.ID) {
 			return true
 		}
 	}

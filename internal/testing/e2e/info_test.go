@@ -86,10 +86,10 @@ func checkInfo(t *testing.T, vm *jvmtest.JVM, properties map[string]string) {
 	between("code used", got.CodeCache.Used, before["code"].Used-swept, after["code"].Used+swept)
 	between("code committed", got.CodeCache.Committed, before["code"].Committed, after["code"].Committed)
 	between("code max", got.CodeCache.Max, after["code"].Max, after["code"].Max)
-	if strings.Contains(vm.Truth.Get(t, "arguments"), "+UsePerfData") {
-		between("metaspace used", got.Metaspace.Used, 1, after["metaspace"].Used)
-		between("metaspace max", got.Metaspace.Max, after["metaspace"].Max, after["metaspace"].Max)
-	}
+	// Unloading and a compiler can each free a little.
+	between("metaspace used", got.Metaspace.Used, before["metaspace"].Used-swept, after["metaspace"].Used+swept)
+	between("metaspace committed", got.Metaspace.Committed, before["metaspace"].Committed, after["metaspace"].Committed)
+	between("metaspace max", got.Metaspace.Max, after["metaspace"].Max, after["metaspace"].Max)
 }
 
 func TestInfoInsideACollection(t *testing.T) {
