@@ -77,6 +77,9 @@ public final class OffHeap {
         long before = inUse();
         for (int i = 0; i < 300; i++) {
             DEFLATERS.add(new Deflater());
+        }
+        long between = inUse();
+        for (int i = 0; i < 300; i++) {
             Link link = new Link();
             if (i % 2 == 0) {
                 link.inflater.setInput(packed);
@@ -84,7 +87,8 @@ public final class OffHeap {
             }
             LINKS.add(link);
         }
-        Fixture.say("zlib", inUse() - before);
+        Fixture.say("inflaters", inUse() - between);
+        Fixture.say("deflaters", between - before);
     }
 
     static void garbage() {

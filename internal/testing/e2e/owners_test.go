@@ -9,10 +9,10 @@ import (
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
-// offHeap has room enough that no collection comes unasked.
+// offHeap has room enough that no collection comes unasked, and no compiler that would call malloc meanwhile.
 func offHeap(t *testing.T, jdk jvmtest.JDK, flags ...string) jvmtest.Fixture {
 	t.Helper()
-	flags = append(flags, "-Xms256m", "-Xmx256m", "-Xmn128m", "-XX:MaxDirectMemorySize=512m", "-XX:MetaspaceSize=128m", "-Dio.netty.allocator.numDirectArenas=2")
+	flags = append(flags, "-Xint", "-Xms256m", "-Xmx256m", "-Xmn128m", "-XX:MaxDirectMemorySize=512m", "-XX:MetaspaceSize=128m", "-Dio.netty.allocator.numDirectArenas=2")
 	return jvmtest.Fixture{Class: "OffHeap", Flags: flags, Args: []string{jdk.CompileC(t, "offheap.c", "-shared", "-fPIC")}}
 }
 
@@ -83,7 +83,7 @@ func (o nativeOwner) holds(t *testing.T, field string, count, bytes int64) {
 	checkPercent(t, field, o.Holders[i].Bytes, bytes)
 }
 
-const megabyte, deflaterBytes = 1 << 20, 268_300
+const megabyte = 1 << 20
 
 func TestOwnersOfMalloc(t *testing.T) {
 	t.Parallel()
@@ -93,13 +93,14 @@ func TestOwnersOfMalloc(t *testing.T) {
 		truth := vm.Send(t, "buffers zlib jni garbage")
 		owners := ownersOf(t, vm.Target())
 		buffers, zlib, unknown := owners["direct_buffers"], owners["zlib"], owners["unknown"]
+		deflaters, inflaters := truth.Int(t, "deflaters"), truth.Int(t, "inflaters")
 		checkPercent(t, "direct buffers", buffers.Bytes, truth.Int(t, "direct"))
 		buffers.holds(t, "OffHeap.BUFFERS", 70, 70*megabyte)
 		checkPercent(t, "waiting buffers", buffers.Waiting, 10*megabyte)
-		checkPercent(t, "zlib", zlib.Bytes-zlib.Waiting-before["zlib"].Bytes, truth.Int(t, "zlib"))
-		zlib.holds(t, "OffHeap.DEFLATERS", 300, 300*deflaterBytes)
-		zlib.holds(t, "OffHeap$Link.inflater", 300, truth.Int(t, "zlib")-300*deflaterBytes)
-		checkPercent(t, "waiting streams", zlib.Waiting-before["zlib"].Waiting, 10*deflaterBytes)
+		checkPercent(t, "zlib", zlib.Bytes-zlib.Waiting-before["zlib"].Bytes, deflaters+inflaters)
+		zlib.holds(t, "OffHeap.DEFLATERS", 300, deflaters)
+		zlib.holds(t, "OffHeap$Link.inflater", 300, inflaters)
+		checkPercent(t, "waiting streams", zlib.Waiting-before["zlib"].Waiting, deflaters/30)
 		if zlib.Resident > zlib.Bytes*3/4 {
 			t.Errorf("%d of %d bytes are resident, though no Deflater has been used", zlib.Resident, zlib.Bytes)
 		}
