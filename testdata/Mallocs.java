@@ -6,6 +6,10 @@ public class Mallocs {
 
     static native long aligned(int size);
 
+    static native long grow(long hidden, int size);
+
+    static native void map(int size);
+
     static native void keep(int size);
 
     static native boolean blockBreak();
@@ -27,7 +31,7 @@ public class Mallocs {
             leak(3000);
             keep(1000);
         }
-        Fixture.say("large", ~leak(40 << 20));
+        Fixture.say("large", ~grow(leak(34 << 20), 40 << 20));
         Fixture.say("aligned", ~aligned(33 << 20));
         // These fill more than one heap, and leave holes in it.
         long[] holes = new long[1200];
@@ -45,6 +49,12 @@ public class Mallocs {
         Fixture.serve(words -> {
             if (words[0].equals("trim")) {
                 trim();
+            } else if (words[0].equals("map")) {
+                map(Integer.parseInt(words[1]));
+            } else if (words[0].equals("leak")) {
+                for (int i = Integer.parseInt(words[1]); i > 0; i--) {
+                    leak(Integer.parseInt(words[2]));
+                }
             } else if (words[0].equals("churn")) {
                 Fixture.daemon(Mallocs::churn);
             }

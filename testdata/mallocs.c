@@ -15,6 +15,12 @@ JNIEXPORT void JNICALL Java_Mallocs_free(JNIEnv *env, jclass c, jlong hidden) { 
 
 JNIEXPORT jlong JNICALL Java_Mallocs_aligned(JNIEnv *env, jclass c, jint size) { return ~(jlong)memalign(4096, size); }
 
+JNIEXPORT jlong JNICALL Java_Mallocs_grow(JNIEnv *env, jclass c, jlong hidden, jint size) { return ~(jlong)realloc((void *)~hidden, size); }
+
+JNIEXPORT void JNICALL Java_Mallocs_map(JNIEnv *env, jclass c, jint size) {
+    memset(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, size);
+}
+
 static void **kept;
 
 // The library's data holds a list.

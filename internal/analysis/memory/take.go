@@ -6,12 +6,13 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/offheap"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/malloc"
 	"github.com/jsa-tools/jsa/internal/jvm/regions"
 )
 
 // Take stops a JVM once, as for a snapshot, and reads all from that moment.
 func Take(ctx context.Context, jvm *attach.Session) (Result, error) {
-	if err := jvm.Settle(ctx); err != nil {
+	if err := jvm.Settle(ctx, malloc.Steady); err != nil {
 		return Result{}, err
 	}
 	var process offheap.Process

@@ -31,6 +31,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/fieldmodel"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/malloc"
 	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
@@ -73,6 +74,7 @@ var corruptionJobs = []corruptionJob{
 	{"native calls", readNativeCalls},
 	{"read-outs", readOut},
 	{"metaspace", readMetaspace},
+	{"malloc", claimChunks},
 	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
 	{"analyses", analyse},
@@ -135,6 +137,20 @@ func readOut(v *attach.View) error {
 func readMetaspace(v *attach.View) error {
 	_, err := v.VM.Metaspace()
 	return err
+}
+
+func claimChunks(v *attach.View) error {
+	ctx := context.Background()
+	chunks, err := malloc.Read(ctx, v.VM.Target, target.Range{End: 1 << 56}.Without([]target.Range{v.VM.Reserved}))
+	if err != nil {
+		return err
+	}
+	claims := chunks.NewClaims()
+	_, err = claims.Reach(ctx, []target.Range{v.VM.Tables.Library.Data})
+	if claims.Rest(); chunks.Flaws != nil {
+		return errors.New(strings.Join(chunks.Flaws, "; "))
+	}
+	return errors.Join(err, malloc.Steady(v.VM.Target))
 }
 
 func readStacks(v *attach.View) error {

@@ -10,8 +10,9 @@ import (
 
 // readMapped finds the chunks that have mappings of their own. No list holds them, but malloc knows their sum.
 func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error {
-	want, known := g.mappedSum()
+	want, wantCount, known := g.mappedSum()
 	var found target.Size
+	var count uint32
 	var next target.Address
 	for rest := range g.pagesOf(unclaimed) {
 		if rest.Start < next {
@@ -29,6 +30,7 @@ func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error
 			}
 		}
 		g.spans, g.ranges, found, next = append(g.spans, s), append(g.ranges, s.Range), found+size, s.End
+		count++
 	}
 	g.ranges = append(g.ranges, g.spare...)
 	// Such a chunk is mapped and counted with no lock, so one may be in between.
@@ -36,6 +38,8 @@ func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error
 	switch {
 	case !known:
 		return errors.New("malloc's own sum of its large chunks was not found, so they are unchecked")
+	case count == wantCount && found <= want:
+		// glibc 2.43 adds 16 bytes too many to the sum whenever it resizes one.
 	case max(found, want)-min(found, want) > (inArenas+want)/tolerated:
 		return fmt.Errorf("malloc counts %d kB in large chunks, and %d kB were found", want>>10, found>>10)
 	}
@@ -54,13 +58,13 @@ func (g *glibc) mappedSize(start target.Address, lead target.Size) target.Size {
 	return size.AlignUp(g.page)
 }
 
-// mappedSum reads malloc's parameters, where the sum and its peak come before the start of the main heap.
-func (g *glibc) mappedSum() (target.Size, bool) {
-	for at := g.libc.Start + 2*word; at < g.libc.End; at += word {
+// mappedSum reads malloc's parameters, where the number of such chunks, their sum and its peak come before the start of the main heap.
+func (g *glibc) mappedSum() (sum target.Size, count uint32, found bool) {
+	for at := g.libc.Start + 4*word; at < g.libc.End; at += word {
 		sum, peak, start := g.size(at-2*word), g.size(at-word), g.pointer(at)
-		if start != 0 && sum <= peak && (sum|peak)%leastPage == 0 && slices.ContainsFunc(g.ranges, func(r target.Range) bool { return r.Start == start }) {
-			return sum, true
+		if start != 0 && sum <= peak && (sum|peak)%alignment == 0 && slices.ContainsFunc(g.ranges, func(r target.Range) bool { return r.Start == start }) {
+			return sum, uint32(g.size(at - 4*word)), true
 		}
 	}
-	return 0, false
+	return 0, 0, false
 }

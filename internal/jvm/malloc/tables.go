@@ -26,9 +26,9 @@ func (h *Heap) CollectorTables(collectedHeap target.Address, libjvm target.Range
 	}
 	s.open, s.writable = all.Without(target.Merge(append(taken, all.Without(target.Merge(mapped))...))), anonymous(mappings)
 	if r, ok := s.block(collectedHeap); ok {
-		s.search(r, 3)
+		s.search(r, 3, 2)
 	}
-	s.search(libjvm, 1)
+	s.search(libjvm, 2, -1)
 	return target.Merge(s.found)
 }
 
@@ -65,12 +65,14 @@ func (s *tableSearch) block(a target.Address) (target.Range, bool) {
 	return r, true
 }
 
-func (s *tableSearch) search(root target.Range, depth int) {
-	for level := []target.Range{root}; depth >= 0; depth-- {
+// search reads what lies up to depth pointers from a root. Within the first near of them, a pointer needs no size.
+func (s *tableSearch) search(root target.Range, depth, near int) {
+	defer clear(s.seen)
+	for level := []target.Range{root}; depth >= 0; depth, near = depth-1, near-1 {
 		var next []target.Range
 		for _, r := range level {
 			for at, value := range s.scan.in(r) {
-				s.consider(at, value)
+				s.consider(at, value, near >= 0)
 				if depth == 0 {
 					continue
 				}
@@ -83,14 +85,29 @@ func (s *tableSearch) search(root target.Range, depth int) {
 	}
 }
 
-func (s *tableSearch) consider(at, start target.Address) {
-	if start%leastPage != 0 || !within(s.open, target.Range{Start: start, End: start + 1}) {
+func (s *tableSearch) consider(at, page target.Address, near bool) {
+	i, isOpen := slices.BinarySearchFunc(s.open, page, target.Range.Compare)
+	if page%leastPage != 0 || !isOpen {
 		return
 	}
-	beside := s.peek.pointer(at + word)
-	for _, end := range []target.Address{beside, start + beside} {
-		if r := (target.Range{Start: start, End: end}); end%leastPage == 0 && within(s.open, r) {
+	before, after := s.peek.pointer(at-word), s.peek.pointer(at+word)
+	// A card table has its size first.
+	for _, end := range []target.Address{after, page + after, page + before} {
+		if r := (target.Range{Start: page, End: end}); end%leastPage == 0 && within(s.open, r) {
 			s.found = append(s.found, r)
 		}
+	}
+	j, isWritable := slices.BinarySearchFunc(s.writable, page, target.Range.Compare)
+	if !near || s.heap.Allocator != Glibc {
+		return
+	}
+	// What lies above a mapping is older, and before the collector there was little but the allocator.
+	if isWritable {
+		s.found = append(s.found, target.Range{Start: page, End: s.open[i].End})
+	}
+	// The mark stacks of the first ZGC lie at a round address, and have only a top and an end.
+	const round = 1 << 40
+	if !isWritable && j > 0 && s.writable[j-1].End == page && s.open[i].Start%round == 0 {
+		s.found = append(s.found, s.open[i])
 	}
 }

@@ -40,7 +40,7 @@ func (m *Map) claimFiles() error {
 // zeroedData finds the anonymous memory in which a library's variables go on. It finds none if the ELF header is not at hand.
 func (m *Map) zeroedData(first int) []target.Range {
 	library, _ := vmstructs.ReadLibrary(m.vm.Reader(), m.Mappings[first], m.Mappings[first+1:])
-	end := pageEnd(library.Extent.End)
+	end := pageEnd(library.Data.End)
 	last, found := slices.BinarySearchFunc(m.Mappings, end-1, target.Mapping.Compare)
 	if !found || last <= first || !isAnonymous(m.Mappings[last]) || m.Mappings[last-1].Path != m.Mappings[first].Path {
 		return nil

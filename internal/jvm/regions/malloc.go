@@ -14,6 +14,10 @@ func (m *Map) claimMalloc(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if tracking, _ := m.vm.Flag("NativeMemoryTracking"); tracking.Value == "summary" || tracking.Value == "detail" {
+		const trackingHeader = 16
+		chunks.Prefix = trackingHeader
+	}
 	m.Malloc, m.Gaps = chunks, append(m.Gaps, chunks.Flaws...)
 	m.claim(Area{Kind: Other, Ranges: slices.Clone(chunks.Unread)})
 	m.claim(Area{Kind: MallocFree, Ranges: slices.Clone(chunks.Free)})
