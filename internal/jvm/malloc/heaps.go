@@ -2,6 +2,7 @@ package malloc
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"iter"
@@ -115,16 +116,26 @@ func (g *glibc) readMain(a arena, unclaimed []target.Range) error {
 	return nil
 }
 
-// pagesOf yields each written page of anonymous memory that is in some sorted ranges and not yet known as malloc's,
+// startsWithChunk reads no more of a page than a header, which would have no chunk before it.
+func (g *glibc) startsWithChunk(page target.Address, header []byte) bool {
+	if g.target.Read(header, page) != nil {
+		return false
+	}
+	previous, head := binary.LittleEndian.Uint64(header), binary.LittleEndian.Uint64(header[word:])
+	return previous <= hugePages && (head%alignment == previousInUse || head%alignment == isMapped) && head >= leastChunk
+}
+
+// pagesOf yields each page of anonymous memory that starts with a chunk, is in some sorted ranges and is not yet known as malloc's,
 // as a range from there to the end of that memory.
 func (g *glibc) pagesOf(ranges []target.Range) iter.Seq[target.Range] {
 	all := target.Range{End: ^target.Address(0)}
 	taken := target.Merge(slices.Concat(g.ranges, g.spare, all.Without(ranges), all.Without(g.writable)))
 	return func(yield func(target.Range) bool) {
+		header := make([]byte, headerSize)
 		for _, r := range all.Without(taken) {
 			for _, part := range written(g.target, r) {
 				for at := alignUp(part.Start, g.page); at < part.End && at >= part.Start; at = at.Add(g.page) {
-					if !yield(target.Range{Start: at, End: r.End}) {
+					if g.startsWithChunk(at, header) && !yield(target.Range{Start: at, End: r.End}) {
 						return
 					}
 				}

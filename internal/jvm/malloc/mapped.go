@@ -8,6 +8,9 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
+// From glibc 2.43 on, the first word of a mapped chunk has this flag, and its size leaves out a last header.
+const hugePages = 1
+
 // readMapped finds the chunks that have mappings of their own. No list holds them, but malloc knows their sum.
 func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error {
 	want, wantCount, known := g.mappedSum()
@@ -48,8 +51,6 @@ func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error
 
 // mappedSize returns the size of a mapping if a header lies so far into it, or 0.
 func (g *glibc) mappedSize(start target.Address, lead target.Size) target.Size {
-	// From glibc 2.43 on, the first word has a flag for huge pages, and the size leaves out a last header.
-	const hugePages = 1
 	head := g.size(start.Add(lead + word))
 	size := lead + head&^sizeFlags
 	if short := size.AlignUp(g.page) - size; head&sizeFlags != isMapped || short != 0 && short != headerSize || g.size(start.Add(lead))&^hugePages != lead {

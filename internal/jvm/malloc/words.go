@@ -28,7 +28,7 @@ func (w *words) from(a target.Address) []byte {
 
 func (w *words) move(page target.Address) {
 	// A snapshot checks the sums of all that is viewed.
-	const most = 64 << 10
+	const most = 16 << 10
 	w.start, w.window = page, nil
 	if viewer, ok := w.target.(target.Viewer); ok && page < math.MaxUint64-most {
 		w.window = viewer.View(target.Range{Start: page, End: page + most})
