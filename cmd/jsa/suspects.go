@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -21,18 +20,12 @@ With LATER, rank by the growth under each holder, which finds a slow leak in a l
 The JVM is stopped only while its heap is copied.`,
 		Example: `  jsa suspects 4242
   jsa suspects before.snap 4242`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 || len(args) == 2 {
-				return nil
-			}
-			return fmt.Errorf("suspects takes a TARGET and at most one later target, and got %q", args)
-		},
+		Args: targetAndLater,
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		// last is the target that the verdict is about.
 		last := args[len(args)-1]
-		isHeld := func(name string) bool { return a.held != nil && a.held.isCalled(name) }
-		text := func(p *render.Page, r suspects.Result) { render.Suspects(p, r, last, isHeld(last)) }
+		text := func(p *render.Page, r suspects.Result) { render.Suspects(p, r, last, a.isHeld(last)) }
 		if len(args) == 1 {
 			return answer(a, last, func(ctx context.Context, jvm *attach.Session) (suspects.Result, error) {
 				r, err := suspects.Take(ctx, jvm, a.holdersStage)
@@ -40,17 +33,11 @@ The JVM is stopped only while its heap is copied.`,
 				return r, err
 			}, text)
 		}
-		return answerForPair(a, args[0], last, func(ctx context.Context, first, second *attach.Session) (r suspects.Result, notes []string, err error) {
-			earlier, later := census.Target{Name: args[0], Session: first}, census.Target{Name: last, Session: second}
-			switch reversed := !later.IsLive() && !later.Time().IsZero() && later.Time().Before(earlier.Time()); {
-			case reversed && isHeld(earlier.Name):
-				earlier, later, last = later, earlier, earlier.Name
-			case reversed:
-				notes = []string{last + " is the older of the two: to see what has grown since, name it first"}
-			}
-			r, err = suspects.Compare(ctx, earlier, later, a.holdersStage)
+		return answerForGrowth(a, args, func(ctx context.Context, earlier, later census.Target) (suspects.Result, error) {
+			last = later.Name
+			r, err := suspects.Compare(ctx, earlier, later, a.holdersStage)
 			render.Summarise(r)
-			return r, notes, err
+			return r, err
 		}, text)
 	}
 	return cmd
