@@ -14,8 +14,8 @@ func reportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report TARGET -o FILE.html",
 		Short: "Write one page about the heap, to attach to a ticket",
-		Long: `Write one self-contained page: the suspects, a treemap of holders, the classes, waste, grouped threads, estimates,
-and the JVM's encoding. The JVM is stopped only while its heap and stacks are read, once for all of them.
+		Long: `Write one self-contained page: the suspects, a treemap of holders, the classes, waste, the RSS, grouped threads,
+estimates, and the JVM's encoding. The JVM is stopped once for all of them, as for a snapshot.
 Without --values the page holds no value from the heap, and no argument but the JVM's -X options.`,
 		Example: `  jsa report 4242 -o heap.html
   jsa report --redact app.snap -o heap.html`,

@@ -51,6 +51,7 @@ func (r *Report) conceal() {
 			t.Unreadable = r.concealIn(t.Unreadable)
 		}
 	}
+	r.concealMemory()
 	r.concealHolders(r.Holders.Holders)
 	r.concealSuspects(r.Suspects.Suspects)
 	r.concealSuspects(r.Suspects.Excused)

@@ -11,6 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/estimate"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
+	"github.com/jsa-tools/jsa/internal/analysis/memory"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
@@ -41,6 +42,8 @@ type Report struct {
 	Waste     waste.Result
 	Estimate  estimate.Result
 	Threads   stack.Dump
+	// Memory is nil for a target that does not tell what was resident.
+	Memory *memory.Judged
 }
 
 // Take captures the heap once, and runs every analysis on that copy.
@@ -55,6 +58,9 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 		virtual = stack.CountVirtual(jvm)
 		r.Encoding, _ = attach.Peek(jvm, func(v *attach.View) (layout.Encoding, error) { return layout.EncodingOf(v.VM), nil })
 	}
+	if err := settle(ctx, jvm); err != nil {
+		return r, err
+	}
 	threads := threadReader{jvm: jvm}
 	want := attach.Want{MemoryPerByte: waste.MemoryPerByte, Holders: true, InStop: func(v *attach.View) error {
 		r.Taken = jvm.Time()
@@ -67,6 +73,9 @@ func Take(ctx context.Context, jvm *attach.Session, disclosure Disclosure, progr
 		}
 		return analyse(ctx, ix, jvm, r, progress)
 	})
+	if err == nil {
+		r.Memory = readMemory(ctx, jvm)
+	}
 	r.Outcome, r.Threads.Virtual = jvm.Report(), cmp.Or(virtual, r.Threads.Virtual)
 	r.conceal()
 	// These come after, since they copy steps and names to where conceal would not find them.

@@ -91,8 +91,9 @@ func ReportHTML(w io.Writer, r report.Report) error {
 		FirstClasses       int
 		Cards              []suspectCard
 		Stacks             threadSection
+		RSS                *memorySection
 	}{
-		Report: r, Style: template.CSS(reportStyle), Script: template.JS(script), Best: best,
+		Report: r, Style: template.CSS(reportStyle), Script: template.JS(script), Best: best, RSS: memorySectionOf(r.Memory),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			policyHash(reportStyle), policyHash(script)),
 		Cards: suspectCards(r.Suspects), Tree: fitTiles(r.Holders), Stacks: threadSectionOf(r.Threads), Modes: modes[:larger], LargerModes: modes[larger:], FirstClasses: firstClasses,
