@@ -58,7 +58,7 @@ func memorySentences(j memory.Judged, f memory.Finding) []string {
 	}
 	name = cmp.Or(namesInSentences[f.Subject], name)
 	if j.Growth != nil {
-		return []string{fmt.Sprintf("%s of the growth is in %s%s.", Bytes(f.Bytes), name, detail), remedy}
+		return []string{fmt.Sprintf("%s more than before is in %s%s.", Bytes(f.Bytes), name, detail), remedy}
 	}
 	return []string{fmt.Sprintf("%s, %s of the RSS, is in %s%s.", Bytes(f.Bytes), wholePercent(f.Bytes, j.RSS), name, detail), remedy}
 }

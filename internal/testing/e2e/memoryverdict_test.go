@@ -41,7 +41,7 @@ func TestMemoryVerdictAndGrowth(t *testing.T) {
 		if since.Growth.Total.Bytes != since.RSS-before.RSS {
 			t.Errorf("the growth is %d, from %d to %d", since.Growth.Total.Bytes, before.RSS, since.RSS)
 		}
-		checkMentions(t, jvmtest.Text(t, "memory", file, vm.Target()), "GROWTH", "of the growth is in direct buffers")
+		checkMentions(t, jvmtest.Text(t, "memory", file, vm.Target()), "GROWTH", "more than before is in direct buffers")
 	})
 }
 
