@@ -6,6 +6,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/memory"
 	"github.com/jsa-tools/jsa/internal/attach"
+	"github.com/jsa-tools/jsa/internal/jvm/malloc"
 	"github.com/jsa-tools/jsa/internal/jvm/regions"
 	"github.com/jsa-tools/jsa/internal/sys/capture"
 )
@@ -15,7 +16,7 @@ func settle(ctx context.Context, jvm *attach.Session) error {
 	if jvm.Release() < 8 || jvm.Settings().Format.AddressSize < 8 {
 		return nil
 	}
-	err := jvm.Settle(ctx)
+	err := jvm.Settle(ctx, malloc.Steady)
 	if errors.Is(err, capture.ErrNoRoom) && jvm.Report().Stops == 0 {
 		jvm.Warn("the RSS is left out, since there is no room to copy more than the heap")
 		return nil
