@@ -40,7 +40,7 @@ type glibc struct {
 	// libc is the data in which the main arena lies, and topOffset where an arena has its top.
 	libc      target.Range
 	topOffset target.Address
-	// steps is how many more chunks may be visited.
+	// steps is how many more chunks and bins may be visited.
 	steps int
 	// masked is set once a list has shown that its links are.
 	masked bool
@@ -60,8 +60,8 @@ func newGlibc(t target.Target) (*glibc, error) {
 		bounds |= m.Start | m.End
 	}
 	g := &glibc{words: &words{target: t}, mappings: mappings, writable: anonymous(mappings), page: max(leastPage, target.Size(bounds&-bounds))}
-	// A sound heap has each chunk visited once, or twice in the search for its pieces.
-	g.steps = int(2 * (target.TotalSize(g.writable) / leastChunk))
+	// A sound heap has each chunk visited once in its chain and once in a list, and again in the search for pieces.
+	g.steps = int(3 * (target.TotalSize(g.writable) / leastChunk))
 	return g, nil
 }
 
@@ -117,7 +117,7 @@ func (g *glibc) hasBins(top target.Address) bool {
 
 // ring follows the arenas until they lead back to the main one. It returns nil if they do not.
 func (g *glibc) ring(main target.Address) (ring []arena) {
-	for at := main; len(ring) < mostArenas && g.hasBins(at+g.topOffset); {
+	for at := main; len(ring) < mostArenas && g.steps > 0 && g.hasBins(at+g.topOffset); g.steps -= binCount {
 		top, lockAndFlags := at+g.topOffset, g.pointer(at)
 		ring = append(ring, arena{
 			at: at, top: g.pointer(top), size: g.size(top + systemMemOffset),

@@ -16,7 +16,7 @@ func (g *glibc) list(h *Heap, entries []*entry, link, into target.Address, size 
 	var mark target.Address
 	for n := 1; link != 0; n++ {
 		s, i := h.find(link - into)
-		if s == nil || link == mark || s.entries[i].state() != used || s.chunk(i) != (target.Range{Start: link - into, End: (link - into).Add(size)}) {
+		if g.steps--; g.steps <= 0 || s == nil || link == mark || s.entries[i].state() != used || s.chunk(i) != (target.Range{Start: link - into, End: (link - into).Add(size)}) {
 			return entries, false
 		}
 		if n&(n-1) == 0 {
@@ -70,10 +70,10 @@ func (g *glibc) freeThreadCaches(h *Heap) {
 		heads := cacheHeads(r.Size())
 		sound := heads != 0
 		entries = entries[:0]
-		for bin := target.Address(0); sound && bin < cacheBins && g.steps > len(entries); bin++ {
+		for bin := target.Address(0); sound && bin < cacheBins; bin++ {
 			entries, sound = g.list(h, entries, g.pointer(r.Start+headerSize+heads+bin*word), headerSize, binSize(bin))
 		}
-		if g.steps -= len(entries); sound {
+		if sound {
 			setAll(entries, cached)
 		}
 	}

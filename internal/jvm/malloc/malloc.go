@@ -81,7 +81,7 @@ func Read(ctx context.Context, t target.Target, unclaimed []target.Range) (*Heap
 			h.Flaws = append(h.Flaws, fmt.Sprintf("malloc's arena at %v, of %d kB, was in mid-change or is damaged: %v", a.at, a.size>>10, err))
 		}
 	}
-	if err := g.readMapped(unclaimed, size); err != nil {
+	if err := g.readMapped(arenas[0], unclaimed, size); err != nil {
 		h.Flaws = append(h.Flaws, err.Error())
 	}
 	h.Ranges, h.Unread = target.Merge(g.ranges), target.Merge(g.unread)

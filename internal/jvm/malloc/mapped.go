@@ -12,8 +12,8 @@ import (
 const hugePages = 1
 
 // readMapped finds the chunks that have mappings of their own. No list holds them, but malloc knows their sum.
-func (g *glibc) readMapped(unclaimed []target.Range, inArenas target.Size) error {
-	want, wantCount, known := g.mappedSum()
+func (g *glibc) readMapped(main arena, unclaimed []target.Range, inArenas target.Size) error {
+	want, wantCount, known := g.mappedSum(main)
 	var found target.Size
 	var count uint32
 	var next target.Address
@@ -60,11 +60,20 @@ func (g *glibc) mappedSize(start target.Address, lead target.Size) target.Size {
 }
 
 // mappedSum reads malloc's parameters, where the number of such chunks, their sum and its peak come before the start of the main heap.
-func (g *glibc) mappedSum() (sum target.Size, count uint32, found bool) {
-	for at := g.libc.Start + 4*word; at < g.libc.End; at += word {
-		sum, peak, start := g.size(at-2*word), g.size(at-word), g.pointer(at)
-		if start != 0 && sum <= peak && (sum|peak)%alignment == 0 && slices.ContainsFunc(g.ranges, func(r target.Range) bool { return r.Start == start }) {
-			return sum, uint32(g.size(at - 4*word)), true
+func (g *glibc) mappedSum(main arena) (sum target.Size, count uint32, found bool) {
+	// A bin may point to that start too.
+	bins := target.Range{Start: main.at, End: main.at + g.topOffset + arenaEndOffset}
+	for at := g.libc.Start + 5*word; at < g.libc.End; at += word {
+		start, last := g.pointer(at), at-word
+		if start == 0 || bins.Contains(at) || !slices.ContainsFunc(g.ranges, func(r target.Range) bool { return r.Start == start }) {
+			continue
+		}
+		// glibc 2.17 has an unused word in between.
+		if g.size(last) == 0 && g.size(last-word) != 0 {
+			last -= word
+		}
+		if sum, peak := g.size(last-word), g.size(last); sum <= peak && (sum|peak)%alignment == 0 {
+			return sum, uint32(g.size(last - 3*word)), true
 		}
 	}
 	return 0, 0, false
