@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // Residency returns the pages that were in the RSS just before a snapshot was taken, or the session was frozen.
@@ -40,4 +41,17 @@ func (shot *snapshotter) noteResidency() {
 		r.Group = shot.group
 		shot.residency, shot.noted = r, time.Now()
 	}
+}
+
+// WithPager lets a stop of a running JVM tell which pages are untouched, as a file does, so that a search can skip them.
+func (s *Session) WithPager(t target.Target) (_ target.Target, done func()) {
+	if s.IsLive() {
+		if pages, err := s.process.OpenPageMap(); err == nil {
+			return struct {
+				target.Target
+				target.Pager
+			}{t, pages}, func() { _ = pages.Close() }
+		}
+	}
+	return t, func() {}
 }

@@ -62,7 +62,10 @@ func TakeInfo(ctx context.Context, jvm *attach.Session, outline bool) (Info, err
 	case outline:
 		return attach.Peek(jvm, func(v *attach.View) (Info, error) { return readOutline(v, jvm.Time()) })
 	}
-	return attach.Peek(jvm, func(v *attach.View) (Info, error) { return ReadInfo(v, jvm.Time()) })
+	account := jvm.Account()
+	info, err := attach.Peek(jvm, func(v *attach.View) (Info, error) { return ReadInfo(v, jvm.Time()) })
+	info.RSS, info.Limit = account.RSS, account.Group.Limit
+	return info, err
 }
 
 func readDumpInfo(v *attach.HeapView, jvm *attach.Session) (Info, error) {

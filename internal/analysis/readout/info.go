@@ -24,6 +24,9 @@ type Info struct {
 	Spaces    []Space           `json:"spaces"`
 	Metaspace Space             `json:"metaspace,omitzero"`
 	CodeCache Space             `json:"code_cache,omitzero"`
+	// RSS is as the kernel counts it, and Limit is that of the cgroup. Either is 0 where it is not known.
+	RSS   target.Size `json:"rss_bytes,omitzero"`
+	Limit target.Size `json:"limit_bytes,omitzero"`
 	// Dump is set for a heap dump, which tells little else.
 	Dump *Dump `json:"heap_dump,omitzero"`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/regions"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -45,10 +46,13 @@ type Place struct {
 	Method string `json:"method,omitzero"`
 	BCI    *int   `json:"bci,omitzero"`
 	// Name is that of a stub, a piece of the interpreter or a thread.
-	Name    string  `json:"name,omitzero"`
-	TID     int     `json:"tid,omitzero"`
-	Symbol  string  `json:"symbol,omitzero"`
-	Mapping Mapping `json:"mapping,omitzero"`
+	Name   string `json:"name,omitzero"`
+	TID    int    `json:"tid,omitzero"`
+	Symbol string `json:"symbol,omitzero"`
+	// Part is what a mapping is for there, and Size the bytes of a malloc chunk.
+	Part    regions.Kind `json:"part,omitzero"`
+	Size    target.Size  `json:"size,omitzero"`
+	Mapping Mapping      `json:"mapping,omitzero"`
 }
 
 // Mapping is what the kernel knows of the address.
@@ -82,7 +86,13 @@ func Take(ctx context.Context, jvm *attach.Session, a target.Address) (Place, er
 		return Place{}, unmapped(a)
 	})
 	if err == nil && place.Kind != Library {
-		place, err = attach.Hold(ctx, jvm, need, place.Refine)
+		place, err = attach.Hold(ctx, jvm, need, func(v *attach.View) (Place, error) {
+			refined, err := place.Refine(v)
+			if err != nil || refined.Kind != Mapped || refined.Name != "" {
+				return refined, err
+			}
+			return refined.inRegion(ctx, jvm, v)
+		})
 	}
 	if err == nil && place.Kind == Heap && place.Mapping == (Mapping{}) {
 		err = unmapped(a)

@@ -27,6 +27,9 @@ func Info(p *Page, info readout.Info) {
 	} else if !info.Started.IsZero() {
 		fact("Uptime", (time.Duration(info.UptimeMS)*time.Millisecond).Round(time.Second).String()+", since "+info.Started.Format(time.RFC3339))
 	}
+	if info.RSS != 0 {
+		fact("RSS", strings.TrimSuffix(Bytes(info.RSS)+", "+ofLimit(info.RSS, info.Limit), ", "))
+	}
 	if d := info.Dump; d != nil {
 		if !d.Time.IsZero() {
 			fact("Dumped", d.Time.Format(time.RFC3339))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jsa-tools/jsa/internal/analysis/whatis"
+	"github.com/jsa-tools/jsa/internal/jvm/regions"
 )
 
 // Place writes what lies at an address, and then its mapping.
@@ -49,10 +50,19 @@ func thingAt(p whatis.Place) string {
 		return fmt.Sprintf(`the stack of the thread "%s" (tid %d)`, p.Name, p.TID)
 	case whatis.Library:
 		return cmp.Or(p.Symbol, "the library "+p.Mapping.Path)
-	default:
-		return "the mapping"
 	}
+	if p.Size != 0 {
+		return "the malloc chunk of " + Bytes(p.Size)
+	}
+	return cmp.Or(regionThings[p.Part], "the mapping")
 }
+
+var regionThings = map[regions.Kind]string{
+	regions.Metaspace: "the metaspace", regions.CDS: "the class archive", regions.GC: "the collector's tables",
+	regions.MallocUsed: "malloc's memory", regions.MallocFree: "the free memory of malloc",
+}
+
+var stackThings = map[string]string{regions.NativeStacks: "the stack of a thread that runs no Java", regions.CachedStacks: "the stack of a thread that has ended"}
 
 func partAt(p whatis.Place) string {
 	switch {
@@ -60,6 +70,8 @@ func partAt(p whatis.Place) string {
 		return ": the field " + p.Field
 	case p.Index != nil:
 		return fmt.Sprintf(": element %d", *p.Index)
+	case p.Part == regions.Stacks:
+		return ": " + stackThings[p.Name]
 	case p.Kind == whatis.Mapped && p.Name != "":
 		return ": " + p.Name
 	}

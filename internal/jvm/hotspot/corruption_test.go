@@ -22,6 +22,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
+	"github.com/jsa-tools/jsa/internal/analysis/memory"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
@@ -32,6 +33,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/internal/jvm/malloc"
+	"github.com/jsa-tools/jsa/internal/jvm/regions"
 	"github.com/jsa-tools/jsa/internal/jvm/selfcheck"
 	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/lookup/expr"
@@ -75,6 +77,7 @@ var corruptionJobs = []corruptionJob{
 	{"read-outs", readOut},
 	{"metaspace", readMetaspace},
 	{"malloc", claimChunks},
+	{"regions", mapRegions},
 	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
 	{"analyses", analyse},
@@ -100,6 +103,17 @@ func searchStatics(v *attach.View) error {
 		vm.ArchiveProof()(strings.NewReader(""), target.Mapping{Range: target.Range{End: 1}})
 	}
 	return err
+}
+
+func mapRegions(v *attach.View) error {
+	m, err := regions.Read(context.Background(), v.GC)
+	if err != nil {
+		return err
+	}
+	if memory.Measure(v, m, nil); m.Gaps != nil {
+		return errors.New(strings.Join(m.Gaps, "; "))
+	}
+	return nil
 }
 
 func checkSelf(v *attach.View) error {

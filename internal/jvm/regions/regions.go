@@ -59,16 +59,20 @@ type Map struct {
 	Metaspace *hotspot.Metaspace
 
 	vm        *hotspot.VM
+	threads   []hotspot.Thread
 	unclaimed []target.Range
 }
 
 // Read maps a JVM that is stopped, or a file.
-func Read(ctx context.Context, src *gc.Source) (*Map, error) {
-	mappings, err := src.VM.Target.Mappings()
+func Read(ctx context.Context, src *gc.Source) (*Map, error) { return ReadUntil(ctx, src.VM, 0) }
+
+// ReadUntil does no more than it takes to give one address its kind, and calls the rest Other.
+func ReadUntil(ctx context.Context, vm *hotspot.VM, wanted target.Address) (*Map, error) {
+	mappings, err := vm.Target.Mappings()
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{Mappings: mappings, Malloc: &malloc.Heap{Allocator: malloc.Unknown}, vm: src.VM}
+	m := &Map{Mappings: mappings, Malloc: &malloc.Heap{Allocator: malloc.Unknown}, vm: vm}
 	m.unclaimed = m.Where(func(target.Mapping) bool { return true })
 	// The kernel merges neighbours, so what is known exactly goes first, and what is searched for gets the rest.
 	for _, step := range []struct {
@@ -80,12 +84,16 @@ func Read(ctx context.Context, src *gc.Source) (*Map, error) {
 		{"the class archive", m.claimArchive},
 		{"metaspace", m.claimMetaspace},
 		{"libraries and files", m.claimFiles},
-		{"some stacks", m.claimStacks},
+		{"the stacks of Java threads", m.claimJavaStacks},
 		{"malloc", func() error { return m.claimMalloc(ctx) }},
+		{"the stacks of other threads", m.claimOtherStacks},
 		{"the collector's tables", m.claimCollector},
 	} {
 		if err := step.claim(); err != nil {
 			m.Gaps = append(m.Gaps, fmt.Sprintf("%s could not be told from other memory: %v", step.what, err))
+		}
+		if area, _ := m.At(wanted); area.Kind != "" {
+			break
 		}
 	}
 	m.claimAllocator()

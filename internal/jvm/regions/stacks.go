@@ -22,21 +22,24 @@ type threadRecord struct{ block, id target.Size }
 // recordReach is how far below the top the record may lie. On arm64 the thread's own variables are above it.
 const recordReach = 4 * pageSize
 
-func (m *Map) claimStacks() error {
-	threads, err := m.vm.Threads()
-	if err != nil {
+func (m *Map) claimJavaStacks() (err error) {
+	if m.threads, err = m.vm.Threads(); err != nil {
 		return err
 	}
-	java := Area{Kind: Stacks, Name: JavaStacks, Count: len(threads)}
-	for _, t := range threads {
+	java := Area{Kind: Stacks, Name: JavaStacks, Count: len(m.threads)}
+	for _, t := range m.threads {
 		java.Ranges = append(java.Ranges, t.Stack)
 	}
 	java.Ranges = wholePages(java.Ranges)
 	m.claim(java)
+	return nil
+}
+
+func (m *Map) claimOtherStacks() error {
 	native, cached := Area{Kind: Stacks, Name: NativeStacks}, Area{Kind: Stacks, Name: CachedStacks}
 	native.Ranges = m.Where(func(m target.Mapping) bool { return m.Path == "[stack]" })
 	native.Count = len(native.Ranges)
-	record, err := learnRecord(m.vm.Target, threads)
+	record, err := learnRecord(m.vm.Target, m.threads)
 	if err == nil {
 		for _, r := range m.unclaimedData() {
 			for top := r.Start + pageSize; top <= r.End; top += pageSize {

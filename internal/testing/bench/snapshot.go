@@ -29,18 +29,21 @@ func benchSnapshot(b *bench) {
 	results := b.compare(
 		afresh(b.program(b.jdk.Tool("jcmd"), vm.Target(), "GC.heap_dump", file)),
 		b.bareRewrite(file),
+		b.withPause(vm, b.jsa("memory", "--max-pause", "1m", vm.Target())),
 		afresh(b.jsa("dump", "--max-pause", "1m", vm.Target(), "-o", file)),
 		afresh(b.jsa("snapshot", "--max-pause", "1m", vm.Target(), "-o", file)),
 	)
-	jcmd, bare, dump, snapshot := results[0], results[1], results[2], results[3]
+	jcmd, bare, memory, dump, snapshot := results[0], results[1], results[2], results[3], results[4]
 	b.checkSameCrowd(b.jsa("histo", file)(), b.program(b.jdk.Tool("jcmd"), vm.Target(), "GC.class_histogram", "-all")())
 
 	heading("snapshot: %d objects, G1", b.objects)
 	show("jsa snapshot", snapshot)
+	show("jsa memory", memory)
 	show("jsa dump", dump)
 	show("jcmd GC.heap_dump", jcmd)
 	show("bare write of as many bytes", bare)
 	atMost("pause, snapshot / jcmd", snapshot.pause/jcmd.pause, 0.2)
+	atMost("pause, memory / snapshot", memory.pause/snapshot.pause, 2)
 	atMost("pause, dump / jcmd", dump.pause/jcmd.pause, 0.2)
 	atMost("wall time, dump / jcmd", dump.wall/jcmd.wall, 0.5)
 }

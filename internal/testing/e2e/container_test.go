@@ -23,6 +23,7 @@ var containedCommands = []struct {
 	{"histo --live", checkContainedCounts},
 	{"stack", containedSays(`"name": "main"`, `"class": "Contained"`, `"cpu_ms"`)},
 	{"info", containedSays(`"command": "`, `"uptime_ms"`, `"max": 67108864`)},
+	{"memory", containedSays(`"rss_bytes"`, `"name": "native"`)},
 	{"flags MaxHeapSize", containedSays(`"value": 67108864`)},
 	{"props", containedSays(`"java.specification.version": "21"`)},
 	{"classes Contained.Parcel", containedSays(`"name": "Contained$Parcel"`)},
