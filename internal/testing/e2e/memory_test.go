@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/binary"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,6 +28,7 @@ type rssTable struct {
 	RSS       int64 `json:"rss_bytes"`
 	KernelRSS int64 `json:"kernel_rss_bytes"`
 	Repeated  int64 `json:"repeated_bytes"`
+	Limit     int64 `json:"limit_bytes"`
 	Parts     []rssPart
 }
 
@@ -197,5 +199,54 @@ func TestMemoryOfFiles(t *testing.T) {
 	jvmtest.Text(t, "dump", vm.Target(), "-o", dump)
 	if line := jvmtest.Fails(t, 1, "memory", dump); !strings.Contains(line, "a heap dump") {
 		t.Errorf("a heap dump is refused with %q", line)
+	}
+}
+
+func TestMemoryOfACoreGivesSizes(t *testing.T) {
+	t.Parallel()
+	vm := startStill(t, jvmtest.Any(t), jvmtest.Serial)
+	live := jvmtest.JSON[rssTable](t, "memory", vm.Target())
+	core := jvmtest.JSON[rssTable](t, "memory", kernelCore(t, vm.PID, vm.Dir))
+	if core.RSS != 0 || !strings.Contains(strings.Join(core.Warnings, ""), "these are sizes") {
+		t.Errorf("a core has an RSS of %d, and the warnings %q", core.RSS, core.Warnings)
+	}
+	for _, p := range live.Parts {
+		live.checkNear(t, "the size of "+p.Name, partNamed(core.Parts, p.Name).Size, p.Size)
+	}
+}
+
+func TestMemoryWithTransparentHugePages(t *testing.T) {
+	t.Parallel()
+	vm := startResident(t, jvmtest.Any(t), jvmtest.G1, "-XX:+UseTransparentHugePages")
+	// The kernel may merge pages at any time, which only adds to the RSS.
+	before := smapsByPart(t, vm.PID)[""]
+	table := jvmtest.JSON[rssTable](t, "memory", vm.Target())
+	table.checkNear(t, "the RSS", table.RSS, min(max(table.RSS, before), smapsByPart(t, vm.PID)[""]))
+}
+
+func TestMemoryUnderALimitAndWithoutAPageMap(t *testing.T) {
+	t.Parallel()
+	vm, disk := startInNamespace(t, jvmtest.Any(t), smallStill)
+	awaitReadingStdin(t, vm.PID)
+	// Not even root can open a socket.
+	socket, name := filepath.Join(disk, "socket"), filepath.Join(disk, "app.snap")
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	exact := jvmtest.JSON[rssTable](t, "memory", vm.Target())
+	inOwnMounts(t, vm, `mount --bind "$2" /proc/$1/pagemap; mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup
+		echo 0::/ >groups; mount --bind groups /proc/$1/cgroup; echo $1 >cgroup.threads; echo 4294967296 >memory.max
+		"$0" snapshot $1 -o "$3"`, socket, name)
+	r := jvmtest.Run(t, "memory", name, "--json")
+	blurred := jvmtest.Decode[rssTable](t, r)
+	if r.Exit != 6 || !strings.Contains(r.Stderr, "pagemap could not be read") || blurred.Limit != 4<<30 {
+		t.Errorf("want estimates under a limit of 4 GB from %v", r)
+	}
+	exact.checkNear(t, "the RSS", blurred.RSS, smapsByPart(t, vm.PID)[""])
+	exact.checkNear(t, "the heap", partNamed(blurred.Parts, "heap").Resident, partNamed(exact.Parts, "heap").Resident)
+	if text := jvmtest.Text(t, "info", name); !strings.Contains(text, "% of the limit of 4 GB") {
+		t.Errorf("info has no limit:\n%s", text)
 	}
 }
