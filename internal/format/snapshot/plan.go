@@ -142,6 +142,9 @@ func (p *Plan) add(m target.Mapping, pager target.Pager, layout Layout) (err err
 		kept, p.Archived = true, append(p.Archived, m.Range)
 	}
 	switch {
+	case file != nil && pager == nil && p.isConstant(m):
+		p.fromFiles = append(p.fromFiles, m)
+		return nil
 	case m.Path == "[vdso]", strings.Contains(m.Path, "/hsperfdata_"), kept && !anonymous && (file == nil || pager == nil):
 		p.Copy = append(p.Copy, m.Range)
 		return nil
@@ -169,6 +172,16 @@ func (p *Plan) add(m target.Mapping, pager target.Pager, layout Layout) (err err
 		}
 	}
 	return nil
+}
+
+// isConstant reports whether a mapping is a library's code or constants. What the loader has changed and
+// then made read-only lies just before the variables. A class archive may have been relocated throughout.
+func (p *Plan) isConstant(m target.Mapping) bool {
+	if m.Writable || slices.Contains(p.Archived, m.Range) {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(p.mappings, m.End, target.Mapping.Compare)
+	return m.Executable || found && p.mappings[i].Path == m.Path && p.mappings[i].Readable && !p.mappings[i].Writable
 }
 
 // Size returns about the most that the snapshot will take.

@@ -244,7 +244,10 @@ func TestMemoryUnderALimitAndWithoutAPageMap(t *testing.T) {
 	if r.Exit != 6 || !strings.Contains(r.Stderr, "pagemap could not be read") || blurred.Limit != 4<<30 {
 		t.Errorf("want estimates under a limit of 4 GB from %v", r)
 	}
-	exact.checkNear(t, "the RSS", blurred.RSS, smapsByPart(t, vm.PID)[""])
+	exact.checkNear(t, "the RSS", blurred.RSS, exact.RSS)
+	if after := smapsByPart(t, vm.PID)[""]; after > exact.RSS+exact.RSS/100 {
+		t.Errorf("looking raised the RSS from %d to %d KB", exact.RSS>>10, after>>10)
+	}
 	exact.checkNear(t, "the heap", partNamed(blurred.Parts, "heap").Resident, partNamed(exact.Parts, "heap").Resident)
 	if text := jvmtest.Text(t, "info", name); !strings.Contains(text, "% of the limit of 4 GB") {
 		t.Errorf("info has no limit:\n%s", text)
