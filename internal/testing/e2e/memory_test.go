@@ -253,3 +253,18 @@ func TestMemoryUnderALimitAndWithoutAPageMap(t *testing.T) {
 		t.Errorf("info has no limit:\n%s", text)
 	}
 }
+
+func TestMemoryUnderJemalloc(t *testing.T) {
+	t.Parallel()
+	jdk := jvmtest.Need(t, "17")
+	vm := jvmtest.Spawn(t, "env", "LD_PRELOAD="+jvmtest.Allocator(t, "libjemalloc.so.2"), jdk.Tool("java"), "-Xint", "-Xmx256m", "-XX:+UseG1GC",
+		"-cp", jvmtest.Fixture{Class: "Resident"}.Compile(t), "Resident")
+	vm.Await(t, "READY")
+	table := jvmtest.JSON[rssTable](t, "memory", vm.Target())
+	if used, tables := partNamed(table.Parts, "malloc_used").Resident, partNamed(table.Parts, "gc").Resident; used < 16<<20 || tables == 0 || tables > 16<<20 {
+		t.Errorf("the allocator has %d KB and the collector %d KB, with a direct buffer of 16 MB", used>>10, tables>>10)
+	}
+	if text := jvmtest.Text(t, "memory", vm.Target()); !strings.Contains(text, "malloc (jemalloc)") || strings.Contains(text, "malloc, free") {
+		t.Errorf("want one row for the allocator in\n%s", text)
+	}
+}
