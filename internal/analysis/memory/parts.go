@@ -27,6 +27,10 @@ func Measure(v *attach.View, m *regions.Map, residency *procfs.Residency) Result
 		heap.Max = target.Size(v.VM.UintFlag("MaxHeapSize"))
 		for _, s := range spaces {
 			heap.Used += s.Used
+			heap.Committed += s.Committed
+		}
+		if residency != nil && residency.HugeTLB == 0 && slices.ContainsFunc(m.Mappings, regions.IsHeapFile) {
+			result.Unmapped = heap.Committed - min(heap.Committed, heap.Bytes())
 		}
 	}
 	if m.Metaspace != nil {

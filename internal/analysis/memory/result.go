@@ -15,6 +15,8 @@ type Result struct {
 	KernelRSS target.Size `json:"kernel_rss_bytes,omitzero"`
 	// Repeated is what KernelRSS has too much of ZGC's heap.
 	Repeated target.Size `json:"repeated_bytes,omitzero"`
+	// Unmapped is the heap that ZGC has committed beyond what is resident. It is in no RSS, yet counts against the limit.
+	Unmapped target.Size `json:"unmapped_bytes,omitzero"`
 	// Swapped and HugeTLB are in no RSS.
 	Swapped target.Size `json:"swapped_bytes,omitzero"`
 	HugeTLB target.Size `json:"hugetlb_bytes,omitzero"`
@@ -60,9 +62,10 @@ func (a Amount) Bytes() target.Size {
 type Part struct {
 	Name regions.Kind `json:"name"`
 	Amount
-	// Used and Max are as the JVM or malloc counts them, resident or not.
-	Used target.Size `json:"used_bytes,omitzero"`
-	Max  target.Size `json:"max_bytes,omitzero"`
+	// Used, Committed and Max are as the JVM or malloc counts them, resident or not.
+	Used      target.Size `json:"used_bytes,omitzero"`
+	Committed target.Size `json:"committed_bytes,omitzero"`
+	Max       target.Size `json:"max_bytes,omitzero"`
 	// Trimmable is what malloc_trim would give back of the free malloc.
 	Trimmable target.Size `json:"trimmable_bytes,omitzero"`
 	// Details divide the stacks, the libraries and the files, the greatest first.

@@ -65,7 +65,7 @@ func partRemark(part memory.Part) string {
 	var remarks []string
 	switch {
 	case part.Name == regions.Heap && part.Max != 0:
-		return fmt.Sprintf("%s used, %s committed, at most %s", Bytes(part.Used), Bytes(part.Size), Bytes(part.Max))
+		return fmt.Sprintf("%s used, %s committed, at most %s", Bytes(part.Used), Bytes(part.Committed), Bytes(part.Max))
 	case part.Trimmable != 0:
 		return "a trim would give back " + Bytes(part.Trimmable)
 	case part.Name == regions.Stacks:
@@ -87,6 +87,9 @@ func partRemark(part memory.Part) string {
 func memoryRemarks(m memory.Result) (lines []string) {
 	if m.Repeated > 0 {
 		lines = append(lines, fmt.Sprintf("ps and top show %s, because ZGC maps its heap several times. The limit counts it once, as this table does.", Bytes(m.KernelRSS)))
+	}
+	if m.Unmapped > 0 {
+		lines = append(lines, "ZGC has committed "+Bytes(m.Unmapped)+" more heap, which is not in the RSS, but counts against a container's limit.")
 	}
 	if m.Swapped > 0 {
 		lines = append(lines, Bytes(m.Swapped)+" more is swapped out.")

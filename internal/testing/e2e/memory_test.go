@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
@@ -28,6 +29,7 @@ type rssTable struct {
 	RSS       int64 `json:"rss_bytes"`
 	KernelRSS int64 `json:"kernel_rss_bytes"`
 	Repeated  int64 `json:"repeated_bytes"`
+	Unmapped  int64 `json:"unmapped_bytes"`
 	Limit     int64 `json:"limit_bytes"`
 	Parts     []rssPart
 }
@@ -51,7 +53,8 @@ func (table rssTable) checkNear(t *testing.T, what string, got, want int64) {
 func startResident(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, flags ...string) *jvmtest.JVM {
 	flags = append([]string{"-Xint", "-Xms256m", "-Xmx256m", "-XX:+UnlockExperimentalVMOptions"}, jdk.Flags(gc, flags...)...)
 	if gc == jvmtest.ZGC || gc == jvmtest.GenZGC {
-		flags = append(flags, "-XX:-ZProactive")
+		// A tenth of the largest heap would set off a cycle.
+		flags = append(flags, "-XX:-ZProactive", "-Xmx1g")
 	}
 	vm := jdk.Start(t, jvmtest.Fixture{Class: "Resident", Flags: flags})
 	awaitReadingStdin(t, vm.PID)
@@ -84,6 +87,19 @@ func smapsByPart(t *testing.T, pid int) map[string]int64 {
 	return sums
 }
 
+// heapFileBytes returns what the kernel has allocated for ZGC's heap.
+func heapFileBytes(t *testing.T, pid int) int64 {
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	for _, fd := range open {
+		var stat syscall.Stat_t
+		if name, _ := os.Readlink(fd); strings.Contains(name, "java_heap") && syscall.Stat(fd, &stat) == nil {
+			return stat.Blocks * 512
+		}
+	}
+	t.Fatal("the JVM has no heap file")
+	return 0
+}
+
 func TestMemoryAgreesWithTheKernel(t *testing.T) {
 	t.Parallel()
 	jvmtest.EachCollector(t, jvmtest.Matrix, jvmtest.Collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
@@ -107,6 +123,9 @@ func TestMemoryAgreesWithTheKernel(t *testing.T) {
 		if want, isZGC := kernel["heap"]; isZGC {
 			table.checkNear(t, "the heap", partNamed(table.Parts, "heap").Resident, want)
 		}
+		if heap := partNamed(table.Parts, "heap"); kernel["heap"] != 0 {
+			table.checkNear(t, "the heap's file", heap.Resident+table.Unmapped, heapFileBytes(t, vm.PID))
+		}
 		// In smaps the libraries lack their zeroed variables.
 		if more := partNamed(table.Parts, "libraries").Resident - kernel["libraries"]; more < -table.RSS/200 || more > 2<<20 {
 			t.Errorf("the libraries have %d KB more than their files", more>>10)
@@ -129,6 +148,8 @@ func TestMemoryAgreesWithTheKernel(t *testing.T) {
 func residentByNMT(t *testing.T, vm *jvmtest.JVM, report string) map[string]int64 {
 	parts := map[string]string{
 		"Java Heap": "heap", "GC": "gc", "GCCardSet": "gc", "Code": "code", "Class": "metaspace", "Metaspace": "metaspace", "Shared class space": "cds",
+		// That is what it calls the tables of CMS.
+		"Unknown": "gc",
 	}
 	pagemap, err := os.Open(fmt.Sprintf("/proc/%d/pagemap", vm.PID))
 	if err != nil {
@@ -236,6 +257,7 @@ func TestMemoryUnderALimitAndWithoutAPageMap(t *testing.T) {
 	}
 	defer listener.Close()
 	exact := jvmtest.JSON[rssTable](t, "memory", vm.Target())
+	libraries := smapsByPart(t, vm.PID)["libraries"]
 	inOwnMounts(t, vm, `mount --bind "$2" /proc/$1/pagemap; mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup
 		echo 0::/ >groups; mount --bind groups /proc/$1/cgroup; echo $1 >cgroup.threads; echo 4294967296 >memory.max
 		"$0" snapshot $1 -o "$3"`, socket, name)
@@ -245,9 +267,7 @@ func TestMemoryUnderALimitAndWithoutAPageMap(t *testing.T) {
 		t.Errorf("want estimates under a limit of 4 GB from %v", r)
 	}
 	exact.checkNear(t, "the RSS", blurred.RSS, exact.RSS)
-	if after := smapsByPart(t, vm.PID)[""]; after > exact.RSS+exact.RSS/100 {
-		t.Errorf("looking raised the RSS from %d to %d KB", exact.RSS>>10, after>>10)
-	}
+	exact.checkNear(t, "the libraries, after looking", smapsByPart(t, vm.PID)["libraries"], libraries)
 	exact.checkNear(t, "the heap", partNamed(blurred.Parts, "heap").Resident, partNamed(exact.Parts, "heap").Resident)
 	if text := jvmtest.Text(t, "info", name); !strings.Contains(text, "% of the limit of 4 GB") {
 		t.Errorf("info has no limit:\n%s", text)
