@@ -39,7 +39,7 @@ func (m *Map) claimCollector() error {
 
 // claimAllocator gives an allocator whose chunks are not read all the anonymous memory that is left.
 func (m *Map) claimAllocator() {
-	if m.Malloc.Allocator != malloc.Glibc && m.Malloc.Allocator != malloc.Unknown {
+	if m.Malloc.Allocator != malloc.Glibc {
 		m.claim(Area{Kind: MallocUsed, Ranges: m.Where(func(m target.Mapping) bool { return m.Writable && isAnonymous(m) })})
 	}
 }
