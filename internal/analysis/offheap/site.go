@@ -104,6 +104,9 @@ func allocatorOf(chunk heap.Object) heap.Object {
 	switch {
 	case chunk.Has("arena") && chunk.Has("memory"):
 		return chunk.Ref("arena").Ref("parent")
+	case chunk.Has("chunk") && chunk.Has("memory"):
+		// A pooled ByteBuf refers to all of its chunk's memory.
+		return chunk.Ref("chunk").Ref("arena").Ref("parent")
 	case chunk.Has("delegate") && chunk.Has("allocator"):
 		return chunk.Ref("allocator")
 	}

@@ -69,8 +69,8 @@ type ownerDetail struct {
 
 // ownerDetails keeps the few of each sort that matter.
 func ownerDetails(o offheap.Owner) (details []ownerDetail) {
-	const mostOfSort = 3
-	least := max(o.Bytes/20, 1<<20)
+	const mostOfSort, leastDetail = 3, 1 << 20
+	least := max(o.Bytes/20, leastDetail)
 	add := func(rank int, bytes target.Size, format string, args ...any) {
 		if rank < mostOfSort && bytes >= least {
 			details = append(details, ownerDetail{bytes, fmt.Sprintf(format, args...)})
@@ -84,7 +84,9 @@ func ownerDetails(o offheap.Owner) (details []ownerDetail) {
 	for i, h := range o.Holders {
 		add(i, h.Bytes, "%s", nativeHolder(o.Kind, h))
 	}
-	add(0, o.Waiting, "%s garbage, which a collection would free", counted(o.WaitingCount, "is", "are"))
+	if o.Waiting >= leastDetail {
+		details = append(details, ownerDetail{o.Waiting, counted(o.WaitingCount, "is", "are") + " garbage, which a collection would free"})
+	}
 	for i, class := range o.Sizes {
 		add(i, class.Bytes, "in %s of %s bytes", counted(class.Count, "chunk", "chunks"), Thousands(class.Size))
 	}

@@ -145,6 +145,40 @@ func TestOwnersOfNettysPool(t *testing.T) {
 	})
 }
 
+func TestOwnersUnderAnotherAllocator(t *testing.T) {
+	t.Parallel()
+	jdk := jvmtest.Any(t)
+	f := offHeap(t, jdk)
+	f.Env = []string{"LD_PRELOAD=" + jvmtest.Allocator(t, "libjemalloc.so.2")}
+	vm := jdk.Start(t, f)
+	truth := vm.Send(t, "buffers zlib garbage")
+	r := jvmtest.JSON[struct {
+		Owners []nativeOwner `json:"owners"`
+	}](t, "memory", vm.Target())
+	if len(r.Owners) != 2 {
+		t.Fatalf("the owners are %+v, want zlib and direct buffers", r.Owners)
+	}
+	r.Owners[0].holds(t, "OffHeap.DEFLATERS", 300, 300*262<<10)
+	checkPercent(t, "direct buffers", r.Owners[1].Bytes, truth.Int(t, "direct"))
+	checkPercent(t, "waiting buffers", r.Owners[1].Waiting, 10*megabyte)
+}
+
+func TestPartsNeedNoRoomForOwners(t *testing.T) {
+	t.Parallel()
+	jdk := jvmtest.Any(t)
+	vm, _ := startInNamespace(t, jdk, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(jvmtest.G1, "-Xmx256m"), Args: []string{"4000000"}})
+	// The copy of 120 MB fits, and the tables of the analysis do not.
+	r, _ := machine{available: 280, limit: 8192}.run(t, vm, "memory", "--tmpdir", "/dev/shm")
+	got := jvmtest.Decode[struct {
+		RSS    int64         `json:"rss_bytes"`
+		Owners []nativeOwner `json:"owners"`
+	}](t, r)
+	if r.Exit != 6 || got.RSS < 120*megabyte || len(got.Owners) != 0 {
+		t.Errorf("want the parts alone, as a partial answer: %v", r)
+	}
+	checkMentions(t, r.Stderr, "owners of malloc are left out", "--tmpdir")
+}
+
 func TestSuspectsOutsideTheHeap(t *testing.T) {
 	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
