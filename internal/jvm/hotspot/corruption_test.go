@@ -23,6 +23,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/inspect"
 	"github.com/jsa-tools/jsa/internal/analysis/layout"
 	"github.com/jsa-tools/jsa/internal/analysis/memory"
+	"github.com/jsa-tools/jsa/internal/analysis/offheap"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/analysis/suspects"
@@ -78,6 +79,7 @@ var corruptionJobs = []corruptionJob{
 	{"metaspace", readMetaspace},
 	{"malloc", claimChunks},
 	{"regions", mapRegions},
+	{"owners", divideChunks},
 	{"self-check", checkSelf},
 	{"stubs and archives", searchStatics},
 	{"analyses", analyse},
@@ -216,6 +218,23 @@ func walk(v *attach.View) error {
 
 func trace(v *attach.View) error {
 	_, err := index(v, heap.Weak)
+	return err
+}
+
+func divideChunks(v *attach.View) error {
+	ctx := context.Background()
+	chunks, err := malloc.Read(ctx, v.VM.Target, nil)
+	if err != nil {
+		return err
+	}
+	ix, err := index(v, heap.Live)
+	if err != nil {
+		return err
+	}
+	g, err := ix.Holding(ctx, nil)
+	if err == nil {
+		_, err = offheap.Divide(ctx, g, offheap.Process{Malloc: chunks, Resident: target.TotalSize})
+	}
 	return err
 }
 
