@@ -24,10 +24,10 @@ func TestCSVHasNoFormula(t *testing.T) {
 }
 
 func TestEachCellHasItsJSON(t *testing.T) {
-	row := []query.Cell{{}, {Kind: query.Integer, Int: math.MaxInt64}, {Kind: query.Real, Real: 0.5}, {Kind: query.Real, Real: math.Inf(-1)}, {Kind: query.Text, Text: "=\u009b\xff"}}
+	row := []query.Cell{{}, {Kind: query.Integer, Int: 1<<53 - 1}, {Kind: query.Integer, Int: math.MaxInt64}, {Kind: query.Real, Real: 0.5}, {Kind: query.Real, Real: math.Inf(-1)}, {Kind: query.Text, Text: "=\u009b\xff"}}
 	var out strings.Builder
 	err := JSONLine(&out, query.Result{Rows: [][]query.Cell{row}}, Source{}, attach.Report{})
-	if want := `[[null,9223372036854775807,0.5,"-Infinity","=\u009b` + "\ufffd\"]]"; err != nil || !strings.Contains(out.String(), want) {
+	if want := `[[null,9007199254740991,"9223372036854775807",0.5,"-Infinity","=\u009b` + "\ufffd\"]]"; err != nil || !strings.Contains(out.String(), want) {
 		t.Errorf("got %s, %v, want %s", &out, err, want)
 	}
 }
