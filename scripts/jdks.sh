@@ -143,6 +143,8 @@ fi
 [ -e /usr/share/java/h2.jar ] || server_from_debian h2 h2.jar libh2-java || echo "H2 could not be installed." >&2
 server_from_debian tomcat tomcat10-annotations-api.jar libguava-java libtomcat10-embed-java libtomcat10-java || echo "Tomcat could not be installed." >&2
 server_from_debian netty netty-buffer.jar libjctools-java libnetty-java || echo "Netty could not be installed." >&2
+server_from_debian zookeeper zookeeper.jar libcommons-io-java libdropwizard-metrics-java libslf4j-java libsnappy-java libzookeeper-java ||
+	echo "ZooKeeper could not be installed." >&2
 server_from_debian allocators libtcmalloc_minimal.so.4 libjemalloc2 libtcmalloc-minimal4 || echo "jemalloc and tcmalloc could not be installed." >&2
 [ -e "/$heap_jar" ] || [ -e "$cache/visualvm/$heap_jar" ] || visualvm_from_debian || echo "VisualVM's heap library could not be installed." >&2
 need_one >/dev/null

@@ -132,7 +132,7 @@ func ownerVerdict(j memory.Judged, o offheap.Owner) (detail, remedy string) {
 	case o.Kind == offheap.DirectBuffers && waits:
 		return detail, "Reuse the buffers, or set -XX:MaxDirectMemorySize, which forces a collection when it is reached."
 	case o.Kind == offheap.DirectBuffers && holder != nil && holder.Pooled:
-		return ", mostly in Netty's pool", "If it keeps growing, a ByteBuf is not released: -Dio.netty.leakDetection.level=paranoid tells where."
+		return ", mostly in Netty's pool", "If it keeps growing, a peer does not read what is written to it, or a ByteBuf is not released (-Dio.netty.leakDetection.level=paranoid)."
 	case o.Kind == offheap.DirectBuffers:
 		return detail, "Keep fewer of them; -XX:MaxDirectMemorySize turns a kill into an OutOfMemoryError."
 	case o.Kind == offheap.Zlib:

@@ -155,8 +155,11 @@ func TestDocumentedCommandsRun(t *testing.T) {
 			if java := javaLine.FindStringSubmatch(page); java != nil {
 				fixture = jvmtest.Fixture{Class: java[2], Flags: strings.Fields(java[1]), Args: strings.Fields(java[3])}
 			}
-			if fixture.Class == "Storefront" {
+			switch fixture.Class {
+			case "Storefront":
 				fixture = jvmtest.Tomcat(t, fixture.Args...)
+			case "Keeper":
+				fixture = jvmtest.ZooKeeper(t)
 			}
 			printed := runExamples(t, fixture, examples)
 			for i, e := range examples {

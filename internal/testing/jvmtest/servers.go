@@ -27,6 +27,18 @@ func Netty(t *testing.T) (jars []string) {
 	return jars
 }
 
+// ZooKeeper is that server on Netty, for JDK 11 and later, with a client whose answers pile up.
+func ZooKeeper(t *testing.T) Fixture {
+	f := Fixture{Class: "Keeper", Libraries: Netty(t)}
+	for _, part := range []string{"codec", "handler", "resolver", "transport", "transport-native-epoll", "transport-native-unix-common"} {
+		f.Libraries = append(f.Libraries, debianJar(t, "netty", "netty-"+part+".jar"))
+	}
+	for _, jar := range []string{"zookeeper", "zookeeper-jute", "slf4j-api", "slf4j-nop", "metrics-core", "snappy-java", "commons-io"} {
+		f.Libraries = append(f.Libraries, debianJar(t, "zookeeper", jar+".jar"))
+	}
+	return f
+}
+
 // Allocator returns the library of jemalloc or tcmalloc that has the name.
 func Allocator(t *testing.T, name string) string {
 	return debianFile(t, "allocators", "/usr/lib/*-linux-gnu/"+name)
