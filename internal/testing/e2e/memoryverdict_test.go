@@ -42,6 +42,14 @@ func TestMemoryVerdictAndGrowth(t *testing.T) {
 			t.Errorf("the growth is %d, from %d to %d", since.Growth.Total.Bytes, before.RSS, since.RSS)
 		}
 		checkMentions(t, jvmtest.Text(t, "memory", file, vm.Target()), "GROWTH", "more than before is in direct buffers")
+
+		file = takeSnapshot(t, vm.Target()).File
+		vm.Send(t, "zlib")
+		if got := jvmtest.JSON[judgedMemory](t, "memory", file, vm.Target()).Verdict; len(got) == 0 || got[0].Kind != "zlib" {
+			t.Errorf("want zlib first, got %+v", got)
+		} else {
+			checkMentions(t, got[0].Summary, "held by OffHeap.DEFLATERS", "Call end()")
+		}
 	})
 }
 
