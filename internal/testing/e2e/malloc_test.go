@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,5 +73,21 @@ func TestTheJVMsChunksAgreeWithNMT(t *testing.T) {
 	tracked := figure(`malloc: (\d+)`) - figure(`malloc=(\d+) tag=Internal`)
 	if own := ownersOf(t, vm.Target())["jvm"].Bytes; own < tracked || own > tracked*11/10 {
 		t.Errorf("the JVM has %d bytes in chunks, and has asked for %d", own, tracked)
+	}
+}
+
+func TestWhatisDoesNotWalkMuchMallocInAStop(t *testing.T) {
+	t.Parallel()
+	vm := jvmtest.Any(t).Start(t, mallocs(t, nil))
+	vm.Send(t, "leak 20000 4000")
+	type place struct{ Kind, Part string }
+	address := fmt.Sprintf("%#x", vm.Truth.Int(t, "large"))
+	r := jvmtest.Run(t, "whatis", address, vm.Target(), "--json")
+	if got := jvmtest.Decode[place](t, r); r.Exit != 0 || got != (place{Kind: "mapping"}) {
+		t.Errorf("want the mapping alone from %v", r)
+	}
+	checkMentions(t, r.Stderr, "a snapshot")
+	if got := jvmtest.JSON[place](t, "whatis", address, takeSnapshot(t, vm.Target()).File); got.Part != "malloc_used" {
+		t.Errorf("a snapshot gives %+v", got)
 	}
 }
