@@ -135,6 +135,9 @@ func codeCache(vm *hotspot.VM) (Space, error) {
 const noMetaspace = "the metaspace is left out: "
 
 func metaspace(vm *hotspot.VM) (Space, error) {
+	if vm.Version.Feature < 8 {
+		return Space{}, nil
+	}
 	m, err := vm.Metaspace()
 	if err != nil {
 		return Space{}, err

@@ -45,7 +45,8 @@ type LoaderRow struct {
 func TakeLoaders(ctx context.Context, jvm *attach.Session) (list Loaders, err error) {
 	var defined Defined
 	var space *hotspot.Metaspace
-	if jvm.IsDump() {
+	// JDK 7 keeps its classes in the heap.
+	if jvm.IsDump() || jvm.Release() < 8 {
 		defined, err = attach.HoldHeap(ctx, jvm, attach.Objects, ReadDefined)
 	} else {
 		defined, err = attach.Hold(ctx, jvm, attach.Objects, func(v *attach.View) (_ Defined, err error) {

@@ -15,11 +15,14 @@ func Loaders(p *Page, list readout.Loaders, top int) {
 		if l.Metaspace != nil {
 			space = Bytes(*l.Metaspace)
 		}
+		if l.ID == 0 {
+			id = "-"
+		}
 		if l.Parent != 0 {
 			parent = l.Parent.String()
 		}
 		if rest -= l.Count; l.Count > 1 {
-			id, name = "-", Thousands(l.Count)+" loaders"
+			name = Thousands(l.Count) + " loaders"
 		}
 		rows = append(rows, []string{Thousands(l.Classes), Thousands(l.Arrays), space, id, name, parent, cmp.Or(l.Class, "-")})
 	}

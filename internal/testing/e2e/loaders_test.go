@@ -71,3 +71,11 @@ func TestLoadersMetaspace(t *testing.T) {
 		}
 	})
 }
+
+func TestLoadersOfAJVMWithNoMetaspace(t *testing.T) {
+	t.Parallel()
+	vm := jvmtest.Need(t, "7").Start(t, jvmtest.Fixture{Class: "Idle"})
+	if text := jvmtest.Text(t, "loaders", vm.Target()); !strings.Contains(text, "bootstrap") || strings.Contains(text, " 0x0 ") {
+		t.Errorf("want loaders with no ids in\n%s", text)
+	}
+}
