@@ -66,10 +66,14 @@ func (s *Session) shoot(ctx context.Context, job CopyJob, expect func(target.Siz
 	job.before = shot.noteResidency
 	job.Analyse = func(v *View) error {
 		image, err := shot.finish(ctx, v)
-		if err != nil {
-			return err
+		if err == nil {
+			err = use(image, v)
 		}
-		return use(image, v)
+		if err == nil {
+			// The image also has the libraries and the class archive, from their files.
+			v.store.Charge(shot.plan.Size() - target.TotalSize(shot.plan.Copy))
+		}
+		return err
 	}
 	return s.Copy(ctx, job)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/lookup/wellknown"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -60,8 +61,19 @@ func finderFor(c *heap.Class) finder {
 	return nil
 }
 
-// findBlocks has one block for each address, and the doubtful ones last.
+// findBlocks has one block for each address, and the doubtful ones last. It fails with capture.ErrNoRoom if they are too many.
 func findBlocks(ctx context.Context, g *heap.Holding) ([]block, error) {
+	// This covers an object's block, and its place in the ledger.
+	const perObject = 128
+	var memory target.Size
+	for _, tally := range g.Tallies() {
+		if tally.Instances > 0 && finderFor(tally.Class) != nil {
+			memory += target.Size(tally.Instances) * perObject
+		}
+	}
+	if err := capture.Afford(memory); err != nil {
+		return nil, err
+	}
 	blocks, err := gather(ctx, g, finderFor)
 	rank := func(b block) int {
 		if b.doubtful {

@@ -2,8 +2,10 @@ package suspects
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jsa-tools/jsa/internal/analysis/offheap"
+	"github.com/jsa-tools/jsa/internal/sys/capture"
 )
 
 const (
@@ -17,6 +19,10 @@ const (
 // native returns a pile for each holder of memory outside the heap.
 func (s *scene) native(ctx context.Context) (piles []*pile, _ error) {
 	owners, err := offheap.FromJava(ctx, s.Holding)
+	if errors.Is(err, capture.ErrNoRoom) {
+		s.Incomplete("what is held outside the heap is left out: " + err.Error())
+		return nil, nil
+	}
 	for _, owner := range owners {
 		for _, h := range owner.Holders {
 			held := s.ObjectOf(h.Held)

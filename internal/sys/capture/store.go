@@ -61,6 +61,9 @@ func (s *Store) fits(copied, recorded target.Size) bool {
 	return copied <= target.Size(len(s.data)) && s.memoryFor(copied, recorded) <= s.room
 }
 
+// Charge notes memory that stays with a sealed capture, so that the tables of its analysis get that much less.
+func (s *Store) Charge(memory target.Size) { s.room -= min(s.room, memory) }
+
 // memoryFor leaves out the tables.
 func (s *Store) memoryFor(copied, recorded target.Size) target.Size {
 	memory := s.plan.besides(copied, recorded)

@@ -202,3 +202,38 @@ func TestCaptureIsSmallAndFirstToBeKilled(t *testing.T) {
 		}
 	})
 }
+
+func TestManyBuffersOnASmallMachine(t *testing.T) {
+	t.Parallel()
+	const source = `public class Buffers {
+    static final Object[] KEPT = new Object[500_000];
+    public static void main(String[] args) throws Exception {
+        for (int i = 0; i < KEPT.length; i++) KEPT[i] = java.nio.ByteBuffer.allocateDirect(8);
+        Fixture.serve();
+    }
+}`
+	jdk := jvmtest.Any(t)
+	vm, disk := startInNamespace(t, jdk, jvmtest.Fixture{Class: "Buffers", Source: source, Flags: jdk.Flags(jvmtest.Serial, "-Xms400m", "-Xmx400m")})
+	small := machine{available: 100, limit: 8192}
+	r, _ := small.run(t, vm, "memory", "--tmpdir", disk)
+	if r.Exit != 6 || jvmtest.Decode[rssTable](t, r).RSS == 0 || !strings.Contains(r.Stderr, "the owners of malloc are left out") {
+		t.Errorf("want the parts without the owners from %v", r)
+	}
+	if r, _ = small.run(t, vm, "suspects", "--tmpdir", disk); r.Exit != 6 || !strings.Contains(r.Stderr, "outside the heap is left out") {
+		t.Errorf("want the suspects of the heap alone from %v", r)
+	}
+}
+
+func TestReportWithRoomForTheHeapAlone(t *testing.T) {
+	t.Parallel()
+	// It has over 100 MB of malloc.
+	vm, disk := startInNamespace(t, jvmtest.Any(t), mallocs(t, nil))
+	// A tmpfs will not do for a copy.
+	file := filepath.Join(disk, "heap.html")
+	r, _ := machine{available: 120, limit: 8192}.run(t, vm, "report", "--tmpdir", "/dev/shm", "-o", file)
+	page, _ := os.ReadFile(file)
+	if r.Exit != 0 || !strings.Contains(string(page), `id="classes"`) || strings.Contains(string(page), `id="memory"`) {
+		t.Errorf("want a page without the RSS from %v", r)
+	}
+	checkMentions(t, r.Stderr, "the RSS is left out")
+}
