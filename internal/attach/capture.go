@@ -208,7 +208,7 @@ func (s *Session) capture(ctx context.Context, want Want, run func(*keptCapture)
 	if err := s.dropCapture(); err != nil {
 		return err
 	}
-	err := s.attempts(ctx, WholeHeap, nil, func(v *View, _ func() error) error {
+	err := s.attempts(ctx, WholeHeap, 0, nil, func(v *View, _ func() error) error {
 		if _, err := job.Gather(v); err != nil {
 			return err
 		}

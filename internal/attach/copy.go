@@ -74,7 +74,7 @@ func (s *Session) Copy(ctx context.Context, job CopyJob) (err error) {
 		}
 		return err
 	}
-	err = s.attempts(ctx, job.Need, prepare, func(v *View, release func() error) error {
+	err = s.attempts(ctx, job.Need, job.Size, prepare, func(v *View, release func() error) error {
 		copied := store.Begin(v.VM.Target)
 		v.Through(copied)
 		v.store, v.earlierTries, tries = store, tries, tries+1

@@ -42,7 +42,7 @@ func findJVM(name string) (procfs.PID, error) {
 	return 0, target.Errorf(target.ErrNotFound, "there is no file %q, and %v", name, errFilesOnly.Error())
 }
 
-func (*Session) stopAndRun(context.Context, gcWatch, Need, func(target.Size) error, job) error {
+func (*Session) stopAndRun(context.Context, gcWatch, Need, target.Size, func(target.Size) error, job) error {
 	return errFilesOnly
 }
 

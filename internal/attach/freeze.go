@@ -26,6 +26,10 @@ const wishTries = 3
 // Freeze ties the session to one moment. A JVM that runs is stopped as for a Snapshot, and never read again:
 // from then on the session is that of the snapshot's file. Freeze returns the report of the stop, and begins a new one.
 func (s *Session) Freeze(ctx context.Context, wishes ...Wish) (Report, error) {
+	return s.freezeFor(ctx, 0, wishes)
+}
+
+func (s *Session) freezeFor(ctx context.Context, memoryPerByte float64, wishes []Wish) (Report, error) {
 	if !s.IsLive() {
 		s.standing = s.report
 		return Report{Complete: true}, nil
@@ -33,7 +37,7 @@ func (s *Session) Freeze(ctx context.Context, wishes ...Wish) (Report, error) {
 	var image *corefile.Image
 	frozen, refused := &frozenCopy{}, 0
 	shoot := func(holders bool) error {
-		job := CopyJob{holders: holders, keep: func(store *capture.Store) { frozen.store = store }}
+		job := CopyJob{MemoryPerByte: memoryPerByte, holders: holders, keep: func(store *capture.Store) { frozen.store = store }}
 		return s.shoot(ctx, job, nil, func(taken *corefile.Image, v *View) error {
 			for _, wish := range wishes {
 				if v.LastTry || refused == wishTries {
@@ -68,12 +72,12 @@ func (s *Session) Freeze(ctx context.Context, wishes ...Wish) (Report, error) {
 	return report, err
 }
 
-// Settle is Freeze for a session that is asked one question, whose Report then includes the stop.
-func (s *Session) Settle(ctx context.Context, wishes ...Wish) error {
+// Settle is Freeze for a session that is asked one question, whose Report then includes the stop. memoryPerByte is as in a Want.
+func (s *Session) Settle(ctx context.Context, memoryPerByte float64, wishes ...Wish) error {
 	if !s.IsLive() {
 		return nil
 	}
-	report, err := s.Freeze(ctx, wishes...)
+	report, err := s.freezeFor(ctx, memoryPerByte, wishes)
 	if err == nil {
 		s.report = report
 	}

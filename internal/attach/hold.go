@@ -29,7 +29,7 @@ const (
 // again, so it must have no side effects. Sort, format and print after Hold has returned.
 func Hold[T any](ctx context.Context, s *Session, need Need, read func(*View) (T, error)) (T, error) {
 	var result T
-	err := s.attempts(ctx, need, nil, func(v *View, _ func() error) (err error) {
+	err := s.attempts(ctx, need, 0, nil, func(v *View, _ func() error) (err error) {
 		result, err = read(v)
 		return err
 	})
@@ -75,8 +75,8 @@ func (s *Session) pauseLeft() time.Duration {
 type job func(v *View, release func() error) error
 
 // attempts is the one loop that stops, validates, releases, backs off and tries again.
-// prepare, if set, runs before each stop, with the size that the used heap had before the first.
-func (s *Session) attempts(ctx context.Context, need Need, prepare func(used target.Size) error, run job) error {
+// size is as in a CopyJob. prepare, if set, runs before each stop, with that or the size that the used heap had before the first.
+func (s *Session) attempts(ctx context.Context, need Need, size target.Size, prepare func(used target.Size) error, run job) error {
 	if s.dump != nil {
 		return errOnlyObjects
 	}
@@ -93,7 +93,7 @@ func (s *Session) attempts(ctx context.Context, need Need, prepare func(used tar
 		}
 		return s.runJob(s.image, watch, need, true, func(v *View) error { return run(v, func() error { return nil }) })
 	}
-	return s.stopAndRun(ctx, watch, need, prepare, run)
+	return s.stopAndRun(ctx, watch, need, size, prepare, run)
 }
 
 var errCollecting = target.Errorf(heap.ErrUnsettled, "the JVM is inside a garbage collection")

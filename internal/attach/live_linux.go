@@ -49,7 +49,7 @@ func OpenPID(pid procfs.PID, options Options) (*Session, error) {
 }
 
 // stopAndRun is attempts for a JVM that runs.
-func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prepare func(used target.Size) error, run job) error {
+func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, size target.Size, prepare func(used target.Size) error, run job) error {
 	plan := newRetryPlan(s.pauseLeft())
 	if need == Stacks {
 		plan.giveUpAt = time.Now().Add(briefPatience)
@@ -57,7 +57,7 @@ func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, prep
 	var used target.Size
 	if need == WholeHeap {
 		var least time.Duration
-		used, least = s.timeToReadHeap()
+		used, least = s.timeToRead(size)
 		if err := plan.expect(used, least); err != nil {
 			return err
 		}

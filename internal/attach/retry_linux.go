@@ -48,7 +48,7 @@ func (p *retryPlan) expect(size target.Size, least time.Duration) error {
 	if least <= p.left {
 		return nil
 	}
-	return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of about %v, and the limit is %v, so the JVM was not stopped: %w",
+	return target.Errorf(target.ErrTimeLimit, "reading %d MB needs a pause of about %v, and the limit is %v, so the JVM was not stopped: %w",
 		size>>20, p.cost.Round(time.Millisecond), p.left, remedy.MorePause)
 }
 

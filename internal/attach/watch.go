@@ -31,21 +31,21 @@ func (s *Session) CheckTimeForHeap() error {
 	if !s.IsLive() {
 		return nil
 	}
-	if size, least := s.timeToReadHeap(); least > s.options.MaxPause {
+	if size, least := s.timeToRead(0); least > s.options.MaxPause {
 		return target.Errorf(target.ErrTimeLimit, "reading %d MB of heap needs a pause of at least %v, and the limit is %v, so it was not begun",
 			size>>20, least.Round(time.Millisecond), s.options.MaxPause)
 	}
 	return nil
 }
 
-// timeToReadHeap returns the size of the used heap, and the least time in which all cores could
-// copy it, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
-func (s *Session) timeToReadHeap() (size target.Size, least time.Duration) {
+// timeToRead returns the size of the used heap, or atLeast, and the least time in which all cores could
+// copy that much, judged by a sample. The JVM keeps running, so a failed read only means no estimate.
+func (s *Session) timeToRead(atLeast target.Size) (size target.Size, least time.Duration) {
 	const sampleSize, samples = 256 << 10, 4
 	v := s.view(s.process)
 	used, _ := v.GC.Used()
 	var largest target.Range
-	size = target.TotalSize(used)
+	size = max(target.TotalSize(used), atLeast)
 	for _, r := range used {
 		if r.Size() > largest.Size() {
 			largest = r

@@ -12,7 +12,7 @@ import (
 
 // Take stops a JVM once, as for a snapshot, and reads all from that moment.
 func Take(ctx context.Context, jvm *attach.Session) (Result, error) {
-	if err := jvm.Settle(ctx, malloc.Steady); err != nil {
+	if err := jvm.Settle(ctx, 0, malloc.Steady); err != nil {
 		return Result{}, err
 	}
 	var process offheap.Process

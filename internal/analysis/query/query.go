@@ -41,7 +41,7 @@ func Run(ctx context.Context, jvm *attach.Session, q Query) (Result, error) {
 	}
 	if q.Statement.mayNeedFrames() {
 		// Which threads are asked for shows only as the query runs, and a virtual thread's frames can lead to any compiled code.
-		if err := jvm.Settle(ctx); err != nil {
+		if err := jvm.Settle(ctx, 0); err != nil {
 			return Result{}, err
 		}
 	}

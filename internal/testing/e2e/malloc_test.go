@@ -91,3 +91,14 @@ func TestWhatisDoesNotWalkMuchMallocInAStop(t *testing.T) {
 		t.Errorf("a snapshot gives %+v", got)
 	}
 }
+
+func TestTheTimeForACopyCountsMalloc(t *testing.T) {
+	t.Parallel()
+	jdk := jvmtest.Need(t, "25")
+	// It has a heap of at most 64 MB, and over 100 MB of malloc.
+	vm := jdk.Start(t, mallocs(t, jdk.Flags(jvmtest.Serial, "-Xms64m")))
+	line := jvmtest.Fails(t, exitPartial, "memory", "--max-pause", "100us", vm.Target())
+	if !regexp.MustCompile(`reading \d{3} MB .* was not stopped`).MatchString(line) {
+		t.Errorf("want a refusal for all the memory before any stop, got %q", line)
+	}
+}
