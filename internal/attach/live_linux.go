@@ -89,6 +89,8 @@ func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, size
 		switch {
 		case errors.Is(err, target.ErrTimeLimit) && ctx.Err() == nil:
 			return target.Errorf(target.ErrTimeLimit, "the JVM was released at the pause limit of %v, before the work was done: %w", s.options.MaxPause, remedy.LongerPause)
+		case errors.Is(err, heap.ErrUnsettled) && plan.left <= 0:
+			return target.Errorf(target.ErrTimeLimit, "%w, and the pause limit of %v leaves no time for another stop: %w", err, s.options.MaxPause, remedy.LongerPause)
 		case !again || last:
 			return err
 		}
