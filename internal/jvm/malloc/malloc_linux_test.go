@@ -27,7 +27,7 @@ func read(t *testing.T, vm *jvmtest.JVM, wishes ...attach.Wish) (*malloc.Heap, *
 	session, err := attach.OpenPID(procfs.PID(vm.PID), attach.Options{})
 	must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
-	must(t, session.Settle(t.Context(), wishes...))
+	must(t, session.Settle(t.Context(), 0, wishes...))
 	h, err := attach.Hold(t.Context(), session, attach.Metadata, func(v *attach.View) (*malloc.Heap, error) {
 		return malloc.Read(t.Context(), v.VM.Target, target.Range{End: 1 << 56}.Without([]target.Range{v.VM.Reserved}))
 	})
