@@ -69,7 +69,7 @@ func checkWhatisNative(t *testing.T, vm *jvmtest.JVM) {
 	wantWhatis(t, vm, word(method+places["Method::_i2i_entry"]), `interpreter's code for "method entry point`)
 	wantWhatis(t, vm, word(places["StubRoutines::_call_stub_return_address"]), `the stub "StubRoutines`)
 	wantWhatis(t, vm, places["Universe::_collectedHeap"], `start of Universe::_collectedHeap\n.*libjvm.so`)
-	wantWhatis(t, vm, word(places["Arguments::_java_command"]), `the mapping .*\n.* rw- `)
+	wantWhatis(t, vm, word(places["Arguments::_java_command"]), `the malloc chunk of \d\d B.*\n.* rw- `)
 
 	// The main thread is the one that reads stdin, and the kernel knows its stack pointer.
 	awaitReadingStdin(t, vm.PID)
