@@ -24,7 +24,12 @@ func arithmetic(jdk jvmtest.JDK, ballast int) jvmtest.Fixture {
 // threadStates counts a JVM's threads by state, and those that are traced.
 func threadStates(t *testing.T, vm *jvmtest.JVM) (states map[rune]int, traced int) {
 	t.Helper()
-	tids, err := procfs.Threads(procfs.PID(vm.Truth.Int(t, "pid")))
+	return threadStatesAt(t, vm, procfs.PID(vm.Truth.Int(t, "pid")))
+}
+
+func threadStatesAt(t *testing.T, vm *jvmtest.JVM, pid procfs.PID) (states map[rune]int, traced int) {
+	t.Helper()
+	tids, err := procfs.Threads(pid)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, vm.Output())
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 func statusKB(t *testing.T, pid int, key string) (kilobytes int64) {
@@ -32,6 +33,11 @@ func TestReadingDoesNotRaiseTheRSS(t *testing.T) {
 		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, "-Xint"), Args: []string{"200000"}})
 		// ZGC changes its view of the heap, in which most pages are then not mapped.
 		vm.Send(t, "gc")
+		// A collector goes on tidying its tables after it has answered.
+		pollUntil(t, "the JVM to rest", func() bool {
+			states, _ := threadStatesAt(t, vm, procfs.PID(vm.PID))
+			return len(states) == 1 && states['S'] > 0
+		})
 		resident := func() int64 { return statusKB(t, vm.PID, "RssAnon") + statusKB(t, vm.PID, "RssShmem") }
 		before := resident()
 		for _, command := range []string{"inspect Crowd.chains --depth 30", "histo", "histo --live"} {
