@@ -67,6 +67,20 @@ func TestARM64(t *testing.T) {
 			})
 		})
 	}
+	t.Run("memory", func(t *testing.T) {
+		table := jvmtest.Decode[struct {
+			RSS   int64 `json:"rss_bytes"`
+			Parts []struct {
+				Name     string
+				Resident int64 `json:"resident_bytes"`
+			}
+		}](t, complete(t, jvmtest.Run(t, "memory", filepath.Join(dir, "snapshot.jsa"), "--json")))
+		for _, part := range table.Parts {
+			if part.Name == "other" && part.Resident > table.RSS/50 || part.Name != "other" && part.Resident == 0 {
+				t.Errorf("%s has %d of %d bytes", part.Name, part.Resident, table.RSS)
+			}
+		}
+	})
 	t.Run("dump", func(t *testing.T) {
 		complete(t, r.Answers[askDump])
 		judgeDump(t, r.Truth, filepath.Join(dir, "heap.hprof"))
@@ -89,11 +103,11 @@ func complete(t *testing.T, r jvmtest.Result) jvmtest.Result {
 	return r
 }
 
-// lasting returns the keys of an answer that a snapshot must repeat. Times pass, and only the kernel knows
+// lasting returns the keys of an answer that a snapshot must repeat. Times pass, the RSS changes, and only the kernel knows
 // what threads have used and what the JVM's own are called.
 func lasting(t *testing.T, r jvmtest.Result) map[string]any {
 	answer := jvmtest.Decode[map[string]any](t, r)
-	for _, key := range []string{"pause_ms", "uptime_ms", "time", "usage", "vm_threads", "warnings"} {
+	for _, key := range []string{"pause_ms", "uptime_ms", "rss_bytes", "time", "usage", "vm_threads", "warnings"} {
 		delete(answer, key)
 	}
 	// A thread whose timed wait has just ended is one instruction further than while it waits, in the same function.

@@ -27,7 +27,7 @@ var judges = map[string]judge{
 	"stack":                              judgeStacks,
 	"stack --mixed":                      judgeMixed,
 	"stack --locals --thread t-compiled": says(`"method":"rest"[^\]]*"type":"boolean","kind":"primitive","value":true`, `"complete":true`),
-	"info":                               says(`"command":"Medley"`, `"max":134217728`),
+	"info":                               says(`"command":"Medley"`, `"max":134217728`, `"rss_bytes":\d{8}`),
 	"flags MaxHeapSize":                  says(`"name":"MaxHeapSize","value":134217728`),
 	"props os.arch":                      says(`"os.arch":"aarch64"`),
 	"counters sun.rt.javaCommand":        says(`"sun.rt.javaCommand":"Medley"`),
