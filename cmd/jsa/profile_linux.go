@@ -50,7 +50,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 			if r.Result, err = profile.Run(sampling, jvm, options); err != nil {
 				return r, err
 			}
-			if err := r.Stacks.Write(out, format.For(out.name)); err != nil {
+			if err := r.Stacks.Write(out, stackfile.Options{Format: format.For(out.name)}); err != nil {
 				return r, err
 			}
 			r.Methods, r.LeftOut = render.Top(r.Methods, top.limit())

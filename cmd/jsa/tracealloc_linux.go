@@ -44,7 +44,7 @@ next to nothing and gives an estimate. --exact counts every object, and needs -X
 			}
 			file.OutliveInterrupt()
 			sums.Write = func(profile *stackfile.Profile) error {
-				if err := profile.Write(file, format.For(name)); err != nil {
+				if err := profile.Write(file, stackfile.Options{Format: format.For(name)}); err != nil {
 					return err
 				}
 				_, err := file.Commit()

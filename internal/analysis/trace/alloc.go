@@ -61,7 +61,7 @@ func (a *Allocations) summary(s *Session, sites []*stackGroup, fields ...Field) 
 	profile := stackfile.New(stackfile.Measure{Name: "alloc_space", Unit: "bytes"}, stackfile.Measure{Name: "alloc_objects", Unit: "count"})
 	record := func(class string, frames []stackfile.Frame, sum allocated) {
 		// The semicolon in an array's name would split a folded stack.
-		profile.Add("", append([]stackfile.Frame{{Function: heap.SourceName(class)}}, frames...), int64(sum.bytes), int64(sum.count))
+		profile.Add("", append([]stackfile.Frame{{Function: heap.SourceName(class), Kind: stackfile.Allocated}}, frames...), int64(sum.bytes), int64(sum.count))
 	}
 	for _, name := range names {
 		sum := a.classes[name]

@@ -44,7 +44,7 @@ func framesOf(stack []stackfile.Frame) []Frame {
 	frames := make([]Frame, len(stack))
 	for i, f := range stack {
 		frames[i] = Frame{Function: f.Function, Library: f.File}
-		if dot := strings.LastIndexByte(f.Function, '.'); f.Line != 0 && dot >= 0 {
+		if dot := strings.LastIndexByte(f.Function, '.'); f.Kind == stackfile.Java && dot >= 0 {
 			frames[i] = Frame{Class: f.Function[:dot], Method: f.Function[dot+1:], File: f.File, Line: f.Line}
 		}
 	}

@@ -20,7 +20,23 @@ import (
 type Frame struct {
 	Function, File string
 	Line           int
+	Kind           Kind
 }
+
+// Kind says what a frame stands for.
+type Kind uint8
+
+// The kinds.
+const (
+	// Mark is no call, but a remark in brackets, such as "[truncated]".
+	Mark Kind = iota
+	Java
+	Native
+	// Stub is code that the JVM has generated for no method.
+	Stub
+	// Allocated is the class of the objects that a stack has allocated.
+	Allocated
+)
 
 // Measure is something that is counted for each stack, such as {"samples", "count"} or {"alloc_space", "bytes"}.
 type Measure struct{ Name, Unit string }
@@ -47,6 +63,9 @@ type stack struct {
 func New(measures ...Measure) *Profile {
 	return &Profile{measures: measures, numbers: map[Frame]int{}, byKey: map[string]*stack{}}
 }
+
+// NoThread is shown for the thread of a stack that has none.
+const NoThread = "unknown thread"
 
 // Add counts a stack, given innermost first, with one value for each measure. The thread's name may be empty.
 func (p *Profile) Add(thread string, frames []Frame, values ...int64) {
@@ -131,15 +150,22 @@ func (f Format) For(name string) Format {
 	return cmp.Or(f, Pprof)
 }
 
+// Options says how a profile is written.
+type Options struct {
+	Format Format
+	// ByThread starts each folded stack with its thread, in brackets. The other formats always keep threads apart.
+	ByThread bool
+}
+
 // Write writes the profile, uncompressed: pprof reads it so as well.
-func (p *Profile) Write(w io.Writer, format Format) error {
-	if format == Folded {
-		return p.writeFolded(w)
+func (p *Profile) Write(w io.Writer, options Options) error {
+	if options.Format == Folded {
+		return p.writeFolded(w, options.ByThread)
 	}
 	return p.writePprof(w)
 }
 
-func (p *Profile) writeFolded(w io.Writer) error {
+func (p *Profile) writeFolded(w io.Writer, byThread bool) error {
 	// The format has no escapes, and a name from the target must not start a frame or a line.
 	plain := func(r rune) rune {
 		if r == ';' || !unicode.IsPrint(r) {
@@ -150,6 +176,9 @@ func (p *Profile) writeFolded(w io.Writer) error {
 	counts := map[string]int64{}
 	for _, s := range p.stacks {
 		var names []string
+		if byThread {
+			names = append(names, "["+strings.Map(plain, cmp.Or(s.thread, NoThread))+"]")
+		}
 		for _, n := range slices.Backward(s.frames) {
 			names = append(names, strings.Map(plain, p.frames[n].Function))
 		}

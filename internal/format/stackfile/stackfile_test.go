@@ -27,14 +27,25 @@ func TestTopCountsARecursiveFunctionOnce(t *testing.T) {
 
 func TestFoldedSumsThreadsAndKeepsNamesInTheirFrames(t *testing.T) {
 	var out bytes.Buffer
-	if err, want := sample().Write(&out, Folded), "main;loop;a_b_c 5\nmain;loop;loop 7\n"; err != nil || out.String() != want {
+	if err, want := sample().Write(&out, Options{Format: Folded}), "main;loop;a_b_c 5\nmain;loop;loop 7\n"; err != nil || out.String() != want {
+		t.Errorf("got %q, %v, want %q", &out, err, want)
+	}
+}
+
+func TestFoldedByThreadStartsWithTheThread(t *testing.T) {
+	var out bytes.Buffer
+	p := sample()
+	p.Add("x;y\n", []Frame{{Function: "main"}}, 1)
+	p.Add("", []Frame{{Function: "main"}}, 2)
+	want := "[one];main;loop;loop 3\n[two];main;loop;a_b_c 5\n[two];main;loop;loop 4\n[unknown thread];main 2\n[x_y_];main 1\n"
+	if err := p.Write(&out, Options{Format: Folded, ByThread: true}); err != nil || out.String() != want {
 		t.Errorf("got %q, %v, want %q", &out, err, want)
 	}
 }
 
 func TestPprofKeepsThreadsAndLines(t *testing.T) {
 	var out bytes.Buffer
-	if err := sample().Write(&out, Pprof); err != nil {
+	if err := sample().Write(&out, Options{Format: Pprof}); err != nil {
 		t.Fatal(err)
 	}
 	parsed, err := profile.Parse(&out)
