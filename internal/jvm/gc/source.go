@@ -166,9 +166,9 @@ func Collections(vm *hotspot.VM, mem target.Memory) (uint64, error) {
 	return r.Uint(r.StaticPointer(e.Heap.Instance), e.Count), r.Err()
 }
 
-func (src *Source) collecting() (bool, error) {
-	flag, err := PauseFlag(src.VM)
-	r := src.Reader()
+func pausing(vm *hotspot.VM) (bool, error) {
+	flag, err := PauseFlag(vm)
+	r := vm.Reader()
 	r.Fail(err)
 	return r.UintAt(flag, 1) != 0, r.Err()
 }
