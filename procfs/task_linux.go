@@ -61,6 +61,12 @@ func (t Task) Call() (call Call, waits bool, err error) {
 	return call, true, nil
 }
 
+// Name returns the name that the thread has given itself or else inherited, cut to 15 bytes.
+func (t Task) Name() (string, error) {
+	name, err := t.read("comm")
+	return strings.TrimSuffix(name, "\n"), err
+}
+
 // WaitChannel returns the kernel function in which the thread sleeps, or "0" or "" if that is not told.
 func (t Task) WaitChannel() string {
 	name, _ := t.read("wchan")

@@ -3,8 +3,9 @@
 package procfs
 
 import (
-	"os"
-	"strconv"
+	"cmp"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 // ThreadUsage returns the usage of a process's threads, by the ids that they have in its own pid
 // namespace. A thread that exits meanwhile is left out.
 func ThreadUsage(pid PID) (map[int]Usage, error) {
-	process, err := Status(pid)
+	clocks, err := OpenClocks(pid)
 	if err != nil {
 		return nil, err
 	}
@@ -28,36 +29,81 @@ func ThreadUsage(pid PID) (map[int]Usage, error) {
 	}
 	all := make(map[int]Usage, len(threads))
 	for _, thread := range threads {
-		id := int(thread)
-		if len(process.NamespaceIDs) > 1 {
-			status, err := Status(thread)
-			if err != nil || len(status.NamespaceIDs) == 0 {
-				continue
-			}
-			id = status.NamespaceIDs[len(status.NamespaceIDs)-1]
-		}
-		if usage, ok := usageIn(pid.Path("task/"+thread.String()), time.Duration(now.Nano())); ok {
+		id, err := clocks.InnerID(thread)
+		usage, found := Task{pid, thread}.usage(time.Duration(now.Nano()))
+		if exact, gone := clocks.Thread(thread); found && err == nil && gone == nil {
+			usage.CPU = exact
 			all[id] = usage
 		}
 	}
 	return all, nil
 }
 
-func usageIn(dir string, sinceBoot time.Duration) (Usage, bool) {
+// usage has the CPU time in ticks.
+func (t Task) usage(sinceBoot time.Duration) (Usage, bool) {
 	// The fields of stat, counted from the one after the name. Times there are in ticks of USER_HZ.
 	const user, system, nice, start, tick = 11, 12, 16, 19, 10 * time.Millisecond
-	stat, _ := os.ReadFile(dir + "/stat")
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	stat, _ := t.read("stat")
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 	if len(fields) <= start {
 		return Usage{}, false
 	}
 	ticks := func(field int) time.Duration { return time.Duration(number(fields[field])) * tick }
-	usage := Usage{CPU: ticks(user) + ticks(system), Age: sinceBoot - ticks(start), Nice: number(fields[nice])}
-	// Most kernels also keep the time in nanoseconds.
-	schedstat, _ := os.ReadFile(dir + "/schedstat")
-	first, _, _ := strings.Cut(string(schedstat), " ")
-	if exact, _ := strconv.ParseInt(first, 10, 64); exact > 0 {
-		usage.CPU = time.Duration(exact)
+	return Usage{CPU: ticks(user) + ticks(system), Age: sinceBoot - ticks(start), Nice: number(fields[nice])}, true
+}
+
+// Clocks reads the CPU time of a process and of its threads.
+type Clocks struct {
+	pid PID
+	// exact is set where the kernel keeps a thread's time in nanoseconds, as most do.
+	exact  bool
+	nested bool
+}
+
+// OpenClocks holds nothing that must be closed.
+func OpenClocks(pid PID) (Clocks, error) {
+	status, err := Status(pid)
+	// A kernel that does not keep the figures has no such file, or one of zeros.
+	schedstat, _ := Task{pid, pid}.read("schedstat")
+	return Clocks{pid: pid, exact: strings.Trim(schedstat, "0 \n") != "", nested: len(status.NamespaceIDs) > 1}, err
+}
+
+// Process returns the time of all threads, with those that have ended.
+func (c Clocks) Process() (time.Duration, error) {
+	// The clock's id is made as by clock_getcpuclockid(3).
+	const kindBits, schedulerTime = 3, 2
+	var now unix.Timespec
+	if err := unix.ClockGettime(int32(^c.pid<<kindBits|schedulerTime), &now); errors.Is(err, unix.EINVAL) {
+		return 0, classify(c.pid, unix.ESRCH)
+	} else if err != nil {
+		return 0, fmt.Errorf("cannot read the CPU time of process %d: %w", c.pid, err)
 	}
-	return usage, true
+	return time.Duration(now.Nano()), nil
+}
+
+// Thread returns the time of one thread. While it runs, that is up to a tick of the scheduler old.
+func (c Clocks) Thread(thread PID) (time.Duration, error) {
+	task := Task{c.pid, thread}
+	if c.exact {
+		schedstat, err := task.read("schedstat")
+		nanoseconds, _, _ := strings.Cut(schedstat, " ")
+		return time.Duration(number(nanoseconds)), err
+	}
+	usage, found := task.usage(0)
+	if !found {
+		return 0, classify(thread, unix.ESRCH)
+	}
+	return usage.CPU, nil
+}
+
+// InnerID returns the id that a thread has in the process's own pid namespace.
+func (c Clocks) InnerID(thread PID) (int, error) {
+	if !c.nested {
+		return int(thread), nil
+	}
+	status, err := Status(thread)
+	if n := len(status.NamespaceIDs); n > 0 {
+		return status.NamespaceIDs[n-1], nil
+	}
+	return 0, cmp.Or(err, classify(thread, unix.ESRCH))
 }

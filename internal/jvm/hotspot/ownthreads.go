@@ -94,3 +94,21 @@ func (vm *VM) ownName(e ownThreadEntries, record target.Address) string {
 	}
 	return name
 }
+
+// ServiceThreads returns the test for those among the JavaThreads that the JVM has made for its own work, such as the
+// compilers'. Each is of a subclass in C++, and so has another vtable than the oldest thread that waits in Java code.
+func (vm *VM) ServiceThreads(all []Thread) (isService func(Thread) bool) {
+	vtable := func(t Thread) target.Address { return vm.Reader().PointerAt(t.Address) }
+	oldestFirst := slices.All(all)
+	if vm.thread(vm.Reader()).First.Exists() {
+		oldestFirst = slices.Backward(all)
+	}
+	var ordinary target.Address
+	for _, t := range oldestFirst {
+		if t.Anchor.SP != 0 {
+			ordinary = vtable(t)
+			break
+		}
+	}
+	return func(t Thread) bool { return ordinary != 0 && vtable(t) != ordinary }
+}
