@@ -34,6 +34,8 @@ public class Roots {
     static ByStatic chain;
     static Object liveLoader;
     static final List<Object> references = new ArrayList<>();
+    // A queue of its own would become garbage whenever the JDK's thread got round to enqueuing a reference.
+    static final ReferenceQueue<Object> queue = new ReferenceQueue<>();
     static final ThreadLocal<Object> local = new ThreadLocal<>();
     static final CountDownLatch waiting = new CountDownLatch(2), waitingInNative = new CountDownLatch(1);
     static volatile Object sink;
@@ -98,7 +100,7 @@ public class Roots {
         for (int i = 0; i < FEW; i++) {
             references.add(new SoftReference<>(new BySoftReference()));
             references.add(new WeakReference<>(new ByWeakReference()));
-            references.add(new PhantomReference<>(new ByPhantomReference(), new ReferenceQueue<>()));
+            references.add(new PhantomReference<>(new ByPhantomReference(), queue));
         }
         if (jni) {
             keepGlobal(ByJniGlobal.class, ByJniWeak.class, FEW);

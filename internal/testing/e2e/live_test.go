@@ -77,15 +77,21 @@ func checkLive(t *testing.T, gc jvmtest.Collector, vm *jvmtest.JVM) {
 		return slices.DeleteFunc(h, func(row jvmtest.Row) bool { return mayBeFiller(vm.JDK, row.Name) }).Total()
 	}
 	// The first jcmd allocates, and each collection gives the JDK's cleaners work that makes garbage for the next.
+	// They do it when they get a processor, so jcmd must count the same before jsa looks and after.
 	// Under ZGC and Shenandoah jcmd does not always collect, so the fixture does.
-	want := total(vm.Histogram(t))
-	pollUntil(t, "the heap to settle", func() bool {
+	collected := func() jvmtest.Count {
 		vm.Send(t, "gc")
+		return total(vm.Histogram(t))
+	}
+	vm.Histogram(t)
+	var got jvmtest.Count
+	want := collected()
+	pollUntil(t, "the heap to settle", func() bool {
 		before := want
-		want = total(vm.Histogram(t))
+		got = total(jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows())
+		want = collected()
 		return math.Abs(float64(before.Instances-want.Instances)) < 10
 	})
-	got := total(jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows())
 	if math.Abs(float64(got.Instances-want.Instances)) > 0.001*float64(want.Instances) || math.Abs(float64(got.Bytes-want.Bytes)) > 0.001*float64(want.Bytes) {
 		t.Errorf("--live finds %+v, and jcmd %+v: more than 0.1%% apart", got, want)
 	}
