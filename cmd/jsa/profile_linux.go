@@ -23,7 +23,7 @@ func profileCommand(a *app) *cobra.Command {
 		Long: `Sample the stacks of the running threads, and write them for pprof or for a flame graph. The JVM needs
 no flag. One thread is stopped at a time, wherever it is, while its stack is copied; --max-pause bounds each
 such stop. Ctrl-C ends the profile early, and it is still written.`,
-		Example: `  jsa profile 4242 --duration 30s -o cpu.pb.gz
+		Example: `  jsa profile 4242 --duration 30s -o cpu.html
   jsa profile 4242 --wall -o wall.folded`,
 		Args: arguments("TARGET"),
 	}
@@ -35,7 +35,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 	flags.BoolVar(&options.Wall, "wall", false, "sample the threads that wait as well")
 	flags.BoolVar(&options.Mixed, "mixed", false, "add native frames")
 	flags.IntVar(&options.Rate, "rate", 0, "sample each thread `HZ` times a second (default 100, or less to keep the pauses short)")
-	flags.Var(&format, "format", "pprof or folded (default folded if the file ends in .folded, .collapsed or .txt)")
+	flags.Var(&format, "format", formatUsage)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if flags.Changed("rate") && (options.Rate < 1 || options.Rate > maxRate) {
 			return usagef("--rate must be from 1 to %d", maxRate)
@@ -50,7 +50,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.`,
 			if r.Result, err = profile.Run(sampling, jvm, options); err != nil {
 				return r, err
 			}
-			if err := r.Stacks.Write(out, stackfile.Options{Format: format.For(out.name)}); err != nil {
+			if err := render.ProfileFlame(jvm, r.Result).Write(out, stackfile.Options{Format: format.For(out.name)}); err != nil {
 				return r, err
 			}
 			r.Methods, r.LeftOut = render.Top(r.Methods, top.limit())

@@ -59,6 +59,7 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 	return attach.Peek(jvm, func(v *attach.View) (Result, error) {
 		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}}
 		s.result = Result{Wall: options.Wall, Stacks: stackfile.New(stackfile.Measure{Name: "samples", Unit: "count"})}
+		s.result.Stacks.Release, s.result.Stacks.Program = v.VM.Version.Release, v.VM.Program()
 		if s.libraries, err = native.Load(v.VM.Target); err != nil {
 			return Result{}, err
 		}

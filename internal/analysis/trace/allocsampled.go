@@ -32,7 +32,13 @@ type SampledAlloc struct {
 
 	stacks *stacks
 	// sites weighs the places at which objects of a shape were seen.
-	sites map[shape]map[*stackGroup]float64
+	sites map[shape]map[sighting]float64
+}
+
+// sighting is a site, and a thread that was seen there.
+type sighting struct {
+	site   *stackGroup
+	thread int
 }
 
 // The events of a sampled trace.
@@ -65,8 +71,8 @@ func (k *SampledAlloc) Start(s *Session) (err error) {
 	}
 	var options uprobe.Options
 	if k.Stacks {
-		options.Stack, k.sites = stackBytes, map[shape]map[*stackGroup]float64{}
-		k.stacks = newStacks(s)
+		options.Stack, k.sites = stackBytes, map[shape]map[sighting]float64{}
+		k.stacks, k.names = newStacks(s), newThreadNames(s)
 	}
 	k.estimate, k.reader = newEstimate(), newStretchReader(s, k.threads, creditPerSecond)
 	s.onTick(func() error { return k.tick(s) })
@@ -84,7 +90,10 @@ func (k *SampledAlloc) ask(s *Session) {
 		return
 	}
 	vm, err := s.VM()
-	if k.asked = err == nil; !k.asked || !refillsUnseen(vm) {
+	if k.asked = err == nil; !k.asked {
+		return
+	}
+	if k.identify(vm); !refillsUnseen(vm) {
 		return
 	}
 	if reserve, err := vm.TLABReserve(); err == nil {
@@ -167,15 +176,17 @@ func (k *SampledAlloc) handle(h Hit) {
 	k.add(class, object)
 	if k.Stacks {
 		site, of := k.stacks.group(class, k.stacks.decode(h.Event, false)), shapeOf(class, object.bytes)
+		thread := k.names.see(h)
 		site.add(object)
+		site.threads[thread] += float64(object.bytes)
 		if k.sites[of] == nil {
 			if len(k.sites) >= maxClasses {
 				return
 			}
-			k.sites[of] = map[*stackGroup]float64{}
+			k.sites[of] = map[sighting]float64{}
 		}
 		// The larger its buffers, the more rarely a thread is seen.
-		k.sites[of][site] += float64(max(now.buffer, 1))
+		k.sites[of][sighting{site, thread}] += float64(max(now.buffer, 1))
 	}
 }
 
@@ -188,7 +199,12 @@ func (k *SampledAlloc) addToSites(of shape, sum amount) {
 	for _, weight := range k.sites[of] {
 		total += weight
 	}
-	for site, weight := range k.sites[of] {
+	weights := map[*stackGroup]float64{}
+	for seen, weight := range k.sites[of] {
+		weights[seen.site] += weight
+		seen.site.threads[seen.thread] += sum.bytes * weight / total
+	}
+	for site, weight := range weights {
 		site.add(sum.times(weight / total).rounded())
 	}
 	if total == 0 {

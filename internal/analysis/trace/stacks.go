@@ -63,6 +63,8 @@ type stackGroup struct {
 	// class is set for allocations.
 	class  string
 	frames []stackfile.Frame
+	// threads has the bytes of each thread, by its key in threadNames.
+	threads map[int]float64
 }
 
 func newStacks(s *Session) *stacks {
@@ -92,7 +94,7 @@ func (st *stacks) group(class string, frames []stackfile.Frame) *stackGroup {
 		key, class, frames = "", otherNames, []stackfile.Frame{{Function: otherNames}}
 	}
 	if st.groups[key] == nil {
-		st.groups[key] = &stackGroup{class: class, frames: frames}
+		st.groups[key] = &stackGroup{class: class, frames: frames, threads: map[int]float64{}}
 	}
 	return st.groups[key]
 }

@@ -2,10 +2,7 @@ package render
 
 import (
 	"cmp"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -26,8 +23,6 @@ var (
 	reportPage string
 	//go:embed report/page.css
 	reportStyle string
-	//go:embed report/place.js
-	placeScript string
 	//go:embed report/treemap.js
 	treemapScript string
 	//go:embed report/classes.js
@@ -44,12 +39,11 @@ const (
 // firstClasses is the rows that show until more are asked for.
 const firstClasses = 25
 
-// ReportHTML writes a page that needs nothing else. Its policy lets only its own style and script
-// run, and lets nothing be fetched.
+// ReportHTML writes a page that needs nothing else.
 func ReportHTML(w io.Writer, r report.Report) error {
 	r.Outcome.Warnings = adviseAll(r.Outcome.Warnings, r.PID)
-	page, err := template.New("report").Funcs(template.FuncMap{
-		"safe": Safe, "bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
+	page, err := htmlTemplate("report").Funcs(template.FuncMap{
+		"bytes": Bytes, "percent": shareOfBytes, "count": Thousands[int64], "number": Thousands[int], "signed": signedBytes,
 		"dumpSizes": dumpSizes, "pointers": describePointers, "change": sizeChange, "remark": modeRemark, "milliseconds": milliseconds, "join": strings.Join,
 		"excused": func(s suspects.Suspect) string {
 			return Safe(Verdict(s, r.Suspects.Total)[0] + " " + Excuses[s.Excuse])
@@ -76,13 +70,10 @@ func ReportHTML(w io.Writer, r report.Report) error {
 	if larger < 0 {
 		larger = len(modes)
 	}
-	script := placeScript + treemapScript + classesScript
 	r.Histogram = fitClasses(r.Histogram)
 	return page.Execute(w, struct {
 		report.Report
-		Policy     string
-		Style      template.CSS
-		Script     template.JS
+		htmlAssets
 		Tree       tile
 		Duplicates []duplicateKind
 		Best       estimate.Mode
@@ -93,9 +84,7 @@ func ReportHTML(w io.Writer, r report.Report) error {
 		Stacks             threadSection
 		RSS                *memorySection
 	}{
-		Report: r, Style: template.CSS(reportStyle), Script: template.JS(script), Best: best, RSS: memorySectionOf(r.Memory),
-		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-			policyHash(reportStyle), policyHash(script)),
+		Report: r, htmlAssets: assetsWith(reportStyle, treemapScript+classesScript), Best: best, RSS: memorySectionOf(r.Memory),
 		Cards: suspectCards(r.Suspects), Tree: fitTiles(r.Holders), Stacks: threadSectionOf(r.Threads), Modes: modes[:larger], LargerModes: modes[larger:], FirstClasses: firstClasses,
 		Duplicates: []duplicateKind{{"strings", r.Waste.Strings}, {"primitive arrays", r.Waste.Arrays}, {"boxes", r.Waste.Boxes}},
 	})
@@ -112,9 +101,4 @@ func fitClasses(h census.Histogram) census.Histogram {
 		}
 	}
 	return h
-}
-
-func policyHash(source string) string {
-	sum := sha256.Sum256([]byte(source))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }

@@ -45,6 +45,8 @@ type Measure struct{ Name, Unit string }
 type Profile struct {
 	Start    time.Time
 	Duration time.Duration
+	// Release is the JVM's version, and Program its main class or jar. Either may be unknown.
+	Release, Program string
 
 	measures []Measure
 	frames   []Frame
@@ -122,6 +124,8 @@ type Format string
 const (
 	Pprof  Format = "pprof"
 	Folded Format = "folded"
+	// HTML is a page that is made from Tree. Write does not know it.
+	HTML Format = "html"
 )
 
 // Set takes a format as it is typed.
@@ -131,8 +135,10 @@ func (f *Format) Set(typed string) error {
 		*f = Pprof
 	case "folded", "collapsed":
 		*f = Folded
+	case "html", "htm":
+		*f = HTML
 	default:
-		return fmt.Errorf("want %s or %s", Pprof, Folded)
+		return fmt.Errorf("want %s, %s or %s", HTML, Pprof, Folded)
 	}
 	return nil
 }
@@ -144,8 +150,11 @@ func (*Format) Type() string { return "format" }
 
 // For returns the format, or if none was chosen the one that a file's name suggests.
 func (f Format) For(name string) Format {
-	if slices.Contains([]string{".folded", ".collapsed", ".txt"}, path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))) {
+	switch path.Ext(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), ".gz")) {
+	case ".folded", ".collapsed", ".txt":
 		return cmp.Or(f, Folded)
+	case ".html", ".htm":
+		return cmp.Or(f, HTML)
 	}
 	return cmp.Or(f, Pprof)
 }

@@ -63,7 +63,7 @@ func TestPprofKeepsThreadsAndLines(t *testing.T) {
 }
 
 func TestTheNameDecidesUnlessAFormatIsChosen(t *testing.T) {
-	for name, want := range map[string]Format{"a.folded": Folded, "A.TXT.gz": Folded, "a.pb.gz": Pprof, "-": Pprof} {
+	for name, want := range map[string]Format{"a.folded": Folded, "A.TXT.gz": Folded, "a.pb.gz": Pprof, "-": Pprof, "a.html": HTML, "A.HTM": HTML, "a.html.gz": HTML} {
 		if got := Format("").For(name); got != want || Pprof.For(name) != Pprof || Folded.For(name) != Folded {
 			t.Errorf("%s gives %s, want %s", name, got, want)
 		}

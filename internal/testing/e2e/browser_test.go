@@ -169,12 +169,18 @@ func (b *browser) eval(expression string) string {
 // click presses the mouse in the middle of the first element that fits a selector.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	var at [2]float64
-	b.must(json.Unmarshal([]byte(b.eval(`(e => {
+	b.clickAt(`(e => {
 		e.scrollIntoView({block: "nearest"})
 		const r = e.getClientRects()[0]
 		return [r.x + r.width/2, r.y + r.height/2]
-	})(document.querySelector("`+selector+`"))`)), &at))
+	})(document.querySelector("` + selector + `"))`)
+}
+
+// clickAt takes a JavaScript expression for x and y.
+func (b *browser) clickAt(point string) {
+	b.t.Helper()
+	var at [2]float64
+	b.must(json.Unmarshal([]byte(b.eval(point)), &at))
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", devtoolsParams{"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1})
 	}

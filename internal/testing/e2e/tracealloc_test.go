@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ type workLine struct {
 	Exact                  bool
 	Samples, Depth         int
 	Counted                int64 `json:"counted_bytes"`
+	Total                  int64 `json:"total_bytes"`
 	Frames                 []workFrame
 	Classes, Sites, Stacks []workRow
 	Methods                []workRow
@@ -101,13 +103,13 @@ func TestTraceAllocSampled(t *testing.T) {
 		}
 
 		file := filepath.Join(t.TempDir(), "alloc.folded")
-		_, _, summary = traceWork(t, vm, "allocate 2000000", "alloc", "--stacks", "-o", file)
+		_, _, summary = traceWork(t, vm, "allocate 2000000", "alloc", "--stacks", "--by-thread", "-o", file)
 		folded, _ := os.ReadFile(file)
 		top := summary.Sites[0]
 		if !slices.Contains(workClasses, top.Class) || callChain(top.Frames) != "allocate run run serve main " {
 			t.Errorf("the largest site is %+v", top)
 		}
-		if !strings.Contains(string(folded), "Workload.run;Workload.allocate;Workload$Cell[] ") {
+		if !regexp.MustCompile(`(?m)^\[main];.*;Workload.run;Workload.allocate;Workload\$Cell\[] `).Match(folded) {
 			t.Errorf("no site of the arrays in:\n%s", folded)
 		}
 

@@ -1,5 +1,5 @@
 "use strict";
-// Text from the heap reaches the page only as text nodes and attribute values.
+// Text from the target reaches the page only as text nodes and attribute values.
 const byId = id => document.getElementById(id);
 
 function element(tag, className, ...content) {
