@@ -44,6 +44,15 @@ var standIns = map[string]standIn{
 	}},
 	"vmops-end": {functions: []string{"_ZN12VM_Operation8evaluateE"}, atReturn: true},
 
+	g1Type:         {functions: []string{"_ZN11G1NewTracer14report_yc_typeE"}, arguments: g1TypeArgument},
+	g1Pause:        {functions: []string{"_ZN11G1NewTracer21report_young_gc_pauseE"}, arguments: g1TypeArgument},
+	g1Remark:       {functions: []string{"_ZN16G1ConcurrentMark6remarkE", "_ZN16G1ConcurrentMark22checkpoint_roots_finalE", "_ZN14ConcurrentMark20checkpointRootsFinalE"}},
+	g1Cleanup:      {functions: []string{"_ZN16G1ConcurrentMark7cleanupE", "_ZN14ConcurrentMark7cleanupE"}},
+	zMarkStart:     {functions: []string{"_ZN5ZHeap10mark_startE"}},
+	zMarkEnd:       {functions: []string{"_ZN5ZHeap8mark_endE"}},
+	zRelocateStart: {functions: []string{"_ZN5ZHeap14relocate_startE"}},
+	shenandoahFull: {functions: []string{"_ZN16ShenandoahFullGC5do_itE", "_ZN21ShenandoahMarkCompact5do_itE"}},
+
 	"class-loaded":                  {functions: []string{"_ZN19ClassLoadingService19notify_class_loadedE"}, arguments: classArgument},
 	"class-unloaded":                {functions: []string{"_ZN19ClassLoadingService21notify_class_unloadedE"}, arguments: classArgument},
 	"class-initialization-required": {functions: []string{"_ZN13InstanceKlass15initialize_implEP"}, arguments: requiredArguments},

@@ -84,13 +84,20 @@ func (t *Tracer) NewMap(spec *ebpf.MapSpec) (*ebpf.Map, error) {
 	return m, nil
 }
 
+// CanProbeReturns reports whether Attach accepts a site with Return.
+func (t *Tracer) CanProbeReturns() bool {
+	if !t.kernel.returnsBreakSeccomp() {
+		return true
+	}
+	credentials, err := procfs.CredentialsOf(t.pid)
+	return err == nil && !credentials.Seccomp
+}
+
 // Attach runs a program at each site, in every thread of the process and in no other process. The program gets
 // the context in R1 and R6, and asm.FnGetAttachCookie gives it the index of the site. It must return 0.
 func (t *Tracer) Attach(file *File, sites []Site, code asm.Instructions) error {
-	if slices.ContainsFunc(sites, func(s Site) bool { return s.Return }) && t.kernel.returnsBreakSeccomp() {
-		if credentials, err := procfs.CredentialsOf(t.pid); err != nil || credentials.Seccomp {
-			return errors.New("this trace needs a return probe, which on this kernel can crash a process under seccomp: Linux 6.12.14 and 6.13.3 mend that")
-		}
+	if slices.ContainsFunc(sites, func(s Site) bool { return s.Return }) && !t.CanProbeReturns() {
+		return errors.New("this trace needs a return probe, which on this kernel can crash a process under seccomp: Linux 6.12.14 and 6.13.3 mend that")
 	}
 	// The kernel keeps the helpers that read memory for programs under a licence that fits its own.
 	spec := &ebpf.ProgramSpec{Name: "jsa", Type: ebpf.Kprobe, License: "Dual MIT/GPL", Instructions: asm.Instructions{asm.Mov.Reg(asm.R6, asm.R1)}}
