@@ -12,6 +12,7 @@ public class Spenders {
     static final long MILLI = 1_000_000;
     static final List<Thread> spenders = new ArrayList<>();
     static final List<int[]> kept = new ArrayList<>();
+    static Thread spinner;
 
     static void spend(long nanos) {
         while (THREADS.getCurrentThreadCpuTime() < nanos) {}
@@ -44,6 +45,14 @@ public class Spenders {
                 case "brief":
                     for (int i = 0; i < 100; i++) Fixture.daemon(() -> spend(2 * MILLI)).join();
                     Fixture.say("spent", 100 * 2 * MILLI);
+                    break;
+                case "spin":
+                    spinner = Fixture.daemon(() -> {
+                        while (!Thread.interrupted()) {}
+                    });
+                    break;
+                case "rest":
+                    spinner.interrupt();
                     break;
                 case "keep":
                     for (int i = 0; i < 500_000; i++) kept.add(new int[1]);

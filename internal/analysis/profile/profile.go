@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jsa-tools/jsa/internal/analysis/readout"
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
@@ -30,10 +31,13 @@ type Options struct {
 	Rate int
 	// Wall takes in the threads that wait, and Mixed the native frames.
 	Wall, Mixed bool
+	// Thread picks the threads by name.
+	Thread readout.Pattern
 }
 
 // Result sums a profile up.
 type Result struct {
+	Account
 	Samples int `json:"samples"`
 	// Lost counts the stacks that could not be copied or walked.
 	Lost int `json:"lost_samples"`
@@ -57,14 +61,23 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: %w", err, remedy.DumpStacks)
 	}
 	return attach.Peek(jvm, func(v *attach.View) (Result, error) {
-		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}}
+		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}, picks: options.Thread.Matcher()}
 		s.result = Result{Wall: options.Wall, Stacks: stackfile.New(stackfile.Measure{Name: "samples", Unit: "count"})}
 		s.result.Stacks.Release, s.result.Stacks.Program = v.VM.Version.Release, v.VM.Program()
 		if s.libraries, err = native.Load(v.VM.Target); err != nil {
 			return Result{}, err
 		}
-		err := s.run(ctx, jvm)
+		cpu, err := openLedger(ctx, jvm, options.Thread)
+		if err != nil {
+			return Result{}, err
+		}
+		stop := cpu.keep()
+		err = s.run(ctx, jvm)
+		if err := stop(); err != nil && !errors.Is(err, target.ErrNotFound) {
+			v.Incomplete("the last of the CPU time could not be read: " + err.Error())
+		}
 		r := s.result
+		r.Account = cpu.account(options.Thread)
 		switch {
 		case errors.Is(err, target.ErrNotFound):
 			v.Note(fmt.Sprintf("the JVM exited after %.1f s", r.Seconds))

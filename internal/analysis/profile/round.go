@@ -30,6 +30,8 @@ type sampler struct {
 	threads   *attach.Sampler
 	libraries *native.Libraries
 	names     map[threadKey]string
+	// picks tests a name against Options.Thread.
+	picks func(name string) bool
 
 	// rest waits for so long, and until the pause budget allows more stops.
 	rest func(atLeast time.Duration)
@@ -58,7 +60,7 @@ func (s *sampler) round(ctx context.Context) error {
 		return err
 	}
 	s.result.Rounds++
-	threads = slices.DeleteFunc(threads, func(t hotspot.Thread) bool { return !s.counts(t) })
+	threads = slices.DeleteFunc(threads, func(t hotspot.Thread) bool { return !s.counts(t) || !s.picks(s.nameOf(vm, t)) })
 	s.stoppable = len(slices.DeleteFunc(slices.Clone(threads), s.spares))
 	// The end of the profile may cut a round short, which must favour no thread.
 	rand.Shuffle(len(threads), func(i, j int) { threads[i], threads[j] = threads[j], threads[i] })

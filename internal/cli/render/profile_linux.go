@@ -4,32 +4,135 @@ package render
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/jsa-tools/jsa/internal/analysis/cputime"
 	"github.com/jsa-tools/jsa/internal/analysis/profile"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
-// Profiled is a profile that has been written. Its methods may have been cut to the top ones.
+// Profiled is a profile whose methods and threads may have been cut to the top ones.
 type Profiled struct {
-	Written
+	// Written is nil if no file was asked for.
+	*Written
 	profile.Result
-	LeftOut int `json:"-"`
+	Options        profile.Options `json:"-"`
+	PID            procfs.PID      `json:"-"`
+	MethodsLeftOut int             `json:"-"`
+	ThreadsLeftOut int             `json:"-"`
 }
 
-// Profile shows the top methods, and what the profile cost.
+// Profile shows who had the CPU, then the top methods, and what the profile cost.
 func Profile(p *Page, r Profiled) {
-	percent := func(n int64) string { return fmt.Sprintf("%.1f%%", 100*float64(n)/float64(r.Samples)) }
-	rows := [][]string{{"SELF", "TOTAL", "METHOD"}}
-	for _, m := range r.Methods {
-		rows = append(rows, []string{percent(m.Self), percent(m.Total), m.Name})
-	}
-	if r.Samples > 0 {
-		p.Table([]Align{Right, Right, Left}, rows)
-		p.LeftOut(r.LeftOut, "methods")
-		p.Linef("")
-	} else if !r.Wall && r.Lost == 0 {
-		p.Linef("no thread was running Java code: --wall samples those that wait as well")
-	}
+	cpuShares(p, r)
+	busiestThreads(p, r)
+	p.Linef("")
+	topMethods(p, r)
 	p.Linef("%s samples in %.1f s (%.0f rounds a second, %s lost); the JVM was paused for %.2f%% of that time, as an average over the threads that were stopped",
 		Thousands(r.Samples), r.Seconds, float64(r.Rounds)/r.Seconds, Thousands(r.Lost), 100*r.PausedShare)
-	WrittenFile(p, r.Written)
+	if r.Written != nil {
+		WrittenFile(p, *r.Written)
+	}
+}
+
+func tenthsOfPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+var kindWords = map[cputime.Kind]string{
+	cputime.Java: "Java", cputime.GC: "collector", cputime.Compiler: "compiler", cputime.VM: "rest of the JVM", cputime.Native: "native threads",
+}
+
+func cpuShares(p *Page, r Profiled) {
+	if r.CPUSeconds == 0 {
+		p.Linef("No CPU time was measured.")
+		return
+	}
+	var shares []string
+	for _, kind := range cputime.Kinds {
+		shares = append(shares, kindWords[kind]+" "+tenthsOfPercent(r.Shares[kind]))
+	}
+	p.Linef("The JVM used %.2f s of CPU in %.1f s, or %.0f%% of a core.", r.CPUSeconds, r.Seconds, r.CPUPercent)
+	p.Linef("Of that: %s.", strings.Join(shares, ", "))
+	for _, line := range cpuVerdict(r) {
+		p.Linef("%s", line)
+	}
+}
+
+// cpuVerdict speaks up when much of the CPU goes where no Java method shows it.
+func cpuVerdict(r Profiled) (lines []string) {
+	// An idle JVM has only its own threads' ticking, which is nobody's concern.
+	const notableShare, notablePercent, nearlyFull = 0.3, 2, 0.7
+	notable := func(kind cputime.Kind) bool {
+		return r.Shares[kind] >= notableShare && r.Shares[kind]*r.CPUPercent >= notablePercent
+	}
+	has := func(who string, kind cputime.Kind) string {
+		return fmt.Sprintf("%s %.0f%% of the CPU", who, 100*r.Shares[kind])
+	}
+	switch collector := has("The collector has", cputime.GC); {
+	case !notable(cputime.GC):
+	case float64(r.HeapLeast) >= nearlyFull*float64(r.HeapMax):
+		lines = append(lines, fmt.Sprintf("%s, and the heap is nearly full: always over %s of %s.", collector, Bytes(r.HeapLeast), Bytes(r.HeapMax)),
+			fmt.Sprintf("`jsa suspects %d` shows what fills it. If all of that is needed, raise -Xmx.", r.PID))
+	default:
+		lines = append(lines, fmt.Sprintf("%s. `jsa trace gc %d` shows why it runs, and `jsa trace alloc %[2]d` what is allocated.", collector, r.PID))
+	}
+	if notable(cputime.Compiler) {
+		lines = append(lines, fmt.Sprintf("%s, as is usual for a while after a start. If that lasts, see whether the code cache is full in `jsa info %d`.",
+			has("The compiler has", cputime.Compiler), r.PID))
+	}
+	if notable(cputime.VM) {
+		lines = append(lines, fmt.Sprintf("%s. `jsa trace safepoints %d` shows what it is asked to do.", has("The rest of the JVM has", cputime.VM), r.PID))
+	}
+	if notable(cputime.Native) {
+		lines = append(lines, fmt.Sprintf("%s. `jsa stack --mixed %d` shows where they are.", has("Threads of native libraries have", cputime.Native), r.PID))
+	}
+	return lines
+}
+
+func busiestThreads(p *Page, r Profiled) {
+	const leastShown = 0.0005
+	rows := [][]string{{"SHARE", "CPU", "KIND", "NID", "THREAD"}}
+	for _, t := range r.Threads {
+		rows = append(rows, []string{tenthsOfPercent(t.Share), fmt.Sprintf("%.2f s", t.CPUSeconds), string(t.Kind), strconv.Itoa(t.NativeID), t.Name})
+	}
+	if r.UnlistedShare >= leastShown && r.Options.Thread == "" {
+		at := 1 + len(r.Threads)
+		if i := slices.IndexFunc(r.Threads, func(t profile.Thread) bool { return t.Share < r.UnlistedShare }); i >= 0 {
+			at = 1 + i
+		}
+		rows = slices.Insert(rows, at, []string{tenthsOfPercent(r.UnlistedShare), fmt.Sprintf("%.2f s", r.UnlistedShare*r.CPUSeconds), "", "", "(threads that have ended)"})
+	}
+	if len(rows) > 1 {
+		p.Linef("")
+		p.Table([]Align{Right, Right, Left, Right, Left}, rows)
+		p.LeftOut(r.ThreadsLeftOut, "threads")
+	}
+}
+
+func topMethods(p *Page, r Profiled) {
+	whose := "the Java threads"
+	if r.Options.Thread != "" {
+		whose = fmt.Sprintf("the threads that fit %q", string(r.Options.Thread))
+	} else if r.Options.Mixed {
+		whose = "the Java and compiler threads"
+	}
+	switch {
+	case r.Samples > 0 && r.Wall:
+		p.Linef("Methods, as shares of the time of %s, running or waiting:", whose)
+	case r.Samples > 0:
+		p.Linef("Methods, as shares of the CPU time of %s alone:", whose)
+	case !r.Wall && r.Lost == 0:
+		p.Linef("No sample of %s was taken while they ran: --wall samples those that wait as well.", whose)
+		return
+	default:
+		return
+	}
+	rows := [][]string{{"SELF", "TOTAL", "METHOD"}}
+	for _, m := range r.Methods {
+		rows = append(rows, []string{tenthsOfPercent(float64(m.Self) / float64(r.Samples)), tenthsOfPercent(float64(m.Total) / float64(r.Samples)), m.Name})
+	}
+	p.Table([]Align{Right, Right, Left}, rows)
+	p.LeftOut(r.MethodsLeftOut, "methods")
+	p.Linef("")
 }
