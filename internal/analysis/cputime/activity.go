@@ -1,7 +1,6 @@
 package cputime
 
 import (
-	"strings"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
@@ -10,8 +9,7 @@ import (
 
 // activity is what the JVM has counted up to one moment.
 type activity struct {
-	pausing     bool
-	collections uint64
+	gc.Activity
 	// counted is false for a JVM without performance counters, which give the rest.
 	counted bool
 	// operations is the time of the VM thread's finished operations, and pauses that of the collections among them.
@@ -19,26 +17,20 @@ type activity struct {
 	threadsStarted     int64
 }
 
-// inPause is false where that cannot be read.
-func inPause(vm *hotspot.VM) bool {
-	var pausing [1]byte
-	flag, err := gc.PauseFlag(vm)
-	return err == nil && vm.Target.Read(pausing[:], flag) == nil && pausing[0] != 0
-}
-
 func readActivity(vm *hotspot.VM) activity {
 	counters, err := vm.Counters()
-	a := activity{pausing: inPause(vm), counted: err == nil}
-	a.collections, _ = gc.Collections(vm, vm.Target)
-	// On Linux the counters' ticks are nanoseconds.
+	a := activity{counted: err == nil}
+	// What cannot be read counts as no collection.
+	a.Activity, _ = gc.ReadActivity(vm)
+	for _, p := range a.Pauses {
+		a.pauses += p.Time
+	}
 	for _, c := range counters {
-		switch {
-		case c.Name == "sun.threads.vmOperationTime":
-			a.operations = time.Duration(c.Number)
-		case c.Name == "java.threads.started":
+		switch c.Name {
+		case "sun.threads.vmOperationTime":
+			a.operations = time.Duration(c.Number) // on Linux a tick is a nanosecond
+		case "java.threads.started":
 			a.threadsStarted = c.Number
-		case strings.HasPrefix(c.Name, "sun.gc.collector.") && strings.HasSuffix(c.Name, ".time"):
-			a.pauses += time.Duration(c.Number)
 		}
 	}
 	return a
@@ -47,9 +39,12 @@ func readActivity(vm *hotspot.VM) activity {
 // collectingSince returns the part of the VM thread's CPU time that went into collections. The counters
 // have time by the clock, which on a loaded machine is much more, so they give only the proportion.
 func (a activity) collectingSince(before activity, cpu time.Duration) time.Duration {
+	if a.Untimed != "" && (a.Pausing || before.Pausing || a.Collections != before.Collections) {
+		return cpu
+	}
 	pauses := a.pauses - before.pauses
 	others := max(0, a.operations-before.operations-pauses)
-	if a.pausing || !a.counted && (before.pausing || a.collections != before.collections) {
+	if a.Pausing {
 		pauses = max(pauses, cpu-others)
 	}
 	if pauses <= 0 {

@@ -40,7 +40,7 @@ type Thread struct {
 // Interval is the time between two readings.
 type Interval struct {
 	Elapsed time.Duration
-	// Threads has all that are alive at the end, oldest first.
+	// Threads has all that are alive at the end.
 	Threads []Thread
 	// Total is the time of the whole process: that of Threads, and Ended, which is that of the threads that are gone.
 	Total, Ended time.Duration

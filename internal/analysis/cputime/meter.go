@@ -24,13 +24,15 @@ type Meter struct {
 	// accounted is the process's time at the start, and all that has been reported since.
 	accounted time.Duration
 	activity  activity
+	// stacksHidden is set once the mappings have failed to show the stacks of the JVM's own threads.
+	stacksHidden bool
 }
 
 // tracked is what is remembered of a thread.
 type tracked struct {
 	Thread
-	// seen is the last reading that found it.
-	seen int
+	// listed is the last reading at which the kernel listed it, and seen the last that read its clock.
+	listed, seen int
 	// named is set once Name is the JVM's own word, and placed once it is known whether the JVM has a record of the thread.
 	named, placed bool
 }
@@ -76,7 +78,7 @@ func (m *Meter) Read() (Interval, error) {
 	m.activity = readActivity(vm)
 	in := Interval{Elapsed: now.Sub(m.last), Threads: make([]Thread, len(alive)), ByKind: map[Kind]time.Duration{}, VM: vm}
 	for i, t := range alive {
-		in.Threads[i], t.seen = t.Thread, m.reads
+		in.Threads[i] = t.Thread
 		in.Total += t.CPU
 		var collecting time.Duration
 		if t.Kind == VM && t.Name == hotspot.VMThreadName {
@@ -96,7 +98,21 @@ func (m *Meter) Read() (Interval, error) {
 
 func (m *Meter) readClocks() ([]*tracked, error) {
 	tasks, err := procfs.Threads(m.pid)
+	if err != nil {
+		return nil, err
+	}
+	// The list can miss a thread while others end, and one that was forgotten would come back with all of its time.
+	for _, task := range tasks {
+		if t := m.threads[task]; t != nil {
+			t.listed = m.reads + 1
+		}
+	}
 	m.reads++
+	for task, t := range m.threads {
+		if t.listed != m.reads {
+			tasks = append(tasks, task)
+		}
+	}
 	alive := make([]*tracked, 0, len(tasks))
 	for _, task := range tasks {
 		lifetime, err := m.clocks.Thread(task)
@@ -111,10 +127,10 @@ func (m *Meter) readClocks() ([]*tracked, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.CPU, t.Lifetime = lifetime-t.Lifetime, lifetime
+		t.CPU, t.Lifetime, t.seen = lifetime-t.Lifetime, lifetime, m.reads
 		m.threads[task], alive = t, append(alive, t)
 	}
-	return alive, err
+	return alive, nil
 }
 
 // forgetEnded returns the kind to which the last moments of ended threads are put down, since the kernel keeps only their sum.

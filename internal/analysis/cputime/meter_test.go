@@ -1,6 +1,7 @@
 package cputime_test
 
 import (
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -131,4 +132,37 @@ func TestVMThreadCollectsUnderSerial(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLibrarysThreadIsNativeWhateverItsName(t *testing.T) {
+	jdk := jvmtest.Any(t)
+	vm := jdk.Start(t, jvmtest.Fixture{Class: "Idle", Env: []string{"LD_PRELOAD=" + jdk.CompileC(t, "impostor.c", "-shared", "-fPIC", "-pthread")}})
+	threads := meterOn(t, vm.PID)().Threads
+	if !slices.ContainsFunc(threads, func(t cputime.Thread) bool { return t.Name == "GC Thread#99" && t.Kind == cputime.Native }) {
+		t.Errorf("got %+v", threads)
+	}
+}
+
+func TestThreadsInAPidNamespace(t *testing.T) {
+	if err := exec.Command("unshare", "--pid", "--fork", "true").Run(); err != nil {
+		jvmtest.Skip(t, "cannot make a pid namespace")
+	}
+	outer := jvmtest.Spawn(t, "unshare", "--pid", "--kill-child", jvmtest.Any(t).Tool("java"),
+		"-Xmx64m", "-XX:+PerfDisableSharedMem", "-cp", jvmtest.Fixture{Class: "Idle"}.ClassPath(t), "Idle")
+	outer.Await(t, "READY")
+	pids, _ := procfs.Processes()
+	i := slices.IndexFunc(pids, func(pid procfs.PID) bool {
+		status, _ := procfs.Status(pid)
+		return int(status.Parent) == outer.PID
+	})
+	if i < 0 {
+		t.Fatal("unshare has no child")
+	}
+	got := map[string]cputime.Thread{}
+	for _, thread := range meterOn(t, int(pids[i]))().Threads {
+		got[thread.Name] = thread
+	}
+	if main := got["main"]; main.Kind != cputime.Java || main.NativeID != 2 || main.Lifetime == 0 || got["VM Periodic Task Thread"].Kind != cputime.VM {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -43,9 +43,9 @@ func (d *Dump) identifyVMThreads(v *attach.View, live bool) {
 	}
 	for i, o := range own {
 		// A core that was taken from outside a container has other ids than the JVM.
-		if activity, err := vm.Activity(o.Thread); o.Address != 0 && err == nil {
+		if o.ID != 0 {
 			t := d.VMThreads[i]
-			t.Record, t.Name, t.Status, t.NativeID = o.Address, o.Name, o.Status, activity.ID
+			t.Record, t.Name, t.Status, t.NativeID = o.Address, o.Name, o.Status, o.ID
 		}
 	}
 	rank := map[string]int{hotspot.VMThreadName: -1, hotspot.WatcherThreadName: 1}

@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (vm *VM) OwnThreads(stackPointers []target.Address) ([]OwnThread, error) {
 			continue
 		}
 		activity, _ := vm.Activity(t.Thread)
-		if t.Status, t.Name = activity.Status, vm.ownName(named, t.Address); t.Name == "" {
+		if t.ID, t.Status, t.Name = activity.ID, activity.Status, vm.ownName(named, t.Address); t.Name == "" {
 			unnamed = append(unnamed, t)
 		}
 	}
@@ -54,6 +55,34 @@ func (vm *VM) OwnThreads(stackPointers []target.Address) ([]OwnThread, error) {
 		unnamed[0].Name = WatcherThreadName
 	}
 	return threads, nil
+}
+
+// FindOwnThreads is OwnThreads for a JVM that runs, whose stack pointers cannot be had. It tries the top of each mapping
+// that looks like such a stack: of their size, above a guard, and not that of a JavaThread.
+func (vm *VM) FindOwnThreads(java []Thread) ([]OwnThread, error) {
+	// The C library keeps a thread's own variables within belowTop of the top, and may take the guard from the stack's size.
+	const belowTop, largestGuard = 16 << 10, 64 << 10
+	mappings, err := vm.Target.Mappings()
+	if err != nil {
+		return nil, err
+	}
+	taken := make([]target.Range, len(java))
+	for i, t := range java {
+		taken[i] = t.Stack
+	}
+	slices.SortFunc(taken, func(a, b target.Range) int { return cmp.Compare(a.Start, b.Start) })
+	size := target.Size(vm.UintFlag("VMThreadStackSize")) << 10
+	var tops []target.Address
+	for i := 1; i < len(mappings); i++ {
+		guard, m := mappings[i-1], mappings[i]
+		_, isJava := slices.BinarySearchFunc(taken, m.Start, target.Range.Compare)
+		if !isJava && m.Writable && !guard.Readable && guard.End == m.Start && guard.Size() <= largestGuard && m.Size()+largestGuard >= size {
+			// The kernel may have joined the stack with the mapping above it.
+			tops = append(tops, m.Start.Add(min(m.Size(), cmp.Or(size, m.Size())))-belowTop)
+		}
+	}
+	threads, err := vm.OwnThreads(tops)
+	return slices.DeleteFunc(threads, func(t OwnThread) bool { return t.Address == 0 }), err
 }
 
 // recordOfStack remembers in stacks what each word that it has tried would have for a stack, if it were a record.
