@@ -66,6 +66,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.` + patternHel
 			if r.Result, err = profile.Run(sampling, jvm, options); err != nil {
 				return r, err
 			}
+			flame := render.ProfileFlame(jvm.Host(), r, jvm.Report())
 			r.Methods, r.MethodsLeftOut = render.Top(r.Methods, top.limit())
 			threads := top.limit()
 			if !top.given {
@@ -74,7 +75,7 @@ such stop. Ctrl-C ends the profile early, and it is still written.` + patternHel
 			if r.Threads, r.ThreadsLeftOut = render.Top(r.Threads, threads); !writes {
 				return r, nil
 			}
-			if err := render.ProfileFlame(jvm, r.Result).Write(out, stackfile.Options{Format: format.For(out.name), ByThread: byThread}); err != nil {
+			if err := flame.Write(out, stackfile.Options{Format: format.For(out.name), ByThread: byThread}); err != nil {
 				return r, err
 			}
 			written, err := out.commit(ctx)

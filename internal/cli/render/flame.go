@@ -3,9 +3,9 @@ package render
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
@@ -35,9 +35,18 @@ type Flame struct {
 	Outcome attach.Report
 	// Title heads the page. About says what a frame's width means, and IfEmpty why there may be no stacks.
 	Title, About, IfEmpty string
-	// Shares divides the process's CPU time. Caveat says how much of it the graph lacks, if that is much.
-	Shares []FlameShare
-	Caveat string
+	// CPU is nil unless the process's CPU time was measured.
+	CPU *FlameCPU
+}
+
+// FlameCPU is all of the process's CPU time, of which a graph may show little.
+type FlameCPU struct {
+	// Percent is 100 for each core that was kept busy.
+	Percent float64
+	Shares  []FlameShare
+	// Caveat is set if the graph lacks much of it. Verdict says where it went, with commands in backquotes.
+	Caveat  string
+	Verdict []string
 }
 
 // FlameShare is a part of the CPU time, from 0 to 1.
@@ -62,8 +71,8 @@ func (f Flame) Write(w io.Writer, options stackfile.Options) error {
 	}
 	f.Outcome.Warnings, f.Outcome.Notes = adviseAll(f.Outcome.Warnings, f.PID), adviseAll(f.Outcome.Notes, f.PID)
 	page, err := htmlTemplate("profile").Funcs(template.FuncMap{
-		"percent": func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
-		"length":  func(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) },
+		"percent": tenthsOfPercent, "split": strings.Split,
+		"length": func(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) },
 	}).Parse(flamePage)
 	if err != nil {
 		return err

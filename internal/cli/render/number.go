@@ -28,4 +28,6 @@ func Bytes(size target.Size) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + " " + units[0]
 }
 
+func tenthsOfPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

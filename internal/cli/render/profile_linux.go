@@ -37,8 +37,6 @@ func Profile(p *Page, r Profiled) {
 	}
 }
 
-func tenthsOfPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
 var kindWords = map[cputime.Kind]string{
 	cputime.Java: "Java", cputime.GC: "collector", cputime.Compiler: "compiler", cputime.VM: "rest of the JVM", cputime.Native: "native threads",
 }
@@ -110,13 +108,17 @@ func busiestThreads(p *Page, r Profiled) {
 	}
 }
 
-func topMethods(p *Page, r Profiled) {
-	whose := "the Java threads"
-	if r.Options.Thread != "" {
-		whose = fmt.Sprintf("the threads that fit %q", string(r.Options.Thread))
-	} else if r.Options.Mixed {
-		whose = "the Java and compiler threads"
+func sampledThreads(options profile.Options) string {
+	if options.Thread != "" {
+		return fmt.Sprintf("the threads that fit %q", string(options.Thread))
+	} else if options.Mixed {
+		return "the Java and compiler threads"
 	}
+	return "the Java threads"
+}
+
+func topMethods(p *Page, r Profiled) {
+	whose := sampledThreads(r.Options)
 	switch {
 	case r.Samples > 0 && r.Wall:
 		p.Linef("Methods, as shares of the time of %s, running or waiting:", whose)

@@ -4,7 +4,7 @@ const find = byId("find");
 const isUnder = (node, top) => node >= top && node < endOf[top];
 
 function describe(node) {
-  const facts = [amount(total[node]), `${percent(total[node], grandTotal)} of all`];
+  const facts = [amount(total[node]), `${percent(total[node], grandTotal)} of ${chosen.size ? "all threads" : "the graph"}`];
   if (chosen.size) facts.push(`${percent(total[node], total[0])} of the chosen threads`);
   if (view.zoom > 0 && node > view.zoom) facts.push(`${percent(total[node], total[view.zoom])} of the zoom`);
   if (own[node] && own[node] < total[node]) facts.push(`${amount(own[node])} in itself`);
@@ -15,7 +15,7 @@ function describe(node) {
 
 function showMatches() {
   const parts = [`${percent(matching[0], total[0])} matched`];
-  if (view.zoom > 0) parts.push(`${percent(matching[view.zoom], total[view.zoom])} of the zoom`);
+  if (total[view.zoom] < total[0]) parts.push(`${percent(matching[view.zoom], total[view.zoom])} of the zoom`);
   byId("matched").textContent = !view.searching ? "" : matching[0] ? parts.join(", ") : "No match";
 }
 
