@@ -9,7 +9,9 @@ import (
 // Usage is what the scheduler has recorded of one thread.
 type Usage struct {
 	CPU, Age time.Duration
-	Nice     int
+	// System is the part of CPU that was spent in the kernel.
+	System time.Duration
+	Nice   int
 }
 
 // Unlimited is the room that is left under a limit which is not set.

@@ -49,7 +49,7 @@ func (t Task) usage(sinceBoot time.Duration) (Usage, bool) {
 		return Usage{}, false
 	}
 	ticks := func(field int) time.Duration { return time.Duration(number(fields[field])) * tick }
-	return Usage{CPU: ticks(user) + ticks(system), Age: sinceBoot - ticks(start), Nice: number(fields[nice])}, true
+	return Usage{CPU: ticks(user) + ticks(system), System: ticks(system), Age: sinceBoot - ticks(start), Nice: number(fields[nice])}, true
 }
 
 // Clocks reads the CPU time of a process and of its threads.

@@ -62,6 +62,16 @@ func (r *registerSet) wasAsleep(arch target.Arch) bool {
 	return errno == uint64(unix.EINTR) || firstRestart <= errno && errno <= lastRestart
 }
 
+// inCall reports whether the thread stopped on its way out of a system call.
+func (r *registerSet) inCall(arch target.Arch, mem target.Memory) bool {
+	const svc = "\x01\x00\x00\xd4"
+	if arch != target.ARM64 {
+		return arch == target.AMD64 && int64(r.word(amd64Number)) >= 0
+	}
+	before := make([]byte, len(svc))
+	return mem.Read(before, r.decode(arch).PC-target.Address(len(svc))) == nil && string(before) == svc
+}
+
 // noteCut looks for a cut write in the registers of a thread that has stopped.
 func (c *Care) noteCut(p *Process, h *heldThread) {
 	call, result, ok := c.returning(p.arch, h.tid, &h.registers)

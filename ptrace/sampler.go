@@ -34,8 +34,8 @@ func (p *Process) Sampler(care *Care) *Sampler {
 	return &Sampler{process: p, care: care, studied: map[procfs.PID]bool{}}
 }
 
-// tid returns 0 for a thread that is gone.
-func (s *Sampler) tid(id int) procfs.PID {
+// Task returns the caller's id for a thread, or 0 for one that is gone.
+func (s *Sampler) Task(id int) procfs.PID {
 	p, tid := s.process, procfs.PID(id)
 	if p.nested {
 		if own, _ := p.ownID(s.outer[id]); own != id {
@@ -57,7 +57,7 @@ func (s *Sampler) tid(id int) procfs.PID {
 
 // Status returns what the kernel says of a thread, or [target.ErrNotFound].
 func (s *Sampler) Status(id int) (procfs.ProcessStatus, error) {
-	tid := s.tid(id)
+	tid := s.Task(id)
 	if tid == 0 {
 		return procfs.ProcessStatus{}, target.Errorf(target.ErrNotFound, "process %d has no thread %d", s.process.pid, id)
 	}
@@ -70,6 +70,8 @@ type Sample struct {
 	Stopped bool
 	// Asleep is set if the thread is known to have been asleep in a system call.
 	Asleep bool
+	// QueuedInCall is set if it was waiting for a CPU on its way out of a system call, as it does when it has just woken.
+	QueuedInCall bool
 	// Registers is nil for a thread that is running on, and may be for one that is left asleep.
 	Registers *target.Registers
 	// Memory fails once the pause has reached its limit, or a thread that is left asleep has woken.
@@ -80,39 +82,23 @@ type Sample struct {
 // is not stopped, it may be called again.
 type Visit func(i int, sample Sample) error
 
-// Each stops the threads one after another, each for at most limit, and waits for other tracers as
-// [Process.Stop] does. It passes over a thread that has exited or does not stop in time.
+// Each stops each thread for at most limit, and waits for other tracers as [Process.Stop] does. It visits them in
+// the order in which they stop, and passes over one that has exited or does not stop in time.
 func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visit Visit) error {
-	queue := tracerQueue{process: s.process, since: time.Now()}
-	for next := 0; next < len(ids); {
-		var err error
-		disarm := func() {}
-		onDisposableThread(func() {
-			wakePromptly()
-			for began, free := time.Now(), true; free && next < len(ids) && time.Since(began) < samplerTurn; next++ {
-				tid := s.tid(ids[next])
-				if disarm(); tid == 0 {
-					continue
-				}
-				if guard := s.process.guard; guard != nil {
-					if disarm, err = guard(limit); err != nil {
-						disarm = func() {}
-						return
-					}
-				}
-				thread := subject{s.care, procfs.Task{Process: s.process.pid, Thread: tid}, ids[next], threadMemory{s.process, tid}}
-				if free, err = s.one(ctx, limit, thread, func(sample Sample) error { return visit(next, sample) }); err != nil {
-					return
-				}
-				queue = tracerQueue{process: s.process, since: time.Now()}
-			}
-		})
-		disarm()
+	queue, todo := tracerQueue{process: s.process, since: time.Now()}, make([]request, len(ids))
+	for i, id := range ids {
+		todo[i] = request{index: i, id: id}
+	}
+	for len(todo) > 0 {
+		t := &turn{Sampler: s, limit: limit, visit: visit, todo: todo}
+		err := t.guarded(ctx)
+		study(t.writers...)
+		if todo = t.todo; t.served > 0 {
+			queue = tracerQueue{process: s.process, since: time.Now()}
+		}
 		if denied, ok := errors.AsType[*seizeDenied](err); ok {
 			err = queue.wait(ctx, denied)
-		} else if errors.Is(err, errStrayThread) {
-			next, err = next+1, nil
-		} else if err == nil && next < len(ids) {
+		} else if err == nil && len(todo) > 0 {
 			time.Sleep(samplerGap)
 		}
 		if err != nil {
@@ -120,6 +106,21 @@ func (s *Sampler) Each(ctx context.Context, limit time.Duration, ids []int, visi
 		}
 	}
 	return nil
+}
+
+func (t *turn) guarded(ctx context.Context) (err error) {
+	if guard := t.process.guard; guard != nil {
+		disarm, err := guard(t.limit + samplerTurn)
+		if err != nil {
+			return err
+		}
+		defer disarm()
+	}
+	onDisposableThread(func() {
+		wakePromptly()
+		err = t.run(ctx)
+	})
+	return err
 }
 
 // wakePromptly is for a thread that holds another while it sleeps. The default timer slack would
@@ -133,82 +134,10 @@ func wakePromptly() {
 	}
 }
 
-// one samples a thread. Unless free is true, only the tracer's exit can release it.
-func (s *Sampler) one(ctx context.Context, limit time.Duration, thread subject, visit func(Sample) error) (free bool, err error) {
-	if thread.mayBeWriting() {
-		s.sampleWrite(thread, visit)
-		return true, nil
-	}
-	for try := 1; ; try++ {
-		missed := false
-		free, err = s.stop(ctx, limit, thread, func(sample Sample) error {
-			if missed = sample.Stopped && try < sampleTries && thread.mayBeWriting(); missed {
-				return nil
-			}
-			return visit(sample)
-		})
-		if !missed || !free {
-			return free, err
-		}
-		nap(betweenTries)
-	}
-}
-
-func (s *Sampler) stop(ctx context.Context, limit time.Duration, thread subject, visit func(Sample) error) (free bool, err error) {
-	p, tid := s.process, thread.Thread
-	if s.spare(thread, visit) {
-		return true, nil
-	}
-	t := tracer{process: p, care: s.care, onFirstSeize: func() {}}
-	held, err := t.seize(tid)
-	if held == nil {
-		return err == nil, err
-	}
-	// The seize has taken long enough for the thread to begin a write.
-	if s.spare(thread, visit) {
-		return false, nil
-	}
-	if err := t.interrupt(held); err != nil {
-		return false, err
-	}
-	// A thread that waits for a CPU has lost nothing yet. Its pause counts from when it was last seen not to have stopped.
-	notYet, nextLook := time.Now(), blockedPatience
-	for now := time.Now(); !t.settled(held); now = time.Now() {
-		notYet = now
-		waited := now.Sub(t.began)
-		if ctx.Err() != nil {
-			return false, p.interrupted(ctx)
-		}
-		if waited >= min(limit, runnablePatience) || waited >= nextLook && held.willNotStop() {
-			return false, nil
-		}
-		nextLook = waited.Truncate(blockedPatience) + blockedPatience
-		nap(waited)
-	}
-	if held.exited {
-		return false, nil
-	}
-	if registers := held.registers.decode(p.arch); registers != nil {
-		_ = visit(Sample{Stopped: true, Asleep: held.registers.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{thread.mem, t.began.Add(limit)}})
-	}
-	free, at := detach(tid)
-	p.paused.Add(int64(at.Sub(notYet)))
-	return free, nil
-}
-
 // childStatus is siginfo_t as waitid fills it on 64-bit Linux.
 type childStatus struct {
 	_      [24]byte
 	status uintptr
-}
-
-// detach frees a thread that stopped for our interrupt, or for job control, which then goes on.
-// One that stopped to take a signal is left to the tracer's exit, which delivers it.
-// The thread may take this one's CPU the moment that it is free, so the time is taken just before.
-func detach(tid procfs.PID) (free bool, at time.Time) {
-	event, _ := stopReason(tid)
-	at = time.Now()
-	return event == unix.PTRACE_EVENT_STOP && unix.PtraceDetach(int(tid)) == nil, at
 }
 
 // stopReason gives zeros for a thread that is not stopped.

@@ -17,7 +17,7 @@ func (s subject) mayBeWriting() bool {
 }
 
 // sampleWrite looks at a thread that was just seen in a write, without stopping it.
-func (s *Sampler) sampleWrite(thread subject, visit func(Sample) error) {
+func (t *turn) sampleWrite(thread subject, visit func(Sample) error) {
 	const patience = time.Millisecond
 	for began := time.Now(); ; {
 		sample := Sample{Memory: thread.mem}
@@ -33,14 +33,13 @@ func (s *Sampler) sampleWrite(thread subject, visit func(Sample) error) {
 			nap(0)
 		}
 	}
-	if !s.studied[thread.Thread] {
-		s.studied[thread.Thread] = true
-		study(thread)
+	if !t.studied[thread.Thread] {
+		t.studied[thread.Thread], t.writers = true, append(t.writers, thread)
 	}
 }
 
 // spare is false if the thread may be interrupted at this instant. Otherwise it has looked at it without a stop.
-func (s *Sampler) spare(thread subject, visit func(Sample) error) bool {
+func (t *turn) spare(thread subject, visit func(Sample) error) bool {
 	for range sampleTries {
 		switch verdict, asleep := thread.judge(false); verdict {
 		case interrupt, stranger:
@@ -53,7 +52,7 @@ func (s *Sampler) spare(thread subject, visit func(Sample) error) bool {
 			nap(betweenTries)
 		}
 	}
-	s.sampleWrite(thread, visit)
+	t.sampleWrite(thread, visit)
 	return true
 }
 

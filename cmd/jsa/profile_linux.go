@@ -23,8 +23,8 @@ func profileCommand(a *app) *cobra.Command {
 		Short: "Show where the CPU goes: which threads, and which methods",
 		Long: `Divide the JVM's CPU time among Java, the collector, the compiler and native threads, and show the busiest
 threads and methods. -o writes the sampled stacks for pprof or for a flame graph. The JVM needs no flag.
-One thread is stopped at a time, wherever it is, while its stack is copied; --max-pause bounds each
-such stop. Ctrl-C ends the profile early, and it is still written.` + patternHelp,
+Where perf events are allowed, no thread is stopped. Otherwise, and with --wall, each is stopped while its
+stack is copied; --max-pause bounds each such stop. Ctrl-C ends the profile early, and it is still written.` + patternHelp,
 		Example: `  jsa profile 4242
   jsa profile 4242 --duration 30s --thread http-nio -o cpu.html
   jsa profile 4242 --wall --by-thread -o wall.folded`,
@@ -41,11 +41,15 @@ such stop. Ctrl-C ends the profile early, and it is still written.` + patternHel
 	flags.BoolVar(&options.Mixed, "mixed", false, "add native frames")
 	flags.StringVar((*string)(&options.Thread), "thread", "", "sample and list only the threads whose names fit this `PATTERN`")
 	flags.BoolVar(&byThread, "by-thread", false, "start each folded stack with its thread's name")
-	flags.IntVar(&options.Rate, "rate", 0, "sample each thread `HZ` times a second (default 100, or less to keep the pauses short)")
+	flags.IntVar(&options.Rate, "rate", 0, "take `HZ` samples for each second of a thread's time (default 100)")
+	flags.Var(&options.Way, "sampler", "perf, which stops no thread, or ptrace (default perf where it is allowed)")
 	flags.Var(&format, "format", formatUsage)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if flags.Changed("rate") && (options.Rate < 1 || options.Rate > maxRate) {
 			return usagef("--rate must be from 1 to %d", maxRate)
+		}
+		if options.Wall && options.Way == profile.Perf {
+			return usagef("--sampler perf does not see threads that wait: leave it out, or --wall")
 		}
 		if options.Duration = length.value; a.timeout.value > 0 && a.timeout.value <= length.value {
 			return usagef("--timeout %v leaves no time for a profile of %v: give a shorter --duration", a.timeout.value, length.value)

@@ -10,7 +10,7 @@ import (
 	"github.com/jsa-tools/jsa/ptrace"
 )
 
-// Sampler looks at a running JVM one thread at a time. Threads go by hotspot.Thread's ID.
+// Sampler looks at single threads of a running JVM. Threads go by hotspot.Thread's ID.
 type Sampler struct {
 	jvm     *Session
 	care    *care
@@ -31,6 +31,9 @@ func (sampler *Sampler) Status(id int) (procfs.ProcessStatus, error) {
 	return sampler.threads.Status(id)
 }
 
+// Task returns the id that a thread has for the caller, or 0 if it is gone.
+func (sampler *Sampler) Task(id int) procfs.PID { return sampler.threads.Task(id) }
+
 // KernelName returns the name that a thread has given itself, cut to 15 bytes. It is "" if the thread has its process's, and in a file.
 func (s *Session) KernelName(id int) string {
 	sampler, err := s.Sampler()
@@ -49,7 +52,7 @@ func (sampler *Sampler) Name(id int) string {
 	return thread.Name
 }
 
-// Each stops the threads one after another while visit copies from them, but for those that a stop could harm.
+// Each stops each thread while visit copies from it, but for those that a stop could harm.
 // MaxPause bounds each stop.
 func (sampler *Sampler) Each(ctx context.Context, threads []hotspot.Thread, visit ptrace.Visit) error {
 	defer sampler.care.reportCuts()

@@ -34,6 +34,8 @@ const (
 	DumpStacks   Remedy = "a file has only the stacks of one moment"
 	ListVirtual  Remedy = "a dump with virtual threads lists all"
 	DumpVirtual  Remedy = "a dump with virtual threads shows where they wait"
+	HigherRate   Remedy = "a higher rate of samples sees more of them"
+	StopThreads  Remedy = "samples that stop the thread have them whole"
 	PauseLimit   Remedy = "the limit on each stop"
 )
 

@@ -1,4 +1,4 @@
-// Package profile samples the stacks of a running JVM, one thread at a time and at any instruction.
+// Package profile samples the stacks of a running JVM, at any instruction.
 package profile
 
 import (
@@ -11,13 +11,12 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
-	"github.com/jsa-tools/jsa/internal/jvm/native"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
 
 const (
-	// defaultRate is in rounds a second. It is lowered as far as needed to keep to pauseBudget.
+	// defaultRate is in samples for each second of a thread. With stops, it is lowered as far as needed to keep to pauseBudget.
 	defaultRate = 100
 	pauseBudget = 0.02
 	// toleratedLoss is the share of samples that may be lost before the profile counts as partial.
@@ -27,10 +26,11 @@ const (
 // Options says what to sample.
 type Options struct {
 	Duration time.Duration
-	// Rate is in rounds a second, or 0 for the default.
+	// Rate is in samples for each second of a thread, or 0 for the default.
 	Rate int
 	// Wall takes in the threads that wait, and Mixed the native frames.
 	Wall, Mixed bool
+	Way         Way
 	// Thread picks the threads by name.
 	Thread readout.Pattern
 }
@@ -38,10 +38,11 @@ type Options struct {
 // Result sums a profile up.
 type Result struct {
 	Account
+	Sampling
 	Samples int `json:"samples"`
 	// Lost counts the stacks that could not be copied or walked.
 	Lost int `json:"lost_samples"`
-	// Rounds is how often the threads were looked at.
+	// Rounds is how often the threads were looked at, or for Perf how many samples one that ran throughout would have.
 	Rounds  int     `json:"rounds"`
 	Seconds float64 `json:"seconds"`
 	Wall    bool    `json:"wall"`
@@ -61,12 +62,9 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 		return Result{}, fmt.Errorf("%w, and a profile needs a running JVM: %w", err, remedy.DumpStacks)
 	}
 	return attach.Peek(jvm, func(v *attach.View) (Result, error) {
-		s := &sampler{Options: options, view: v, threads: threads, names: map[threadKey]string{}, picks: options.Thread.Matcher()}
+		s := &sampler{Options: options, view: v, threads: threads, picks: options.Thread.Matcher()}
 		s.result = Result{Wall: options.Wall, Stacks: stackfile.New(stackfile.Measure{Name: "samples", Unit: "count"})}
 		s.result.Stacks.Release, s.result.Stacks.Program = v.VM.Version.Release, v.VM.Program()
-		if s.libraries, err = native.Load(v.VM.Target); err != nil {
-			return Result{}, err
-		}
 		cpu, err := openLedger(ctx, jvm, options.Thread)
 		if err != nil {
 			return Result{}, err
@@ -76,8 +74,10 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 		if err := stop(); err != nil && !errors.Is(err, target.ErrNotFound) {
 			v.Incomplete("the last of the CPU time could not be read: " + err.Error())
 		}
+		if s.result.Account = cpu.account(options.Thread); err == nil {
+			s.way.reconcile(s.result.Account)
+		}
 		r := s.result
-		r.Account = cpu.account(options.Thread)
 		switch {
 		case errors.Is(err, target.ErrNotFound):
 			v.Note(fmt.Sprintf("the JVM exited after %.1f s", r.Seconds))
@@ -89,9 +89,6 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 		// One or two may be those of a thread that was just ending.
 		if r.Lost > 2 && float64(r.Lost) > toleratedLoss*float64(r.Lost+r.Samples) {
 			v.Incomplete(fmt.Sprintf("%d of %d samples were lost, the last because %v", r.Lost, r.Lost+r.Samples, s.lastLoss))
-		}
-		for _, warning := range s.libraries.Warnings() {
-			v.Warn(warning)
 		}
 		if options.Wall && !errors.Is(err, target.ErrNotFound) {
 			r.Virtual = stack.CountVirtual(jvm)

@@ -23,7 +23,7 @@ func TestWhichThreadsAreSampledAndStopped(t *testing.T) {
 		"no Java frame":                  {wall, frameless, false, false},
 		"no Java frame, but native ones": {mixedWall, frameless, true, true},
 	} {
-		s := sampler{Options: c.options}
+		s := stopper{sampler: &sampler{Options: c.options}}
 		sampled := s.counts(c.thread)
 		if stopped := sampled && !s.spares(c.thread); sampled != c.sampled || stopped != c.stopped {
 			t.Errorf("%s: sampled %t, stopped %t", name, sampled, stopped)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/internal/jvm/native"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -53,7 +54,7 @@ func framesOf(stack []stackfile.Frame) []Frame {
 
 // stacks decodes the stacks of events, and groups them.
 type stacks struct {
-	decoder *stackDecoder
+	decoder *native.Decoder
 	groups  map[string]*stackGroup
 	unread  int
 }
@@ -67,10 +68,13 @@ type stackGroup struct {
 	threads map[int]float64
 }
 
+// unreadMark ends a stack that could not be walked.
+const unreadMark = "[not read]"
+
 func newStacks(s *Session) *stacks {
-	st := &stacks{decoder: &stackDecoder{target: s.process}, groups: map[string]*stackGroup{}}
+	st := &stacks{decoder: native.NewDecoder(s.process, nil), groups: map[string]*stackGroup{}}
 	s.onTick(func() error {
-		st.decoder.nextBatch()
+		st.decoder.NextBatch()
 		return nil
 	})
 	return st
@@ -81,9 +85,11 @@ func (st *stacks) decode(e uprobe.Event, withNative bool) []stackfile.Frame {
 	// The copy starts below the stack pointer, by less than a page.
 	const page = 4096
 	full := target.Size(len(bytes))+page > stackBytes
-	frames := st.decoder.frames(hotspot.StackCopy{Registers: registers, Start: registers.SP, Bytes: bytes}, full, withNative)
-	if n := len(frames); n > 0 && frames[n-1].Function == unreadMark {
+	c := hotspot.StackCopy{Thread: hotspot.Thread{State: hotspot.ThreadInNative}, Registers: registers, Start: registers.SP, Bytes: bytes}
+	frames, err := st.decoder.Frames(c, full, withNative)
+	if err != nil {
 		st.unread++
+		return append(frames, stackfile.Frame{Function: unreadMark, Kind: stackfile.Mark})
 	}
 	return frames
 }

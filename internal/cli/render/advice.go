@@ -30,6 +30,8 @@ var advice = map[remedy.Remedy]string{
 	remedy.ShowLess:     "lower --depth or --top",
 	remedy.DumpStacks:   "use jsa stack",
 	remedy.ListVirtual:  "--virtual lists all",
+	remedy.HigherRate:   "--rate 1000 sees more of them",
+	remedy.StopThreads:  "--sampler ptrace shows their whole stacks",
 	remedy.DumpVirtual:  "jsa stack --virtual shows where they wait",
 	remedy.PauseLimit:   "--max-pause",
 

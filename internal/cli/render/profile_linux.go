@@ -30,11 +30,20 @@ func Profile(p *Page, r Profiled) {
 	busiestThreads(p, r)
 	p.Linef("")
 	topMethods(p, r)
-	p.Linef("%s samples in %.1f s (%.0f rounds a second, %s lost); the JVM was paused for %.2f%% of that time, as an average over the threads that were stopped",
-		Thousands(r.Samples), r.Seconds, float64(r.Rounds)/r.Seconds, Thousands(r.Lost), 100*r.PausedShare)
+	howSampled(p, r)
 	if r.Written != nil {
 		WrittenFile(p, *r.Written)
 	}
+}
+
+func howSampled(p *Page, r Profiled) {
+	taken := fmt.Sprintf("%s samples in %.1f s (%s lost)", Thousands(r.Samples), r.Seconds, Thousands(r.Lost))
+	if r.Way == profile.Perf {
+		p.Linef("%s, by perf events: no thread was stopped", taken)
+		return
+	}
+	p.Linef("%s, by ptrace, since %s", taken, r.Why)
+	p.Linef("%.0f rounds a second; the JVM was paused for %.2f%% of the time, as an average over the threads that were stopped", float64(r.Rounds)/r.Seconds, 100*r.PausedShare)
 }
 
 var kindWords = map[cputime.Kind]string{

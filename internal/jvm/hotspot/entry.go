@@ -21,10 +21,12 @@ func (u *Unwinder) outerAnchor(r *vmstructs.Reader, entry Frame) Anchor {
 	// A JavaCallWrapper has the thread, its JNI handles, the method and the receiver before the anchor.
 	const threadWord = -4
 	at := u.e.WrapperAnchor.In(r.PointerAt(wordAt(entry.FP, int(u.e.CallWrapperSlot.Value))))
-	if at <= entry.SP || !u.ownsStack(r.PointerAt(wordAt(at, threadWord)), at) {
+	thread, anchor := r.PointerAt(wordAt(at, threadWord)), u.thread.anchor(r, at)
+	isFirst := u.mayHaveEnded && anchor.SP == 0 && mayBeMalloced(thread)
+	if at <= entry.SP || !isFirst && !u.ownsStack(thread, at) {
 		r.Corruptf("the entry frame at %v belongs to no call", entry.SP)
 	}
-	return u.thread.anchor(r, at)
+	return anchor
 }
 
 // upcallAnchor finds the record in an upcall's frame: an anchor, and then the thread. The blob's header ends

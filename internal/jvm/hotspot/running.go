@@ -139,7 +139,7 @@ func (u *Unwinder) entersContinuation(f Frame) bool {
 
 // leadsToEnd reports whether a frame is what it seems. No run of stale words is as long as the one that it checks.
 func (u *Unwinder) leadsToEnd(f Frame, t Thread) bool {
-	const enough = 1024
+	const enough, enoughOfCopy = 1024, 16
 	if f.Kind == FrameEnd || f.Kind == FrameInterpreted && (f.FP < f.SP || !t.Stack.Contains(f.FP)) {
 		return false
 	}
@@ -149,6 +149,9 @@ func (u *Unwinder) leadsToEnd(f Frame, t Thread) bool {
 			f, err = u.Carrier(f)
 		} else {
 			u.scratch, f, err = u.step(u.scratch[:0], f, t.Stack)
+		}
+		if n >= enoughOfCopy && errors.Is(err, ErrBeyondCopy) {
+			return true
 		}
 	}
 	return err == nil

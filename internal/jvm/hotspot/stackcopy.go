@@ -18,10 +18,16 @@ type StackCopy struct {
 	Bytes []byte
 }
 
+// ErrBeyondCopy is an ErrUnreadable.
+var ErrBeyondCopy = target.Errorf(target.ErrUnreadable, "the stack goes on beyond its copy")
+
 // Read implements target.Memory.
 func (c StackCopy) Read(p []byte, a target.Address) error {
-	if at := a.Sub(c.Start); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
+	if a < c.Start {
 		return target.Errorf(target.ErrUnreadable, "%v is not in the copy of the stack", a)
+	}
+	if at := a.Sub(c.Start); at > target.Size(len(c.Bytes)) || copy(p, c.Bytes[at:]) < len(p) {
+		return ErrBeyondCopy
 	}
 	return nil
 }
@@ -76,10 +82,10 @@ type Replay struct {
 }
 
 // Replay starts with empty caches.
-func (vm *VM) Replay() (*Replay, error) {
+func (vm *VM) Replay(native NativeUnwinder) (*Replay, error) {
 	fresh := vm.On(vm.Target)
 	mem := &overlay{below: fresh.mem}
-	fresh.mem = mem
+	fresh.mem, fresh.Native = mem, native
 	u, err := fresh.Unwinder()
 	return &Replay{u, mem}, err
 }
@@ -87,5 +93,6 @@ func (vm *VM) Replay() (*Replay, error) {
 // Show lays a copy over its thread's stack, in place of the last one, and returns the memory that the Unwinder now sees.
 func (r *Replay) Show(c StackCopy) target.Memory {
 	r.mem.hidden, r.mem.shown = c.Thread.Stack, c
+	r.mayHaveEnded = c.Thread.Address == 0
 	return r.mem
 }

@@ -76,7 +76,14 @@ func (l *Libraries) AboveJava(mem target.Memory, java *hotspot.Unwinder, t hotsp
 // Leave is Unwind for a hotspot.NativeUnwinder.
 func (l *Libraries) Leave(mem target.Memory, regs *target.Registers, generated func(target.Address) bool) (*target.Registers, bool) {
 	frames, in := l.Unwind(nil, mem, regs, generated)
-	return in, !slices.ContainsFunc(frames, func(f Frame) bool { return f.Signal == nil && l.rowAt(f.instruction()) == nil })
+	return in, l.haveTables(frames)
+}
+
+// Prepare completes a hotspot.NativeUnwinder. Load has left it nothing to do.
+func (*Libraries) Prepare() {}
+
+func (l *Libraries) haveTables(frames []Frame) bool {
+	return !slices.ContainsFunc(frames, func(f Frame) bool { return f.Signal == nil && l.rowAt(f.instruction()) == nil })
 }
 
 // betweenFrames is the Stub above the frames that were found of a thread that was stopped between frames. Calls may be missing there.

@@ -67,7 +67,7 @@ func (l *Libraries) unwind(frames []Frame, mem target.Memory, regs *target.Regis
 			next.Interrupted = true
 		} else if rules := l.rowAt(f.instruction()); rules != nil {
 			regs, next.Uncertain = l.withFramePointer(mem, regs, rules, f.instruction(), isJava)
-			caller = l.machine.follow(rules, r, regs)
+			caller = l.machine.follow(rules, r, mem, regs)
 		} else {
 			caller, next.Uncertain = l.machine.guess(r, regs, f.Interrupted && l.at(f.PC) == nil), true
 		}
@@ -111,7 +111,7 @@ func (m *machine) linked(r *vmstructs.Reader, fp target.Address) *target.Registe
 }
 
 // follow applies a row of the tables. It returns nil for a thread's first function.
-func (m *machine) follow(rules *row, r *vmstructs.Reader, regs *target.Registers) *target.Registers {
+func (m *machine) follow(rules *row, r *vmstructs.Reader, mem target.Memory, regs *target.Registers) *target.Registers {
 	value := func(dwarf uint64) uint64 {
 		if dwarf >= uint64(len(m.dwarf)) {
 			r.Corruptf("an unwind rule names register %d", dwarf)
@@ -131,7 +131,10 @@ func (m *machine) follow(rules *row, r *vmstructs.Reader, regs *target.Registers
 		// Delve reports a register that an epilogue has restored as undefined, so that means unchanged.
 		switch rule := rules.Regs[uint64(dwarf)]; rule.Rule {
 		case frame.RuleOffset:
-			words[position] = r.UintAt(cfa+target.Address(rule.Offset), wordSize)
+			// The rule outlasts the epilogue's pop, and the kernel's copy of a stack has nothing below the stack pointer.
+			if at := cfa + target.Address(rule.Offset); at >= regs.SP || mem.Read(make([]byte, wordSize), at) == nil {
+				words[position] = r.UintAt(at, wordSize)
+			}
 		case frame.RuleValOffset:
 			words[position] = uint64(cfa) + uint64(rule.Offset)
 		case frame.RuleRegister:

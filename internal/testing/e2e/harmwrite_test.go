@@ -222,7 +222,7 @@ func TestHarmWriterWithSlowReader(t *testing.T) {
 		vm, pid := startWriters(t, jdk)
 		flood(t, vm, "channel", 64<<20, time.Millisecond)
 		awaitSleepers(t, vm, 1)
-		for _, command := range append(stoppingCommands(t), []string{"profile", "--duration=200ms", "-o", filepath.Join(t.TempDir(), "cpu.folded")}) {
+		for _, command := range append(stoppingCommands(t), []string{"profile", "--sampler=ptrace", "--duration=200ms", "-o", filepath.Join(t.TempDir(), "cpu.folded")}) {
 			jvmtest.Text(t, append(command, pid)...)
 			checkNoCallHarmed(t, vm, command...)
 		}

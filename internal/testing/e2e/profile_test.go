@@ -21,6 +21,7 @@ type profileResult struct {
 	Samples     int64
 	Lost        int64 `json:"lost_samples"`
 	Rounds      int64
+	Taken       int64   `json:"stacks_taken"`
 	PausedShare float64 `json:"paused_share"`
 	Methods     []struct {
 		Name        string
@@ -69,32 +70,41 @@ func TestProfileFindsTheSplit(t *testing.T) {
 	jvmtest.Each(t, jvmtest.Set{"8", "17", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startSplit(t, jdk, 1, 3)
 		vm.Send(t, "advance")
-		// With so many samples, five points are over four standard deviations.
-		const enough = 1600
-		var seventy, thirty, spin, all int64
-		for all < enough {
-			r := jvmtest.JSON[profileResult](t, "profile", vm.Target(), "--duration", "2s", "--rate", "1000", "-o", filepath.Join(t.TempDir(), "cpu.pb.gz"))
-			if r.Samples == 0 || r.PausedShare <= 0 || r.PausedShare >= 1 {
-				t.Fatalf("got %+v", r)
-			}
-			for stack, n := range stacksInPprof(t, r) {
-				switch {
-				case strings.HasPrefix(stack, "listener;"), strings.HasPrefix(stack, "parked-"):
-					t.Errorf("a thread that sleeps was counted: %s", stack)
-				case strings.HasPrefix(stack, "busy-0;java.lang.Thread.run;"):
-					all += n
-				case !strings.HasPrefix(stack, "main;"):
-					t.Errorf("no thread can have the stack %s", stack)
-				}
-			}
-			seventy, thirty, spin = seventy+r.total("Split.seventy"), thirty+r.total("Split.thirty"), spin+r.total("Split.spin")
-		}
-		percent := func(n int64) float64 { return 100 * float64(n) / float64(all) }
-		t.Logf("%.1f%% and %.1f%% of %d samples, %.1f%% in spin", percent(seventy), percent(thirty), all, percent(spin))
-		if math.Abs(percent(seventy)-70) > 5 || math.Abs(percent(thirty)-30) > 5 || percent(spin) < 90 {
-			t.Error("want 70% and 30%, nearly all in spin")
-		}
+		t.Run("ptrace", func(t *testing.T) { checkSplit(t, vm, "ptrace") })
+		t.Run("perf", func(t *testing.T) {
+			needPerf(t)
+			checkSplit(t, vm, "perf")
+		})
 	})
+}
+
+func checkSplit(t *testing.T, vm *jvmtest.JVM, sampler string) {
+	// With so many samples, five points are over four standard deviations.
+	const enough = 1600
+	var seventy, thirty, spin, all, taken int64
+	for taken < enough {
+		r := jvmtest.JSON[profileResult](t, "profile", vm.Target(), "--sampler", sampler, "--duration", "2s", "--rate", "1000", "-o", filepath.Join(t.TempDir(), "cpu.pb.gz"))
+		if r.Samples == 0 || (r.PausedShare > 0) != (sampler == "ptrace") || r.PausedShare >= 1 {
+			t.Fatalf("got %+v", r)
+		}
+		for stack, n := range stacksInPprof(t, r) {
+			switch {
+			case strings.HasPrefix(stack, "listener;"), strings.HasPrefix(stack, "parked-"):
+				t.Errorf("a thread that sleeps was counted: %s", stack)
+			case strings.HasPrefix(stack, "busy-0;java.lang.Thread.run;"):
+				all += n
+			case !strings.HasPrefix(stack, "main;"):
+				t.Errorf("no thread can have the stack %s", stack)
+			}
+		}
+		taken += r.Taken
+		seventy, thirty, spin = seventy+r.total("Split.seventy"), thirty+r.total("Split.thirty"), spin+r.total("Split.spin")
+	}
+	percent := func(n int64) float64 { return 100 * float64(n) / float64(all) }
+	t.Logf("%.1f%% and %.1f%% of %d samples, %.1f%% in spin", percent(seventy), percent(thirty), all, percent(spin))
+	if math.Abs(percent(seventy)-70) > 5 || math.Abs(percent(thirty)-30) > 5 || percent(spin) < 90 {
+		t.Error("want 70% and 30%, nearly all in spin")
+	}
 }
 
 func TestProfileOfWallTime(t *testing.T) {
@@ -122,7 +132,7 @@ func TestProfileOfWallTime(t *testing.T) {
 // startProfile returns once a profile that would last an hour has taken some samples.
 func startProfile(t *testing.T, vm *jvmtest.JVM, name string) *jsaRun {
 	t.Helper()
-	run := startJsa(t, "profile", vm.Target(), "--duration", "1h", "--rate", "1000", "--json", "-o", name)
+	run := startJsa(t, "profile", vm.Target(), "--sampler", "ptrace", "--duration", "1h", "--rate", "1000", "--json", "-o", name)
 	for range 20 {
 		pollUntil(t, "jsa to hold a thread", func() bool { return tracedThreads(t, vm) > 0 || run.ended() })
 		pollUntil(t, "jsa to let it go", func() bool { return tracedThreads(t, vm) == 0 })
@@ -148,7 +158,7 @@ func TestProfileEndsWithoutHarm(t *testing.T) {
 	t.Parallel()
 	vm, dir := startSplit(t, jvmtest.Any(t), 3, 0), t.TempDir()
 	for range 5 {
-		run := startJsa(t, "profile", vm.Target(), "--duration", "1h", "--rate", "1000", "-o", filepath.Join(dir, "killed"))
+		run := startJsa(t, "profile", vm.Target(), "--sampler", "ptrace", "--duration", "1h", "--rate", "1000", "-o", filepath.Join(dir, "killed"))
 		pollUntil(t, "jsa to hold a thread", func() bool { return tracedThreads(t, vm) > 0 || run.ended() })
 		sendSignal(t, run.Process.Pid, unix.SIGKILL)
 		if r := run.result(t); r.Exit != -1 || tracedThreads(t, vm) > 0 || fileExists(filepath.Join(dir, "killed")) {
@@ -181,12 +191,15 @@ func TestProfileOfChurningJVM(t *testing.T) {
 	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := jdk.Start(t, arithmetic(jdk, 0))
-		run := jvmtest.Run(t, "profile", vm.Target(), "--duration", "2s", "--rate", "1000", "--mixed", "--json", "--top", "3", "-o", filepath.Join(t.TempDir(), "out"))
-		r := jvmtest.Decode[profileResult](t, run)
-		if run.Exit != 0 || len(stacksInPprof(t, r)) == 0 {
-			t.Errorf("want a whole profile from %v", run)
+		for _, sampler := range [][]string{nil, {"--sampler", "ptrace"}} {
+			run := jvmtest.Run(t, append([]string{"profile", vm.Target(), "--duration", "2s", "--rate", "1000", "--mixed", "--json", "--top", "3", "-o", filepath.Join(t.TempDir(), "out")}, sampler...)...)
+			r := jvmtest.Decode[profileResult](t, run)
+			// Its threads may be too brief to be sampled, but what is sampled must be walked.
+			if run.Exit != 0 && run.Exit != 6 || r.Lost > 2+r.Samples/20 || len(stacksInPprof(t, r)) == 0 {
+				t.Errorf("want a profile with few losses from %v", run)
+			}
+			t.Logf("%d samples, %d lost", r.Samples, r.Lost)
 		}
-		t.Logf("%d samples, %d lost", r.Samples, r.Lost)
 		checkUnharmed(t, vm)
 	})
 }
@@ -197,7 +210,7 @@ func TestProfileRefusals(t *testing.T) {
 	checkMentions(t, jvmtest.Fails(t, 2, "profile", takeSnapshot(t, vm.Target()).File, "-o", name), "running JVM")
 	checkMentions(t, jvmtest.Fails(t, 2, "profile", vm.Target(), "--rate", "0", "-o", name), "--rate")
 	checkMentions(t, jvmtest.Fails(t, 2, "profile", vm.Target(), "--format", "svg", "-o", name), "pprof or folded")
-	r := jvmtest.Run(t, "profile", vm.Target(), "--duration", "1s", "--rate", "200", "--max-pause", "1ns", "-o", name)
+	r := jvmtest.Run(t, "profile", vm.Target(), "--sampler", "ptrace", "--duration", "1s", "--rate", "200", "--max-pause", "1ns", "-o", name)
 	if r.Exit != 6 || !strings.Contains(r.Stderr, "samples were lost") {
 		t.Errorf("want a partial answer from %v", r)
 	}

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var calls = map[string]uint32{"ptrace": unix.SYS_PTRACE, "process_vm_readv": unix.SYS_PROCESS_VM_READV}
+var calls = map[string]uint32{"ptrace": unix.SYS_PTRACE, "process_vm_readv": unix.SYS_PROCESS_VM_READV, "perf_event_open": unix.SYS_PERF_EVENT_OPEN}
 
 func main() {
 	if len(os.Args) < 3 || calls[os.Args[1]] == 0 {
-		log.Fatal("usage: filtered ptrace|process_vm_readv PROGRAM [ARGUMENT...]")
+		log.Fatal("usage: filtered ptrace|process_vm_readv|perf_event_open PROGRAM [ARGUMENT...]")
 	}
 	// A filter belongs to one thread.
 	runtime.LockOSThread()
