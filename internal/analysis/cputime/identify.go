@@ -10,14 +10,24 @@ import (
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/procfs"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // idleRenames is after how many readings the name of a thread that has not run is read again: another may have renamed it.
 const idleRenames = 32
 
+func (t *tracked) rests(reads int) bool { return t.CPU == 0 && (t.NativeID+reads)%idleRenames != 0 }
+
 // identify brings names and kinds up to date. It drops the threads that ended before they could be told.
 func (m *Meter) identify(alive []*tracked) (*hotspot.VM, []*tracked, error) {
-	vm, listed, err := m.vm.RunningThreads()
+	// A server has thousands of threads that sleep, and each record costs a page or two.
+	unchanged := make(map[target.Address]*hotspot.Thread, len(alive))
+	for _, t := range alive {
+		if t.Java != nil && t.named && (t.Java.State == hotspot.ThreadBlocked || t.Java.State == hotspot.ThreadInNative) && t.rests(m.reads) {
+			unchanged[t.Java.Address] = t.Java
+		}
+	}
+	vm, listed, err := m.vm.RelistThreads(unchanged)
 	if heap.IsBadData(err) {
 		// The list was torn. New threads must wait for the next reading.
 		return vm, slices.DeleteFunc(alive, func(t *tracked) bool { return t.Kind == "" }), nil
@@ -42,7 +52,7 @@ func (m *Meter) identify(alive []*tracked) (*hotspot.VM, []*tracked, error) {
 		if was == nil || was.Address != t.Java.Address {
 			t.named, t.placed = false, false
 		}
-		if t.named && (moving || t.CPU == 0 && (t.NativeID+m.reads)%idleRenames != 0) {
+		if t.named && (moving || t.rests(m.reads)) {
 			continue
 		}
 		if name, err := objects.InHandle(t.Java.Object).ThreadName(); err == nil {

@@ -31,6 +31,7 @@ type Meter struct {
 // tracked is what is remembered of a thread.
 type tracked struct {
 	Thread
+	clock procfs.ThreadClock
 	// listed is the last reading at which the kernel listed it, and seen the last that read its clock.
 	listed, seen int
 	// named is set once Name is the JVM's own word, and placed once it is known whether the JVM has a record of the thread.
@@ -115,11 +116,15 @@ func (m *Meter) readClocks() ([]*tracked, error) {
 	}
 	alive := make([]*tracked, 0, len(tasks))
 	for _, task := range tasks {
-		lifetime, err := m.clocks.Thread(task)
-		t := m.threads[task]
+		t, known := m.threads[task]
+		if !known {
+			t = &tracked{clock: m.clocks.Follow(task)}
+			m.threads[task] = t
+		}
+		lifetime, err := t.clock.Read()
 		// A clock that has gone back is that of a new thread with an old id.
-		if err == nil && (t == nil || lifetime < t.Lifetime) {
-			t = &tracked{Thread: Thread{Task: task}}
+		if err == nil && (!known || lifetime < t.Lifetime) {
+			*t = tracked{Thread: Thread{Task: task}, clock: t.clock}
 			t.NativeID, err = m.clocks.InnerID(task)
 		}
 		if errors.Is(err, target.ErrNotFound) {
@@ -128,7 +133,7 @@ func (m *Meter) readClocks() ([]*tracked, error) {
 			return nil, err
 		}
 		t.CPU, t.Lifetime, t.seen = lifetime-t.Lifetime, lifetime, m.reads
-		m.threads[task], alive = t, append(alive, t)
+		alive = append(alive, t)
 	}
 	return alive, nil
 }
@@ -141,6 +146,7 @@ func (m *Meter) forgetEnded(javaStarted bool) Kind {
 		if t.seen == m.reads {
 			continue
 		}
+		t.clock.Close()
 		if delete(m.threads, task); t.Kind != "" && t.CPU >= busiest.CPU {
 			busiest = t.Thread
 		}

@@ -51,11 +51,17 @@ type threadEntries struct {
 }
 
 // Threads lists the Java threads, in the JVM's order.
-func (vm *VM) Threads() ([]Thread, error) {
+func (vm *VM) Threads() ([]Thread, error) { return vm.threads(nil) }
+
+func (vm *VM) threads(unchanged map[target.Address]*Thread) ([]Thread, error) {
 	r := vm.Reader()
 	e := vm.thread(r)
-	var threads []Thread
+	threads := slices.Grow([]Thread(nil), len(unchanged))
 	for _, at := range e.javaThreads(r) {
+		if t := unchanged[at]; t != nil {
+			threads = append(threads, *t)
+			continue
+		}
 		t := Thread{
 			Address: at, State: e.States.decode(r.Int(at, e.State)),
 			Object: slot(r, e.Object.In(at), vm.threadIsHandle),
@@ -118,11 +124,14 @@ func (e *threadEntries) javaThreads(r *vmstructs.Reader) (threads []target.Addre
 }
 
 // RunningThreads is Threads on a fresh VM, for a JVM that runs. The JVM frees its list whenever a thread starts or ends, so a read can be torn.
-func (vm *VM) RunningThreads() (fresh *VM, threads []Thread, err error) {
+func (vm *VM) RunningThreads() (fresh *VM, threads []Thread, err error) { return vm.RelistThreads(nil) }
+
+// RelistThreads is RunningThreads, but takes as they are the records of threads that have not run since they were read.
+func (vm *VM) RelistThreads(unchanged map[target.Address]*Thread) (fresh *VM, threads []Thread, err error) {
 	const tries = 5
 	for range tries {
 		fresh = vm.On(vm.Target)
-		if threads, err = fresh.Threads(); err == nil {
+		if threads, err = fresh.threads(unchanged); err == nil {
 			return fresh, threads, nil
 		}
 	}
