@@ -14,6 +14,15 @@ import (
 
 // ReadAccount reads a few small files, and takes no lock of the process.
 func ReadAccount(pid PID) (Account, error) {
+	account, err := ReadOwnAccount(pid)
+	if err == nil {
+		account.Group = memoryGroup(os.DirFS("/"), LiveThread(pid))
+	}
+	return account, err
+}
+
+// ReadOwnAccount leaves out the group, to find which the kernel lists all its threads.
+func ReadOwnAccount(pid PID) (Account, error) {
 	pid = LiveThread(pid)
 	status, err := os.ReadFile(pid.Path("status"))
 	if err != nil {
@@ -23,7 +32,7 @@ func ReadAccount(pid PID) (Account, error) {
 		n, _ := numberAfter(string(status), key)
 		return n << 10
 	}
-	return Account{kilobytes("VmRSS:"), kilobytes("VmSwap:"), kilobytes("HugetlbPages:"), memoryGroup(os.DirFS("/"), pid)}, nil
+	return Account{RSS: kilobytes("VmRSS:"), Swapped: kilobytes("VmSwap:"), HugeTLB: kilobytes("HugetlbPages:")}, nil
 }
 
 // memoryGroup looks in this process's tree of cgroups, and then in the other's own: from a sidecar, only that has its group.
@@ -49,11 +58,8 @@ func memoryGroup(root fs.FS, pid PID) MemoryGroup {
 func (v cgroupVersion) tightest(root fs.FS, group string, pid PID) (g MemoryGroup) {
 	member := false
 	for dir := range v.upFrom(group) {
-		if !member {
-			members, _ := fs.ReadFile(root, path.Join(dir, v.members))
-			if member = slices.Contains(strings.Fields(string(members)), pid.String()); !member {
-				continue
-			}
+		if member = member || lists(root, path.Join(dir, v.members), pid); !member {
+			continue
 		}
 		text, _ := fs.ReadFile(root, path.Join(dir, "memory.stat"))
 		stat := func(key string) target.Size {
@@ -71,6 +77,11 @@ func (v cgroupVersion) tightest(root fs.FS, group string, pid PID) (g MemoryGrou
 		}
 	}
 	return g
+}
+
+func lists(root fs.FS, file string, pid PID) bool {
+	members, _ := fs.ReadFile(root, file)
+	return slices.Contains(strings.Fields(string(members)), pid.String())
 }
 
 // BlurredResidency reads smaps, which tells how much of each mapping is resident, but not where.

@@ -44,3 +44,25 @@ func filesystemOf(files map[string]string) fstest.MapFS {
 	}
 	return root
 }
+
+func TestThrottling(t *testing.T) {
+	const v2, v1, own, groups = "sys/fs/cgroup/", "sys/fs/cgroup/cpu/", "proc/7/root/sys/fs/cgroup/", "proc/7/cgroup"
+	const stat = "usage_usec 5\nnr_periods 40\nnr_throttled 30\n"
+	type files = map[string]string
+	half := Throttling{0.5, 40, 30}
+	for name, c := range map[string]struct {
+		files files
+		want  Throttling
+	}{
+		"no quota": {files{groups: "0::/a\n", v2 + "a/cgroup.procs": "7\n", v2 + "a/cpu.max": "max 100000\n", v2 + "a/cpu.stat": stat}, Throttling{}},
+		"a tighter parent": {files{groups: "0::/pod/a\n", v2 + "pod/a/cgroup.procs": "7\n", v2 + "pod/a/cpu.max": "400000 100000\n",
+			v2 + "pod/cpu.max": "50000 100000\n", v2 + "pod/cpu.stat": stat}, half},
+		"version 1": {files{groups: "3:cpu:/\n", v1 + "cgroup.procs": "7\n", v1 + "cpu.cfs_quota_us": "50000\n", v1 + "cpu.cfs_period_us": "100000\n", v1 + "cpu.stat": stat}, half},
+		"from a sidecar with a quota of its own": {files{groups: "0::/../app\n", v2 + "cgroup.procs": "9\n", v2 + "cpu.max": "10000 100000\n",
+			own + "cgroup.procs": "7\n", own + "cpu.max": "50000 100000\n", own + "cpu.stat": stat}, half},
+	} {
+		if got := throttling(filesystemOf(c.files), 7); got != c.want {
+			t.Errorf("%s: %v, want %v", name, got, c.want)
+		}
+	}
+}

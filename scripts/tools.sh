@@ -5,7 +5,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 missing=
 for tool in qemu-system-x86_64:qemu-system-x86 qemu-system-aarch64:qemu-system-arm sudo:sudo strace:strace gdb:gdb gcc:gcc setcap:libcap2-bin chromium:chromium \
-	ansible-playbook:ansible-core skopeo:skopeo umoci:umoci zstd:zstd; do
+	ansible-playbook:ansible-core skopeo:skopeo umoci:umoci zstd:zstd tmux:tmux; do
 	command -v "${tool%:*}" >/dev/null || missing="$missing ${tool#*:}"
 done
 [ -e /usr/include/stdio.h ] || missing="$missing libc6-dev"

@@ -40,6 +40,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		{diffCommand, aboutHeap},
 		{estimateCommand, aboutLayout},
 		{reportCommand, aboutHeap},
+		{topCommand, aboutThreads},
 		{stackCommand, aboutThreads},
 		{profileCommand, aboutThreads},
 		{traceCommand, aboutThreads},

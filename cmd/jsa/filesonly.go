@@ -20,6 +20,7 @@ func (*app) rerun([]string, error) (code int, ran bool) { return 0, false }
 var (
 	psCommand       = needsLinux("ps")
 	doctorCommand   = needsLinux("doctor")
+	topCommand      = needsLinux("top")
 	profileCommand  = needsLinux("profile")
 	traceCommand    = needsLinux("trace")
 	probesCommand   = needsLinux("probes")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/jsa-tools/jsa/internal/cli/screen"
 	"github.com/jsa-tools/jsa/internal/cli/sudo"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
 	"github.com/jsa-tools/jsa/internal/sys/invoker"
@@ -30,8 +31,11 @@ func guardHost() {
 
 // abort reports a failure from outside the command, and exits. The kernel then releases the JVM.
 func abort(err error) {
+	screen.Abandon()
 	a := newApp(os.Stdout, os.Stderr)
-	a.json, a.jsonLines = slices.Contains(os.Args, "--json"), slices.Contains(os.Args, "trace") || slices.Contains(os.Args, "shell")
+	a.json, a.jsonLines = slices.Contains(os.Args, "--json"), slices.ContainsFunc(os.Args, func(arg string) bool {
+		return arg == "trace" || arg == "shell" || arg == "top"
+	})
 	os.Exit(int(a.finish(err)))
 }
 

@@ -19,7 +19,7 @@ func (a *app) adaptToShell(root *cobra.Command) {
 		case name == "version":
 		case name == "shell", name == "completion", name == "metadata":
 			refuse(cmd, name+" does not work inside the shell")
-		case at < 0, name == "profile":
+		case at < 0, name == "profile", name == "top":
 			refuse(cmd, name+" needs a running JVM, and the shell holds only one moment: run it outside")
 		default:
 			a.supplyTarget(cmd, parameters, at)

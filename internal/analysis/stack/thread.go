@@ -5,6 +5,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
+	"github.com/jsa-tools/jsa/target"
 )
 
 // The values of Thread.threadStatus, whose bits are those of JVMTI's thread state.
@@ -37,6 +38,18 @@ const (
 	onMonitor, parking  = "on object monitor", "parking"
 	ownableSynchronizer = "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 )
+
+// StateOf returns the java.lang.Thread.State of a platform thread. In a JVM that runs, a collection can make it fail.
+func StateOf(thread heap.Object) (string, error) {
+	if thread = thread.As(heap.ThreadClass); thread.Has("holder") {
+		thread = thread.Ref("holder")
+	}
+	status, err := thread.Int("threadStatus")
+	if known, ok := statuses[status]; ok || err != nil {
+		return known.state, err
+	}
+	return "", target.Errorf(target.ErrCorrupt, "%d is no state of a thread", status)
+}
 
 func (r *reader) identify(t *Thread, o heap.Object) (err error) {
 	if t.ID, err = o.Int("tid"); err != nil {

@@ -1,6 +1,7 @@
 package backstop
 
 import (
+	"runtime"
 	"sync"
 	"unsafe"
 
@@ -61,4 +62,17 @@ func swapAction(signal unix.Signal, action *sigaction) (old sigaction) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
 		uintptr(unsafe.Pointer(action)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old.mask), 0, 0)
 	return old
+}
+
+// Suspend does what Ctrl-Z would if this process did not catch it, and returns once the job is continued.
+// Where no shell could continue it, as under ssh -t, the kernel drops the signal; a SIGSTOP would hang there.
+func Suspend() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	caught := swapAction(unix.SIGTSTP, &sigaction{handler: sigIgn})
+	defer swapAction(unix.SIGTSTP, &caught)
+	_ = unix.Kill(0, unix.SIGTSTP)
+	// Only a signal to this very thread is sure to act before the call returns.
+	swapAction(unix.SIGTSTP, &sigaction{})
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), unix.SIGTSTP)
 }

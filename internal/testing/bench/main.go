@@ -37,6 +37,7 @@ var groups = []group{
 	{"deep", benchDeep},
 	{"startup", benchStartup},
 	{"classes", benchClasses},
+	{"top", benchTop},
 	{"profile", benchProfile},
 	{"trace", benchTrace},
 }
