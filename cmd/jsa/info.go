@@ -11,7 +11,8 @@ func infoCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "info TARGET",
 		Short:   "Show the version, arguments, uptime and memory",
-		Long:    `Show the JVM's version, collector, arguments and uptime, and the size of each space. The JVM is not stopped.`,
+		Long:    `Show the JVM's version, collector, arguments and uptime, the size of each space, and the count and time of
+the collector's pauses. The JVM is not stopped.`,
 		Example: `  jsa info 4242`,
 		Args:    arguments("TARGET"),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -24,6 +24,7 @@ type Info struct {
 	Spaces    []Space           `json:"spaces"`
 	Metaspace Space             `json:"metaspace,omitzero"`
 	CodeCache Space             `json:"code_cache,omitzero"`
+	GC        *Collections      `json:"gc,omitzero"`
 	// RSS is as the kernel counts it, and Limit is that of the cgroup. Either is 0 where it is not known.
 	RSS   target.Size `json:"rss_bytes,omitzero"`
 	Limit target.Size `json:"limit_bytes,omitzero"`
@@ -78,6 +79,9 @@ func ReadInfo(v *attach.View, now time.Time) (Info, error) {
 	}
 	if _, err := v.VM.Counters(); errors.Is(err, target.ErrUnreadable) && info.Started.IsZero() {
 		v.Incomplete(countersMissing)
+	}
+	if info.GC, err = readCollections(v.VM, now, info.UptimeMS); err != nil {
+		v.Incomplete("the collections are left out: " + err.Error())
 	}
 	if info.CodeCache, err = codeCache(v.VM); err != nil {
 		v.Warn("the code cache is left out: " + err.Error())

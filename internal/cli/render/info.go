@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/heapdump"
 )
 
@@ -29,6 +30,10 @@ func Info(p *Page, info readout.Info) {
 	}
 	if info.RSS != 0 {
 		fact("RSS", strings.TrimSuffix(Bytes(info.RSS)+", "+ofLimit(info.RSS, info.Limit), ", "))
+	}
+	if info.GC != nil {
+		fact("GC", collections(info.GC))
+		fact("In a pause", pausing(info.GC.InProgress))
 	}
 	if d := info.Dump; d != nil {
 		if !d.Time.IsZero() {
@@ -62,6 +67,51 @@ func Info(p *Page, info readout.Info) {
 	add("", info.CodeCache)
 	p.Linef("")
 	p.Table([]Align{Left, Right, Right, Right}, rows)
+	if info.GC != nil && len(info.GC.Pauses) > 0 {
+		p.Linef("")
+		pauses(p, info.GC.Pauses)
+	}
+}
+
+func pauseTime(ms float64) string {
+	if ms < 1000 {
+		return fmt.Sprintf("%.1f ms", ms)
+	}
+	return fmt.Sprintf("%.1f s", ms/1000)
+}
+
+func collections(c *readout.Collections) string {
+	switch {
+	case c.PausedMS == nil && c.Count == nil:
+		return "not known, since " + c.Untimed
+	case c.PausedMS == nil:
+		return fmt.Sprintf("collections so far: %s. Their kinds and time are not known, since %s", Thousands(*c.Count), c.Untimed)
+	case c.Percent == nil:
+		return pauseTime(*c.PausedMS) + " in pauses"
+	}
+	return fmt.Sprintf("%s in pauses, %.1f%% of the uptime", pauseTime(*c.PausedMS), *c.Percent)
+}
+
+func pausing(now *readout.Pausing) string {
+	if now == nil {
+		return ""
+	}
+	text := "yes"
+	if now.Kind != "" && now.Kind != gc.All {
+		text = string(now.Kind)
+	}
+	if now.TimeMS > 0 {
+		text += ", for " + pauseTime(now.TimeMS)
+	}
+	return text
+}
+
+func pauses(p *Page, kinds []readout.Pauses) {
+	rows := [][]string{{"GC PAUSES", "COUNT", "TIME"}}
+	for _, k := range kinds {
+		rows = append(rows, []string{string(k.Kind), Thousands(k.Count), pauseTime(k.TimeMS)})
+	}
+	p.Table([]Align{Left, Right, Right}, rows)
 }
 
 var certainties = map[heapdump.Certainty]string{

@@ -23,6 +23,8 @@ const (
 	// Minor and Major are the pauses within generational ZGC's two kinds of cycle.
 	Minor PauseKind = "minor"
 	Major PauseKind = "major"
+	// All is every pause of Shenandoah, which does not count them apart.
+	All PauseKind = "all"
 )
 
 // Pauses sums up the pauses of one kind. One that is in progress is in Count, and not yet in Time.
@@ -34,7 +36,7 @@ type Pauses struct {
 
 // Activity is what the collector has done since the JVM started.
 type Activity struct {
-	// Collections is the heap's own count of those that have begun, which every JVM keeps.
+	// Collections is the heap's own count of those that have begun, which needs no performance counters. Shenandoah may leave it at 0.
 	Collections uint64
 	// Pauses is empty if the JVM does not time them, and Untimed then says why. Epsilon has neither.
 	Pauses  []Pauses
@@ -44,6 +46,16 @@ type Activity struct {
 	Current PauseKind
 	// Since is by the clock of the JVM's machine, and can be early by the first milliseconds of its start.
 	Since time.Time
+	// entry is Since as the JVM has it, counted from its start.
+	entry time.Duration
+}
+
+// Lasted is how long the pause in progress has taken up to now, or 0 if that is not known.
+func (a Activity) Lasted(now time.Time) time.Duration {
+	if a.Since.IsZero() {
+		return 0
+	}
+	return max(0, now.Sub(a.Since))
 }
 
 // Paused is the time of all pauses up to now, with the one in progress.
@@ -51,10 +63,7 @@ func (a Activity) Paused(now time.Time) (total time.Duration) {
 	for _, p := range a.Pauses {
 		total += p.Time
 	}
-	if !a.Since.IsZero() && now.After(a.Since) {
-		total += now.Sub(a.Since)
-	}
-	return total
+	return total + a.Lasted(now)
 }
 
 // ReadActivity needs no stop, and reads a few pages. A VM caches them, so each reading takes a new one.
@@ -65,8 +74,18 @@ func ReadActivity(vm *hotspot.VM) (a Activity, err error) {
 	if a.Pausing, err = pausing(vm); err != nil || vm.Collector == hotspot.Epsilon {
 		return a, err
 	}
-	if err := a.readCounters(vm); err != nil {
+	read := a.readCounters
+	if vm.Collector == hotspot.Shenandoah {
+		read = a.readManager
+	}
+	if err := read(vm); err != nil {
 		a.Untimed = err.Error()
+	}
+	if a.Current == "" {
+		return a, nil
+	}
+	if started, err := vm.StartTime(); err == nil {
+		a.Since = started.Add(a.entry)
 	}
 	return a, nil
 }
@@ -83,9 +102,6 @@ func countedKinds(vm *hotspot.VM, hasThird bool) []PauseKind {
 }
 
 func (a *Activity) readCounters(vm *hotspot.VM) error {
-	if vm.Collector == hotspot.Shenandoah {
-		return target.Errorf(target.ErrUnsupported, "Shenandoah's performance counters mix its pauses with its concurrent work")
-	}
 	counters, err := vm.Counters()
 	if err != nil {
 		return err
@@ -107,8 +123,7 @@ func (a *Activity) readCounters(vm *hotspot.VM) error {
 		}
 		a.Pauses = append(a.Pauses, Pauses{kind, numbers[prefix+"invocations"], duration(ticks)})
 		if entry := numbers[prefix+"lastEntryTime"]; entry > numbers[prefix+"lastExitTime"] {
-			a.Pausing, a.Current = true, kind
-			a.Since = time.UnixMilli(numbers[hotspot.StartCounter]).Add(duration(entry))
+			a.Pausing, a.Current, a.entry = true, kind, duration(entry)
 		}
 	}
 	if len(a.Pauses) == 0 {

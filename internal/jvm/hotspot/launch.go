@@ -27,13 +27,12 @@ func (vm *VM) Arguments() (command string, options []string, err error) {
 	return r.CString(r.StaticPointer(e.Command)), options, r.Err()
 }
 
-// StartCounter holds when the JVM began to start, in milliseconds. Its ticks count from about then.
-const StartCounter = "sun.rt.createVmBeginTime"
+const startCounter = "sun.rt.createVmBeginTime"
 
 // StartTime returns when the JVM began to start, by its machine's clock.
 func (vm *VM) StartTime() (time.Time, error) {
 	counters, _ := vm.Counters()
-	if i := slices.IndexFunc(counters, func(c Counter) bool { return c.Name == StartCounter }); i >= 0 {
+	if i := slices.IndexFunc(counters, func(c Counter) bool { return c.Name == startCounter }); i >= 0 {
 		return time.UnixMilli(counters[i].Number), nil
 	}
 	return vm.searchStartTime()
@@ -50,7 +49,7 @@ func (vm *VM) searchStartTime() (time.Time, error) {
 	for _, data := range pointers {
 		r := vm.Reader()
 		name := r.Element(data, nameWord)
-		if !onCHeap(name) || string(r.Bytes(name, target.Size(len(StartCounter)+1))) != StartCounter+"\x00" {
+		if !onCHeap(name) || string(r.Bytes(name, target.Size(len(startCounter)+1))) != startCounter+"\x00" {
 			continue
 		}
 		const firstYear, lastYear = 1971, 2200
@@ -92,7 +91,7 @@ func (vm *VM) LastTick() time.Time {
 	for _, c := range counters {
 		numbers[c.Name] = c.Number
 	}
-	start, ticks, frequency := numbers[StartCounter], numbers["sun.os.hrt.ticks"], numbers["sun.os.hrt.frequency"]
+	start, ticks, frequency := numbers[startCounter], numbers["sun.os.hrt.ticks"], numbers["sun.os.hrt.frequency"]
 	if start <= 0 || ticks <= 0 || frequency <= 0 {
 		return time.Time{}
 	}

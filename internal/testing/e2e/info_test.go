@@ -25,6 +25,7 @@ type infoResult struct {
 	Heap, Metaspace spaceSizes
 	CodeCache       spaceSizes `json:"code_cache"`
 	Spaces          []spaceSizes
+	GC              collectionSums
 }
 
 // memoryPools sums the management API's pools under jsa's names.
@@ -92,8 +93,9 @@ func checkInfo(t *testing.T, vm *jvmtest.JVM, properties map[string]string) {
 	between("metaspace max", got.Metaspace.Max, after["metaspace"].Max, after["metaspace"].Max)
 }
 
-func TestInfoInsideACollection(t *testing.T) {
-	t.Parallel()
+// startCollecting returns a JVM that runs one full collection after another.
+func startCollecting(t *testing.T, flags ...string) *jvmtest.JVM {
+	t.Helper()
 	const source = `public class Collecting {
     public static void main(String[] args) throws Exception {
         Object[] kept = new Object[500000];
@@ -102,8 +104,14 @@ func TestInfoInsideACollection(t *testing.T) {
     }
 }`
 	jdk := jvmtest.Any(t)
-	vm := jdk.Start(t, jvmtest.Fixture{Class: "Collecting", Source: source, Flags: jdk.Flags(jvmtest.Serial, "-XX:-UsePerfData")})
+	vm := jdk.Start(t, jvmtest.Fixture{Class: "Collecting", Source: source, Flags: jdk.Flags(jvmtest.Serial, flags...)})
 	vm.Send(t, "collect")
+	return vm
+}
+
+func TestInfoInsideACollection(t *testing.T) {
+	t.Parallel()
+	vm := startCollecting(t, "-XX:-UsePerfData")
 	for range 5 {
 		if got := jvmtest.JSON[infoResult](t, "info", vm.Target()); got.Command != "Collecting" || got.Heap.Used < 8<<20 || got.UptimeMS == 0 || got.PauseMS != 0 {
 			t.Errorf("got %+v", got)

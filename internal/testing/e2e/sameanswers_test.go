@@ -37,7 +37,7 @@ var readingCommands = []struct {
 	{line: "query select(count(_retained))from[Still$Item]"},
 	{line: "stack", varying: []string{"time", "usage", "crash"}},
 	{line: "stack --virtual --locks", varying: []string{"time", "usage", "crash"}},
-	{line: "info", varying: []string{"uptime_ms", "rss_bytes", "limit_bytes"}},
+	{line: "info", varying: []string{"uptime_ms", "gc", "rss_bytes", "limit_bytes"}},
 	{line: "flags"},
 	{line: "props"},
 	{line: "classes Still"},

@@ -13,6 +13,8 @@ import (
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
+var collecting = slices.DeleteFunc(slices.Clone(jvmtest.Collectors), func(gc jvmtest.Collector) bool { return gc == jvmtest.Epsilon })
+
 // startPausing returns the JVM, and the path of its log.
 func startPausing(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector, more ...string) (*jvmtest.JVM, string) {
 	t.Helper()
@@ -76,8 +78,7 @@ func loggedPauses(log string, apart bool) (kinds []string) {
 func TestTraceGCNamesEachPause(t *testing.T) {
 	t.Parallel()
 	jvmtest.NeedTracing(t)
-	collectors := slices.DeleteFunc(slices.Clone(jvmtest.Collectors), func(gc jvmtest.Collector) bool { return gc == jvmtest.Epsilon })
-	jvmtest.EachCollector(t, withNotes.With(withoutNotes).With(jvmtest.Set{"11"}), collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
+	jvmtest.EachCollector(t, withNotes.With(withoutNotes).With(jvmtest.Set{"11"}), collecting, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		vm, log := startPausing(t, jdk, gc, "-XX:-UsePerfData")
 		type line struct {
 			Kind  string
