@@ -9,9 +9,9 @@ import (
 
 func infoCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "info TARGET",
-		Short:   "Show the version, arguments, uptime and memory",
-		Long:    `Show the JVM's version, collector, arguments and uptime, the size of each space, and the count and time of
+		Use:   "info TARGET",
+		Short: "Show the version, arguments, uptime and memory",
+		Long: `Show the JVM's version, collector, arguments and uptime, the size of each space, and the count and time of
 the collector's pauses. The JVM is not stopped.`,
 		Example: `  jsa info 4242`,
 		Args:    arguments("TARGET"),

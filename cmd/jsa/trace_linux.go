@@ -51,6 +51,7 @@ type tracing struct {
 	length      duration
 	summaryOnly bool
 	resume      bool
+	overhead    percentage
 	// command is what follows "--".
 	command []string
 	top     *topFlag
@@ -71,6 +72,10 @@ func (a *app) traceKind(cmd *cobra.Command, newKind func(argument string) (trace
 	cmd.Flags().Var(&t.length, "duration", "end the trace after this long")
 	cmd.Flags().BoolVar(&t.summaryOnly, "summary", false, "print no events, only the summary")
 	cmd.Flags().BoolVar(&t.resume, "resume", false, "once the probes are live, remove the file for which the JVM waits under PauseAtStartup")
+	if limit, floods := overheadLimits[cmd.Name()]; floods {
+		t.overhead = limit
+		cmd.Flags().Var(&t.overhead, "max-overhead", "end the trace if the probes keep taking this much of one core; 0 for no limit")
+	}
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		a.jsonLines = true
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
@@ -161,7 +166,7 @@ func (t *tracing) run(kind trace.Kind, open func() (*trace.Session, error)) erro
 		defer done()
 	}
 	output := render.NewTrace(a.stdout, a.stderr, render.TraceOptions{Source: a.source, JSON: a.json, SummaryOnly: t.summaryOnly, Top: t.top.limit()})
-	err = session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Timeout: a.timeout.value})
+	err = session.Run(ctx, kind, output, trace.RunOptions{Duration: t.length.value, Timeout: a.timeout.value, MaxOverhead: float64(t.overhead)})
 	a.report = output.Unsaid(session.Report())
 	return err
 }

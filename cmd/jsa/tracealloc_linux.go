@@ -29,7 +29,7 @@ next to nothing and gives an estimate. --exact counts every object, and needs -X
 	var format stackfile.Format
 	var sums trace.Allocations
 	flags := cmd.Flags()
-	flags.BoolVar(&exact, "exact", false, "count every allocation, at about 1 µs each")
+	flags.BoolVar(&exact, "exact", false, "count every allocation, at the cost of a probe for each")
 	flags.BoolVar(&sums.Sites, "stacks", false, "list the allocation sites; a file has them anyway")
 	flags.BoolVar(&sums.ByCount, "by-count", false, "sort the classes by their objects, not their bytes")
 	flags.StringVarP(&name, "output", "o", "", "write a flame graph or a profile to this `file`, compressed if it ends in .gz")

@@ -9,15 +9,10 @@ import (
 	"time"
 
 	"github.com/jsa-tools/jsa/heap"
-	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/internal/sys/uprobe"
 )
 
 const (
-	// trapCost is about what one firing costs the thread. It cannot be measured from inside the probe.
-	trapCost = time.Microsecond
-	// burstAllowance is by how much the cost may run ahead of its limit, as while a JVM starts.
-	burstAllowance = time.Second
 	// maxOpenCalls bounds the calls of one thread whose return has not been seen.
 	maxOpenCalls = 1 << 16
 	// maxCallers bounds the threads that have such calls.
@@ -27,11 +22,9 @@ const (
 // Methods traces and times the calls of a class's methods.
 type Methods struct {
 	choices []methodChoice
-	// maxOverhead is in percent of one core, or 0 for no limit.
-	maxOverhead float64
-	methods     map[string]*methodTimes
-	threads     map[caller]*openCalls
-	callers     callers
+	methods map[string]*methodTimes
+	threads map[caller]*openCalls
+	callers callers
 }
 
 type methodTimes struct {
@@ -42,9 +35,9 @@ type methodTimes struct {
 }
 
 // NewMethods takes CLASS[.METHOD] as it is typed.
-func NewMethods(typed string, maxOverhead float64) (*Methods, error) {
+func NewMethods(typed string) (*Methods, error) {
 	choices, err := parseMethods(typed)
-	return &Methods{choices: choices, maxOverhead: maxOverhead, methods: map[string]*methodTimes{}, threads: map[caller]*openCalls{}}, err
+	return &Methods{choices: choices, methods: map[string]*methodTimes{}, threads: map[caller]*openCalls{}}, err
 }
 
 // Start implements Kind.
@@ -60,40 +53,22 @@ func (k *Methods) Start(s *Session) error {
 	if k.callers, err = watchCallers(s, probes); err != nil {
 		return err
 	}
-	traps, err := s.Tracer.NewCounter()
+	meter, err := s.metered()
 	if err != nil {
 		return err
 	}
-	s.warn(fmt.Sprintf("every Java call in this JVM now costs about %v more, traced or not, and the times include that", 2*trapCost))
+	s.warn(fmt.Sprintf("every Java call in this JVM now costs about %s more, traced or not, and the times include that", microseconds(2*meter.NoteCost())))
 	if vm, err := s.VM(); err == nil {
 		if classes, err := vm.Classes(); err == nil && !slices.ContainsFunc(classes, k.fits) {
 			s.warn("no class of that name is loaded so far")
 		}
 	}
-	if k.maxOverhead > 0 {
-		s.onTick(k.overheadGuard(s, traps))
-	}
-	options := uprobe.Options{Buffer: 64 << 20, Filter: append(traps.Increment(), methodFilter(points, k.choices)...)}
+	options := uprobe.Options{Buffer: 64 << 20, Filter: methodFilter(points, k.choices)}
 	return s.watch(probes, options, func(h Hit) { k.handle(s, h) })
 }
 
 func (k *Methods) fits(class *heap.Class) bool {
 	return slices.ContainsFunc(k.choices, func(c methodChoice) bool { return c.fitsClass(class.Name) })
-}
-
-func (k *Methods) overheadGuard(s *Session, traps uprobe.Counter) func() error {
-	var seen uint64
-	var last, excess time.Duration
-	return func() error {
-		n, err := traps.Value()
-		now := s.Elapsed()
-		excess = max(0, excess+time.Duration(n-seen)*trapCost-time.Duration(float64(now-last)*k.maxOverhead/100))
-		if seen, last = n, now; err == nil && excess > burstAllowance {
-			s.incomplete(fmt.Sprintf("the trace ended early, since its probes took more than %g%% of a core: %v", k.maxOverhead, remedy.AllowOverhead))
-			s.stop("overhead")
-		}
-		return err
-	}
 }
 
 func (k *Methods) handle(s *Session, h Hit) {

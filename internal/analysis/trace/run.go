@@ -47,6 +47,8 @@ type listener struct {
 type RunOptions struct {
 	// Both count from when the probes are live, and 0 means no limit. A trace that reaches Timeout is partial.
 	Duration, Timeout time.Duration
+	// MaxOverhead is in percent of one core, or 0 for no limit.
+	MaxOverhead float64
 }
 
 // Run traces until the time is up, ctx ends or the JVM exits. Each of these ends with the summary.
@@ -55,6 +57,11 @@ func (s *Session) Run(ctx context.Context, kind Kind, output Output, options Run
 		return err
 	}
 	s.output = output
+	if options.MaxOverhead > 0 {
+		if err := s.guard(options.MaxOverhead); err != nil {
+			return err
+		}
+	}
 	if err := kind.Start(s); err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ type Session struct {
 	namesErr            error
 	vtables, batchNames map[target.Address]string
 
+	meter        *uprobe.Meter
 	output       Output
 	report       attach.Report
 	sources      []Source

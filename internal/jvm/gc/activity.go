@@ -20,8 +20,9 @@ const (
 	Concurrent PauseKind = "concurrent"
 	// Old is both Full and Concurrent, which CMS counts as one up to JDK 10.
 	Old PauseKind = "old"
-	// Minor and Major are the pauses within generational ZGC's two kinds of cycle.
+	// Minor pauses are those within generational ZGC's minor cycles.
 	Minor PauseKind = "minor"
+	// Major pauses are those within its major cycles.
 	Major PauseKind = "major"
 	// All is every pause of Shenandoah, which does not count them apart.
 	All PauseKind = "all"

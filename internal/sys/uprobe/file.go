@@ -18,6 +18,8 @@ import (
 // maxSection bounds what is read of a file that the traced process's owner controls.
 const maxSection = 256 << 20
 
+const nop = 0x90
+
 // File is a program or library whose instructions can be probed.
 type File struct {
 	file    *os.File
@@ -111,7 +113,7 @@ func (f *File) Notes() (notes []Note, err error) {
 	if section == nil {
 		return nil, nil
 	}
-	const maxNotes, nop = 4 << 20, 0x90
+	const maxNotes = 4 << 20
 	if section.Size > maxNotes {
 		return nil, fmt.Errorf("%s: its probe notes are implausibly large", f.file.Name())
 	}

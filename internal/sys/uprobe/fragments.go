@@ -58,8 +58,10 @@ func (t *Tracer) NewCounter() (Counter, error) {
 }
 
 // Increment adds one, atomically.
-func (c Counter) Increment() asm.Instructions {
-	return asm.Instructions{asm.LoadMapValue(asm.R1, c.cell.FD(), 0), asm.Mov.Imm(asm.R2, 1), asm.StoreXAdd(asm.R1, asm.R2, asm.DWord)}
+func (c Counter) Increment() asm.Instructions { return c.add(1) }
+
+func (c Counter) add(n int32) asm.Instructions {
+	return asm.Instructions{asm.LoadMapValue(asm.R1, c.cell.FD(), 0), asm.Mov.Imm(asm.R2, n), asm.StoreXAdd(asm.R1, asm.R2, asm.DWord)}
 }
 
 // Value reads the counter.

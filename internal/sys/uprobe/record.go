@@ -134,9 +134,11 @@ type Event struct {
 }
 
 // Now reads the clock that stamps events.
-func Now() time.Duration {
+func Now() time.Duration { return clock(unix.CLOCK_MONOTONIC) }
+
+func clock(id int32) time.Duration {
 	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // this clock always exists
+	_ = unix.ClockGettime(id, &now) // the clocks that are asked for always exist
 	return time.Duration(now.Nano())
 }
 

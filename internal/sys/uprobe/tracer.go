@@ -35,6 +35,7 @@ type Tracer struct {
 	kernel    kernel
 	links     []link.Link
 	owned     []io.Closer
+	meter     *Meter
 }
 
 // NewTracer prepares to trace a process, which need not have mapped any probed file yet.
@@ -107,6 +108,9 @@ func (t *Tracer) Attach(file *File, sites []Site, code asm.Instructions) error {
 	} else {
 		attach = t.attachEach
 		spec.Instructions = append(spec.Instructions, t.onlyThisProcess()...)
+	}
+	if t.meter != nil {
+		spec.Instructions = append(spec.Instructions, t.meter.charge(file, sites)...)
 	}
 	spec.Instructions = append(spec.Instructions, code...)
 	program, err := ebpf.NewProgram(spec)

@@ -75,7 +75,7 @@ func TestTraceEndings(t *testing.T) {
 
 	const calls = 400_000
 	library := vm.JDK.CompileC(t, "traced.c", "-shared", "-fPIC")
-	trace := jvmtest.StartTrace[probeLine](t, "jni", "GetVersion", "--summary", vm.Target())
+	trace := jvmtest.StartTrace[probeLine](t, "jni", "GetVersion", "--summary", "--max-overhead=0", vm.Target())
 	signal := func(s syscall.Signal) { orFatal(s, trace.Process.Signal(s))(t) }
 	signal(syscall.SIGSTOP)
 	vm.Send(t, fmt.Sprint("jni ", library, " ", calls))
