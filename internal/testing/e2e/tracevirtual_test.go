@@ -68,7 +68,7 @@ func TestTraceMonitorsOfVirtualThreads(t *testing.T) {
 		checkVirtualTimes(t, vm, "notify", "monitor_waited", "Unmounting$Signal", "monitors")
 
 		// A return probe must not trouble the collector, and a thread that gets the monitor as it leaves is not left blocked.
-		trace := jvmtest.StartTrace[virtualLine](t, "monitors", "--summary", vm.Target())
+		trace := jvmtest.StartTrace[virtualLine](t, "monitors", "--summary", "--max-overhead=0", vm.Target())
 		vm.Send(t, "fight 50 500")
 		if _, summary := trace.Interrupt(t); summary.Count == 0 || summary.StillBlocked != 0 {
 			t.Errorf("after a fight for one lock: %+v", summary)
