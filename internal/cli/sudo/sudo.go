@@ -106,7 +106,7 @@ func Run(args []string, narrowing string, stdout, stderr io.Writer) (int, error)
 	sudo.Stdin, sudo.Stdout, sudo.Stderr = os.Stdin, stdout, toUs
 
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGTSTP)
 	defer close(signals)
 	defer signal.Stop(signals)
 	err = sudo.Start()
@@ -116,7 +116,11 @@ func Run(args []string, narrowing string, stdout, stderr io.Writer) (int, error)
 	}
 	go func() {
 		for s := range signals {
-			_ = sudo.Process.Signal(s) // it may have ended
+			if s == syscall.SIGTSTP {
+				suspendAfter(sudo.Process.Pid)
+			} else {
+				_ = sudo.Process.Signal(s) // it may have ended
+			}
 		}
 	}()
 	_, _ = io.Copy(relayed, fromSudo)
