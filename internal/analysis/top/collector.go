@@ -17,8 +17,6 @@ type collectorWatch struct {
 	// seen is the latest glance, and changed the two between which the collector last began or ended something.
 	seen    glance
 	changed [2]time.Time
-	// pausesSeen counts the pauses whose beginning fell between two glances.
-	pausesSeen uint64
 	// glances and inPause count within the interval.
 	glances, inPause int
 
@@ -69,9 +67,6 @@ func (w *collectorWatch) glance() (err error) {
 	if now.pausing != w.seen.pausing || now.collections != w.seen.collections {
 		w.changed = [2]time.Time{w.seen.at, now.at}
 	}
-	if now.pausing && !w.seen.pausing {
-		w.pausesSeen++
-	}
 	if w.seen, w.glances = now, w.glances+1; now.pausing {
 		w.inPause++
 	}
@@ -97,7 +92,7 @@ func (w *collectorWatch) look() (err error) {
 		return err
 	}
 	w.heap = heapOf(spaces, target.Size(vm.UintFlag("MaxHeapSize")))
-	w.fullness.note(w.heap.OldPercent, oldCollections(w.vm.Collector, w.activity, w.pausesSeen))
+	w.fullness.note(w.heap.OldPercent, oldCollections(w.vm.Collector, w.activity, w.lookedAt))
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package top
 
 import (
+	"time"
+
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
@@ -37,11 +39,11 @@ func isCounted(c hotspot.Collector, a gc.Activity) bool {
 }
 
 // oldCollections counts those that could free lasting objects.
-func oldCollections(c hotspot.Collector, a gc.Activity, pausesSeen uint64) progress {
+func oldCollections(c hotspot.Collector, a gc.Activity, now time.Time) progress {
 	p, unfinished := progress{begun: a.Collections, never: c == hotspot.Epsilon}, uint64(1)
 	if !isCounted(c, a) {
-		// A cycle has four pauses.
-		p.begun, unfinished = pausesSeen, 4
+		// Shenandoah collects without rest once 90% is used, so seconds stand in for its collections.
+		p.begun, unfinished = uint64(now.Unix()), 5
 	} else if leavesOldAlone(c) && a.Untimed == "" {
 		p.begun = 0
 		for _, pauses := range a.Pauses {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jsa-tools/jsa/internal/analysis/cputime"
 	"github.com/jsa-tools/jsa/internal/jvm/gc"
@@ -29,12 +30,14 @@ func TestAHeapIsFullOnlyIfACollectionMadeNoRoom(t *testing.T) {
 		"room at last":                             {hotspot.Serial, []look{{99, 1, 3, false}, {99, 1, 4, false}, {50, 1, 5, false}}, false},
 		"a concurrent cycle that is not over":      {hotspot.ZGC, []look{{95, 7, 0, false}, {99, 8, 0, false}}, false},
 		"a whole concurrent cycle":                 {hotspot.ZGC, []look{{95, 7, 0, false}, {99, 9, 0, false}}, true},
+		"no count, for 4 s":                        {hotspot.Shenandoah, []look{{old: 95}, {old: 95}}, false},
+		"no count, for 8 s":                        {hotspot.Shenandoah, []look{{old: 95}, {old: 95}, {old: 95}}, true},
 		"no collector":                             {hotspot.Epsilon, []look{{95, 0, 0, false}}, true},
 	} {
 		var f fullness
-		for _, l := range c.looks {
+		for i, l := range c.looks {
 			a := gc.Activity{Collections: uint64(l.young + l.full), Pausing: l.pausing, Pauses: []gc.Pauses{{Kind: gc.Young, Count: l.young}, {Kind: gc.Full, Count: l.full}}}
-			f.note(l.old, oldCollections(c.collector, a, 0))
+			f.note(l.old, oldCollections(c.collector, a, time.Unix(int64(4*i), 0)))
 		}
 		if f.full != c.want {
 			t.Errorf("%s: full is %t", name, f.full)

@@ -177,7 +177,7 @@ func cpuTime(seconds float64) string {
 // sampledFrame leaves out the package if there is no room for it.
 func sampledFrame(f stackfile.Frame, room int) string {
 	switch {
-	case f.Kind != stackfile.Java && f.File == "":
+	case f.Kind != stackfile.Java && (f.File == "" || strings.HasPrefix(f.Function, "[")):
 		return f.Function
 	case f.Kind != stackfile.Java:
 		return f.Function + " (" + path.Base(f.File) + ")"
