@@ -26,6 +26,7 @@ type column struct {
 	read   func(heap.Object) (Cell, error)
 	// comparand is what has yet to be warned of.
 	comparand comparand
+	textTest  *textTest
 }
 
 // ownColumns returns those that are no fields. The address and the class come first, where the plans look for them.
@@ -60,7 +61,11 @@ func (e *engine) columnsOf(named []*heap.Class) ([]column, error) {
 		for i, name := range fieldNames(class, fields[:min(len(fields), maxColumns)]) {
 			if places[name] == 0 {
 				places[name] = len(columns)
-				columns = append(columns, column{name: name, declared: declare(fields[i].Type), fields: make([]*heap.Field, len(named)), comparand: comparands[strings.ToLower(name)]})
+				key := strings.ToLower(name)
+				columns = append(columns, column{
+					name: name, declared: declare(fields[i].Type), fields: make([]*heap.Field, len(named)),
+					comparand: comparands[key], textTest: e.textTests[key],
+				})
 			}
 			c := &columns[places[name]]
 			if c.fields[n] = &fields[i]; c.declared != declare(fields[i].Type) {

@@ -41,6 +41,9 @@ func (e *engine) addFunctions() (err error) {
 			if err == nil {
 				cell, err = f.of(e, r)
 			}
+			if name == "get" && len(e.textTests) > 0 {
+				e.textTests[getKey(args[len(args)-1].Text())].see(cell)
+			}
 			cell.giveTo(ctx)
 			ctx.ResultError(e.fail(err))
 		}

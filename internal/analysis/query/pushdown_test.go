@@ -19,7 +19,7 @@ func TestPushingConditionsDownChangesNoAnswer(t *testing.T) {
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 		comparison := func() string {
 			return pick("a", "b") + pick(
-				".id "+pick("<", "<=", "=", ">", ">=", "!=")+" "+pick("-3", "0", "1", "1.5", "'1'", "null", "a.id", "b.id"),
+				".id "+pick("<", "<=", "=", ">", ">=", "!=")+" "+pick("-3", "0", "1", "1.5", "'1'", "(null)", "a.id", "b.id"),
 				".user = "+pick("'ann'", "a.user", "b.user"), "._class = 'app.Admin'", "._address = a._address",
 			)
 		}

@@ -90,6 +90,8 @@ func TestTablesAndFunctions(t *testing.T) {
 			`select s._value from Admin a join String s on s._address = address(a._address, 'role')`:                  "root",
 			`select key, get(value, 'user') from entries('app.Main.SESSIONS') order by key`:                           "a|ann b|bob",
 			`select position, e.value from Session s, elements(s.cart, 'items') e`:                                    "0|tea 1|7 2|null",
+			`select position from Cart c, elements(c.items) where value = 'tea'`:                                      "0",
+			`select id from (select 'n' || id as id from Session) where id = 'n1'`:                                    "n1",
 			`select length, e.value from short[] a, elements(a._address) e`:                                           "2|5 2|-6",
 			`select r._address, r._class, field from Cart c, referrers(c._address) r`:                                 first.String() + "|app.Session|cart",
 			`select get('app.Admins.ONLY.id'), get(null, 'x'), '“;”', 6 & 0x2`:                                        "-3|null|“;”|2",
@@ -151,6 +153,44 @@ func TestTimesSortByTime(t *testing.T) {
 	})
 }
 
+func TestTimesAsPeopleTypeThem(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("java.time.Instant", "seconds:J", "nanos:I")
+	b.Class("app.Job", "hour:I", "at:Ljava/time/Instant;")
+	for _, hour := range []int64{0, 9, 10, 20} {
+		b.Root(heap.RootJNIGlobal, b.SetBits(b.New("app.Job", b.SetBits(b.New("java.time.Instant"), "seconds", hour*3600)), "hour", hour))
+	}
+	ix := b.Index(t, heap.Live)
+	for _, ten := range []string{
+		"'1970-01-01 10:00'", "'1970-01-01T10:00:00Z'", "'1970-01-01T10'", "'1970-01-01 10:00:00.000'",
+		"'1970-01-01T12:00+02:00'", "'1970-01-01 05:00:00 -0500'", "datetime('1970-01-01 11:00', '-1 hour')",
+	} {
+		for _, at := range []string{"at", "get(_address, 'at')"} {
+			check(t, ix, map[string]string{
+				fmt.Sprintf("select hour from Job where %s > %s", at, ten):                        "20",
+				fmt.Sprintf("select hour from Job where %s >= %s", ten, at):                       "0 9 10",
+				fmt.Sprintf("select hour from Job where %s between '1970-01-01' and %s", at, ten): "0 9 10",
+			})
+		}
+		check(t, ix, map[string]string{"select hour from (values (" + ten + "), (" + ten + ")) cross join Job on at = column1": "10 10"})
+	}
+}
+
+func TestAJoinThatLacksItsConditionEndsEarly(t *testing.T) {
+	b := heaptest.New(heaptest.Compressed)
+	b.Class("app.Item")
+	for range 320 {
+		b.Root(heap.RootJNIGlobal, b.New("app.Item"))
+	}
+	ix := b.Index(t, heap.Live)
+	if _, err := ask(t.Context(), ix, query.Query{}, "select 1 from Item a, Item b"); err == nil || !strings.Contains(err.Error(), "each join has its condition") {
+		t.Error(err)
+	}
+	if got, err := ask(t.Context(), ix, query.Query{}, "select 1 from Item a, Item b limit 200000"); strings.Count(got, "1") != 320*320 {
+		t.Errorf("with a LIMIT: %d rows, %v", strings.Count(got, "1"), err)
+	}
+}
+
 func TestNamesThatCollide(t *testing.T) {
 	b := heaptest.New(heaptest.Compressed)
 	b.Class("app.Base", "name")
@@ -205,6 +245,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		`select _size from (select * from Session)`:                                          "name it in a subquery",
 		`select get(path(_address) || '') from Cart`:                                         "counts as NULL",
 		`select 1 from String s cross join entries('app.Main.SESSIONS') on key = s._address`: "compare key_address",
+		`select 1 from Session s where s.id = 'True'`:                                        "write true without quotes",
+		`select 1 from Session where get(_address, 'id') != 'false'`:                         "write false without quotes",
+		`select 1 from Session where id > '2026-03-01'`:                                      "unixepoch('2026-03-01') * 1000",
+		`select 1 from elements('app.Numbers.ALL') where value in ('five')`:                  "value has only numbers",
+		`select 1 from Session where cart != NULL`:                                           "is not null",
+		`describe Session`:                                                                   "limit 1",
 		`select score from Session`:                                                          "NaN",
 		`select 1 from Session s cross join String t on t._address = s.user`:                 "compared with a value",
 	} {

@@ -111,7 +111,7 @@ func hashOf(c Cell) uint64 {
 		if strings.HasPrefix(c.Text, "0x") || strings.EqualFold(c.Text, "NaN") {
 			return maphash.String(hashSeed, c.Text)
 		} else if number, err = strconv.ParseFloat(strings.TrimSpace(c.Text), 64); err != nil {
-			return maphash.String(hashSeed, c.Text)
+			return maphash.String(hashSeed, timeKey(c.Text))
 		}
 	}
 	return maphash.Comparable(hashSeed, number)

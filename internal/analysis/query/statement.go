@@ -34,7 +34,9 @@ func Parse(sql string) (Statement, error) {
 	for s.tokens.at(len(s.tokens) - 1).is(";") {
 		s.tokens = s.tokens[:len(s.tokens)-1]
 	}
-	if !Begins(sql) {
+	if s.tokens.at(0).is("show", "describe", "desc", ".") {
+		return s, invalid("each class is a table: `classes PATTERN` lists them, and `select * from CLASS limit 1` shows the columns of one")
+	} else if !Begins(sql) {
 		return s, errWrites
 	}
 	for i, t := range s.tokens {
@@ -117,7 +119,7 @@ func (s Statement) mayNeedFrames() bool {
 // withAddresses returns the SQL for the engine, to which an address is a text in one spelling.
 // Where 0x7ff8a1230 is compared, it matches both that text and what it would match as it stands.
 func (s Statement) withAddresses(isObject func(target.Address) bool) string {
-	ts := slices.Clone(s.tokens)
+	ts := s.tokens.withTimeOrder()
 	for i, t := range s.tokens {
 		a, isAddress := parseAddress(t.text)
 		if !isAddress || t.kind != hexNumber && t.kind != textLiteral {

@@ -54,6 +54,8 @@ func (t token) isName() bool { return t.kind == word || t.kind == quotedName }
 
 func (t token) isNumber() bool { return t.kind == word && '0' <= t.text[0] && t.text[0] <= '9' }
 
+func (t token) isOrdering() bool { return t.is("<", "<=", ">", ">=", "between") }
+
 type tokens []token
 
 // at gives a blank beyond either end.
@@ -62,6 +64,20 @@ func (ts tokens) at(i int) token {
 		return token{}
 	}
 	return ts[i]
+}
+
+// closing finds the end of a parenthesis, or else of the statement.
+func (ts tokens) closing(open int) int {
+	for i, depth := open, 0; i < len(ts); i++ {
+		if ts[i].is("(") {
+			depth++
+		} else if ts[i].is(")") {
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(ts) - 1
 }
 
 func (ts tokens) String() string {
