@@ -1,7 +1,9 @@
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.net.URI;
 import java.net.URL;
 import java.nio.ByteBuffer;
@@ -105,6 +107,9 @@ public class Legible {
     static void names() throws Exception {
         addAll(new UUID(1, -1), UUID.randomUUID(), new URI("mailto:a@example.com#x"), new URL("http://u@example.com:81/a?b=c#d"), new URL("file:/tmp/x"),
             new URL("jar:file:/a.jar!/b"), new File("/tmp/é"), Paths.get("/var/log"), InetAddress.getByAddress("db", new byte[] {(byte) 192, 0, 2, 1}));
+        byte[] six = InetAddress.getByName("2001:db8::ff00:42").getAddress();
+        addAll(InetAddress.getByAddress(six), Inet6Address.getByAddress("db", six, 0), Inet6Address.getByAddress(null, six, 7));
+        addAll(Collections.list(NetworkInterface.getByName("lo").getInetAddresses()).toArray());
         // A resolved URI has no text until it is asked for that, so its twin is asked.
         for (String base : new String[] {"http://u@example.com:81/a/b", "http://[::1]/a/", "file:/a/b", "x://a_b/c"}) {
             add(new URI(base).resolve("../世?q#f"), new URI(base).resolve("../世?q#f"));

@@ -27,6 +27,7 @@ var recipes = map[string]recipe{
 	"java.net.URI":          notation((*parts).uri),
 	"java.net.URL":          notation((*parts).url),
 	"java.net.Inet4Address": notation((*parts).inet4Address),
+	"java.net.Inet6Address": notation((*parts).inet6Address),
 	"java.io.File":          (*parts).file,
 	"sun.nio.fs.UnixPath":   (*parts).unixPath,
 

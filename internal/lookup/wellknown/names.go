@@ -1,8 +1,11 @@
 package wellknown
 
 import (
+	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
 )
@@ -51,6 +54,26 @@ func (p *parts) inet4Address(o heap.Object) string {
 		return name
 	}
 	return fmt.Sprintf("%s/%d.%d.%d.%d", name, byte(a>>24), byte(a>>16), byte(a>>8), byte(a))
+}
+
+// inet6Address writes all eight groups, as Java does.
+func (p *parts) inet6Address(o heap.Object) string {
+	const size = 16
+	name, holder := p.text("", o.Ref("holder"), "hostName", ""), o.Ref("holder6")
+	if p.cut {
+		return name
+	}
+	var groups []string
+	for pair := range slices.Chunk(p.elements(p.ref(holder, "ipaddress"), heap.Byte, 0, size), 2) {
+		groups = append(groups, fmt.Sprintf("%x", binary.BigEndian.Uint16(pair)))
+	}
+	text := name + "/" + strings.Join(groups, ":")
+	if device := p.ref(holder, "scope_ifname"); !device.IsNull() {
+		return text + p.text("%", device, "name", "")
+	} else if p.int(holder, "scope_id_set") != 0 {
+		return text + "%" + strconv.FormatInt(p.int(holder, "scope_id"), 10)
+	}
+	return text
 }
 
 func (p *parts) file(o heap.Object) Value { return Value{Kind: Text, Text: p.needed(o, "path", "")} }
