@@ -51,7 +51,7 @@ notices=$share/doc/jsa/THIRD-PARTY-LICENSES
 	find "$dir/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
 done >"$notices"
 
-rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar "$dist"/jsa_*.exe
+rm -f "$dist"/jsa[-_]*.tar.gz "$dist"/jsa_*.deb "$dist"/jsa-*.rpm "$dist"/jsa_*.oci.tar "$dist"/jsa_*.exe "$dist"/jsa_*.LICENSES.txt
 set --
 for ARCH in ${ARCHS:-amd64 arm64}; do
 	build "$ARCH"
@@ -85,9 +85,9 @@ for laptop in ${LAPTOPS-darwin/arm64 darwin/amd64 windows/amd64}; do
 	mkdir -p "$work/$name/bin"
 	GOOS=${laptop%/*} GOARCH=${laptop#*/} go build -trimpath -buildvcs="$in_git" -ldflags "-s -X main.version=$given" -o "$work/$name/bin/jsa" ./cmd/jsa
 	case $laptop in
-	windows/*) cp "$work/$name/bin/jsa" "$dist/$name.exe" ;;
+	windows/*) cp "$work/$name/bin/jsa" "$dist/$name.exe" && cat LICENSE "$notices" >"$dist/$name.LICENSES.txt" ;;
 	*) cp -R "$share" "$work/$name" && tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner -czf "$dist/$name.tar.gz" "$name" ;;
 	esac
 done
 cd "$dist"
-find . -maxdepth 1 -type f \( -name 'jsa_*.tar*' -o -name 'jsa_*.deb' -o -name 'jsa-*.rpm' -o -name 'jsa_*.exe' \) -printf '%P\n' | sort | xargs sha256sum | tee SHA256SUMS
+find . -maxdepth 1 -type f \( -name 'jsa_*.tar*' -o -name 'jsa_*.deb' -o -name 'jsa-*.rpm' -o -name 'jsa_*.exe' -o -name 'jsa_*.LICENSES.txt' \) -printf '%P\n' | sort | xargs sha256sum | tee SHA256SUMS

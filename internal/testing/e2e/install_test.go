@@ -49,12 +49,13 @@ func TestDist(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
 	runIn(t, "../../..", nil, "make", "dist", "DIST="+dist, "ARCHS="+runtime.GOARCH, "LAPTOPS=darwin/arm64 windows/amd64", "VERSION=v1.2.3")
-	if checked := runIn(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, ": OK") != 6 {
-		t.Errorf("want checksums of a tarball, a .deb, an .rpm, an image and two builds for laptops, got %s", checked)
+	if checked := runIn(t, dist, nil, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, ": OK") != 7 {
+		t.Errorf("want checksums of a tarball, a .deb, an .rpm, an image, two builds for laptops and the licences for Windows, got %s", checked)
 	}
 	if _, err := pe.Open(filepath.Join(dist, "jsa_1.2.3_windows_amd64.exe")); err != nil {
 		t.Errorf("the build for Windows: %v", err)
 	}
+	checkMentions(t, runIn(t, dist, nil, "cat", "jsa_1.2.3_windows_amd64.LICENSES.txt"), "MIT License", "== github.com/spf13/cobra")
 	runIn(t, dist, nil, "tar", "-xf", "jsa_1.2.3_darwin_arm64.tar.gz")
 	if program, err := macho.Open(filepath.Join(dist, "jsa_1.2.3_darwin_arm64/bin/jsa")); err != nil || program.Cpu != macho.CpuArm64 {
 		t.Errorf("the build for macOS is no program for arm64: %v", err)
