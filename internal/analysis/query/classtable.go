@@ -160,6 +160,12 @@ type classCursor struct {
 
 func (c *classCursor) Filter(plan int, name string, args ...sqlite3.Value) (err error) {
 	t := c.whole
+	if isAgain := c.table != nil; isAgain && plan == wholeScan {
+		t.runaway.rescanned += t.count
+		if err := t.runaway.check(0); err != nil {
+			return t.fail(err)
+		}
+	}
 	c.table, c.rest, c.next, c.bounds = t, nil, noBatch, t.bounds[name]
 	switch {
 	case plan == byAddress:

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 	"syscall"
 	"unsafe"
@@ -36,6 +34,7 @@ type engine struct {
 	outside    map[target.Address]bool
 	routes     map[string]*route
 	textTests  textTests
+	runaway    runaway
 	known      *wellknown.Reader
 	recent     *recentCells
 	dominators *heap.Dominators
@@ -62,7 +61,6 @@ func (e *engine) run() (result Result, _ error) {
 			result.Columns = append(result.Columns, stmt.ColumnName(i))
 		}
 		var used target.Size
-		mostRows := e.mostRows()
 		for stmt.Step() {
 			row := make([]Cell, len(result.Columns))
 			for i := range row {
@@ -72,8 +70,9 @@ func (e *engine) run() (result Result, _ error) {
 			if used += 2 * target.Size(unsafe.Sizeof(row)); used > e.Memory {
 				return e.outgrown()
 			}
-			if result.Rows = append(result.Rows, row); int64(len(result.Rows)) > mostRows {
-				return errRunaway
+			result.Rows = append(result.Rows, row)
+			if err := e.runaway.check(len(result.Rows)); err != nil {
+				return err
 			}
 		}
 		e.warnOfRoutes()
@@ -85,20 +84,6 @@ func (e *engine) run() (result Result, _ error) {
 		return Result{}, err
 	}
 	return result, nil
-}
-
-var errRunaway = errors.New("the query gives more rows than the heap has objects: check that each join has its condition, or add a LIMIT if that is meant")
-
-// mostRows ends a join that lacks its condition long before the memory does. Only tables of objects have such a bound.
-func (e *engine) mostRows() int64 {
-	const harmless = 100_000
-	unbounded := func(t token) bool {
-		return t.is("limit", "union") || listings[t.call].columns != nil || strings.HasPrefix(t.call, "json_")
-	}
-	if slices.ContainsFunc(e.Statement.tokens, unbounded) {
-		return math.MaxInt64
-	}
-	return max(e.ix.Len(), harmless)
 }
 
 func (e *engine) outgrown() error {

@@ -56,7 +56,7 @@ func RunIn(ctx context.Context, ix *heap.Index, q Query) (Result, error) {
 	}
 	e := &engine{ctx: ctx, Query: q, heap: ix.Heap, ix: ix, outside: map[target.Address]bool{}, routes: map[string]*route{}}
 	e.known, e.recent = wellknown.NewReader(ix.Heap), new(recentCells)
-	e.textTests = q.Statement.tokens.textTests()
+	e.textTests, e.runaway = q.Statement.tokens.textTests(), q.Statement.tokens.runaway()
 	return e.run()
 }
 

@@ -183,9 +183,12 @@ func TestAJoinThatLacksItsConditionEndsEarly(t *testing.T) {
 		b.Root(heap.RootJNIGlobal, b.New("app.Item"))
 	}
 	ix := b.Index(t, heap.Live)
-	if _, err := ask(t.Context(), ix, query.Query{}, "select 1 from Item a, Item b"); err == nil || !strings.Contains(err.Error(), "each join has its condition") {
-		t.Error(err)
+	for _, sql := range []string{"select 1 from Item a, Item b where a._size > 0", "select 1 from Item a, Item b order by a._size, b._size"} {
+		if _, err := ask(t.Context(), ix, query.Query{}, sql); err == nil || !strings.Contains(err.Error(), "add the condition") {
+			t.Error(sql, err)
+		}
 	}
+	check(t, ix, map[string]string{"select count(*) from Item a, Item b": "102400"})
 	if got, err := ask(t.Context(), ix, query.Query{}, "select 1 from Item a, Item b limit 200000"); strings.Count(got, "1") != 320*320 {
 		t.Errorf("with a LIMIT: %d rows, %v", strings.Count(got, "1"), err)
 	}
@@ -250,6 +253,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`select 1 from Session where id > '2026-03-01'`:                                      "unixepoch('2026-03-01') * 1000",
 		`select 1 from elements('app.Numbers.ALL') where value in ('five')`:                  "value has only numbers",
 		`select 1 from Session where cart != NULL`:                                           "is not null",
+		`select 1 from Session where id > datetime('now', '-1 hour')`:                        "unixepoch(…) * 1000",
 		`describe Session`:                                                                   "limit 1",
 		`select score from Session`:                                                          "NaN",
 		`select 1 from Session s cross join String t on t._address = s.user`:                 "compared with a value",

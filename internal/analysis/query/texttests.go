@@ -10,7 +10,9 @@ import (
 
 // textTest is a comparison with a text that is no number. Every number is less than that, so it is a slip if the term gives only numbers.
 type textTest struct {
-	term, literal      string
+	term string
+	// other is a literal, or the name of a function that gives a time.
+	other              token
 	sawNumber, sawText bool
 }
 
@@ -24,18 +26,26 @@ func (ts tokens) textTests() textTests {
 	found := textTests{}
 	for c := range ts.comparisons() {
 		term, other := ts.at(c.term), ts.at(c.other)
-		_, isAddress := parseAddress(other.text)
-		if _, err := strconv.ParseFloat(strings.TrimSpace(other.text), 64); other.kind != textLiteral || isAddress || err == nil {
+		if other.is("date", "datetime") && ts.at(c.other+1).is("(") {
+			other.sql = other.text + "(…)"
+		} else if !other.isWords() {
 			continue
 		}
 		switch last := ts.at(c.term - 1); {
 		case term.is(")") && term.call == "get" && last.kind == textLiteral:
-			found[getKey(last.text)] = &textTest{term: getKey(last.text), literal: other.text}
+			found[getKey(last.text)] = &textTest{term: getKey(last.text), other: other}
 		case term.isName() && !last.is("|") && !ts.isAlias(term.text):
-			found[strings.ToLower(term.text)] = &textTest{term: term.text, literal: other.text}
+			found[strings.ToLower(term.text)] = &textTest{term: term.text, other: other}
 		}
 	}
 	return found
+}
+
+// isWords holds for a text that SQL takes for neither a number nor an address.
+func (t token) isWords() bool {
+	_, isAddress := parseAddress(t.text)
+	_, err := strconv.ParseFloat(strings.TrimSpace(t.text), 64)
+	return t.kind == textLiteral && !isAddress && err != nil
 }
 
 func (ts tokens) isAlias(name string) bool {
@@ -57,17 +67,19 @@ func (t *textTest) see(cell Cell) {
 func (e *engine) warnOfTextTests() {
 	for _, key := range slices.Sorted(maps.Keys(e.textTests)) {
 		if t := e.textTests[key]; t.sawNumber && !t.sawText {
-			e.heap.Warn(fmt.Sprintf("%s has only numbers, which do not compare with the text %s%s", t.term, quote(t.literal, "'"), t.advice()))
+			e.heap.Warn(fmt.Sprintf("%s has only numbers, which do not compare with the text %s%s", t.term, t.other.sql, t.advice()))
 		}
 	}
 }
 
 func (t *textTest) advice() string {
-	switch word := strings.ToLower(t.literal); {
+	switch word := strings.ToLower(t.other.text); {
+	case t.other.kind != textLiteral:
+		return ": for milliseconds, write unixepoch(…) * 1000"
 	case word == "true", word == "false":
 		return ": for a boolean, write " + word + " without quotes"
 	case startsWithDate(word):
-		return ": for milliseconds, write unixepoch(" + quote(t.literal, "'") + ") * 1000"
+		return ": for milliseconds, write unixepoch(" + t.other.sql + ") * 1000"
 	}
 	return ""
 }
