@@ -68,7 +68,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	}
 	for _, c := range commands {
 		cmd := c.build(a)
-		cmd.GroupID = c.question
+		cmd.GroupID, cmd.SuggestFor = c.question, otherNames[cmd.Name()]
 		root.AddCommand(cmd)
 	}
 	root.SetHelpCommandGroupID(aboutSetup)

@@ -89,11 +89,14 @@ func (a *app) execute(root *cobra.Command, args []string) (err error) {
 	cmd, err := root.ExecuteC()
 	a.flags = cmd.Flags()
 	if err == nil || a.started {
-		return err
+		return explainOrder(cmd, err)
 	}
 	// Parsing may have ended before it came to --json.
 	if a.json = a.json || slices.Contains(args, "--json"); errors.Is(err, errUsage) {
 		return err
+	}
+	if explained := explainCommand(cmd, err); explained != nil {
+		return explained
 	}
 	// Cobra spreads its suggestions over several lines.
 	return usagef("%s: see '%s --help'", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
@@ -113,14 +116,17 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `jsa answers questions about a HotSpot JVM by reading its memory from outside.
 
 TARGET is a pid, a core, snapshot or heap dump file, or a main class or jar name that fits exactly one running JVM.`,
-		Example: `  jsa compressed-refs 4242
-  jsa layout java.util.HashMap.Node app.jar`,
+		Example: `  jsa ps                          # find the pid
+  jsa suspects 4242               # the heap fills up
+  jsa memory 4242                 # the process outgrows its heap
+  jsa stack --group app.jar       # it hangs
+  jsa snapshot 4242 -o app.snap   # keep the evidence before a restart`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			// Cobra would check these only after this hook.
-			if err := cmd.ValidateRequiredFlags(); err != nil {
-				return err
+			if cmd.ValidateRequiredFlags() != nil {
+				return fmt.Errorf("%s needs -o FILE", cmd.Name())
 			}
 			err := cmd.ValidateFlagGroups()
 			a.started = err == nil
@@ -134,6 +140,7 @@ TARGET is a pid, a core, snapshot or heap dump file, or a main class or jar name
 		}
 		return root.Help()
 	}
+	root.SetFlagErrorFunc(explainFlag)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 
@@ -160,7 +167,7 @@ func arguments(names ...string) cobra.PositionalArgs {
 		if len(args) == len(names) {
 			return nil
 		}
-		return fmt.Errorf("%s takes the arguments [%s], and got %q", cmd.Name(), strings.Join(names, " "), args)
+		return fmt.Errorf("%s takes the arguments [%s], and got %q%s", cmd.Name(), strings.Join(names, " "), args, explainArguments(cmd, names, args))
 	}
 }
 

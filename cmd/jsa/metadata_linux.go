@@ -85,5 +85,3 @@ func checkMetadata(root *cobra.Command, args []string) error {
 	}
 	return nil
 }
-
-func isPID(arg string) bool { return arg != "" && strings.Trim(arg, "0123456789") == "" }

@@ -37,7 +37,7 @@ func findJVM(name string) (procfs.PID, error) {
 			return 0, target.Errorf(target.ErrAccess, "%q is not a pid, a file, or the main class or jar of a JVM in sight, "+
 				"and /proc hides other users' processes (hidepid): %w", name, remedy.BeRoot)
 		}
-		return 0, target.Errorf(target.ErrNotFound, "%q is not a pid, a file, or the main class or jar of a running JVM", name)
+		return 0, target.Errorf(target.ErrNotFound, "%q is not a pid, a file, or the main class or jar of a running JVM: %w", name, remedy.ListJVMs)
 	case 1:
 		return found, nil
 	}

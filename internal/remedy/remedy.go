@@ -28,6 +28,7 @@ const (
 // Those of the analyses.
 const (
 	DiagnoseEach Remedy = "a diagnosis of each says why"
+	ListJVMs     Remedy = "a list of the JVMs has their pids"
 	FindPath     Remedy = "its path from a root tells what reaches it"
 	Snapshot     Remedy = "a snapshot keeps them"
 	ShowLess     Remedy = "lower the depth or the width"

@@ -25,6 +25,7 @@ var advice = map[remedy.Remedy]string{
 	remedy.RawFields:    "go on through its fields, which --raw shows",
 
 	remedy.DiagnoseEach: "'jsa doctor PID' says why",
+	remedy.ListJVMs:     "'jsa ps' lists the JVMs",
 	remedy.FindPath:     "`jsa path` tells what reaches it",
 	remedy.Snapshot:     "`jsa snapshot` keeps them",
 	remedy.ShowLess:     "lower --depth or --top",

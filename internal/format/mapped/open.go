@@ -71,6 +71,9 @@ func open(file *os.File, tempDir string) (mapped File, err error) {
 	if info.Size() == 0 {
 		return File{}, fmt.Errorf("%w: it is empty", ErrForeign)
 	}
+	if isTar(plain) {
+		return File{}, fmt.Errorf("%w: it is a tar archive, so run tar -xf first", ErrForeign)
+	}
 	data, err := mmap.Map(plain, mmap.RDONLY, 0)
 	if errors.Is(err, syscall.ENOMEM) {
 		return File{}, fmt.Errorf("cannot map its %d MB: raise ulimit -v", info.Size()>>20)
@@ -79,6 +82,13 @@ func open(file *os.File, tempDir string) (mapped File, err error) {
 	}
 	mapped.Data = data
 	return mapped, nil
+}
+
+func isTar(file *os.File) bool {
+	const at = 257
+	var magic [6]byte
+	_, _ = file.ReadAt(magic[:], at)
+	return string(magic[:]) == "ustar\x00" || string(magic[:]) == "ustar "
 }
 
 // OpenRegular refuses a device or a pipe, which opening could block on or disturb.

@@ -47,6 +47,8 @@ func unpack(file *os.File, dir string) (*os.File, error) {
 		stream = zst
 	case start == "\xfd7zX", start == "\x04\x22\x4d\x18", start[:3] == "BZh":
 		return nil, fmt.Errorf("%w that jsa can read: only gzip and zstd are unpacked, so run xz -d, lz4 -d or bzip2 -d first", ErrForeign)
+	case start == "PK\x03\x04":
+		return nil, fmt.Errorf("%w: it is a zip archive, so unzip it first", ErrForeign)
 	default:
 		return file, nil
 	}

@@ -140,8 +140,11 @@ func (f Facts) identity() []Check {
 	user := sameIDs(User, "uid", f.Self.User.Real, f.Target.User)
 	privileges := Check{Privileges, true, "it has no capability that jsa lacks"}
 	if f.outranked() {
-		// Root's processes have them all, which is no news next to "another user".
-		privileges = Check{Privileges, !user.OK, "it has capabilities that jsa lacks"}
+		privileges = Check{Privileges, false, "it has capabilities that jsa lacks"}
+		if !user.OK {
+			// Root's processes have them all, which is no news next to "another user".
+			privileges = Check{Privileges, true, "its capabilities do not matter while its user differs"}
+		}
 	}
 	return []Check{user, sameIDs(Group, "gid", f.Self.Group.Real, f.Target.Group), dumpable, privileges}
 }
