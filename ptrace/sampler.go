@@ -124,9 +124,10 @@ func (t *turn) guarded(ctx context.Context) (err error) {
 }
 
 // wakePromptly is for a thread that holds another while it sleeps. The default timer slack would
-// add 50 µs to each pause. From Linux 6.12 on, a short time slice also wins the CPU sooner.
+// add 50 µs to each pause. From Linux 6.12 on, a short time slice also wins the CPU sooner, as does a higher priority where that is allowed.
 func wakePromptly() {
-	const shortestSlice = 100 * time.Microsecond
+	const shortestSlice, urgent = 100 * time.Microsecond, -10
+	_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), urgent)
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
 	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
 		attr.Runtime = uint64(shortestSlice)

@@ -54,7 +54,9 @@ func blockChildSignal() {
 
 // nap sleeps for a small part of the time waited so far. time.Sleep would take a millisecond,
 // which is as long as a whole stop.
-func nap(waited time.Duration) {
-	length := unix.NsecToTimespec(int64(min(waited/8+time.Microsecond, time.Millisecond)))
+func nap(waited time.Duration) { napAtMost(waited, time.Millisecond) }
+
+func napAtMost(waited, longest time.Duration) {
+	length := unix.NsecToTimespec(int64(min(waited/8+time.Microsecond, longest)))
 	_ = unix.Nanosleep(&length, nil)
 }

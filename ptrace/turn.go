@@ -11,8 +11,12 @@ import (
 	"github.com/jsa-tools/jsa/procfs"
 )
 
-// A thread that is on a CPU stops within promptStop.
-const promptStop = 300 * time.Microsecond
+const (
+	// A thread that is on a CPU stops within promptStop.
+	promptStop = 300 * time.Microsecond
+	// On a loaded machine the tracer gets no more CPU time than any other thread, and must not spend it on waking up.
+	longestNap = 2 * time.Millisecond
+)
 
 // errHeld ends a turn at once: it holds a thread that only the tracer's exit can release.
 var errHeld = errors.New("a thread cannot be detached")
@@ -57,7 +61,7 @@ func (t *turn) run(ctx context.Context) (err error) {
 		case len(t.todo) > 0 && time.Since(began) < samplerTurn:
 			err, lastAsked = t.askNext(), time.Now()
 		case slices.ContainsFunc(t.waiting, func(a *asked) bool { return !a.overdue }):
-			nap(time.Since(lastAsked))
+			napAtMost(time.Since(lastAsked), longestNap)
 		default:
 			return nil
 		}
@@ -130,16 +134,17 @@ func (t *turn) ask(r request) (err error) {
 
 // serve samples and releases the threads that have stopped.
 func (t *turn) serve() (err error) {
+	now := time.Now()
+	news := anyNews()
 	t.waiting = slices.DeleteFunc(t.waiting, func(a *asked) bool {
-		now := time.Now()
-		if a.tracer.settled(a.held) {
+		waited := now.Sub(a.tracer.began)
+		if (news || waited >= a.nextLook) && a.tracer.settled(a.held) {
 			if !t.sample(a) {
 				err = errHeld
 			}
 			return true
 		}
 		a.notYet = now
-		waited := now.Sub(a.tracer.began)
 		a.overdue = a.overdue || waited >= min(t.limit, runnablePatience) || waited >= a.nextLook && a.held.willNotStop()
 		if waited >= a.nextLook {
 			a.nextLook = 2 * waited
@@ -147,6 +152,13 @@ func (t *turn) serve() (err error) {
 		return false
 	})
 	return err
+}
+
+// anyNews reports whether some thread that this one traces has stopped or exited.
+func anyNews() bool {
+	var info unix.Siginfo
+	err := unix.Waitid(unix.P_ALL, 0, &info, unix.WSTOPPED|unix.WEXITED|unix.WALL|unix.WNOTHREAD|unix.WNOHANG|unix.WNOWAIT, nil)
+	return err != nil || info.Signo != 0
 }
 
 // sample reports whether the thread is free again.

@@ -7,7 +7,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/cputime"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
-	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/procfs"
 	"github.com/jsa-tools/jsa/ptrace"
 )
@@ -42,6 +41,9 @@ func (s *stopper) openDebts() error {
 	s.debts = map[int]*debt{}
 	for id, u := range usage {
 		s.debts[id] = newDebt(u.CPU, s.period())
+	}
+	if err == nil {
+		s.clockAtStart, err = s.clocks.Process()
 	}
 	return err
 }
@@ -107,5 +109,5 @@ func (s *stopper) reconcile(account Account) {
 	if s.Thread == "" {
 		all = max(all, time.Duration(account.Shares[cputime.Java]*account.CPUSeconds*float64(time.Second)))
 	}
-	s.missed(all-time.Duration(s.result.Samples+s.result.Lost)*s.period(), all, "since its threads ran too briefly to be caught: "+string(remedy.HigherRate))
+	s.missed(all-time.Duration(s.result.Samples+s.result.Lost)*s.period(), all, "since its threads were never at work when they could be stopped")
 }

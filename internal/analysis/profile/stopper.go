@@ -9,16 +9,19 @@ import (
 	"github.com/jsa-tools/jsa/internal/attach"
 )
 
+const widestPauseBudget = 0.1
+
 // stopper takes samples by stopping threads, in rounds.
 type stopper struct {
 	*sampler
 	jvm *attach.Session
 
 	// debts is by hotspot.Thread's ID, and empty in a wall profile.
-	debts     map[int]*debt
-	held      []heldCopy
-	heldBytes int
-	decoding  chore
+	debts        map[int]*debt
+	clockAtStart time.Duration
+	held         []heldCopy
+	heldBytes    int
+	decoding     chore
 
 	// stoppable is how many threads take turns at being stopped.
 	stoppable int
@@ -58,12 +61,22 @@ func (s *stopper) sharePause() time.Duration {
 	return s.paused
 }
 
+// budget is larger for threads that seldom have a CPU, since they lose less by a stop.
+func (s *stopper) budget() float64 {
+	clock, err := s.clocks.Process()
+	if s.Wall || err != nil {
+		return pauseBudget
+	}
+	running := (clock - s.clockAtStart).Seconds() / time.Since(s.result.Stacks.Start).Seconds() / float64(max(s.stoppable, 1))
+	return min(pauseBudget/min(running, 1), widestPauseBudget)
+}
+
 // rest waits for so long, and until the pause budget allows more stops.
 func (s *stopper) rest(ctx context.Context, atLeast time.Duration) {
 	if now := s.sharePause(); s.Rate == 0 {
 		// The next stops must fit as well, and will cost about as much as the last.
 		afterNext := 2*now - s.pausedAtRest
-		atLeast, s.pausedAtRest = max(atLeast, time.Duration(float64(afterNext)/pauseBudget)-time.Since(s.result.Stacks.Start)), now
+		atLeast, s.pausedAtRest = max(atLeast, time.Duration(float64(afterNext)/s.budget())-time.Since(s.result.Stacks.Start)), now
 	}
 	rest(ctx, atLeast)
 }

@@ -117,6 +117,9 @@ func (g guesser) all(yield func(guess) bool) {
 			return
 		}
 	}
+	if !g.aboveSaved(blob, yield) {
+		return
+	}
 	for slot := range g.returnAddresses(g.regs.SP, searchedWords) {
 		for _, next := range g.returnAt(slot, false, false) {
 			if !yield(next) {
@@ -134,8 +137,11 @@ func (b Blob) isFrameless() bool {
 // returnAddresses yields those among some slots that point into generated code.
 func (g guesser) returnAddresses(from target.Address, words int) iter.Seq[target.Address] {
 	return func(yield func(target.Address) bool) {
+		r := g.vm.Reader()
 		for slot := from &^ 7; slot < min(g.stack.End, wordAt(from, words)); slot = wordAt(slot, 1) {
-			if g.Code.Contains(g.unsigned(g.at(slot, 0))) && !yield(slot) {
+			if word := r.PointerAt(slot); r.Err() != nil {
+				r = g.vm.Reader()
+			} else if g.Code.Contains(g.unsigned(word)) && !yield(slot) {
 				return
 			}
 		}
@@ -207,13 +213,24 @@ func (g guesser) inMethod(method Blob) []guess {
 		return g.returnAt(sp.Add(depth), true, true)
 	}
 	// On the way to a handler or a stub, code may have removed its frame without a return.
-	guesses := append([]guess{g.here()}, g.leaf()...)
-	// The slow path of a collector's barrier saves registers below the frame.
-	size := g.end(g.vm.Reader(), Frame{Blob: method})
-	for slot := range g.returnAddresses(sp+size, searchedWords) {
-		guesses = append(guesses, guess{sp: wordAt(slot, 1) - size, fp: g.regs.FP, pc: pc})
+	return append([]guess{g.here()}, g.leaf()...)
+}
+
+// aboveSaved guesses that a method is in the slow path of a collector's barrier, which saves registers below the frame.
+func (g guesser) aboveSaved(method Blob, yield func(guess) bool) bool {
+	if !g.isAMD64() || !method.IsMethod() {
+		return true
 	}
-	return guesses
+	if _, partial := g.partialFrame(method, g.regs.PC); partial {
+		return true
+	}
+	size := g.end(g.vm.Reader(), Frame{Blob: method})
+	for slot := range g.returnAddresses(g.regs.SP+size, searchedWords) {
+		if !yield(guess{sp: wordAt(slot, 1) - size, fp: g.regs.FP, pc: g.regs.PC}) {
+			return false
+		}
+	}
+	return true
 }
 
 // inStub gives the callers of a stub, which may use the frame pointer for anything.

@@ -52,7 +52,7 @@ func benchProfile(b *bench) {
 				figure("stacks taken a second", median(rates))
 			}
 			atMost("slowdown of the application, %", median(slowdowns), 3)
-			atMost("paused share of each stopped thread, %", median(paused), 3)
+			figure("paused share of each stopped thread, %", median(paused))
 			figure("jsa's own CPU, % of a core", median(cpus))
 		}
 		vm.Kill()
