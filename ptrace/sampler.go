@@ -70,7 +70,7 @@ type Sample struct {
 	Stopped bool
 	// Asleep is set if the thread is known to have been asleep in a system call.
 	Asleep bool
-	// QueuedInCall is set if it was waiting for a CPU on its way out of a system call, as it does when it has just woken.
+	// QueuedInCall is set if it was in a system call and had no CPU, as when it has just woken, or has woken another that took its place.
 	QueuedInCall bool
 	// Registers is nil for a thread that is running on, and may be for one that is left asleep.
 	Registers *target.Registers

@@ -11,12 +11,8 @@ import (
 	"github.com/jsa-tools/jsa/procfs"
 )
 
-const (
-	// A thread that is on a CPU stops within promptStop.
-	promptStop = 300 * time.Microsecond
-	// On a loaded machine the tracer gets no more CPU time than any other thread, and must not spend it on waking up.
-	longestNap = 2 * time.Millisecond
-)
+// On a loaded machine the tracer gets no more CPU time than any other thread, and must not spend it on waking up.
+const longestNap = 2 * time.Millisecond
 
 // errHeld ends a turn at once: it holds a thread that only the tracer's exit can release.
 var errHeld = errors.New("a thread cannot be detached")
@@ -44,6 +40,8 @@ type asked struct {
 	subject subject
 	tracer  tracer
 	held    *heldThread
+	// slices is how often it had been given a CPU.
+	slices int
 	// A thread that waits for a CPU has lost nothing yet. Its pause counts from notYet, when it was last seen not to have stopped.
 	notYet time.Time
 	// nextLook is the wait after which the kernel is asked why, and overdue is set once it is no longer waited for.
@@ -121,6 +119,7 @@ func (t *turn) ask(r request) (err error) {
 	if a.held, err = a.tracer.seize(tid); a.held == nil {
 		return err
 	}
+	a.slices = a.subject.Slices()
 	// The seize has taken long enough for the thread to begin a write.
 	if t.spare(a.subject, visit) {
 		return errHeld
@@ -172,7 +171,7 @@ func (t *turn) sample(a *asked) (free bool) {
 	} else if registers := set.decode(p.arch); registers != nil {
 		_ = t.visit(a.index, Sample{
 			Stopped: true, Asleep: set.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{a.subject.mem, a.tracer.began.Add(t.limit)},
-			QueuedInCall: a.notYet.Sub(a.tracer.began) > promptStop && set.inCall(p.arch, a.subject.mem),
+			QueuedInCall: set.inCall(p.arch, a.subject.mem) && a.subject.Slices() != a.slices,
 		})
 	}
 	// One that stopped to take a signal is left to the tracer's exit, which delivers it.

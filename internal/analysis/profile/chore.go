@@ -6,7 +6,7 @@ import (
 )
 
 // A batch of copies shares what is read of code and classes. The older it gets, the likelier that the JVM has replaced some.
-const youngestBatch, oldestBatch = 50 * time.Millisecond, 500 * time.Millisecond
+const youngestBatch, oldestBatch = 50 * time.Millisecond, time.Second
 
 // chore is work that is done less often the longer it takes.
 type chore struct {

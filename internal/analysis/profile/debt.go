@@ -74,7 +74,7 @@ func (s *stopper) isDue(t hotspot.Thread) bool {
 	return err == nil && status.State == procfs.Running
 }
 
-// wasWorking is false for a thread that was asleep, or has only just woken: its time went elsewhere.
+// wasWorking is false for a thread that was asleep. One that sleeps often also waits for a CPU in its system calls, far longer than it runs there.
 func (s *stopper) wasWorking(t hotspot.Thread, sample ptrace.Sample) bool {
 	return !sample.Asleep && !(sample.QueuedInCall && s.debts[t.ID].slept)
 }

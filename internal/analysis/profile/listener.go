@@ -92,7 +92,7 @@ func (l *listener) reconcile(account Account) {
 	if l.usage != nil {
 		seen += l.addSystemTime(account)
 	}
-	because := "as when threads end within some milliseconds: " + string(remedy.HigherRate)
+	because := "as when threads live or run for only moments at a time: " + string(remedy.HigherRate)
 	if l.refusal != nil {
 		because = "because " + l.refusal.Error()
 	}
