@@ -86,7 +86,9 @@ func TestARM64(t *testing.T) {
 		judgeDump(t, r.Truth, filepath.Join(dir, "heap.hprof"))
 	})
 	t.Run("profile", func(t *testing.T) {
-		judgeProfile(t, complete(t, r.Answers[askProfile]), filepath.Join(dir, "profile.folded"))
+		for _, sampler := range samplers {
+			judgeProfile(t, complete(t, r.Answers[askProfile(sampler)]), filepath.Join(dir, sampler+".folded"))
+		}
 	})
 	t.Run("trace", func(t *testing.T) {
 		if got := r.Answers[askTrace]; got.Exit != 1 || strings.Count(got.Stderr, "\n") != 1 || !strings.Contains(got.Stderr, "only on x86-64") {

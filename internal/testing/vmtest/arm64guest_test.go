@@ -90,9 +90,12 @@ func TestRecordInGuest(t *testing.T) {
 	}
 	start("Medley$Calls")
 	// On a loaded host, emulation can be so slow that a profile ends before its first round.
-	for empty := true; empty; empty = r.Answers[askProfile].Exit == 0 && jvmtest.Decode[struct{ Samples int }](t, r.Answers[askProfile]).Samples < 2 {
-		check(t, os.RemoveAll("profile.folded"))
-		ask(askProfile)
+	for _, sampler := range samplers {
+		question := askProfile(sampler)
+		for empty := true; empty; empty = r.Answers[question].Exit == 0 && jvmtest.Decode[struct{ Samples int }](t, r.Answers[question]).Samples < 2 {
+			check(t, os.RemoveAll(sampler+".folded"))
+			ask(question)
+		}
 	}
 	text, err := json.Marshal(r)
 	check(t, err)
@@ -103,8 +106,13 @@ const (
 	askSnapshot = "snapshot -o snapshot.jsa"
 	askDump     = "dump -o heap.hprof"
 	askTrace    = "trace gc"
-	askProfile  = "profile --duration 5s --rate 200 --format folded -o profile.folded"
 )
+
+var samplers = []string{"perf", "ptrace"}
+
+func askProfile(sampler string) string {
+	return "profile --duration 5s --rate 200 --sampler " + sampler + " -o " + sampler + ".folded"
+}
 
 func check(t *testing.T, err error) {
 	t.Helper()
