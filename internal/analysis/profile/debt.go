@@ -76,7 +76,7 @@ func (s *stopper) isDue(t hotspot.Thread) bool {
 
 // wasWorking is false for a thread that was asleep. One that sleeps often also waits for a CPU in its system calls, far longer than it runs there.
 func (s *stopper) wasWorking(t hotspot.Thread, sample ptrace.Sample) bool {
-	return !sample.Asleep && !(sample.QueuedInCall && s.debts[t.ID].slept)
+	return !sample.Asleep && (!sample.QueuedInCall || !s.debts[t.ID].slept)
 }
 
 // lately counts the threads that have run in the last second.

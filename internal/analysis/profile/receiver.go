@@ -14,6 +14,8 @@ import (
 const (
 	// eagerEvents is how many are opened before it is known which threads run.
 	eagerEvents = 8192
+	// shortestWatch is long enough for a busy thread to get a turn.
+	shortestWatch = 100 * time.Millisecond
 	// heldBytes bounds the copies that wait to be decoded.
 	heldBytes = 64 << 20
 )
@@ -33,11 +35,16 @@ type receiver struct {
 	held  int
 }
 
-// watchAll does nothing if that would take too many events, and leaves it to watchBusy.
+// watchAll takes only the threads that run, if all would take too many events.
 func (r *receiver) watchAll() error {
 	threads, err := procfs.Threads(r.of.pid)
-	if err != nil || len(threads) > min(r.events.Room()/2, eagerEvents/r.events.Processors()) {
+	if err != nil {
 		return err
+	}
+	if len(threads) > min(r.events.Room()/2, eagerEvents/r.events.Processors()) {
+		err := r.watchBusy()
+		time.Sleep(shortestWatch)
+		return cmp.Or(err, r.watchBusy())
 	}
 	for _, thread := range threads {
 		if err := r.events.Watch(thread); err != nil {
@@ -72,7 +79,7 @@ func (r *receiver) watchBusy() error {
 
 // receive goes on until ctx ends or the process has.
 func (r *receiver) receive(ctx context.Context) {
-	watch := chore{do: r.watchBusy, soonest: 100 * time.Millisecond, latest: time.Second}
+	watch := chore{do: r.watchBusy, soonest: shortestWatch, latest: time.Second}
 	for next := r.events.Drain(r.hold); ctx.Err() == nil && watch.run(false) == nil; next = r.events.Drain(r.hold) {
 		rest(ctx, next)
 	}
