@@ -117,6 +117,16 @@ public class Restless {
         }
     }
 
+    /** Spends most of its time in an intrinsic that is part of the method's own code, and moves the stack pointer. */
+    static final class Comparing implements Step {
+        final String[] texts = {new String(new char[4000]) + "a", new String(new char[4000]) + "b"};
+
+        public Held apply(Held held, int i) {
+            held.uses += texts[i & 1].compareTo(texts[~i & 1]);
+            return held;
+        }
+    }
+
     static Held make() {
         Held held = new Held();
         // It escapes, so the compiler must allocate it.

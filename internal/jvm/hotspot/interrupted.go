@@ -213,7 +213,9 @@ func (g guesser) inMethod(method Blob) []guess {
 		return g.returnAt(sp.Add(depth), true, true)
 	}
 	// On the way to a handler or a stub, code may have removed its frame without a return.
-	return append([]guess{g.here()}, g.leaf()...)
+	guesses := append([]guess{g.here()}, g.leaf()...)
+	// Code that compares strings keeps one word below the frame.
+	return append(guesses, guess{sp: wordAt(sp, 1), fp: g.regs.FP, pc: pc, proves: true})
 }
 
 // aboveSaved guesses that a method is in the slow path of a collector's barrier, which saves registers below the frame.

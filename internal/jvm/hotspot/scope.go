@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/jsa-tools/jsa/target"
@@ -101,15 +102,25 @@ func (u *Unwinder) scopesAt(f Frame) (scopes []scope, exact bool, err error) {
 	if next == d.count {
 		return []scope{{method: outermost}}, false, r.Err()
 	}
-	if exact = d.pc(next) == f.PC; !exact && u.followsCall(f.PC) {
+	scopes, exact = d.decode(next), d.pc(next) == f.PC
+	switch {
+	case !exact && isSafepoint(scopes) && u.followsCall(f.PC):
 		scopes = d.aroundCall(f.PC, outermost)
-	} else {
-		scopes = d.decode(next)
+	case exact && f.Interrupted && !isSafepoint(scopes) && !u.followsCall(f.PC):
+		// The entry is about the code that ends here, which at the head of a loop ran long ago.
+		if next, exact = d.atOrAfter(f.PC+1), false; next < d.count {
+			scopes = d.decode(next)
+		}
 	}
 	if r.Err() == nil && exact {
 		u.scopes[f.PC] = scopes
 	}
 	return scopes, exact, r.Err()
+}
+
+// isSafepoint is false for the entries that DebugNonSafepoints adds. Each of those names the methods of all the code since the one before, and no values.
+func isSafepoint(scopes []scope) bool {
+	return slices.ContainsFunc(scopes, func(s scope) bool { return s.locals != 0 || s.monitors != nil })
 }
 
 // debugEntries is the table of one compiled method that takes places in its code to scopes, in ascending order.

@@ -149,6 +149,17 @@ func TestProfileNamesTheIntrinsic(t *testing.T) {
 	})
 }
 
+func TestProfileOfStringComparison(t *testing.T) {
+	jvmtest.Each(t, jvmtest.Set{"17", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := startRestless(t, jdk, "Comparing", "-XX:-TieredCompilation", "-Xbatch", "-XX:+DebugNonSafepoints")
+		r := jvmtest.JSON[profileResult](t, "profile", vm.Target(), "--duration", "1s", "--rate", "500")
+		if r.total("java.lang.String.compareTo") <= r.Samples/2 || r.total("[between frames]") > r.Samples/4 {
+			t.Errorf("want most of %d samples in compareTo, with whole stacks: %+v", r.Samples, r.Methods)
+		}
+		repeatLive(t, vm)
+	})
+}
+
 // A leaf call has no debug entry, so the methods that are inlined around it may be missing, from the innermost on.
 var hashingCalls = regexp.MustCompile(`;Restless\$Hashing.apply;(java.security.MessageDigest.digest;(java.security.MessageDigest[^;]*;)*(sun.security.provider.(DigestBase|SHA5)[^;]*;)*)?sha512_implCompress(MB)?$`)
 
