@@ -39,6 +39,7 @@ var groups = []group{
 	{"classes", benchClasses},
 	{"top", benchTop},
 	{"profile", benchProfile},
+	{"async", benchAsyncProfiler},
 	{"trace", benchTrace},
 }
 
