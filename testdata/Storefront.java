@@ -11,6 +11,7 @@ import java.sql.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.logging.*;
+import java.util.regex.Pattern;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
@@ -25,6 +26,7 @@ import org.apache.catalina.startup.Tomcat;
  *   locals N     N workers each keep a trail in a ThreadLocal
  *   logins N     N sessions, most of them one user's, each with the visit's details
  *   stuck N      N requests for reports that never end
+ *   search N     N searches on which a regular expression backtracks for years
  *   redeploy N   the webapp is reloaded N times, and each leaves a log handler behind
  *
  * An empty line is "cache 1000".
@@ -69,10 +71,11 @@ public class Storefront {
     }
 
     static void run(Context shop, String command, int n) throws Exception {
-        if (command.equals("stuck")) {
+        if (command.equals("stuck") || command.equals("search")) {
             for (int i = 0; i < n; i++) {
                 Socket client = new Socket("127.0.0.1", port);
-                client.getOutputStream().write(("GET /reports/" + (2020 + i) + "?" + n + " HTTP/1.0\r\n\r\n").getBytes());
+                String path = command.equals("stuck") ? "/reports/" + (2020 + i) : "/search/Donaudampfschifffahrtsgesellschaftskapitaensmuetze!";
+                client.getOutputStream().write(("GET " + path + "?" + n + " HTTP/1.0\r\n\r\n").getBytes());
                 client.getInputStream().read();
                 STUCK_CLIENTS.add(client);
             }
@@ -103,7 +106,7 @@ public class Storefront {
         protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
             int n = Integer.parseInt(request.getQueryString());
             try {
-                switch (request.getPathInfo().replaceFirst("/\\d+$", "")) {
+                switch (request.getPathInfo().replaceFirst("(?<=.)/.*", "")) {
                 case "/browse":
                     response.getWriter().println(Catalog.name(ThreadLocalRandom.current().nextInt(Catalog.PRODUCTS)));
                     break;
@@ -116,6 +119,9 @@ public class Storefront {
                     break;
                 case "/reports":
                     Reports.export(Integer.parseInt(request.getPathInfo().substring("/reports/".length())), request.getRemoteAddr(), response.getWriter());
+                    break;
+                case "/search":
+                    Search.find(request.getPathInfo().substring("/search/".length()), request.getRemoteAddr(), response.getWriter());
                     break;
                 case "/cache":
                     for (int i = 0; i < n; i++) {
@@ -202,5 +208,15 @@ class Reports {
         page.println(year);
         page.flush();
         new CountDownLatch(1).await();
+    }
+}
+
+class Search {
+    static final Pattern WORDS = Pattern.compile("(\\w+\\s?){1,30}");
+
+    static void find(String terms, String client, PrintWriter page) {
+        page.println("searching");
+        page.flush();
+        page.println(WORDS.matcher(terms).matches() ? "nothing found" : "only words, please");
     }
 }
