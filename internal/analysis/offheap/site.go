@@ -1,10 +1,9 @@
 package offheap
 
 import (
-	"regexp"
-
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 )
 
 // A site is where a developer would look for an object: the last field on its path that is not inside the JDK or a buffer of Netty.
@@ -28,8 +27,6 @@ type sites struct {
 func newSites(g *heap.Holding) *sites {
 	return &sites{g, holders.NewNamer(g), map[heap.Vertex]site{}, map[*heap.Class]bool{}}
 }
-
-var jdkClass = regexp.MustCompile(`^(java|javax|jdk|sun|com\.sun)\.`)
 
 // maxJumps bounds how often a climb leaves its path, since it may then go round.
 const maxJumps = 8
@@ -91,7 +88,7 @@ func (s *sites) jump(parent heap.Object, v heap.Vertex, jumps int) (_ site, done
 		found := s.climb(s.VertexAt(parent.Ref("referent").Address), jumps)
 		found.held = v
 		return found, found.field != ""
-	case s.isPlumbing(class) && class.Element == 0 && !jdkClass.MatchString(class.Name):
+	case s.isPlumbing(class) && class.Element == 0 && !classname.InJDK(class.Name):
 		if allocator := s.VertexAt(allocatorOf(parent).Address); allocator != heap.NoVertex {
 			return site{field: s.ObjectOf(allocator).Class.Name, held: allocator, pooled: true, isHeld: true}, true
 		}
@@ -117,7 +114,7 @@ func (s *sites) isPlumbing(c *heap.Class) bool {
 	is, known := s.plumbing[c]
 	if !known {
 		is = c.IsArray() || nettyBuffers.MatchString(c.Name) ||
-			jdkClass.MatchString(c.Name) && c.Name != heap.MirrorClass && !c.Extends(heap.ThreadClass) && !c.Extends(heap.LoaderClass)
+			classname.InJDK(c.Name) && c.Name != heap.MirrorClass && !c.Extends(heap.ThreadClass) && !c.Extends(heap.LoaderClass)
 		s.plumbing[c] = is
 	}
 	return is

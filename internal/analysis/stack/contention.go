@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -45,7 +46,7 @@ func (t *Thread) Place() (place *Frame) {
 		if f.Native != nil {
 			continue
 		}
-		if root, _, _ := strings.Cut(f.Class, "."); root != "java" && root != "jdk" && root != "sun" {
+		if !classname.InJDK(f.Class) {
 			return f
 		}
 		place = cmp.Or(place, f)

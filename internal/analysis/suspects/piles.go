@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jsa-tools/jsa/heap"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -105,7 +106,7 @@ func (s *scene) threadLocal(n *node) *pile {
 	value := n.children[0]
 	p := s.newPile(ThreadLocal, n, value, s.localSite(n.biggest, value.biggest))
 	p.Count, p.Owners, p.Container, p.many = n.count, min(n.count, n.parent.count), value.class.name, true
-	if jdkNames.MatchString(p.Field) && p.isSmallPerThread() {
+	if classname.InJDK(p.Field) && p.isSmallPerThread() {
 		p.Excuse = PerThread
 	}
 	return p

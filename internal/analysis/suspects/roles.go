@@ -7,6 +7,7 @@ import (
 
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 )
 
 type role uint8
@@ -47,7 +48,6 @@ var (
 		`scala\.collection\.Abstract\w+|.*\.caffeine\.cache\.(Unb|B)oundedLocalCache|.*\.collect\.AbstractMultimap)$`)
 	entryNames  = regexp.MustCompile(`(Entry|Node|Reference)$`)
 	casingNames = regexp.MustCompile(`^java\.(lang\.String|nio\.Heap\w+Buffer)$`)
-	jdkNames    = regexp.MustCompile(`^(\[|java\.|jdk\.|sun\.)`)
 )
 
 const localMapClass = "java.lang.ThreadLocal$ThreadLocalMap"
@@ -68,7 +68,7 @@ func classify(ix *heap.Index) classes {
 	for i, tally := range ix.Tallies() {
 		name := holders.KinName(tally.Class.SourceName())
 		if byName[name] == nil {
-			byName[name] = &class{name, roleOf(tally.Class, containers), !jdkNames.MatchString(tally.Class.Name)}
+			byName[name] = &class{name, roleOf(tally.Class, containers), !tally.Class.IsArray() && !classname.InJDK(tally.Class.Name)}
 		}
 		all[i] = byName[name]
 	}

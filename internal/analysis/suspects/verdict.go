@@ -9,6 +9,7 @@ import (
 	"github.com/jsa-tools/jsa/heap"
 	"github.com/jsa-tools/jsa/internal/analysis/holders"
 	"github.com/jsa-tools/jsa/internal/analysis/readout"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/target"
 )
 
@@ -137,7 +138,7 @@ func isText(container string) bool {
 func spread(piles []*pile) (most *pile) {
 	sums := map[string]*pile{}
 	for _, p := range piles {
-		if p.blocks || p.Kind == ThreadLocal || jdkNames.MatchString(p.Class) {
+		if p.blocks || p.Kind == ThreadLocal || classname.InJDK(p.Class) {
 			continue
 		}
 		sum := sums[p.Class]
