@@ -48,3 +48,6 @@ func (*Session) stopAndRun(context.Context, gcWatch, Need, target.Size, func(tar
 
 // KernelName is empty in a file.
 func (*Session) KernelName(int) string { return "" }
+
+// Suspended is false for a file.
+func (*Session) Suspended() bool { return false }

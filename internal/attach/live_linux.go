@@ -71,7 +71,7 @@ func (s *Session) stopAndRun(ctx context.Context, watch gcWatch, need Need, size
 		}
 		care.study()
 		// A JVM that is suspended will look the same at every stop.
-		last := plan.isLast() || s.suspended()
+		last := plan.isLast() || s.Suspended()
 		if need != Metadata && !last {
 			if err := watch.awaitGap(ctx, plan.giveUpAt); err != nil {
 				return err
@@ -127,8 +127,11 @@ func (s *Session) attempt(ctx context.Context, limit time.Duration, watch gcWatc
 	})
 }
 
-// suspended reports whether a signal has stopped the JVM.
-func (s *Session) suspended() bool {
+// Suspended reports whether the JVM is a process that a signal has stopped.
+func (s *Session) Suspended() bool {
+	if !s.IsLive() {
+		return false
+	}
 	status, err := procfs.Status(s.process.PID())
 	return err == nil && status.State == 'T'
 }

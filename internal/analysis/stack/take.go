@@ -63,6 +63,9 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 	if err != nil {
 		return Dump{}, err
 	}
+	if jvm.Suspended() {
+		jvm.Warn(fmt.Sprintf("a signal has suspended the JVM, so none of its threads runs: `kill -CONT %d` resumes it", jvm.PID()))
+	}
 	virtual := CountVirtual(jvm)
 	if dump, err = q.stopAndRead(ctx, jvm, virtual.Count); err != nil {
 		return Dump{}, err

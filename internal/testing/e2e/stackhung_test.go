@@ -43,9 +43,16 @@ func TestStackOfASuspendedJVMWithoutAttach(t *testing.T) {
 	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := startStacks(t, jdk, jvmtest.Serial, "-XX:+DisableAttachMechanism")
-		jvmtest.JSON[stackResult](t, "stack", vm.Target()).checkTraces(t, vm.Truth)
+		check := func(suspended bool) {
+			run := jvmtest.Run(t, "stack", "--json", vm.Target())
+			jvmtest.Decode[stackResult](t, run).checkTraces(t, vm.Truth)
+			if run.Exit != 0 || strings.Contains(run.Stderr, "kill -CONT "+vm.Target()) != suspended {
+				t.Errorf("suspended = %t: %v", suspended, run)
+			}
+		}
+		check(false)
 		suspendJVM(t, vm)
-		jvmtest.JSON[stackResult](t, "stack", vm.Target()).checkTraces(t, vm.Truth)
+		check(true)
 		pollUntil(t, "the JVM to be suspended still", func() bool { return isSuspended(vm) })
 	})
 }
