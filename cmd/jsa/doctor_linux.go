@@ -17,7 +17,7 @@ import (
 )
 
 // neverStop lists the commands that only read, and so work beside another tracer.
-var neverStop = []string{"compressed-refs", "info", "flags", "counters", "vmstructs"}
+var neverStop = []string{"compressed-refs", "info", "flags", "counters", "vmstructs", "top"}
 
 func doctorCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -67,7 +67,7 @@ func optionalPID(args []string) (procfs.PID, error) {
 
 func targetCommands(root *cobra.Command) (list []discover.Command) {
 	for _, cmd := range root.Commands() {
-		if !strings.Contains(cmd.Use, "TARGET") {
+		if !strings.Contains(cmd.Use, "TARGET") && cmd.Name() != "top" && cmd.Name() != "diff" {
 			continue
 		}
 		command := discover.Command{Name: cmd.Name()}
