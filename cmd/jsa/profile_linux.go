@@ -71,6 +71,8 @@ stack is copied; --max-pause bounds each such stop. Ctrl-C ends the profile earl
 				return r, err
 			}
 			flame := render.ProfileFlame(jvm.Host(), r, jvm.Report())
+			r.Callers = render.CallersOfJDK(r.Result)
+			r.OutsideJDK, _ = render.Top(r.OutsideJDK, top.limit())
 			r.Methods, r.MethodsLeftOut = render.Top(r.Methods, top.limit())
 			threads := top.limit()
 			if !top.given {

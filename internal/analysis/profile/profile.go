@@ -11,6 +11,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/analysis/stack"
 	"github.com/jsa-tools/jsa/internal/attach"
 	"github.com/jsa-tools/jsa/internal/format/stackfile"
+	"github.com/jsa-tools/jsa/internal/lookup/classname"
 	"github.com/jsa-tools/jsa/internal/remedy"
 	"github.com/jsa-tools/jsa/target"
 )
@@ -51,6 +52,8 @@ type Result struct {
 	// PausedShare is the part of the time, from 0 to 1, for which a sampled thread was stopped, on average.
 	PausedShare float64              `json:"paused_share"`
 	Methods     []stackfile.Function `json:"methods"`
+	// OutsideJDK has the time in the JDK, in stubs and in native code count as that of the nearest other caller.
+	OutsideJDK []stackfile.Function `json:"outside_jdk"`
 
 	Stacks *stackfile.Profile `json:"-"`
 }
@@ -97,6 +100,7 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: %v", r.Virtual, remedy.DumpVirtual))
 		}
 		r.Methods = r.Stacks.Top()
+		r.OutsideJDK = r.Stacks.TopOf(func(f stackfile.Frame) bool { return f.Kind == stackfile.Java && !classname.InJDK(f.Function) })
 		return r, nil
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jsa-tools/jsa/internal/analysis/cputime"
 	"github.com/jsa-tools/jsa/internal/analysis/profile"
+	"github.com/jsa-tools/jsa/internal/format/stackfile"
 	"github.com/jsa-tools/jsa/procfs"
 )
 
@@ -18,10 +19,11 @@ type Profiled struct {
 	// Written is nil if no file was asked for.
 	*Written
 	profile.Result
-	Options        profile.Options `json:"-"`
-	PID            procfs.PID      `json:"-"`
-	MethodsLeftOut int             `json:"-"`
-	ThreadsLeftOut int             `json:"-"`
+	Options        profile.Options      `json:"-"`
+	PID            procfs.PID           `json:"-"`
+	MethodsLeftOut int                  `json:"-"`
+	ThreadsLeftOut int                  `json:"-"`
+	Callers        []stackfile.Function `json:"-"`
 }
 
 // Profile shows who had the CPU, then the top methods, and what the profile cost.
@@ -139,11 +141,35 @@ func topMethods(p *Page, r Profiled) {
 	default:
 		return
 	}
-	rows := [][]string{{"SELF", "TOTAL", "METHOD"}}
-	for _, m := range r.Methods {
-		rows = append(rows, []string{tenthsOfPercent(float64(m.Self) / float64(r.Samples)), tenthsOfPercent(float64(m.Total) / float64(r.Samples)), m.Name})
-	}
-	p.Table([]Align{Right, Right, Left}, rows)
+	methodTable(p, r.Methods, r.Samples)
 	p.LeftOut(r.MethodsLeftOut, "methods")
 	p.Linef("")
+	if len(r.Callers) > 0 {
+		p.Linef("Outside the JDK, with the time in it counted for its callers:")
+		methodTable(p, r.Callers, r.Samples)
+		p.Linef("")
+	}
+}
+
+func methodTable(p *Page, methods []stackfile.Function, samples int) {
+	rows := [][]string{{"SELF", "TOTAL", "METHOD"}}
+	for _, m := range methods {
+		rows = append(rows, []string{tenthsOfPercent(float64(m.Self) / float64(samples)), tenthsOfPercent(float64(m.Total) / float64(samples)), m.Name})
+	}
+	p.Table([]Align{Right, Right, Left}, rows)
+}
+
+// CallersOfJDK returns the top methods outside the JDK, if one of them owes a tenth of the profile to its calls into it.
+func CallersOfJDK(r profile.Result) []stackfile.Function {
+	const shown = 5
+	own := map[string]int64{}
+	for _, m := range r.Methods {
+		own[m.Name] = m.Self
+	}
+	top, _ := Top(r.OutsideJDK, shown)
+	top = slices.DeleteFunc(slices.Clone(top), func(m stackfile.Function) bool { return m.Self == 0 })
+	if slices.ContainsFunc(top, func(m stackfile.Function) bool { return 10*(m.Self-own[m.Name]) >= int64(r.Samples) }) {
+		return top
+	}
+	return nil
 }

@@ -98,14 +98,17 @@ type Function struct {
 }
 
 // Top lists the functions, those with the most of their own first.
-func (p *Profile) Top() []Function {
+func (p *Profile) Top() []Function { return p.TopOf(func(Frame) bool { return true }) }
+
+// TopOf is Top as if the stacks had only the frames that are kept.
+func (p *Profile) TopOf(keep func(Frame) bool) []Function {
 	byName := map[string]Function{}
 	for _, s := range p.stacks {
 		seen := map[string]bool{}
-		for i, n := range s.frames {
-			if name := p.frames[n].Function; !seen[name] {
+		for _, n := range s.frames {
+			if name := p.frames[n].Function; !seen[name] && keep(p.frames[n]) {
 				f := byName[name]
-				if f.Name, f.Total, seen[name] = name, f.Total+s.values[0], true; i == 0 {
+				if f.Name, f.Total, seen[name] = name, f.Total+s.values[0], true; len(seen) == 1 {
 					f.Self += s.values[0]
 				}
 				byName[name] = f

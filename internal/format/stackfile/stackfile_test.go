@@ -25,6 +25,13 @@ func TestTopCountsARecursiveFunctionOnce(t *testing.T) {
 	}
 }
 
+func TestTopOfGivesTheTimeOfOtherFramesToTheirCallers(t *testing.T) {
+	got := sample().TopOf(func(f Frame) bool { return f.Function != "loop" })
+	if want := []Function{{"main", 7, 12}, {"a;b\nc", 5, 5}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestFoldedSumsThreadsAndKeepsNamesInTheirFrames(t *testing.T) {
 	var out bytes.Buffer
 	if err, want := sample().Write(&out, Options{Format: Folded}), "main;loop;a_b_c 5\nmain;loop;loop 7\n"; err != nil || out.String() != want {
