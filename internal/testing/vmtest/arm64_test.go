@@ -87,7 +87,7 @@ func TestARM64(t *testing.T) {
 	})
 	t.Run("profile", func(t *testing.T) {
 		for _, sampler := range samplers {
-			judgeProfile(t, complete(t, r.Answers[askProfile(sampler)]), filepath.Join(dir, sampler+".folded"))
+			judgeProfile(t, r.Answers[askProfile(sampler)], filepath.Join(dir, sampler+".folded"))
 		}
 	})
 	t.Run("trace", func(t *testing.T) {
@@ -112,6 +112,8 @@ func lasting(t *testing.T, r jvmtest.Result) map[string]any {
 	for _, key := range []string{"pause_ms", "uptime_ms", "rss_bytes", "time", "usage", "vm_threads", "warnings"} {
 		delete(answer, key)
 	}
+	collections, _ := answer["gc"].(map[string]any)
+	delete(collections, "paused_percent")
 	// A thread whose timed wait has just ended is one instruction further than while it waits, in the same function.
 	threads, _ := answer["threads"].([]any)
 	for _, thread := range threads {

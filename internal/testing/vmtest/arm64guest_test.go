@@ -92,7 +92,7 @@ func TestRecordInGuest(t *testing.T) {
 	// On a loaded host, emulation can be so slow that a profile ends before its first round.
 	for _, sampler := range samplers {
 		question := askProfile(sampler)
-		for empty := true; empty; empty = r.Answers[question].Exit == 0 && jvmtest.Decode[struct{ Samples int }](t, r.Answers[question]).Samples < 2 {
+		for empty := true; empty; empty = r.Answers[question].Stdout != "" && jvmtest.Decode[struct{ Samples int }](t, r.Answers[question]).Samples < 2 {
 			check(t, os.RemoveAll(sampler+".folded"))
 			ask(question)
 		}
