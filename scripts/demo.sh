@@ -23,6 +23,8 @@ show() {
 	bin/jsa "$@"
 }
 
+show top --count 1 --top 3 "$pid"
+show suspects "$pid"
 show compressed-refs "$pid"
 show layout java.util.HashMap "$pid"
 show inspect Shop.lastOrder --depth 3 "$pid"
