@@ -253,7 +253,7 @@ func (k *SampledAlloc) Summary(s *Session) (Summary, error) {
 	}
 	var sites []*stackGroup
 	if k.Stacks {
-		sites = append([]*stackGroup{}, k.stacks.finish(s)...)
+		sites = append([]*stackGroup{}, k.stacks.finishEstimate(s, total)...)
 	}
 	return k.summary(s, sites, Field{"exact", false}, Field{"accuracy", "estimate"}, Field{"samples", k.samples}, Field{"counted_bytes", counted})
 }

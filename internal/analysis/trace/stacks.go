@@ -105,10 +105,24 @@ func (st *stacks) group(class string, frames []stackfile.Frame) *stackGroup {
 	return st.groups[key]
 }
 
-// finish returns the groups, the largest first.
-func (st *stacks) finish(s *Session) (groups []*stackGroup) {
+// finishEstimate is finish for sampled allocations. A JVM that exits takes its last stacks with it, and a few spoil no estimate.
+func (st *stacks) finishEstimate(s *Session, total target.Size) []*stackGroup {
+	var unread target.Size
+	for _, g := range st.groups {
+		if n := len(g.frames); n > 0 && g.frames[n-1].Function == unreadMark {
+			unread += g.bytes
+		}
+	}
+	if unread > total/10 {
+		return st.finish(s.incomplete)
+	}
+	return st.finish(s.warn)
+}
+
+// finish returns the groups, the largest first. If some stacks could not be walked, it passes a message to say.
+func (st *stacks) finish(say func(string)) (groups []*stackGroup) {
 	if st.unread > 0 {
-		s.incomplete(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, unreadMark))
+		say(fmt.Sprintf("%d stacks end in %s: the JVM exited, or replaced their code, before they were decoded", st.unread, unreadMark))
 	}
 	for _, key := range slices.Sorted(maps.Keys(st.groups)) {
 		groups = append(groups, st.groups[key])

@@ -82,7 +82,7 @@ func openLibc(s *Session) (*uprobe.File, error) {
 // Summary implements Kind.
 func (k *Syscall) Summary(s *Session) (Summary, error) {
 	table, total := Table{Key: "stacks"}, uint64(0)
-	for _, g := range k.stacks.finish(s) {
+	for _, g := range k.stacks.finish(s.incomplete) {
 		table.Rows, total = append(table.Rows, []Field{{"count", g.count}, {"frames", framesOf(g.frames)}}), total+g.count
 	}
 	return Summary{[]Field{{"count", total}}, []Table{table}}, nil
