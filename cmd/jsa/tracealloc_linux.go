@@ -39,11 +39,12 @@ next to nothing and gives an estimate. --exact counts every object, and needs -X
 
 	var file *outfile.File
 	a.traceKind(cmd, func(string) (kind trace.Kind, err error) {
+		stacks := !exact && (sums.Sites || name != "" && !flags.Changed("stacks"))
 		switch {
 		case exact && sums.Sites:
 			return nil, usagef("--stacks goes with sampling, since a stack for every object would all but stop the JVM: leave out --exact")
-		case byThread && (exact || name == ""):
-			return nil, usagef("--by-thread splits the sampled stacks in a file: give -o FILE, and no --exact")
+		case byThread && (!stacks || name == ""):
+			return nil, usagef("--by-thread splits the sampled stacks in a file: give -o FILE, and neither --exact nor --stacks=false")
 		case flags.Changed("output") && (name == "" || name == "-" || name == "/dev/stdout"):
 			return nil, usagef("-o needs the name of a file, since the summary goes to stdout")
 		case name != "":
@@ -63,7 +64,7 @@ next to nothing and gives an estimate. --exact counts every object, and needs -X
 		if exact {
 			return &trace.ExactAlloc{Allocations: sums}, nil
 		}
-		return &trace.SampledAlloc{Allocations: sums, Stacks: sums.Sites || name != "" && !flags.Changed("stacks")}, nil
+		return &trace.SampledAlloc{Allocations: sums, Stacks: stacks}, nil
 	})
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
