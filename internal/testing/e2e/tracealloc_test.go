@@ -154,7 +154,8 @@ func TestTraceMethodsEndsAtItsOverhead(t *testing.T) {
 	t.Parallel()
 	vm := startWorkload(t, jvmtest.Need(t, "debian-17"), "-XX:+DTraceMethodProbes")
 	trace := jvmtest.StartTrace[workLine](t, "methods", "Calls.nap", "--max-overhead", "1%", vm.Target())
-	vm.Send(t, "recurse 200000")
+	// The calls must not run out, however cheap a probe is on this machine.
+	vm.Tell(t, "recurse 2000000000")
 	if _, summary := trace.Wait(t, 6); summary.EndedBy != "overhead" {
 		t.Errorf("it ended with %+v", summary)
 	}
