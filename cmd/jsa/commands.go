@@ -72,5 +72,5 @@ func (a *app) addCommands(root *cobra.Command) {
 		root.AddCommand(cmd)
 	}
 	root.SetHelpCommandGroupID(aboutSetup)
-	completion.Add(root)
+	completion.Add(root, &a.timeout.value)
 }

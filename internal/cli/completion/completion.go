@@ -4,6 +4,7 @@
 package completion
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,14 +21,18 @@ type running struct {
 	Program string
 }
 
-// patience is the longest that a Tab may take.
+// patience is the longest that a Tab may take, unless the line has a --timeout.
 const patience = 2 * time.Second
 
-// Add completes the arguments of the commands below cmd, by their names in each usage line.
-func Add(cmd *cobra.Command) {
+// Add completes the arguments of the commands below cmd, by their names in each usage line. timeout is where the line's --timeout is put.
+func Add(cmd *cobra.Command, timeout *time.Duration) {
 	for _, sub := range cmd.Commands() {
-		if Add(sub); !sub.HasSubCommands() && sub.ValidArgs == nil {
-			sub.ValidArgsFunction = completeArgument
+		if Add(sub, timeout); !sub.HasSubCommands() && sub.ValidArgs == nil {
+			sub.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+				ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(*timeout, patience))
+				defer cancel()
+				return completeArgument(ctx, cmd, args, typed)
+			}
 		}
 	}
 }
@@ -38,7 +43,7 @@ func Parameters(cmd *cobra.Command) []string {
 	return strings.Fields(usage)[1:]
 }
 
-func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func completeArgument(ctx context.Context, cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	parameters := Parameters(cmd)
 	if len(args) >= len(parameters) {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -47,8 +52,6 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.
 	if strings.HasPrefix(parameter, "[") && len(args)+1 < len(parameters) {
 		parameter = parameters[len(args)+1]
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
 	takesFile := slices.Contains([]string{"TARGET", "A", "B"}, parameter)
 	switch {
 	case takesFile || strings.Contains(parameter, "PID"):
