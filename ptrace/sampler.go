@@ -116,10 +116,18 @@ func (t *turn) guarded(ctx context.Context) (err error) {
 		}
 		defer disarm()
 	}
+	// A panic in visit belongs to the caller, who may have a terminal to restore. The thread's exit releases what it held.
+	again := func() {}
 	onDisposableThread(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				again = func() { panic(cause) }
+			}
+		}()
 		wakePromptly()
 		err = t.run(ctx)
 	})
+	again()
 	return err
 }
 

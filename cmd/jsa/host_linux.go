@@ -26,7 +26,17 @@ func guardHost() {
 		os.Exit(code)
 	}
 	invoker.VolunteerForOOMKill()
-	go memlimit.Watch(abort)
+	go func() {
+		if err := watchMemory(); err != nil {
+			abort(err)
+		}
+	}()
+}
+
+func watchMemory() (err error) {
+	defer catchPanic(&err)
+	memlimit.Watch(abort)
+	return nil
 }
 
 // abort reports a failure from outside the command, and exits. The kernel then releases the JVM.

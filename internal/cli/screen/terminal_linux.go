@@ -68,7 +68,10 @@ func Open() (*Terminal, error) {
 	t.usual = *usual
 	opened.Store(t)
 	signal.Notify(t.Signals, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
-	go readKeys(os.Stdin, keys)
+	go func() {
+		defer t.Close() // a panic here would pass by the caller's Close
+		readKeys(os.Stdin, keys)
+	}()
 	return t, t.take()
 }
 
