@@ -45,6 +45,10 @@ public class Hogs {
                 Fixture.daemon(Hogs::spin).setName("spinner");
                 return;
             }
+            if (words[0].equals("churn")) {
+                Fixture.daemon(Hogs::churn);
+                return;
+            }
             long[] cpu = new long[hogs.length], bytes = new long[hogs.length];
             for (int i = 0; i < hogs.length - 1; i++) {
                 cpu[i] = BEAN.getThreadCpuTime(hogs[i].getId());
@@ -58,6 +62,16 @@ public class Hogs {
                 Fixture.say("bytes " + hogs[i].getName(), BEAN.getThreadAllocatedBytes(hogs[i].getId()) - bytes[i]);
             }
         });
+    }
+
+    /** Gives each small task a thread of its own. */
+    static void churn() {
+        for (Semaphore done = new Semaphore(0); ; done.acquireUninterruptibly()) {
+            new Thread(() -> {
+                while (BEAN.getCurrentThreadCpuTime() < 10_000_000) {}
+                done.release();
+            }).start();
+        }
     }
 
     static void spin() {

@@ -82,7 +82,7 @@ func (m *Monitor) read() (*Reading, error) {
 	}
 	r := &Reading{
 		Time: time.Now().UTC().Truncate(time.Millisecond), Seconds: in.Elapsed.Round(time.Microsecond).Seconds(),
-		CPUPercent: percent(in.Total, in.Elapsed), CPUByKind: map[cputime.Kind]float64{},
+		CPUPercent: percent(in.Total, in.Elapsed), EndedCPU: percent(in.Ended, in.Elapsed), CPUByKind: map[cputime.Kind]float64{},
 		RSS: account.RSS, Limit: m.limit, Quota: m.quota(),
 		Counts: Counts{All: len(in.Threads), ByKind: map[cputime.Kind]int{}, ByState: map[string]int{}},
 	}
@@ -99,7 +99,7 @@ func (m *Monitor) read() (*Reading, error) {
 	if r.GC, r.Heap, err = m.collector.read(); err != nil {
 		return nil, err
 	}
-	r.Alerts = r.alerts(m.collector.isFull(r.GC))
+	r.Alerts = r.alerts(m.collector.isFull(r.GC), m.jvm.Suspended())
 	return r, nil
 }
 

@@ -15,6 +15,7 @@ type Reading struct {
 	Seconds    float64                  `json:"seconds"`
 	CPUPercent float64                  `json:"cpu_percent"`
 	CPUByKind  map[cputime.Kind]float64 `json:"cpu_percent_by_kind"`
+	EndedCPU   float64                  `json:"cpu_percent_of_ended"`
 	AllocRate  target.Size              `json:"alloc_bytes_per_s"`
 	GC         Collector                `json:"gc"`
 	Heap       Heap                     `json:"heap"`
@@ -80,23 +81,28 @@ type Alert string
 
 // The alerts, in the order in which they are given.
 const (
+	Suspended     Alert = "suspended"
 	CollectorBusy Alert = "collector_busy"
 	HeapFull      Alert = "heap_full"
 	Throttled     Alert = "throttled"
+	ThreadsEnded  Alert = "threads_ended"
 )
 
 // most is in percent.
 const most = 50
 
-// alerts is given whether collections have failed to make room.
-func (r Reading) alerts(full bool) (alerts []Alert) {
+// alerts is given whether collections have failed to make room, and whether a signal has stopped the JVM.
+func (r Reading) alerts(full, suspended bool) (alerts []Alert) {
 	// A collector that tidies up in an idle JVM has all of very little.
 	const noticeable, oftenThrottled = 20, 10
 	collecting, enough := r.CPUByKind[cputime.GC], float64(noticeable)
 	if r.Quota.Cores != 0 {
 		enough *= min(r.Quota.Cores, 1)
 	}
-	if r.GC.PausedPercent >= most || collecting >= enough && collecting >= r.CPUPercent*most/100 {
+	// A pause that was under way lasts as long as the suspension, through no fault of the collector.
+	if suspended {
+		alerts = append(alerts, Suspended)
+	} else if r.GC.PausedPercent >= most || collecting >= enough && collecting >= r.CPUPercent*most/100 {
 		alerts = append(alerts, CollectorBusy)
 	}
 	if full {
@@ -104,6 +110,9 @@ func (r Reading) alerts(full bool) (alerts []Alert) {
 	}
 	if r.Quota.ThrottledPercent >= oftenThrottled {
 		alerts = append(alerts, Throttled)
+	}
+	if r.EndedCPU >= enough/2 && r.EndedCPU >= r.CPUPercent/4 {
+		alerts = append(alerts, ThreadsEnded)
 	}
 	return alerts
 }

@@ -51,19 +51,24 @@ func TestAHeapIsFullOnlyIfACollectionMadeNoRoom(t *testing.T) {
 
 func TestAlerts(t *testing.T) {
 	for name, c := range map[string]struct {
-		all, collecting, paused float64
-		quota                   Quota
-		want                    []Alert
+		all, collecting, paused, ended float64
+		suspended                      bool
+		quota                          Quota
+		want                           []Alert
 	}{
 		"a busy application":        {all: 400, collecting: 60, paused: 5},
 		"tidying up while idle":     {all: 3, collecting: 3},
 		"a concurrent collector":    {all: 100, collecting: 90, want: []Alert{CollectorBusy}},
 		"pauses that wait for swap": {all: 5, collecting: 4, paused: 90, want: []Alert{CollectorBusy}},
+		"suspended within a pause":  {paused: 100, suspended: true, want: []Alert{Suspended}},
+		"a thread for each task":    {all: 26, ended: 17, want: []Alert{ThreadsEnded}},
+		"a pool that shrinks":       {all: 400, ended: 30},
+		"a timer in an idle JVM":    {all: 2, ended: 2},
 		"a quota that suffices":     {all: 40, quota: Quota{0.5, 1}},
 		"a small quota":             {all: 10, collecting: 9, quota: Quota{0.1, 100}, want: []Alert{CollectorBusy, Throttled}},
 	} {
-		r := Reading{CPUPercent: c.all, CPUByKind: map[cputime.Kind]float64{cputime.GC: c.collecting}, GC: Collector{PausedPercent: c.paused}, Quota: c.quota}
-		if got := r.alerts(false); !slices.Equal(got, c.want) {
+		r := Reading{CPUPercent: c.all, EndedCPU: c.ended, CPUByKind: map[cputime.Kind]float64{cputime.GC: c.collecting}, GC: Collector{PausedPercent: c.paused}, Quota: c.quota}
+		if got := r.alerts(false, c.suspended); !slices.Equal(got, c.want) {
 			t.Errorf("%s: %v, want %v", name, got, c.want)
 		}
 	}

@@ -58,6 +58,10 @@ func topHeader(r TopReading) []string {
 	if r.Limit != 0 {
 		rss += ", " + ofLimit(r.RSS, r.Limit)
 	}
+	allocating := Bytes(r.AllocRate) + "/s"
+	if slices.Contains(r.Alerts, top.ThreadsEnded) {
+		allocating += " in live threads"
+	}
 	var collections string
 	if n := r.GC.Collections; n != nil {
 		collections = ", " + counted(int64(*n), "collection", "collections")
@@ -65,7 +69,7 @@ func topHeader(r TopReading) []string {
 	return []string{
 		fmt.Sprintf("JVM       %d at %s, RSS %s", r.PID, r.Time.Local().Format(time.TimeOnly), rss),
 		fmt.Sprintf("CPU       %s: %s", cpu, strings.Join(kinds, ", ")),
-		fmt.Sprintf("Heap      %s of %s (%s), allocating %s/s", Bytes(r.Heap.Used), Bytes(r.Heap.Max), wholePercent(r.Heap.Used, r.Heap.Max), Bytes(r.AllocRate)),
+		fmt.Sprintf("Heap      %s of %s (%s), allocating %s", Bytes(r.Heap.Used), Bytes(r.Heap.Max), wholePercent(r.Heap.Used, r.Heap.Max), allocating),
 		fmt.Sprintf("GC        %s of the time in pauses%s (%s)", pausedText(r.GC), collections, r.GC.Name),
 		fmt.Sprintf("Threads   %s Java (%s), %s others", Thousands(java), states, Thousands(r.Counts.All-java)),
 	}
@@ -82,6 +86,10 @@ func pausedText(c top.Collector) string {
 func topAlerts(r TopReading) (lines []string) {
 	for _, alert := range r.Alerts {
 		switch alert {
+		case top.Suspended:
+			lines = append(lines, fmt.Sprintf("! A signal has suspended the JVM: kill -CONT %d resumes it.", r.PID))
+		case top.ThreadsEnded:
+			lines = append(lines, fmt.Sprintf("! Threads that have ended, and so have no row, took %.0f%% of the JVM's CPU.", 100*r.EndedCPU/r.CPUPercent))
 		case top.CollectorBusy:
 			line := fmt.Sprintf("! The collector has %.0f%% of the JVM's CPU", 100*r.CPUByKind[cputime.GC]/max(r.CPUPercent, 0.01))
 			if r.GC.PausedPercent >= 1 {

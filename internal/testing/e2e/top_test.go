@@ -11,14 +11,17 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
 )
 
 type topReading struct {
 	jvmtest.Outcome
-	Time    time.Time
-	Seconds float64
-	GC      struct {
+	Time     time.Time
+	Seconds  float64
+	EndedCPU float64 `json:"cpu_percent_of_ended"`
+	GC       struct {
 		Collections   int
 		PausedPercent float64 `json:"paused_percent"`
 	}
@@ -113,6 +116,24 @@ func TestTopNamesACollectorThatThrashes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTopExplainsWhatNoRowShows(t *testing.T) {
+	t.Parallel()
+	vm := jvmtest.Any(t).Start(t, jvmtest.Fixture{Class: "Hogs"})
+	vm.Send(t, "churn")
+	next := followTop(t, vm)
+	for seconds := 0.0; seconds < 0.1; {
+		r := next()
+		seconds += r.EndedCPU / 100 * r.Seconds
+	}
+	if err := unix.Kill(vm.PID, unix.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	for r := next(); !slices.Contains(r.Alerts, "suspended"); {
+		r = next()
+	}
+	checkMentions(t, jvmtest.Text(t, "top", vm.Target(), "--count", "1", "--interval", "100ms"), "! A signal has suspended the JVM: kill -CONT "+vm.Target())
 }
 
 // The files that it mounts only look like a cgroup that is throttled in every other period.
