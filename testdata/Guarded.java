@@ -7,11 +7,19 @@ import java.util.List;
 /**
  * Keeps 1,000 secrets and needs only java.base. The command "self PROGRAM ARGUMENT..." runs a program
  * with this JVM's pid as its last argument, as a library does with its helper process.
+ * From "spin" until the next command, one thread is busy.
  */
 public class Guarded {
     static final class Secret { long value; }
 
     static final Secret[] SECRETS = new Secret[1000];
+    static volatile boolean spinning;
+
+    static final class Spinner extends Thread {
+        public void run() {
+            while (spinning) { }
+        }
+    }
 
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < SECRETS.length; i++) {
@@ -21,6 +29,10 @@ public class Guarded {
             public void run(String[] words) throws Exception {
                 if (words[0].equals("gc")) {
                     System.gc();
+                }
+                spinning = words[0].equals("spin");
+                if (spinning) {
+                    new Spinner().start();
                 }
                 if (!words[0].equals("self")) {
                     return;

@@ -10,6 +10,7 @@ func TestAccess(t *testing.T) {
 	vm := startJVM(t)
 	t.Run("trace", vm.checkTrace)
 	t.Run("throttling", vm.checkThrottling)
+	t.Run("profile", vm.checkProfile)
 	t.Run("cgroup v2 freezer", vm.checkFreezerV2)
 	t.Run("cgroup v1 freezer", vm.checkFreezerV1)
 	for _, scope := range []struct {
