@@ -67,12 +67,6 @@ func (t Task) Name() (string, error) {
 	return strings.TrimSuffix(name, "\n"), err
 }
 
-// Slices counts the times that the thread has been given a CPU. It is 0 where that is not told.
-func (t Task) Slices() int {
-	schedstat, _ := t.read("schedstat")
-	return number(strings.TrimSpace(schedstat[strings.LastIndexByte(schedstat, ' ')+1:]))
-}
-
 // WaitChannel returns the kernel function in which the thread sleeps, or "0" or "" if that is not told.
 func (t Task) WaitChannel() string {
 	name, _ := t.read("wchan")

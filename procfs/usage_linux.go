@@ -96,6 +96,12 @@ func (c Clocks) Thread(thread PID) (time.Duration, error) {
 	return usage.CPU, nil
 }
 
+// System returns the part of a thread's time that was in the kernel, in whole ticks, or 0 if it has ended.
+func (c Clocks) System(thread PID) time.Duration {
+	usage, _ := Task{c.pid, thread}.usage(0)
+	return usage.System
+}
+
 // InnerID returns the id that a thread has in the process's own pid namespace.
 func (c Clocks) InnerID(thread PID) (int, error) {
 	if !c.nested {

@@ -70,8 +70,8 @@ type Sample struct {
 	Stopped bool
 	// Asleep is set if the thread is known to have been asleep in a system call.
 	Asleep bool
-	// QueuedInCall is set if it was in a system call and had no CPU, as when it has just woken, or has woken another that took its place.
-	QueuedInCall bool
+	// InCall is set if it is known to have been in a system call.
+	InCall bool
 	// Registers is nil for a thread that is running on, and may be for one that is left asleep.
 	Registers *target.Registers
 	// Memory fails once the pause has reached its limit, or a thread that is left asleep has woken.

@@ -1,10 +1,6 @@
 package ptrace
 
-import (
-	"time"
-
-	"github.com/jsa-tools/jsa/procfs"
-)
+import "time"
 
 // A thread that is in a write is sampled as it runs. Each further try is another chance to find it
 // in one, which would make writes seem dearer than they are. So the first try alone decides whether
@@ -20,19 +16,11 @@ func (s subject) mayBeWriting() bool {
 	return activity.minds() || activity == Unknown && s.blocks()
 }
 
-// offCPU reports whether the thread has left a CPU as often as it was given one.
-func (s subject) offCPU() bool {
-	status, err := procfs.Status(s.Thread)
-	slices := s.Slices()
-	return err == nil && slices != 0 && slices <= status.Sleeps+status.Preemptions
-}
-
 // sampleWrite looks at a thread that was just seen in a write, without stopping it.
 func (t *turn) sampleWrite(thread subject, visit func(Sample) error) {
 	const patience = time.Millisecond
-	queued := thread.offCPU()
 	for began := time.Now(); ; {
-		sample := Sample{Memory: thread.mem, QueuedInCall: queued}
+		sample := Sample{Memory: thread.mem, InCall: true}
 		if verdict, asleep := thread.examine(Writing); verdict == leaveAsleep {
 			sample = thread.asleep(asleep)
 		} else {

@@ -40,8 +40,6 @@ type asked struct {
 	subject subject
 	tracer  tracer
 	held    *heldThread
-	// slices is how often it had been given a CPU.
-	slices int
 	// A thread that waits for a CPU has lost nothing yet. Its pause counts from notYet, when it was last seen not to have stopped.
 	notYet time.Time
 	// nextLook is the wait after which the kernel is asked why, and overdue is set once it is no longer waited for.
@@ -119,7 +117,6 @@ func (t *turn) ask(r request) (err error) {
 	if a.held, err = a.tracer.seize(tid); a.held == nil {
 		return err
 	}
-	a.slices = a.subject.Slices()
 	// The seize has taken long enough for the thread to begin a write.
 	if t.spare(a.subject, visit) {
 		return errHeld
@@ -171,7 +168,7 @@ func (t *turn) sample(a *asked) (free bool) {
 	} else if registers := set.decode(p.arch); registers != nil {
 		_ = t.visit(a.index, Sample{
 			Stopped: true, Asleep: set.wasAsleep(p.arch), Registers: registers, Memory: heldMemory{a.subject.mem, a.tracer.began.Add(t.limit)},
-			QueuedInCall: set.inCall(p.arch, a.subject.mem) && a.subject.Slices() != a.slices,
+			InCall: set.inCall(p.arch, a.subject.mem),
 		})
 	}
 	// One that stopped to take a signal is left to the tracer's exit, which delivers it.

@@ -44,6 +44,14 @@ public class Burners {
         }
     }
 
+    /** It is nearly always asleep, like a worker of a server with little to do. */
+    static Void dozing() throws Exception {
+        while (true) {
+            lap();
+            Thread.sleep(20);
+        }
+    }
+
     static Void deep(int depth) {
         return depth == 0 ? steady() : deep(depth - 1);
     }
@@ -75,6 +83,7 @@ public class Burners {
         switch (kind) {
             case "steady": return Burners::steady;
             case "bursty": return Burners::bursty;
+            case "dozing": return Burners::dozing;
             case "deep": return () -> deep(200);
             case "deeper": return () -> deep(5000);
             case "reading": return Burners::reading;

@@ -29,6 +29,8 @@ type listener struct {
 	// usage is that of the threads at the start, if their time in the kernel cannot be sampled.
 	usage map[int]procfs.Usage
 	tasks map[procfs.PID]*task
+	// witnesses is not added to once the run has begun.
+	witnesses map[procfs.PID]*witness
 }
 
 // task is what is known of a thread that was sampled.
@@ -61,6 +63,7 @@ func (s *sampler) listen() (*listener, error) {
 
 func (l *listener) run(ctx context.Context) error {
 	before, err := l.clocks.Process()
+	l.callWitnesses()
 	ctx, stop := context.WithCancel(ctx)
 	var receiving sync.WaitGroup
 	receiving.Go(func() {
@@ -69,6 +72,7 @@ func (l *listener) run(ctx context.Context) error {
 		l.receive(ctx)
 		after, _ := l.clocks.Process()
 		l.used, l.result.Rounds = after-before, int(l.end()/l.period())
+		l.hearWitnesses()
 	})
 	decode := chore{do: l.decodeBatch, soonest: youngestBatch, latest: oldestBatch}
 	for err == nil && ctx.Err() == nil {
@@ -88,15 +92,17 @@ func (l *listener) run(ctx context.Context) error {
 }
 
 func (l *listener) reconcile(account Account) {
-	seen := time.Duration(l.received+l.dropped+l.events.Lost()) * l.period()
+	seen := max(time.Duration(l.received+l.dropped+l.events.Lost())*l.period(), time.Duration(l.received)*timePerSample(l.witnesses, l.period()))
 	if l.usage != nil {
 		seen += l.addSystemTime(account)
 	}
-	because := "as when threads live or run for only moments at a time: " + string(remedy.HigherRate)
+	say, because := l.view.Incomplete, "as when threads live or run for only moments at a time: " + string(remedy.HigherRate)
 	if l.refusal != nil {
 		because = "because " + l.refusal.Error()
+	} else if rest := l.used - seen - tooThin(l.witnesses, l.period()); float64(rest) <= toleratedUnsampled*float64(l.used) {
+		say, because = l.view.Warn, "since it is spread thinly over many threads and processors: a longer profile sees more of it"
 	}
-	l.missed(l.used-seen, l.used, because)
+	l.missed(l.used-seen, l.used, say, because)
 	if r := l.result; float64(r.Truncated) > toleratedLoss*float64(r.Samples) {
 		l.view.Note(fmt.Sprintf("%d of %d stacks were deeper than the kernel copies, and lack their outer frames: %v", r.Truncated, r.Samples, remedy.StopThreads))
 	}
@@ -113,6 +119,9 @@ func (l *listener) decodeBatch() error {
 	l.decoder.NextBatch()
 	for _, sample := range batch {
 		t, c := l.tasks[sample.Thread], hotspot.StackCopy{Registers: sample.Registers, Start: sample.Registers.SP, Bytes: sample.Stack}
+		if w := l.witnesses[sample.Thread]; w != nil {
+			w.samples++
+		}
 		if !l.picks(t.name) {
 			continue
 		}

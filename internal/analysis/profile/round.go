@@ -70,20 +70,20 @@ func (s *stopper) copyStacks(ctx context.Context, vm *hotspot.VM, threads []hots
 	for _, t := range threads {
 		if s.spares(t) {
 			if c, err := vm.CopyStack(vm.Target, t, nil); err == nil && c.Thread.State == t.State {
-				s.hold(vm, c)
+				s.hold(vm, heldCopy{StackCopy: c})
 				continue
 			}
 		}
 		toStop = append(toStop, t)
 	}
-	failures, copies := slices.Repeat([]error{errNoStop}, len(toStop)), make([]hotspot.StackCopy, len(toStop))
+	failures, copies := slices.Repeat([]error{errNoStop}, len(toStop)), make([]heldCopy, len(toStop))
 	err := s.threads.Each(ctx, toStop, func(i int, sample ptrace.Sample) error {
-		if failures[i] = nil; !s.Wall && !s.wasWorking(toStop[i], sample) {
+		if failures[i] = nil; !s.Wall && sample.Asleep {
 			return nil
 		}
 		var c hotspot.StackCopy
 		if c, failures[i] = vm.CopyStack(sample.Memory, toStop[i], sample.Registers); failures[i] == nil {
-			copies[i] = c
+			copies[i] = heldCopy{StackCopy: c, inCall: sample.InCall}
 		}
 		return failures[i]
 	})
@@ -109,15 +109,15 @@ type heldCopy struct {
 	hotspot.StackCopy
 	thread string
 	weight int
+	inCall bool
 }
 
-func (s *stopper) hold(vm *hotspot.VM, c hotspot.StackCopy) {
-	held := heldCopy{StackCopy: c, weight: 1}
-	if !s.Wall {
-		held.weight = s.debts[c.Thread.ID].pay(s.period())
+func (s *stopper) hold(vm *hotspot.VM, c heldCopy) {
+	if c.weight = 1; !s.Wall {
+		c.weight = s.debts[c.Thread.ID].pay(s.period(), c.inCall)
 	}
-	held.thread, _ = s.nameOf(vm, c.Thread)
-	s.held, s.heldBytes = append(s.held, held), s.heldBytes+len(c.Bytes)
+	c.thread, _ = s.nameOf(vm, c.Thread)
+	s.held, s.heldBytes = append(s.held, c), s.heldBytes+len(c.Bytes)
 }
 
 func (s *stopper) decodeHeld() error {
@@ -129,8 +129,17 @@ func (s *stopper) decodeHeld() error {
 		if err != nil {
 			return err
 		}
-		if s.take(c.thread, frames, c.weight); !s.Wall && len(frames) > 0 {
-			s.debts[c.Thread.ID].last = frames
+		if s.take(c.thread, frames, c.weight); s.Wall || len(frames) == 0 {
+			continue
+		}
+		d := s.debts[c.Thread.ID]
+		if d.bursts {
+			s.rough += c.weight
+		}
+		if d.bursts && c.inCall {
+			d.lastInCall = frames
+		} else {
+			d.last = frames
 		}
 	}
 	return nil

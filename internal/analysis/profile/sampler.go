@@ -176,8 +176,8 @@ func (s *sampler) shows(kind cputime.Kind) bool {
 	return kind == cputime.Java || s.Mixed && kind == cputime.Compiler
 }
 
-// missed records how much of the time that threads have run is in no sample.
-func (s *sampler) missed(unseen, all time.Duration, because string) {
+// missed records how much of the time that threads have run is in no sample, and has say tell of it if it is much.
+func (s *sampler) missed(unseen, all time.Duration, say func(string), because string) {
 	// The count of samples varies by chance, by up to its square root.
 	const deviations = 4
 	n, expected := float64(unseen)/float64(s.period()), float64(all)/float64(s.period())
@@ -185,7 +185,7 @@ func (s *sampler) missed(unseen, all time.Duration, because string) {
 		return
 	}
 	if s.result.Unsampled = n / expected; s.result.Unsampled > toleratedUnsampled {
-		s.view.Incomplete(fmt.Sprintf("%.0f%% of the CPU time is in no sample, %s", 100*s.result.Unsampled, because))
+		say(fmt.Sprintf("%.0f%% of the CPU time is in no sample, %s", 100*s.result.Unsampled, because))
 	}
 }
 

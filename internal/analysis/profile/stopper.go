@@ -22,6 +22,8 @@ type stopper struct {
 	held         []heldCopy
 	heldBytes    int
 	decoding     chore
+	// rough counts the samples of threads that work in bursts.
+	rough int
 
 	// stoppable is how many threads take turns at being stopped.
 	stoppable int

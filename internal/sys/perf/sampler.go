@@ -5,9 +5,11 @@ package perf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -167,6 +169,9 @@ func (s *Sampler) Room() int { return max(s.room-len(s.events), 0) / len(s.rings
 // Covers reports whether a thread is watched, or has been seen to have inherited events.
 func (s *Sampler) Covers(thread procfs.PID) bool { return s.sources[thread] != 0 }
 
+// Covered lists those threads.
+func (s *Sampler) Covered() []procfs.PID { return slices.Collect(maps.Keys(s.sources)) }
+
 // Watch samples a thread of the process from now on and, from Linux 5.13 on, the threads that it starts. One that has ended is no error.
 func (s *Sampler) Watch(thread procfs.PID) error {
 	if s.Room() == 0 {
@@ -187,8 +192,9 @@ func (s *Sampler) Watch(thread procfs.PID) error {
 }
 
 func (s *Sampler) watchOn(thread procfs.PID, r *ring) error {
-	attr, least := s.attr, min(shortestPeriod, s.period)
-	attr.Sample = uint64(least + rand.N(s.period-least+1))
+	// Raising only the draws that are too short keeps the chance of a sample in step with the time run.
+	attr := s.attr
+	attr.Sample = uint64(max(rand.N(s.period), min(shortestPeriod, s.period)))
 	// An event that starts disabled could be inherited so.
 	attr.Bits &^= unix.PerfBitDisabled
 	fd, err := open(attr, thread, r.cpu)

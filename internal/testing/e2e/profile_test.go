@@ -195,7 +195,8 @@ func TestProfileOfChurningJVM(t *testing.T) {
 			run := jvmtest.Run(t, append([]string{"profile", vm.Target(), "--duration", "2s", "--rate", "1000", "--mixed", "--json", "--top", "3", "-o", filepath.Join(t.TempDir(), "out")}, sampler...)...)
 			r := jvmtest.Decode[profileResult](t, run)
 			// Its threads may be too brief to be sampled, but what is sampled must be walked.
-			if run.Exit != 0 && run.Exit != 6 || r.Lost > 2+r.Samples/20 || len(stacksInPprof(t, r)) == 0 {
+			brief := run.Exit == 6 && strings.Count(run.Stderr, "of the CPU time is in no sample") == 1 && !strings.Contains(run.Stderr, "the profile ended") && !strings.Contains(run.Stderr, "could not be read")
+			if run.Exit != 0 && !brief || r.Lost > 2+r.Samples/20 || len(stacksInPprof(t, r)) == 0 {
 				t.Errorf("want a profile with few losses from %v", run)
 			}
 			t.Logf("%d samples, %d lost", r.Samples, r.Lost)

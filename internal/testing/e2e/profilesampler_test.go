@@ -202,6 +202,25 @@ func TestProfileSaysWhatItCannotSee(t *testing.T) {
 	checkMentions(t, jvmtest.Fails(t, 2, "profile", vm.Target(), "--sampler", "perf", "--wall"), "threads that wait")
 }
 
+func TestProfileOfAQuietPool(t *testing.T) {
+	t.Parallel()
+	vm := startBurners(t, jvmtest.Any(t), slices.Repeat([]string{"dozing"}, 100)...)
+	s := sampleFor(t, "", vm.Target(), "--sampler", "ptrace")
+	if s.run.Exit != 0 || !strings.Contains(s.run.Stderr, "work in short bursts") {
+		t.Errorf("want a whole answer that says that it is rough from %v", s.run)
+	}
+	var used float64
+	for _, thread := range jvmtest.Decode[profileAccount](t, s.run).Threads {
+		if thread.Name == "dozing" {
+			used += thread.CPUSeconds
+		}
+	}
+	// Each thread's count is rounded at random.
+	if got := float64(s.count("dozing;.*")+s.Lost) / 100; math.Abs(got-used) > 0.3 {
+		t.Errorf("the samples stand for %.2f s of the pool's %.2f s", got, used)
+	}
+}
+
 func TestProfileInPIDNamespace(t *testing.T) {
 	t.Parallel()
 	unshare := []string{"unshare", "--map-root-user", "--pid", "--kill-child"}

@@ -87,7 +87,7 @@ func TestARM64(t *testing.T) {
 	})
 	t.Run("profile", func(t *testing.T) {
 		for _, sampler := range samplers {
-			judgeProfile(t, r.Answers[askProfile(sampler)], filepath.Join(dir, sampler+".folded"))
+			judgeProfile(t, complete(t, r.Answers[askProfile(sampler)]), filepath.Join(dir, sampler+".folded"))
 		}
 	})
 	t.Run("trace", func(t *testing.T) {

@@ -181,10 +181,6 @@ var possible = regexp.MustCompile(`Calls.spin(;Medley\$Calls.outer(;Medley\$Call
 var busy = regexp.MustCompile(`Calls.(spin|outer|interpreted|middle|leaf)`)
 
 func judgeProfile(t *testing.T, r jvmtest.Result, file string) {
-	// The time for which a loaded host takes the guest's processor away counts there as CPU time, with no sample in it.
-	if warnings := jvmtest.Decode[jvmtest.Outcome](t, r).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "is in no sample") {
-		complete(t, r)
-	}
 	text, err := os.ReadFile(file)
 	check(t, err)
 	samples := 0
