@@ -37,6 +37,8 @@ type listener struct {
 type task struct {
 	id   int
 	name string
+	// alive is set if it had not ended when it was first looked for.
+	alive bool
 	// stack is empty unless the JVM lists the thread.
 	stack target.Range
 	// due is when to look for it in the JVM's list, or zero once it has been found and named.
@@ -76,8 +78,8 @@ func (l *listener) run(ctx context.Context) error {
 	})
 	decode := chore{do: l.decodeBatch, soonest: youngestBatch, latest: oldestBatch}
 	for err == nil && ctx.Err() == nil {
-		if err = decode.run(false); err == nil {
-			rest(ctx, time.Until(decode.due))
+		if err = decode.run(l.isFilling()); err == nil {
+			rest(ctx, min(time.Until(decode.due), 2*youngestBatch))
 		}
 	}
 	stop()
@@ -85,7 +87,8 @@ func (l *listener) run(ctx context.Context) error {
 	if err == nil {
 		err = l.decodeBatch()
 	}
-	if lost := l.events.Lost() + l.dropped; lost > 0 {
+	// Only some would have been of threads that count.
+	if lost := (l.events.Lost() + l.dropped) * (l.result.Samples + l.result.Lost + 1) / (l.received + 1); lost > 0 {
 		l.lose(lost, errNoRoom)
 	}
 	return err
@@ -128,7 +131,12 @@ func (l *listener) decodeBatch() error {
 		if t.stack.Contains(c.Start) {
 			c.Thread.Stack = t.stack
 		}
-		frames, err := l.decode(c, 1)
+		// A stack of the collector's that cannot be walked, as in its spinning, is no loss.
+		weight := 1
+		if t.alive && t.stack.End == 0 {
+			weight = 0
+		}
+		frames, err := l.decode(c, weight)
 		if err != nil {
 			return err
 		}
@@ -149,7 +157,7 @@ func (l *listener) identify(batch []perf.Sample) error {
 			t = &task{due: now}
 			t.id, _ = l.clocks.InnerID(sample.Thread)
 			name, _ := procfs.Task{Process: l.pid, Thread: sample.Thread}.Name()
-			t.name = cmp.Or(name, sample.Name, "[ended threads]")
+			t.name, t.alive = cmp.Or(name, sample.Name, "[ended threads]"), name != ""
 			l.tasks[sample.Thread] = t
 		}
 		if !t.due.IsZero() && !now.Before(t.due) {

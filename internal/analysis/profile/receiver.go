@@ -97,6 +97,13 @@ func (r *receiver) hold(sample perf.Sample) {
 	r.received++
 }
 
+// isFilling reports whether the samples that are held should be decoded before their time, as on many busy processors.
+func (r *receiver) isFilling() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.held > heldBytes/4
+}
+
 // collect hands over the samples that are held.
 func (r *receiver) collect() (batch []perf.Sample) {
 	r.mu.Lock()

@@ -145,7 +145,9 @@ func (s *sampler) decode(c hotspot.StackCopy, weight int) ([]stackfile.Frame, er
 	if errors.Is(err, target.ErrNotFound) {
 		return nil, err
 	} else if err != nil {
-		s.lose(weight, fmt.Errorf("a stack could not be walked: %w", err))
+		if weight > 0 {
+			s.lose(weight, fmt.Errorf("a stack could not be walked: %w", err))
+		}
 		return nil, nil
 	}
 	return frames, nil
