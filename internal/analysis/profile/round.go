@@ -48,7 +48,8 @@ func (s *stopper) round(ctx context.Context) error {
 		if err := errors.Join(s.copyStacks(ctx, vm, group), ctx.Err()); err != nil {
 			return err
 		}
-		if err := s.decoding.run(s.heldBytes > heldBytes); err != nil {
+		// Copies cannot be decoded once the JVM has exited, so the first do not wait.
+		if err := s.decoding.run(s.heldBytes > heldBytes || s.result.Samples+s.result.Lost == 0 && len(s.held) > 0); err != nil {
 			return err
 		}
 	}
