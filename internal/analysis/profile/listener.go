@@ -99,7 +99,7 @@ func (l *listener) reconcile(account Account) {
 	if l.usage != nil {
 		seen += l.addSystemTime(account)
 	}
-	say, because := l.view.Incomplete, "as when threads live or run for only moments at a time: " + string(remedy.HigherRate)
+	say, because := l.view.Incomplete, "as when threads live or run for only moments at a time: "+string(remedy.HigherRate)
 	if l.refusal != nil {
 		because = "because " + l.refusal.Error()
 	} else if rest := l.used - seen - tooThin(l.witnesses, l.period()); float64(rest) <= toleratedUnsampled*float64(l.used) {
