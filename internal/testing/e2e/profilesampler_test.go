@@ -173,7 +173,13 @@ func TestProfileWithoutPrivileges(t *testing.T) {
 		jvmtest.Skip(t, "this takes root, on a machine that keeps the kernel's time from other users")
 	}
 	vm := startBurners(t, jvmtest.Any(t), "reading", "steady")
-	s := sampleFor(t, "prlimit --memlock=0 setpriv --bounding-set=-perfmon,-sys_admin,-ipc_lock", vm.Target())
+	// What a user may lock for nothing is shared with the other tests' profiles, so the limit alone must do for the smallest rings.
+	var limit unix.Rlimit
+	smallest := (512<<10 + os.Getpagesize()) * runtime.NumCPU()
+	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil || limit.Max < uint64(smallest) {
+		jvmtest.Skip(t, "too little memory may be locked here")
+	}
+	s := sampleFor(t, "prlimit --memlock="+strconv.Itoa(smallest)+" setpriv --bounding-set=-perfmon,-sys_admin,-ipc_lock", vm.Target())
 	reading := s.count(`reading;\[in the kernel\]`)
 	if s.Sampler == "ptrace" {
 		// Only some distributions give the higher levels a meaning.
