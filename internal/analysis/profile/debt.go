@@ -31,7 +31,7 @@ type debt struct {
 	ran time.Time
 
 	bursts bool
-	// judged is the clock when bursts was set, and sleeps the kernel's count then, plus the stops since.
+	// judged is the clock when bursts was last settled, and sleeps the kernel's count then, plus the stops since.
 	judged time.Duration
 	sleeps int
 
@@ -98,7 +98,10 @@ func (s *stopper) isDue(t hotspot.Thread) bool {
 		}
 		if stale {
 			d.bursts = time.Duration(status.Sleeps-d.sleeps)*judgedTime >= burstSleeps*max(clock-d.judged, judgedTime)
-			d.judged, d.sleeps = clock, status.Sleeps
+			// A young thread is judged again each time.
+			if clock >= judgedTime {
+				d.judged, d.sleeps = clock, status.Sleeps
+			}
 			if !d.bursts {
 				d.systemPaid = s.clocks.System(task)
 			}

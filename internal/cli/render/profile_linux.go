@@ -61,7 +61,9 @@ func cpuShares(p *Page, r Profiled) {
 	for _, kind := range cputime.Kinds {
 		shares = append(shares, kindWords[kind]+" "+tenthsOfPercent(r.Shares[kind]))
 	}
-	p.Linef("The JVM used %.2f s of CPU in %.1f s, or %.0f%% of a core.", r.CPUSeconds, r.Seconds, r.CPUPercent)
+	// On an overloaded machine the clocks are read for noticeably longer than samples are taken.
+	metered := 100 * r.CPUSeconds / r.CPUPercent
+	p.Linef("The JVM used %.2f s of CPU in %.1f s, or %.0f%% of a core.", r.CPUSeconds, metered, r.CPUPercent)
 	p.Linef("Of that: %s.", strings.Join(shares, ", "))
 	for _, line := range cpuVerdict(r) {
 		p.Linef("%s", line)
