@@ -54,6 +54,8 @@ type Result struct {
 	Methods     []stackfile.Function `json:"methods"`
 	// OutsideJDK has the time in the JDK, in stubs and in native code count as that of the nearest other caller.
 	OutsideJDK []stackfile.Function `json:"outside_jdk"`
+	// RoughInlining is set if the compilers describe their code only at calls and safepoints.
+	RoughInlining bool `json:"rough_inlining"`
 
 	Stacks *stackfile.Profile `json:"-"`
 }
@@ -99,6 +101,7 @@ func Run(ctx context.Context, jvm *attach.Session, options Options) (Result, err
 		if r.Virtual != (stack.VirtualCount{}) {
 			v.Note(fmt.Sprintf("the JVM has %v, left out unless mounted: %v", r.Virtual, remedy.DumpVirtual))
 		}
+		r.RoughInlining = v.VM.BoolFlag("UseCompiler") && !v.VM.BoolFlag("DebugNonSafepoints")
 		r.Methods = r.Stacks.Top()
 		r.OutsideJDK = r.Stacks.TopOf(func(f stackfile.Frame) bool { return f.Kind == stackfile.Java && !classname.InJDK(f.Function) })
 		return r, nil

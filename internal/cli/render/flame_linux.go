@@ -17,6 +17,9 @@ func ProfileFlame(host string, r Profiled, outcome attach.Report) Flame {
 		About:   "A frame is as wide as the CPU time of " + whose + " in it and in all that it called.",
 		IfEmpty: "No sample of " + whose + " was taken while they ran: --wall samples those that wait as well.",
 	}
+	if caveat := roughInlining(r); caveat != "" {
+		f.About += " " + caveat
+	}
 	if r.Wall {
 		f.Title, f.About = "Wall-clock profile", "A frame is as wide as the time of "+whose+" in it and in all that it called, running or waiting."
 	}

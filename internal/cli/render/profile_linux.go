@@ -38,7 +38,18 @@ func Profile(p *Page, r Profiled) {
 	}
 }
 
+// roughInlining is empty where it does not matter: a thread that waits is in a call.
+func roughInlining(r Profiled) string {
+	if !r.RoughInlining || r.Wall || r.Samples == 0 {
+		return ""
+	}
+	return "The time of a small inlined method may count for its caller or a neighbour, since the JVM lacks -XX:+DebugNonSafepoints."
+}
+
 func howSampled(p *Page, r Profiled) {
+	if caveat := roughInlining(r); caveat != "" {
+		p.Linef("%s", caveat)
+	}
 	taken := fmt.Sprintf("%s samples in %.1f s (%s lost)", Thousands(r.Samples), r.Seconds, Thousands(r.Lost))
 	if r.Way == profile.Perf {
 		p.Linef("%s, by perf events: no thread was stopped", taken)

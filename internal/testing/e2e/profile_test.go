@@ -107,6 +107,18 @@ func checkSplit(t *testing.T, vm *jvmtest.JVM, sampler string) {
 	}
 }
 
+func TestProfileSaysWhenInliningIsRough(t *testing.T) {
+	t.Parallel()
+	for flag, rough := range map[string]bool{"-XX:-DebugNonSafepoints": true, "-XX:+DebugNonSafepoints": false} {
+		vm := startSplit(t, jvmtest.Need(t, "25"), 1, 0, flag)
+		vm.Send(t, "advance")
+		if text := jvmtest.Text(t, "profile", vm.Target(), "--duration", "1s", "--rate", "1000"); strings.Contains(text, "DebugNonSafepoints") != rough {
+			t.Errorf("with %s:\n%s", flag, text)
+		}
+		vm.Kill()
+	}
+}
+
 func TestProfileOfWallTime(t *testing.T) {
 	t.Parallel()
 	jvmtest.Each(t, jvmtest.Set{"8", "25", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
