@@ -117,6 +117,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 TARGET is a pid, a core, snapshot or heap dump file, or a main class or jar name that fits exactly one running JVM.`,
 		Example: `  jsa ps                          # find the pid
+  jsa top 4242                    # the CPU is at 100%
   jsa suspects 4242               # the heap fills up
   jsa memory 4242                 # the process outgrows its heap
   jsa stack --group app.jar       # it hangs
