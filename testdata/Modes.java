@@ -1,4 +1,6 @@
+import java.lang.ref.Reference;
 import java.lang.reflect.Array;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
@@ -32,6 +34,12 @@ public class Modes {
         }
         // How much awaits finalization depends on when collections fell, and so on the mode.
         System.gc();
+        if (Fixture.release() == 8) {
+            // runFinalization sees only what the reference handler has queued, and that thread may lack a processor.
+            Method handlePending = Reference.class.getDeclaredMethod("tryHandlePending", boolean.class);
+            handlePending.setAccessible(true);
+            while ((Boolean) handlePending.invoke(null, false)) {}
+        }
         System.runFinalization();
         Fixture.serve();
     }
