@@ -17,6 +17,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 const (
@@ -107,17 +108,25 @@ func (t *Terminal) release(forGood bool) {
 // Close gives the terminal back. Any goroutine may call it, and more than once.
 func (t *Terminal) Close() { t.release(true) }
 
-// Suspend gives the terminal back until the shell continues the job.
-func (t *Terminal) Suspend() error {
+// SuspendJob acts on Ctrl-Z. It does nothing if that would suspend the JVM too, as in a script that has started both.
+func (t *Terminal) SuspendJob(jvm procfs.PID) error {
+	// This fails only for a JVM that has exited, which the next reading reports.
+	if group, _ := unix.Getpgid(int(jvm)); group == unix.Getpgrp() {
+		return nil
+	}
+	return t.releaseFor(backstop.SuspendJob)
+}
+
+func (t *Terminal) releaseFor(suspend func()) error {
 	t.release(false)
-	backstop.Suspend()
+	suspend()
 	return t.take()
 }
 
 // Handle acts on one of Signals. The screen must then be drawn again.
 func (t *Terminal) Handle(s os.Signal) error {
 	if s == unix.SIGTSTP {
-		return t.Suspend()
+		return t.releaseFor(backstop.Suspend)
 	}
 	// After a SIGSTOP the shell has put its own mode in place.
 	return t.take()

@@ -33,7 +33,7 @@ func Top(ctx context.Context, jvm *attach.Session, monitor *top.Monitor, view re
 			err = terminal.Handle(s)
 		case key, open := <-terminal.Keys:
 			if key == CtrlZ {
-				err = terminal.Suspend()
+				err = terminal.SuspendJob(jvm.PID())
 			} else if !open || !v.press(key) {
 				return nil
 			}

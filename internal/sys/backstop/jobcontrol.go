@@ -64,15 +64,21 @@ func swapAction(signal unix.Signal, action *sigaction) (old sigaction) {
 	return old
 }
 
-// Suspend does what Ctrl-Z would if this process did not catch it, and returns once the job is continued.
+// Suspend does to this process what a SIGTSTP would if it were not caught, and returns once it is continued.
 // Where no shell could continue it, as under ssh -t, the kernel drops the signal; a SIGSTOP would hang there.
 func Suspend() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	caught := swapAction(unix.SIGTSTP, &sigaction{})
+	defer swapAction(unix.SIGTSTP, &caught)
+	// Only a signal to this very thread is sure to act before the call returns.
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), unix.SIGTSTP)
+}
+
+// SuspendJob is Suspend for the whole process group, as with Ctrl-Z. The caller must know that the JVM is not in it.
+func SuspendJob() {
 	caught := swapAction(unix.SIGTSTP, &sigaction{handler: sigIgn})
 	defer swapAction(unix.SIGTSTP, &caught)
 	_ = unix.Kill(0, unix.SIGTSTP)
-	// Only a signal to this very thread is sure to act before the call returns.
-	swapAction(unix.SIGTSTP, &sigaction{})
-	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), unix.SIGTSTP)
+	Suspend()
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 // An emulator is tmux with dash in it, a shell that does not mend a terminal's mode.
@@ -147,4 +148,38 @@ func TestTopInATerminal(t *testing.T) {
 	start()
 	vm.Kill()
 	e.checkRestored("jsa: the JVM has exited")
+}
+
+// A script that starts both has the JVM in jsa's process group.
+func TestTopNeverSuspendsAJVMInItsJob(t *testing.T) {
+	t.Parallel()
+	e, dir, f := openEmulator(t), t.TempDir(), jvmtest.Fixture{Class: "Hogs"}
+	script := fmt.Sprintf(`cd %s; : >out; sleep 600 | %s -Xmx32m -cp %s Hogs >out &
+echo $! >jvm; echo $$ >jsa; until grep -q READY out; do sleep 0.1; done; exec %s top $! --interval 100ms`,
+		dir, jvmtest.Any(t).Tool("java"), f.Compile(t), jvmtest.Binary(t))
+	if err := os.WriteFile(filepath.Join(dir, "both"), []byte(script), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	e.press("sh "+filepath.Join(dir, "both"), "Enter")
+	e.await(`q quit`)
+	pidOf := func(name string) int {
+		pid, err := strconv.Atoi(strings.TrimSpace(string(readBytes(t, filepath.Join(dir, name)))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pid
+	}
+	jvm, jsa := pidOf("jvm"), pidOf("jsa")
+	t.Cleanup(func() { _ = unix.Kill(-jsa, unix.SIGKILL) })
+
+	e.press("C-z", "t")
+	e.await(`>TIME`)
+	sendSignal(t, jsa, unix.SIGTSTP)
+	e.await(`Stopped`)
+	// A JVM that has been sent a stop signal no longer ends by SIGTERM.
+	sendSignal(t, jvm, unix.SIGTERM)
+	pollUntil(t, "the JVM to end", func() bool {
+		status, err := procfs.Status(procfs.PID(jvm))
+		return err != nil || status.State == 'Z'
+	})
 }
