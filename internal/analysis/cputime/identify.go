@@ -71,9 +71,8 @@ func (m *Meter) identify(alive []*tracked) (*hotspot.VM, []*tracked, error) {
 
 // inPause reads past the cache. It is false where that fails.
 func inPause(vm *hotspot.VM) bool {
-	var pausing [1]byte
-	flag, err := gc.PauseFlag(vm)
-	return err == nil && vm.Target.Read(pausing[:], flag) == nil && pausing[0] != 0
+	pausing, err := gc.Pausing(vm, vm.Target)
+	return err == nil && pausing
 }
 
 // serviceKind is for a JavaThread that the JVM has made, and so has named.

@@ -11,8 +11,7 @@ import (
 
 // collectorWatch glances at the collector between readings, to see the heap when it is emptiest, and the pauses that the JVM does not time.
 type collectorWatch struct {
-	vm        *hotspot.VM
-	pauseFlag target.Address
+	vm *hotspot.VM
 
 	// seen is the latest glance, and changed the two between which the collector last began or ended something.
 	seen    glance
@@ -38,11 +37,8 @@ type glance struct {
 	collections uint64
 }
 
-func watchCollector(vm *hotspot.VM) (w *collectorWatch, err error) {
-	w = &collectorWatch{vm: vm}
-	if w.pauseFlag, err = gc.PauseFlag(vm); err != nil {
-		return nil, err
-	}
+func watchCollector(vm *hotspot.VM) (*collectorWatch, error) {
+	w := &collectorWatch{vm: vm}
 	return w, w.glance()
 }
 
@@ -56,11 +52,10 @@ func (w *collectorWatch) period() time.Duration {
 
 func (w *collectorWatch) glance() (err error) {
 	const betweenLooks = 50 * time.Millisecond
-	var flag [1]byte
-	if err := w.vm.Target.Read(flag[:], w.pauseFlag); err != nil {
+	now := glance{at: time.Now()}
+	if now.pausing, err = gc.Pausing(w.vm, w.vm.Target); err != nil {
 		return err
 	}
-	now := glance{at: time.Now(), pausing: flag[0] != 0}
 	if now.collections, err = gc.Collections(w.vm, w.vm.Target); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func ReadActivity(vm *hotspot.VM) (a Activity, err error) {
 	if a.Collections, err = Collections(vm, vm); err != nil {
 		return a, err
 	}
-	if a.Pausing, err = pausing(vm); err != nil || vm.Collector == hotspot.Epsilon {
+	if a.Pausing, err = Pausing(vm, vm); err != nil || vm.Collector == hotspot.Epsilon {
 		return a, err
 	}
 	read := a.readCounters

@@ -88,7 +88,7 @@ func (src *Source) census(spans []span, options heap.CensusOptions, salvage bool
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return rank(a) - rank(b) })
 
-	collecting, err := pausing(src.VM)
+	collecting, err := Pausing(src.VM, src.VM)
 	if err != nil {
 		return heap.Census{}, err
 	}

@@ -166,9 +166,10 @@ func Collections(vm *hotspot.VM, mem target.Memory) (uint64, error) {
 	return r.Uint(r.StaticPointer(e.Heap.Instance), e.Count), r.Err()
 }
 
-func pausing(vm *hotspot.VM) (bool, error) {
+// Pausing reports whether a collection has stopped the world.
+func Pausing(vm *hotspot.VM, mem target.Memory) (bool, error) {
 	flag, err := PauseFlag(vm)
-	r := vm.Reader()
+	r := vmstructs.NewReader(mem, vm.Format.AddressSize)
 	r.Fail(err)
 	return r.UintAt(flag, 1) != 0, r.Err()
 }

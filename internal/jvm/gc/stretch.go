@@ -72,7 +72,7 @@ func (src *Source) Eden() (used []target.Range, err error) {
 	if !ok {
 		return nil, target.Errorf(target.ErrUnsupported, "%s has no eden in one piece", src.Collector)
 	}
-	if collecting, err := pausing(src.VM); collecting || err != nil {
+	if collecting, err := Pausing(src.VM, src.VM); collecting || err != nil {
 		return nil, cmp.Or(err, heap.ErrUnsettled)
 	}
 	r := src.Reader()
