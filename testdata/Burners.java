@@ -6,6 +6,8 @@ import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
@@ -96,9 +98,18 @@ public class Burners {
 
     public static void main(String[] args) throws Exception {
         List<Thread> threads = new ArrayList<>();
-        for (String kind : args) threads.add(new Thread(new java.util.concurrent.FutureTask<>(work(kind)), kind));
+        CountDownLatch begun = new CountDownLatch(args.length);
+        for (String kind : args) {
+            Callable<Void> work = work(kind);
+            threads.add(new Thread(new FutureTask<>(() -> {
+                begun.countDown();
+                return work.call();
+            }), kind));
+        }
         for (int i = 0; i < 200; i++) lap();
         for (Thread thread : threads) thread.start();
+        // A thread gives the kernel its name only when it first runs, which may be long after start has returned.
+        begun.await();
         Fixture.serve(command -> {
             if (command[0].equals("laps")) {
                 Fixture.say("laps", laps.sum());

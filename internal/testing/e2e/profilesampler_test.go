@@ -95,12 +95,14 @@ func shareOneCPU(t *testing.T, pid procfs.PID, names ...string) {
 			one.Set(cpu)
 		}
 	}
+	named := map[string]int{}
 	for _, thread := range threads {
 		name, _ := procfs.Task{Process: pid, Thread: thread}.Name()
-		if i := slices.Index(names, name); i >= 0 {
-			if unix.SchedSetaffinity(int(thread), &one) != nil || unix.Setpriority(unix.PRIO_PROCESS, int(thread), 5*i) != nil {
-				t.Fatalf("cannot move thread %s", name)
-			}
+		named[name] = int(thread)
+	}
+	for i, name := range names {
+		if thread := named[name]; thread == 0 || unix.SchedSetaffinity(thread, &one) != nil || unix.Setpriority(unix.PRIO_PROCESS, thread, 5*i) != nil {
+			t.Fatalf("cannot move thread %s of %v", name, named)
 		}
 	}
 }
