@@ -84,4 +84,8 @@ func TestSavingFromEachSource(t *testing.T) {
 	if got := jvmtest.Text(t, "inspect", "Payloads.latin", vm.Target(), "-o", "-"); got != "café" {
 		t.Errorf("stdout has %q", got)
 	}
+	t.Run("core", func(t *testing.T) {
+		core := kernelCore(t, vm.PID, vm.Dir)
+		checkSaves(t, vm, core, "large", "wide", "direct", "directSlice")
+	})
 }

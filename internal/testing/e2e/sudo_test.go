@@ -180,6 +180,11 @@ func checkSudo(t *testing.T, rs, denial string) {
 			for force in "" --force; do jsa --sudo snapshot $0 -o snap $force; test -O snap; test -G snap; done
 			jsa --sudo snapshot $0 -o - >snap; jsa histo snap; rm snap
 			mkfifo fifo; cat fifo >snap & jsa --sudo snapshot $0 -o fifo --timeout 2m; wait; jsa histo snap; rm fifo snap`, pid)
+		checkMentions(t, h.run(t, 1, "full", "jsa", "--sudo", "inspect", secret, pid, "-o", "private/new").Stderr, "permission denied")
+		saved := h.run(t, 0, "full", "sh", "-ec", `cd public; jsa --sudo inspect $0 $1 -o text >/dev/null; test -O text; cat text; rm text`, secret, pid)
+		if saved.Stdout != sudoSecret {
+			t.Errorf("want the String's text in %v", saved)
+		}
 	})
 
 	t.Run("ambient capabilities stop at jsa", func(t *testing.T) {
