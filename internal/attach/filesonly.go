@@ -51,3 +51,6 @@ func (*Session) KernelName(int) string { return "" }
 
 // Suspended is false for a file.
 func (*Session) Suspended() bool { return false }
+
+// Frozen is false for a file.
+func (*Session) Frozen() bool { return false }

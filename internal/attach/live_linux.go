@@ -136,6 +136,9 @@ func (s *Session) Suspended() bool {
 	return err == nil && status.State == 'T'
 }
 
+// Frozen reports whether the JVM is a process that its cgroup's freezer holds.
+func (s *Session) Frozen() bool { return s.IsLive() && procfs.Frozen(s.process.PID()) }
+
 // awaitGap returns as soon as no collection is under way, or at the deadline.
 func (w gcWatch) awaitGap(ctx context.Context, deadline time.Time) error {
 	const poll = 50 * time.Microsecond

@@ -66,6 +66,9 @@ func Take(ctx context.Context, jvm *attach.Session, q Query) (dump Dump, err err
 	if jvm.Suspended() {
 		jvm.Warn(fmt.Sprintf("a signal has suspended the JVM, so none of its threads runs: `kill -CONT %d` resumes it", jvm.PID()))
 	}
+	if jvm.Frozen() {
+		jvm.Warn("its cgroup has frozen the JVM, so none of its threads runs: `docker unpause` or `systemctl thaw` resumes it")
+	}
 	virtual := CountVirtual(jvm)
 	if dump, err = q.stopAndRead(ctx, jvm, virtual.Count); err != nil {
 		return Dump{}, err

@@ -99,8 +99,18 @@ func (m *Monitor) read() (*Reading, error) {
 	if r.GC, r.Heap, err = m.collector.read(); err != nil {
 		return nil, err
 	}
-	r.Alerts = r.alerts(m.collector.isFull(r.GC), m.jvm.Suspended())
+	r.Alerts = r.alerts(m.collector.isFull(r.GC), m.halts())
 	return r, nil
+}
+
+func (m *Monitor) halts() (halts []Alert) {
+	if m.jvm.Suspended() {
+		halts = append(halts, Suspended)
+	}
+	if m.jvm.Frozen() {
+		halts = append(halts, Frozen)
+	}
+	return halts
 }
 
 func (m *Monitor) quota() Quota {

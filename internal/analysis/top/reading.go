@@ -82,6 +82,7 @@ type Alert string
 // The alerts, in the order in which they are given.
 const (
 	Suspended     Alert = "suspended"
+	Frozen        Alert = "frozen"
 	CollectorBusy Alert = "collector_busy"
 	HeapFull      Alert = "heap_full"
 	Throttled     Alert = "throttled"
@@ -91,18 +92,17 @@ const (
 // most is in percent.
 const most = 50
 
-// alerts is given whether collections have failed to make room, and whether a signal has stopped the JVM.
-func (r Reading) alerts(full, suspended bool) (alerts []Alert) {
+// alerts is given whether collections have failed to make room, and the alerts for what keeps the JVM from running.
+func (r Reading) alerts(full bool, halts []Alert) []Alert {
 	// A collector that tidies up in an idle JVM has all of very little.
 	const noticeable, oftenThrottled = 20, 10
 	collecting, enough := r.CPUByKind[cputime.GC], float64(noticeable)
 	if r.Quota.Cores != 0 {
 		enough *= min(r.Quota.Cores, 1)
 	}
-	// A pause that was under way lasts as long as the suspension, through no fault of the collector.
-	if suspended {
-		alerts = append(alerts, Suspended)
-	} else if r.GC.PausedPercent >= most || collecting >= enough && collecting >= r.CPUPercent*most/100 {
+	// A pause that was under way lasts as long as the halt, through no fault of the collector.
+	alerts := halts
+	if len(halts) == 0 && (r.GC.PausedPercent >= most || collecting >= enough && collecting >= r.CPUPercent*most/100) {
 		alerts = append(alerts, CollectorBusy)
 	}
 	if full {

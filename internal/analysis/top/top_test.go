@@ -52,7 +52,7 @@ func TestAHeapIsFullOnlyIfACollectionMadeNoRoom(t *testing.T) {
 func TestAlerts(t *testing.T) {
 	for name, c := range map[string]struct {
 		all, collecting, paused, ended float64
-		suspended                      bool
+		halts                          []Alert
 		quota                          Quota
 		want                           []Alert
 	}{
@@ -60,7 +60,7 @@ func TestAlerts(t *testing.T) {
 		"tidying up while idle":     {all: 3, collecting: 3},
 		"a concurrent collector":    {all: 100, collecting: 90, want: []Alert{CollectorBusy}},
 		"pauses that wait for swap": {all: 5, collecting: 4, paused: 90, want: []Alert{CollectorBusy}},
-		"suspended within a pause":  {paused: 100, suspended: true, want: []Alert{Suspended}},
+		"suspended within a pause":  {paused: 100, halts: []Alert{Suspended}, want: []Alert{Suspended}},
 		"a thread for each task":    {all: 26, ended: 17, want: []Alert{ThreadsEnded}},
 		"a pool that shrinks":       {all: 400, ended: 30},
 		"a timer in an idle JVM":    {all: 2, ended: 2},
@@ -68,7 +68,7 @@ func TestAlerts(t *testing.T) {
 		"a small quota":             {all: 10, collecting: 9, quota: Quota{0.1, 100}, want: []Alert{CollectorBusy, Throttled}},
 	} {
 		r := Reading{CPUPercent: c.all, EndedCPU: c.ended, CPUByKind: map[cputime.Kind]float64{cputime.GC: c.collecting}, GC: Collector{PausedPercent: c.paused}, Quota: c.quota}
-		if got := r.alerts(false, c.suspended); !slices.Equal(got, c.want) {
+		if got := r.alerts(false, c.halts); !slices.Equal(got, c.want) {
 			t.Errorf("%s: %v, want %v", name, got, c.want)
 		}
 	}

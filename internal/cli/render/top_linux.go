@@ -88,6 +88,8 @@ func topAlerts(r TopReading) (lines []string) {
 		switch alert {
 		case top.Suspended:
 			lines = append(lines, fmt.Sprintf("! A signal has suspended the JVM: kill -CONT %d resumes it.", r.PID))
+		case top.Frozen:
+			lines = append(lines, "! Its cgroup has frozen the JVM: docker unpause or systemctl thaw resumes it.")
 		case top.ThreadsEnded:
 			lines = append(lines, fmt.Sprintf("! Threads that have ended, and so have no row, took %.0f%% of the JVM's CPU.", 100*r.EndedCPU/r.CPUPercent))
 		case top.CollectorBusy:

@@ -44,21 +44,34 @@ func (vm *jvm) checkAnswersAndLeaves(t *testing.T) {
 	}
 }
 
+const saysFrozen = "cgroup has frozen the JVM"
+
+func (vm *jvm) checkSaysFrozen(t *testing.T) {
+	t.Helper()
+	run(t, alice, jsa, "top", vm.pid, "--count", "1", "--interval", "100ms").want(t, 0, saysFrozen)
+	// Whether the stacks are whole depends on where the freezer has caught each thread.
+	if r := run(t, alice, jsa, "stack", vm.pid); !strings.Contains(r.output, saysFrozen) || !strings.Contains(r.output, `"Finalizer"`) {
+		t.Errorf("want a dump with a warning, and got exit %d: %.1500s", r.exit, r.output)
+	}
+}
+
 func (vm *jvm) checkFreezerV2(t *testing.T) {
 	const group = "/sys/fs/cgroup/jvm/"
 	check(t, os.Mkdir(group, 0o755))
 	write(t, group+"cgroup.procs", vm.pid)
+	run(t, alice, jsa, "top", vm.pid, "--count", "1", "--interval", "100ms").want(t, 0).wantNo(t, saysFrozen)
 	write(t, group+"cgroup.freeze", "1")
 	defer vm.send(t, "ping")
 	defer write(t, group+"cgroup.freeze", "0")
 	awaitText(t, group+"cgroup.events", "frozen 1")
+	vm.checkSaysFrozen(t)
 	vm.checkAnswersAndLeaves(t)
 	awaitText(t, group+"cgroup.events", "frozen 1")
 }
 
 // The first freezer holds threads in uninterruptible sleep, and can hold a single one.
 func (vm *jvm) checkFreezerV1(t *testing.T) {
-	const mount, group = "/tmp/freezer", "/tmp/freezer/jvm/"
+	const mount, group = "/sys/fs/cgroup/freezer", "/sys/fs/cgroup/freezer/jvm/"
 	check(t, os.Mkdir(mount, 0o755))
 	check(t, unix.Mount("cgroup", mount, "cgroup", 0, "freezer"))
 	check(t, os.Mkdir(group, 0o755))
@@ -74,6 +87,9 @@ func (vm *jvm) checkFreezerV1(t *testing.T) {
 			defer write(t, group+"freezer.state", "THAWED")
 			awaitText(t, group+"freezer.state", "FROZEN")
 			awaitText(t, thread+"/status", "State:\tD")
+			if step.file == "cgroup.procs" {
+				vm.checkSaysFrozen(t)
+			}
 			vm.checkAnswersAndLeaves(t)
 			awaitText(t, group+"freezer.state", "FROZEN")
 		})
