@@ -126,3 +126,16 @@ func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
 }
+
+// Ancestors returns the parent of a process, its parent and so on, as far as they are in sight.
+func Ancestors(pid PID) (ancestors []PID) {
+	const maxGenerations = 64
+	for range maxGenerations {
+		status, err := Status(pid)
+		if pid = status.Parent; err != nil || pid == 0 {
+			break
+		}
+		ancestors = append(ancestors, pid)
+	}
+	return ancestors
+}

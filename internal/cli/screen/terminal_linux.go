@@ -17,7 +17,6 @@ import (
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 const (
@@ -108,14 +107,8 @@ func (t *Terminal) release(forGood bool) {
 // Close gives the terminal back. Any goroutine may call it, and more than once.
 func (t *Terminal) Close() { t.release(true) }
 
-// SuspendJob acts on Ctrl-Z. It does nothing if that would suspend the JVM too, as in a script that has started both.
-func (t *Terminal) SuspendJob(jvm procfs.PID) error {
-	// This fails only for a JVM that has exited, which the next reading reports.
-	if group, _ := unix.Getpgid(int(jvm)); group == unix.Getpgrp() {
-		return nil
-	}
-	return t.releaseFor(backstop.SuspendJob)
-}
+// SuspendJob acts on Ctrl-Z.
+func (t *Terminal) SuspendJob() error { return t.releaseFor(backstop.SuspendJob) }
 
 func (t *Terminal) releaseFor(suspend func()) error {
 	t.release(false)

@@ -5,6 +5,7 @@ package access
 import (
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,7 @@ func Gather(pid procfs.PID) (Facts, error) {
 	if f.Hidden = errors.Is(err, target.ErrAccess); err != nil && !f.Hidden {
 		return f, err
 	}
-	f.StartedByTarget = descends(procfs.PID(self), pid)
+	f.StartedByTarget = slices.Contains(procfs.Ancestors(procfs.PID(self)), pid)
 	f.lookAtThreads()
 	return f, nil
 }
@@ -125,20 +126,6 @@ func yamaScope() Scope {
 		return NoYama
 	}
 	return Scope(scope)
-}
-
-func descends(pid, ancestor procfs.PID) bool {
-	const maxGenerations = 64
-	for range maxGenerations {
-		status, err := procfs.Status(pid)
-		if err != nil {
-			break
-		}
-		if pid = status.Parent; pid == ancestor {
-			return true
-		}
-	}
-	return false
 }
 
 // Unsaid stands for the program's arguments in a fix. Those of a program that uses jsa as a library may be secret.

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jsa-tools/jsa/internal/testing/jvmtest"
-	"github.com/jsa-tools/jsa/procfs"
 )
 
 // An emulator is tmux with dash in it, a shell that does not mend a terminal's mode.
@@ -150,13 +149,29 @@ func TestTopInATerminal(t *testing.T) {
 	e.checkRestored("jsa: the JVM has exited")
 }
 
-// A script that starts both has the JVM in jsa's process group.
+// A script that starts both has the JVM in jsa's process group, or in that of a sudo which stops it whenever jsa stops.
 func TestTopNeverSuspendsAJVMInItsJob(t *testing.T) {
 	t.Parallel()
+	t.Run("plain", func(t *testing.T) { checkJobRunsOn(t, "") })
+	t.Run("sudo", func(t *testing.T) {
+		if os.Geteuid() != 0 {
+			jvmtest.Skip(t, "needs root")
+		}
+		needToRun(t, "unshare", "--mount", "test", "-e", "/etc/sudoers")
+		rules := filepath.Join(t.TempDir(), "sudoers")
+		if err := os.WriteFile(rules, []byte("Defaults use_pty, !fqdn, !syslog\nroot ALL = (ALL) ALL\n"), 0o400); err != nil {
+			t.Fatal(err)
+		}
+		checkJobRunsOn(t, `unshare --mount sh -ec 'mount --bind $0 /etc/sudoers; exec sudo "$@"' `+rules)
+	})
+}
+
+func checkJobRunsOn(t *testing.T, prefix string) {
 	e, dir, f := openEmulator(t), t.TempDir(), jvmtest.Fixture{Class: "Hogs"}
 	script := fmt.Sprintf(`cd %s; : >out; sleep 600 | %s -Xmx32m -cp %s Hogs >out &
-echo $! >jvm; echo $$ >jsa; until grep -q READY out; do sleep 0.1; done; exec %s top $! --interval 100ms`,
-		dir, jvmtest.Any(t).Tool("java"), f.Compile(t), jvmtest.Binary(t))
+echo $! >jvm; echo $$ >job; until grep -q READY out; do sleep 0.1; done
+exec %s sh -c 'echo $$ >jsa; exec "$@"' sh %s top $! --interval 100ms`,
+		dir, jvmtest.Any(t).Tool("java"), f.Compile(t), prefix, jvmtest.Binary(t))
 	if err := os.WriteFile(filepath.Join(dir, "both"), []byte(script), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -169,17 +184,15 @@ echo $! >jvm; echo $$ >jsa; until grep -q READY out; do sleep 0.1; done; exec %s
 		}
 		return pid
 	}
-	jvm, jsa := pidOf("jvm"), pidOf("jsa")
-	t.Cleanup(func() { _ = unix.Kill(-jsa, unix.SIGKILL) })
+	jvm, jsa, job := pidOf("jvm"), pidOf("jsa"), pidOf("job")
+	t.Cleanup(func() { _ = unix.Kill(-job, unix.SIGKILL) })
 
 	e.press("C-z", "t")
 	e.await(`>TIME`)
 	sendSignal(t, jsa, unix.SIGTSTP)
-	e.await(`Stopped`)
+	e.press("n")
+	e.await(`>NAME`)
 	// A JVM that has been sent a stop signal no longer ends by SIGTERM.
 	sendSignal(t, jvm, unix.SIGTERM)
-	pollUntil(t, "the JVM to end", func() bool {
-		status, err := procfs.Status(procfs.PID(jvm))
-		return err != nil || status.State == 'Z'
-	})
+	e.await(`the JVM has exited`)
 }
