@@ -16,7 +16,8 @@ import (
 func ReadAccount(pid PID) (Account, error) {
 	account, err := ReadOwnAccount(pid)
 	if err == nil {
-		account.Group = memoryGroup(os.DirFS("/"), LiveThread(pid))
+		pid = LiveThread(pid)
+		account.Group = memoryGroup(filesAround(pid), pid)
 	}
 	return account, err
 }

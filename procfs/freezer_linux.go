@@ -4,7 +4,6 @@ package procfs
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"strings"
 )
@@ -19,7 +18,7 @@ var freezers = []struct {
 }
 
 // Frozen reports whether a process is in a frozen cgroup. Like ReadAccount, it believes only a group that lists the process.
-func Frozen(pid PID) bool { return frozen(os.DirFS("/"), pid) }
+func Frozen(pid PID) bool { return frozen(filesAround(pid), pid) }
 
 func frozen(root fs.FS, pid PID) bool {
 	process := path.Join("proc", pid.String())

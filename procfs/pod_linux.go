@@ -3,11 +3,9 @@
 package procfs
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path"
-	"syscall"
 
 	"github.com/jsa-tools/jsa/target"
 )
@@ -60,33 +58,4 @@ func visibleNeighbours() (all []neighbour) {
 		}
 	}
 	return all
-}
-
-// rootOf is another container's files. Its owner chooses them, so only regular ones inside it are opened, and read in part.
-type rootOf PID
-
-// longestStatistics is many times the size of a memory.stat.
-const longestStatistics = 64 << 10
-
-func (pid rootOf) Open(name string) (fs.File, error) {
-	root, err := os.OpenRoot(PID(pid).Path("root"))
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	if info, err := root.Stat(name); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, fs.ErrInvalid
-	}
-	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-}
-
-func (pid rootOf) ReadFile(name string) ([]byte, error) {
-	file, err := pid.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, longestStatistics))
 }

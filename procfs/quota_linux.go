@@ -79,7 +79,10 @@ type Throttling struct {
 }
 
 // ReadThrottling looks where ReadAccount does, and like it believes only a group that lists the process.
-func ReadThrottling(pid PID) Throttling { return throttling(os.DirFS("/"), LiveThread(pid)) }
+func ReadThrottling(pid PID) Throttling {
+	pid = LiveThread(pid)
+	return throttling(filesAround(pid), pid)
+}
 
 func throttling(root fs.FS, pid PID) (t Throttling) {
 	process := path.Join("proc", pid.String())
