@@ -204,7 +204,11 @@ public class Variables {
             start("k-blocked", stop -> blocked(stop ? GATE : new Object(), seed, seed / 2.0, fresh("owner")));
             Fixture.serve(words -> {
                 if (words[0].equals("crash")) Fixture.unsafe().putInt(8L, 0);
-                for (int i = 0; i < 5000 && words[0].equals("throng"); i++) launch("idle", () -> rest(true));
+                Thread[] throng = new Thread[words[0].equals("throng") ? 5000 : 0];
+                for (int i = 0; i < throng.length; i++) throng[i] = launch("idle", () -> rest(true));
+                for (Thread thread : throng) {
+                    while (thread.getState() != Thread.State.WAITING) Thread.sleep(1);
+                }
                 for (int i = 0; i < 3; i++) System.gc();
             });
         }

@@ -30,7 +30,12 @@ func TestReadingDoesNotRaiseTheRSS(t *testing.T) {
 	jvmtest.EachCollector(t, jvmtest.Set{"11", "17", "21", "25", "27"}, collectors, func(t *testing.T, jdk jvmtest.JDK, gc jvmtest.Collector) {
 		// The JVM's own threads touch a few pages meanwhile.
 		const slackKB = 128
-		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, "-Xint"), Args: []string{"200000"}})
+		flags := []string{"-Xint"}
+		if gc == jvmtest.ZGC || gc == jvmtest.GenZGC {
+			// A tenth of the largest heap would set off a cycle.
+			flags = append(flags, "-Xmx512m", "-XX:-ZProactive")
+		}
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Crowd", Flags: jdk.Flags(gc, flags...), Args: []string{"200000"}})
 		// ZGC changes its view of the heap, in which most pages are then not mapped.
 		vm.Send(t, "gc")
 		// A collector goes on tidying its tables after it has answered.
