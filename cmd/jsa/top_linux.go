@@ -77,7 +77,7 @@ func (t *topping) run(deadline context.Context, jvm *attach.Session) error {
 	ctx, done := untilInterrupt(deadline)
 	defer done()
 	first, show := t.interval.value, t.print
-	if !t.app.json && t.count == 0 && screen.Fits(t.app.stdout) {
+	if !t.app.json && t.count == 0 && screen.Fits(t.app.stdout, jvm.PID()) {
 		first, show = min(first, firstScreen), t.display
 	}
 	monitor, err := top.Start(jvm, first, t.interval.value)

@@ -17,6 +17,7 @@ import (
 	"github.com/jsa-tools/jsa/internal/cli/progress"
 	"github.com/jsa-tools/jsa/internal/cli/render"
 	"github.com/jsa-tools/jsa/internal/sys/backstop"
+	"github.com/jsa-tools/jsa/procfs"
 )
 
 const (
@@ -34,16 +35,17 @@ type Terminal struct {
 	// Signals has those that are for Handle.
 	Signals chan os.Signal
 
-	out   *os.File
-	usual unix.Termios
+	out          *os.File
+	usual        unix.Termios
+	keepsRunning bool
 
 	mu            sync.Mutex
 	taken, closed bool
 }
 
-// Fits reports whether out can show a screen, with somebody at its keyboard.
-func Fits(out io.Writer) bool {
-	return progress.IsTerminal(out) && term.IsTerminal(unix.Stdin) && os.Getenv("TERM") != "dumb"
+// Fits reports whether out can show a screen, with somebody at its keyboard, and without stopping the JVM's job.
+func Fits(out io.Writer, jvm procfs.PID) bool {
+	return progress.IsTerminal(out) && term.IsTerminal(unix.Stdin) && os.Getenv("TERM") != "dumb" && (!inBackground() || !sharesJob(jvm))
 }
 
 var opened atomic.Pointer[Terminal]
@@ -56,9 +58,13 @@ func Abandon() {
 }
 
 // Open takes over the terminal of stdin and stdout. Ctrl-C remains a signal, so it works while the caller is stuck.
-func Open() (*Terminal, error) {
+// A job that has the JVM in it is never suspended.
+func Open(jvm procfs.PID) (*Terminal, error) {
 	keys := make(chan Key)
-	t := &Terminal{Keys: keys, Signals: make(chan os.Signal, 4), out: os.Stdout}
+	t := &Terminal{Keys: keys, Signals: make(chan os.Signal, 4), out: os.Stdout, keepsRunning: sharesJob(jvm)}
+	if t.keepsRunning {
+		signal.Ignore(unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+	}
 	// A job in the background stops here, until the shell has put the terminal in the mode that is to be restored.
 	_ = unix.IoctlSetInt(unix.Stdin, unix.TCSBRK, 1)
 	usual, err := unix.IoctlGetTermios(unix.Stdin, unix.TCGETS)
@@ -67,7 +73,9 @@ func Open() (*Terminal, error) {
 	}
 	t.usual = *usual
 	opened.Store(t)
-	signal.Notify(t.Signals, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
+	if signal.Notify(t.Signals, unix.SIGWINCH, unix.SIGCONT); !t.keepsRunning {
+		signal.Notify(t.Signals, unix.SIGTSTP)
+	}
 	go func() {
 		defer t.Close() // a panic here would pass by the caller's Close
 		readKeys(os.Stdin, keys)
@@ -108,7 +116,12 @@ func (t *Terminal) release(forGood bool) {
 func (t *Terminal) Close() { t.release(true) }
 
 // SuspendJob acts on Ctrl-Z.
-func (t *Terminal) SuspendJob() error { return t.releaseFor(backstop.SuspendJob) }
+func (t *Terminal) SuspendJob() error {
+	if t.keepsRunning {
+		return nil
+	}
+	return t.releaseFor(backstop.SuspendJob)
+}
 
 func (t *Terminal) releaseFor(suspend func()) error {
 	t.release(false)

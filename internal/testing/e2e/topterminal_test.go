@@ -167,6 +167,26 @@ func TestTopNeverSuspendsAJVMInItsJob(t *testing.T) {
 }
 
 func checkJobRunsOn(t *testing.T, prefix string) {
+	t.Run("foreground", func(t *testing.T) {
+		e, jvm, jsa := startJob(t, prefix, "", `q quit`)
+		e.press("C-z", "t")
+		e.await(`>TIME`)
+		sendSignal(t, jsa, unix.SIGTSTP)
+		e.press("n")
+		e.await(`>NAME`)
+		// A JVM that has been sent a stop signal no longer ends by SIGTERM.
+		sendSignal(t, jvm, unix.SIGTERM)
+		e.await(`the JVM has exited`)
+	})
+	t.Run("background", func(t *testing.T) {
+		e, jvm, _ := startJob(t, prefix, "&", `\d\.\d\ds java `)
+		sendSignal(t, jvm, unix.SIGTERM)
+		e.await(`the JVM has exited`)
+	})
+}
+
+// startJob returns once the screen matches.
+func startJob(t *testing.T, prefix, suffix, pattern string) (e *emulator, jvm, jsa int) {
 	e, dir, f := openEmulator(t), t.TempDir(), jvmtest.Fixture{Class: "Hogs"}
 	script := fmt.Sprintf(`cd %s; : >out; sleep 600 | %s -Xmx32m -cp %s Hogs >out &
 echo $! >jvm; echo $$ >job; until grep -q READY out; do sleep 0.1; done
@@ -175,8 +195,7 @@ exec %s sh -c 'echo $$ >jsa; exec "$@"' sh %s top $! --interval 100ms`,
 	if err := os.WriteFile(filepath.Join(dir, "both"), []byte(script), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	e.press("sh "+filepath.Join(dir, "both"), "Enter")
-	e.await(`q quit`)
+	e.press("sh "+filepath.Join(dir, "both")+suffix, "Enter")
 	pidOf := func(name string) int {
 		pid, err := strconv.Atoi(strings.TrimSpace(string(readBytes(t, filepath.Join(dir, name)))))
 		if err != nil {
@@ -184,15 +203,7 @@ exec %s sh -c 'echo $$ >jsa; exec "$@"' sh %s top $! --interval 100ms`,
 		}
 		return pid
 	}
-	jvm, jsa, job := pidOf("jvm"), pidOf("jsa"), pidOf("job")
-	t.Cleanup(func() { _ = unix.Kill(-job, unix.SIGKILL) })
-
-	e.press("C-z", "t")
-	e.await(`>TIME`)
-	sendSignal(t, jsa, unix.SIGTSTP)
-	e.press("n")
-	e.await(`>NAME`)
-	// A JVM that has been sent a stop signal no longer ends by SIGTERM.
-	sendSignal(t, jvm, unix.SIGTERM)
-	e.await(`the JVM has exited`)
+	t.Cleanup(func() { _ = unix.Kill(-pidOf("job"), unix.SIGKILL) })
+	e.await(pattern)
+	return e, pidOf("jvm"), pidOf("jsa")
 }
