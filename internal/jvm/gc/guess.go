@@ -15,6 +15,14 @@ func (f *Frozen) Guess(word uint64, set *heap.RootSet, found []target.Address) [
 		found = f.collector.guess(uint64(oops.Decode(heap.Narrow(word))), found)
 		found = f.collector.guess(uint64(oops.Decode(heap.Narrow(word>>32))), found)
 	}
+	// Only a running thread has dead slots and registers, in which an address outlasts a relocation.
+	if z, ok := f.collector.(colouredHeap); ok && set != nil && set.Fleeting {
+		for i, a := range found[first:] {
+			if at, used := slices.BinarySearchFunc(f.spans, a, span.Compare); used && !f.spans[at].inTLAB {
+				found[first+i] = z.pastRemains(f.source.Heap, a)
+			}
+		}
+	}
 	if set != nil && f.stale.moved(set.Thread, word) {
 		return slices.Delete(found, first, first+1)
 	}

@@ -43,6 +43,7 @@ type colouredHeap interface {
 	bounds() target.Range
 	canonical(target.Address) target.Address
 	retain(*vmstructs.Reader)
+	pastRemains(*heap.Heap, target.Address) target.Address
 }
 
 // plainReferences is the decoder of the collectors that move objects only in a pause.

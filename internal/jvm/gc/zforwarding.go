@@ -221,24 +221,25 @@ func (f *forwarding) mayBeOldCopy(o zOffset) bool {
 	return f.compacted == 0 || f.pageRetained && o >= f.compacted
 }
 
+func (f *forwarding) eachMove(buffer []byte, use func(move)) error {
+	return f.slots.read(buffer, func(piece []byte) {
+		for ; len(piece) > 0; piece = piece[wordSize:] {
+			if index, to, ok := f.split(binary.LittleEndian.Uint64(piece)); ok {
+				use(move((index+1)<<moveOffsetBits) | move(to))
+			}
+		}
+	})
+}
+
 func (f *forwarding) index() {
 	buffer := make([]byte, 32<<10)
-	each := func(use func(move)) error {
-		return f.slots.read(buffer, func(piece []byte) {
-			for ; len(piece) > 0; piece = piece[wordSize:] {
-				if index, to, ok := f.split(binary.LittleEndian.Uint64(piece)); ok {
-					use(move((index+1)<<moveOffsetBits) | move(to))
-				}
-			}
-		})
-	}
 	used := 0
-	f.err = each(func(move) { used++ })
+	f.err = f.eachMove(buffer, func(move) { used++ })
 	f.moves = make([]move, 1<<bits.Len(uint(used+used/2)))
 	if f.err != nil {
 		return
 	}
-	f.err = each(func(m move) {
+	f.err = f.eachMove(buffer, func(m move) {
 		// A JVM that runs may have added slots since they were counted, and one place must stay empty.
 		if used--; used >= 0 {
 			*f.place(m.key()) = m
