@@ -37,6 +37,8 @@ type forwarding struct {
 	// pageLeaving is set from then until the collector is through with freeing the page. That takes
 	// long if it has to wait for a processor, and meanwhile the page may hold old copies or new objects.
 	pageLeaving bool
+	// pageClaimed is set while the page is compacted in place, for which its count of users is negated.
+	pageClaimed bool
 	// slots is the JVM's hash table, whose format split knows.
 	slots slotTable
 	split func(slot uint64) (index uint64, to zOffset, used bool)
@@ -177,9 +179,10 @@ func (t *forwardingTable) forward(o zOffset) (zOffset, error) {
 // readForwarding reads a ZForwarding of JDK 17 and later. Its slots follow the struct.
 func (z *zHeap) readForwarding(r *vmstructs.Reader, entry uint64) *forwarding {
 	at := target.Address(entry)
+	users := int32(r.Int(at, z.ForwardingUsers))
 	return &forwarding{
 		start: zOffset(r.Uint(z.ForwardingRange.In(at), z.RangeStart)), shift: uint(r.Uint(at, z.ForwardingShift)),
-		pageRetained: r.Int(at, z.ForwardingUsers) != 0, pageLeaving: z.unfinished(r, at),
+		pageRetained: users != 0, pageClaimed: users < 0, pageLeaving: z.unfinished(r, at),
 		slots: z.slotsAt(r, at.Add(z.ForwardingSize), r.IntAt(z.ForwardingCount.In(at), wordSize)),
 		split: func(slot uint64) (uint64, zOffset, bool) {
 			const offsetBits = 45

@@ -116,8 +116,7 @@ func (z *zHeap) spans(r *vmstructs.Reader) (spans []span) {
 			}
 			end := z.pageEnd(r, page, start)
 			top := min(zOffset(r.Uint(page, z.PageTop)), end)
-			// A page that is compacted in place has its top reset while its objects still lie above.
-			if z.beingRelocated(r, start) && (z.vm.Collector == hotspot.GenerationalZGC || z.isRenewed(r, page)) {
+			if z.beingCompacted(r, page, start) {
 				top = end
 			}
 			covered = z.at(end)
@@ -131,7 +130,7 @@ func (z *zHeap) spans(r *vmstructs.Reader) (spans []span) {
 func (z *zHeap) isFree(a target.Address) bool {
 	r, o := z.vm.Reader(), zOffset(a.Sub(z.view.Start))
 	page := r.Element(z.pageMap, int(o.granule()))
-	return page == 0 || o >= zOffset(r.Uint(page, z.PageTop)) && !z.beingRelocated(r, o)
+	return page == 0 || o >= zOffset(r.Uint(page, z.PageTop)) && !z.beingCompacted(r, page, o)
 }
 
 func (z *zHeap) pageEnd(r *vmstructs.Reader, page target.Address, start zOffset) zOffset {
@@ -149,10 +148,15 @@ func (z *zHeap) isRenewed(r *vmstructs.Reader, page target.Address) bool {
 	return r.UintAt(z.PageRange.In(page)-width, width) >= r.UintAt(z.PageTop.In(page).Add(wordSize), width)
 }
 
-func (z *zHeap) beingRelocated(r *vmstructs.Reader, o zOffset) bool {
+// beingCompacted reports whether a page is being compacted in place, which resets its top while its objects still lie above.
+// Above the top of any other page lie only the remains of its earlier uses, which look like objects.
+func (z *zHeap) beingCompacted(r *vmstructs.Reader, page target.Address, o zOffset) bool {
 	for _, table := range z.tables {
 		f, err := table.get(o)
-		if r.Fail(err); f != nil && f.pageRetained {
+		if r.Fail(err); f == nil || !f.pageRetained {
+			continue
+		}
+		if f.pageClaimed || z.vm.Collector != hotspot.GenerationalZGC && z.isRenewed(r, page) {
 			return true
 		}
 	}

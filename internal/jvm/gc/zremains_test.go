@@ -5,7 +5,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/jsa-tools/jsa/internal/jvm/hotspot"
 	"github.com/jsa-tools/jsa/target"
+	"github.com/jsa-tools/jsa/vmstructs"
 )
 
 // tableOfMoves has a page in each granule that a move starts from.
@@ -47,6 +49,18 @@ func TestRemainsInAReusedPageStandForTheMovedObject(t *testing.T) {
 		tables := []*forwardingTable{tableOfMoves(c.young), tableOfMoves(c.old)}
 		if got := departed(tables, here, func(zOffset) bool { return c.alike }); got != c.want {
 			t.Errorf("%s: %#x, want %#x", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAClaimedPageHasObjectsAboveItsTop(t *testing.T) {
+	table := tableOfMoves(nil)
+	table.byEntry[1].pageRetained = true
+	table.byEntry[2].pageRetained, table.byEntry[2].pageClaimed = true, true
+	z := zHeap{vm: &hotspot.VM{Collector: hotspot.GenerationalZGC}, tables: []*forwardingTable{table}}
+	for granule, want := range []bool{false, false, true} {
+		if got := z.beingCompacted(&vmstructs.Reader{}, 0, zOffset(granule)<<granuleShift); got != want {
+			t.Errorf("page %d: %t", granule, got)
 		}
 	}
 }
