@@ -10,9 +10,9 @@ import (
 	"github.com/jsa-tools/jsa/internal/cli/render"
 )
 
-// Top shows a monitor's readings until a key or ctx ends it. The view has the order and the grouping to begin with.
+// Top shows a monitor's readings until a key or ctx ends it. The view has the pid, and the order and grouping to begin with.
 func Top(ctx context.Context, jvm *attach.Session, monitor *top.Monitor, view render.TopReading) error {
-	terminal, err := Open(jvm.PID())
+	terminal, err := Open(view.PID)
 	if terminal != nil {
 		defer terminal.Close()
 		// A read of the JVM can block in the kernel.
