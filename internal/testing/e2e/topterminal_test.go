@@ -153,17 +153,23 @@ func TestTopInATerminal(t *testing.T) {
 func TestTopNeverSuspendsAJVMInItsJob(t *testing.T) {
 	t.Parallel()
 	t.Run("plain", func(t *testing.T) { checkJobRunsOn(t, "") })
-	t.Run("sudo", func(t *testing.T) {
-		if os.Geteuid() != 0 {
-			jvmtest.Skip(t, "needs root")
-		}
-		needToRun(t, "unshare", "--mount", "test", "-e", "/etc/sudoers")
-		rules := filepath.Join(t.TempDir(), "sudoers")
-		if err := os.WriteFile(rules, []byte("Defaults use_pty, !fqdn, !syslog\nroot ALL = (ALL) ALL\n"), 0o400); err != nil {
-			t.Fatal(err)
-		}
-		checkJobRunsOn(t, `unshare --mount sh -ec 'mount --bind $0 /etc/sudoers; exec sudo "$@"' `+rules)
+	t.Run("sudo", func(t *testing.T) { checkJobRunsOn(t, sudoWithItsOwnTerminal(t)) })
+	t.Run("sudo that hidepid hides", func(t *testing.T) {
+		checkJobRunsOn(t, sudoWithItsOwnTerminal(t)+` sh -ec 'mount -t tmpfs none /proc/$PPID; exec "$@"' sh`)
 	})
+}
+
+// sudoWithItsOwnTerminal returns the start of a command line. The command has a mount namespace of its own.
+func sudoWithItsOwnTerminal(t *testing.T) string {
+	if os.Geteuid() != 0 {
+		jvmtest.Skip(t, "needs root")
+	}
+	needToRun(t, "unshare", "--mount", "test", "-e", "/etc/sudoers")
+	rules := filepath.Join(t.TempDir(), "sudoers")
+	if err := os.WriteFile(rules, []byte("Defaults use_pty, !fqdn, !syslog\nroot ALL = (ALL) ALL\n"), 0o400); err != nil {
+		t.Fatal(err)
+	}
+	return `unshare --mount sh -ec 'mount --bind $0 /etc/sudoers; exec sudo "$@"' ` + rules
 }
 
 func checkJobRunsOn(t *testing.T, prefix string) {
