@@ -153,8 +153,13 @@ func (k *Methods) Summary(s *Session) (Summary, error) {
 	}) {
 		m := k.methods[name]
 		calls, untimed = calls+m.calls, untimed+m.calls-m.timed.Count
-		table.Rows = append(table.Rows, []Field{{"count", m.calls}, {"untimed", m.calls - m.timed.Count}, {"total", m.total},
-			{"p50", m.timed.Percentile(50)}, {"p90", m.timed.Percentile(90)}, {"p99", m.timed.Percentile(99)}, {"max", m.timed.Max}, {"name", name}})
+		times := append([]Field{{"total", m.total}}, m.timed.spread()...)
+		if m.timed.Count == 0 {
+			for i := range times {
+				times[i].Value = UnknownTime{}
+			}
+		}
+		table.Rows = append(table.Rows, slices.Concat([]Field{{"count", m.calls}, {"untimed", m.calls - m.timed.Count}}, times, []Field{{"name", name}}))
 	}
 	if untimed > 0 {
 		s.warn(fmt.Sprintf("%d calls are counted but not timed: they had not returned, an exception left them in inlined code, or their virtual thread could not be told", untimed))

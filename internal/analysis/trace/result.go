@@ -22,12 +22,16 @@ type Ready struct {
 
 // Field is a named value. Its key is in snake_case.
 //
-// A time.Duration is shown in milliseconds, and its key gains "_ms" in JSON. A target.Size is bytes, and nil is unknown.
+// A time.Duration is shown in milliseconds, and its key gains "_ms" in JSON, as that of an UnknownTime does.
+// A target.Size is bytes, and nil is unknown.
 // A []Frame is a list in JSON, and in text one indented line for each. All else is as encoding/json and fmt have it.
 type Field struct {
 	Key   string
 	Value any
 }
+
+// UnknownTime stands for a duration that was not measured.
+type UnknownTime struct{}
 
 // Event is something that the JVM did.
 type Event struct {
@@ -94,7 +98,11 @@ func (t *timings) Percentile(percent float64) time.Duration {
 
 // Fields returns the count, the total and the usual percentiles.
 func (t *timings) Fields() []Field {
-	return []Field{{"count", t.Count}, {"total", t.Total}, {"p50", t.Percentile(50)}, {"p90", t.Percentile(90)}, {"p99", t.Percentile(99)}, {"max", t.Max}}
+	return append([]Field{{"count", t.Count}, {"total", t.Total}}, t.spread()...)
+}
+
+func (t *timings) spread() []Field {
+	return []Field{{"p50", t.Percentile(50)}, {"p90", t.Percentile(90)}, {"p99", t.Percentile(99)}, {"max", t.Max}}
 }
 
 // maxNames bounds a table whose names the JVM chooses. Further ones are summed under otherNames.

@@ -110,7 +110,8 @@ func (t *Trace) Summary(end trace.Ending, s trace.Summary, report attach.Report)
 	}
 	t.page.Linef("")
 	t.page.Linef("Traced for %.1f s, ended by %s; %s events lost", end.Elapsed.Seconds(), end.Reason, Thousands(end.Lost))
-	t.page.Linef("%s", pairs(s.Fields))
+	// Where nothing has happened, its times say nothing.
+	t.page.Linef("%s", pairs(slices.DeleteFunc(slices.Clone(s.Fields), func(f trace.Field) bool { return f.Value == time.Duration(0) })))
 	for _, table := range s.Tables {
 		if rows, leftOut := Top(table.Rows, t.options.Top); len(rows) > 0 {
 			t.page.Linef("")
@@ -174,7 +175,7 @@ func pairs(fields []trace.Field) string {
 
 func traceValue(value any) string {
 	switch v := value.(type) {
-	case nil:
+	case nil, trace.UnknownTime:
 		return "?"
 	case time.Duration:
 		return fmt.Sprintf("%.3f ms", float64(v)/float64(time.Millisecond))
@@ -197,8 +198,11 @@ type traceObject []trace.Field
 func (o traceObject) MarshalJSONTo(e *jsontext.Encoder) error {
 	err := e.WriteToken(jsontext.BeginObject)
 	for _, f := range o {
-		if d, ok := f.Value.(time.Duration); ok {
-			f.Key, f.Value = f.Key+"_ms", float64(d)/float64(time.Millisecond)
+		switch v := f.Value.(type) {
+		case time.Duration:
+			f = field(f.Key+"_ms", float64(v)/float64(time.Millisecond))
+		case trace.UnknownTime:
+			f = field(f.Key+"_ms", nil)
 		}
 		err = cmp.Or(err, e.WriteToken(jsontext.String(f.Key)), json.MarshalEncode(e, f.Value))
 	}

@@ -26,3 +26,18 @@ func TestTraceKeepsTheTargetsTextAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestTraceShowsNoTimeThatWasNotMeasured(t *testing.T) {
+	summary := trace.Summary{
+		Fields: []trace.Field{field("count", 0), field("max", time.Duration(0))},
+		Tables: []trace.Table{{Key: "rows", Rows: [][]trace.Field{{field("p50", trace.UnknownTime{})}}}},
+	}
+	for json, want := range map[bool]string{false: "\ncount=0\n\nP50\n  ?\n", true: `"count":0,"max_ms":0,"rows":[{"p50_ms":null}]`} {
+		var out strings.Builder
+		w := NewTrace(&out, &out, TraceOptions{JSON: json})
+		w.Summary(trace.Ending{}, summary, attach.Report{})
+		if err := w.Flush(); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("want %q in %q (%v)", want, out.String(), err)
+		}
+	}
+}
