@@ -58,7 +58,7 @@ type instruction struct {
 // referenceLocals returns, for each bytecode index, the locals that can hold a reference that the
 // collector keeps up to date: those to which every path there has last stored one. It errs on the
 // side of more, and returns nil for code that it cannot follow.
-func referenceLocals(code []byte, parameters int) []localSet {
+func referenceLocals(code []byte, exceptions exceptionFlow, parameters int) []localSet {
 	instructions := make([]instruction, len(code))
 	for at := 0; at < len(code); at += instructions[at].length {
 		if instructions[at] = decodeInstruction(code, at); instructions[at].length == 0 {
@@ -72,7 +72,7 @@ func referenceLocals(code []byte, parameters int) []localSet {
 	if len(code) > 0 && parameters < 64 {
 		sets[0] = 1<<parameters - 1
 	}
-	// Code that the normal flow does not reach is an exception handler, of which nothing is known.
+	// Code that is not reached is a handler that nothing is known to throw to.
 	for entry := range instructions {
 		if instructions[entry].length == 0 || reached[entry] {
 			continue
@@ -91,7 +91,10 @@ func referenceLocals(code []byte, parameters int) []localSet {
 			if in.falls {
 				next = append(next, at+in.length)
 			}
-			for _, to := range next {
+			for i, to := range append(next, exceptions.from(code, at)...) {
+				if i == len(next) {
+					after = sets[at]
+				}
 				if to < 0 || to >= len(code) || instructions[to].length == 0 {
 					return nil
 				}

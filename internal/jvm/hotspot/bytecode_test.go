@@ -28,7 +28,7 @@ func TestALocalHoldsAReferenceOnlyIfEveryPathStoredOne(t *testing.T) {
 		opReturn,              // 10
 		astore0 + 3, opReturn, // 11: a handler
 	}
-	sets := referenceLocals(code, 1)
+	sets := referenceLocals(code, exceptionFlow{}, 1)
 	for at, want := range map[int]localSet{0: 0b001, 2: 0b011, 8: 0b011, 10: 0b001, 12: allLocals} {
 		if sets[at] != want {
 			t.Errorf("at %d: %b, want %b", at, sets[at], want)
@@ -36,10 +36,34 @@ func TestALocalHoldsAReferenceOnlyIfEveryPathStoredOne(t *testing.T) {
 	}
 }
 
+func TestAHandlerKnowsTheLocalsOfWhatCanThrow(t *testing.T) {
+	const aconstNull, astore0 = 1, 75
+	code := []byte{
+		aconstNull, astore0, // 0
+		opGetStatic, 0, 0, astore0 + 1, // 2
+		opGetStatic, 0, 0, astore0 + 2, // 6
+		opReturn, opReturn, opReturn, // 10, and two handlers
+	}
+	for _, c := range []struct {
+		exceptions    exceptionFlow
+		first, second localSet
+	}{
+		{exceptionFlow{[]handlerRow{{0, 10, 11, 1}, {5, 10, 12, 1}}, false}, 0b001, 0b011},
+		{exceptionFlow{[]handlerRow{{0, 10, 11, 1}, {5, 10, 12, 1}}, true}, 0b000, 0b001},
+		{exceptionFlow{[]handlerRow{{0, 10, 11, 0}, {5, 10, 12, 1}}, false}, 0b001, allLocals},
+		{exceptionFlow{[]handlerRow{{0, 2, 11, 1}, {0, 6, 12, 1}}, false}, allLocals, 0b001},
+	} {
+		if sets := referenceLocals(code, c.exceptions, 0); sets[10] != 0b111 || sets[11] != c.first || sets[12] != c.second {
+			t.Errorf("with %v: %b", c.exceptions, sets[10:])
+		}
+	}
+}
+
 func TestAnyBytesAreAnalysedOrRefused(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		code := rapid.SliceOf(rapid.Byte()).Draw(t, "code")
-		if sets := referenceLocals(code, rapid.IntRange(0, 255).Draw(t, "parameters")); sets != nil && len(sets) != len(code) {
+		exceptions := exceptionFlow{rapid.SliceOf(rapid.Make[handlerRow]()).Draw(t, "handlers"), rapid.Bool().Draw(t, "any throws")}
+		if sets := referenceLocals(code, exceptions, rapid.IntRange(0, 255).Draw(t, "parameters")); sets != nil && len(sets) != len(code) {
 			t.Fatalf("%d sets for %d bytes", len(sets), len(code))
 		}
 	})

@@ -38,10 +38,10 @@ type referencePlace struct {
 }
 
 type frameRootEntries struct {
+	Variables   variableEntries
 	ConstMethod vmstructs.Field    `vm:"Method::_constMethod" kind:"pointer"`
 	Header      target.Size        `vm:"ConstMethod"`
 	CodeSize    vmstructs.Field    `vm:"ConstMethod::_code_size" kind:"integer"`
-	MaxLocals   vmstructs.Field    `vm:"ConstMethod::_max_locals" kind:"integer"`
 	Parameters  vmstructs.Field    `vm:"ConstMethod::_size_of_parameters" kind:"integer"`
 	Maps        vmstructs.Field    `vm:"CodeBlob::_oop_maps" kind:"pointer"`
 	Stack0      vmstructs.Static   `vm:"VMRegImpl::stack0" kind:"pointer"`
@@ -150,6 +150,7 @@ func (s *frameScanner) retain(f Frame) {
 	r := s.vm.Reader()
 	if method, err := s.vm.MethodAt(f.Method); err == nil && f.Kind == FrameInterpreted {
 		r.Bytes(method.Bytecode.Start, method.Bytecode.Size())
+		s.exceptions(f.Method)
 	}
 	if f.Kind == FrameCompiled || f.Kind == FrameStub {
 		s.oopMap(r, f)
@@ -198,10 +199,10 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 	words = append(words, between(r, wordAt(f.FP, s.slots.locals+1), wordAt(f.FP, s.slots.method))...)
 
 	parameters := int(r.Uint(method, s.Parameters))
-	count, holdsReference := max(parameters, int(r.Uint(method, s.MaxLocals))), allLocals
+	count, holdsReference := max(parameters, int(r.Uint(method, s.Variables.MaxLocals))), allLocals
 	if bytecode := r.PointerAt(wordAt(f.FP, s.slots.bytecode)); code.Contains(bytecode) {
 		if _, known := s.locals[method]; !known {
-			s.locals[method] = referenceLocals(r.Bytes(code.Start, code.Size()), parameters)
+			s.locals[method] = referenceLocals(r.Bytes(code.Start, code.Size()), s.exceptions(f.Method), parameters)
 		}
 		if byIndex := s.locals[method]; bytecode.Sub(code.Start) < target.Size(len(byIndex)) {
 			holdsReference = byIndex[bytecode.Sub(code.Start)]
@@ -214,6 +215,17 @@ func (s *frameScanner) interpreted(r *vmstructs.Reader, f, callee Frame) []uint6
 		}
 	}
 	return words
+}
+
+// exceptions has no handlers if they cannot be read, by which more locals count as references.
+func (s *frameScanner) exceptions(at target.Address) exceptionFlow {
+	if method, err := s.vm.MethodAt(at); err == nil {
+		r := s.vm.Reader()
+		if tables := s.vm.readTables(r, &s.Variables, method); r.Err() == nil {
+			return exceptionFlow{tables.handlers, s.vm.Version.Feature >= 27}
+		}
+	}
+	return exceptionFlow{}
 }
 
 func (s *frameScanner) compiled(r *vmstructs.Reader, f, callee Frame) (words []uint64) {

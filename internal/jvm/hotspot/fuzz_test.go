@@ -53,7 +53,7 @@ func FuzzBytecode(f *testing.F) {
 	f.Add([]byte{opLookupSwitch, 0, 0, 0, 0, 0, 0, 0, 127, 255, 255, 255}, uint8(0))
 	f.Add([]byte{opLookupSwitch - 1, 0, 0, 0, 0, 0, 0, 0, 128, 0, 0, 0, 127, 255, 255, 255}, uint8(0))
 	f.Fuzz(func(t *testing.T, code []byte, parameters uint8) {
-		if sets := referenceLocals(code, int(parameters)); sets != nil && len(sets) != len(code) {
+		if sets := referenceLocals(code, exceptionFlow{[]handlerRow{{End: uint16(len(code)), Handler: uint16(parameters)}}, true}, int(parameters)); sets != nil && len(sets) != len(code) {
 			t.Errorf("%d sets for %d bytes", len(sets), len(code))
 		}
 	})

@@ -67,11 +67,17 @@ func tableBefore[Row parameterRow | throwsRow | handlerRow | variableRow](r *vms
 	return rows
 }
 
-// readVariables goes through the tables that lie backwards from the end of a ConstMethod.
-func (vm *VM) readVariables(r *vmstructs.Reader, e *variableEntries, m *Method) *methodVariables {
-	k, me := vm.klass(r), vm.method(r)
+// methodTables lie backwards from the end of a ConstMethod.
+type methodTables struct {
+	parameters []parameterRow
+	handlers   []handlerRow
+	variables  []variableRow
+}
+
+func (vm *VM) readTables(r *vmstructs.Reader, e *variableEntries, m *Method) (t methodTables) {
+	me := vm.method(r)
 	constant := r.Pointer(m.Address, me.Constant)
-	pool, flags := r.Pointer(constant, me.Pool), r.Int(constant, me.Flags)
+	flags := r.Int(constant, me.Flags)
 	has := func(flag vmstructs.Constant) bool { return flags&flag.Value != 0 }
 	end := wordAt(constant, int(r.Uint(constant, me.Words)))
 	for _, annotations := range []vmstructs.Constant{e.OnMethod, e.OnParameters, e.OnTypes, e.OnDefault} {
@@ -82,13 +88,21 @@ func (vm *VM) readVariables(r *vmstructs.Reader, e *variableEntries, m *Method) 
 	if has(e.HasGeneric) {
 		end -= 2
 	}
-	parameters := tableBefore[parameterRow](r, &end, has(e.HasParameters))
+	t.parameters = tableBefore[parameterRow](r, &end, has(e.HasParameters))
 	tableBefore[throwsRow](r, &end, has(e.HasThrows))
-	handlers := tableBefore[handlerRow](r, &end, has(e.HasHandlers))
-	v := &methodVariables{rows: tableBefore[variableRow](r, &end, has(e.HasVariables)), slots: int(r.Uint(constant, e.MaxLocals))}
+	t.handlers = tableBefore[handlerRow](r, &end, has(e.HasHandlers))
+	t.variables = tableBefore[variableRow](r, &end, has(e.HasVariables))
 	if end < m.Bytecode.End {
 		r.Corruptf("the tables of the method at %v overlap its code", m.Address)
 	}
+	return t
+}
+
+func (vm *VM) readVariables(r *vmstructs.Reader, e *variableEntries, m *Method) *methodVariables {
+	k, me, tables := vm.klass(r), vm.method(r), vm.readTables(r, e, m)
+	constant := r.Pointer(m.Address, me.Constant)
+	pool := r.Pointer(constant, me.Pool)
+	v := &methodVariables{rows: tables.variables, slots: int(r.Uint(constant, e.MaxLocals))}
 	v.symbol = func(r *vmstructs.Reader, index uint16) string { return vm.poolSymbol(r, k, me, pool, uint64(index)) }
 
 	slot := 0
@@ -98,13 +112,13 @@ func (vm *VM) readVariables(r *vmstructs.Reader, e *variableEntries, m *Method) 
 	types := parameterTypes(m.Signature)
 	for i, declared := range types {
 		name := ""
-		if len(parameters) == len(types) {
-			name = v.symbol(r, parameters[i].Name)
+		if len(tables.parameters) == len(types) {
+			name = v.symbol(r, tables.parameters[i].Name)
 		}
 		v.arguments = append(v.arguments, variable{name: cmp.Or(name, "arg"+strconv.Itoa(i)), slot: slot, declared: declared})
 		slot += slotsOf(declared.Basic())
 	}
-	v.flow = newFlow(r.Bytes(m.Bytecode.Start, m.Bytecode.Size()), handlers, v.arguments)
+	v.flow = newFlow(r.Bytes(m.Bytecode.Start, m.Bytecode.Size()), tables.handlers, v.arguments)
 	return v
 }
 

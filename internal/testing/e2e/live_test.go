@@ -44,6 +44,24 @@ func TestLiveFollowsStaleStacks(t *testing.T) {
 	})
 }
 
+func TestLiveKeepsTheLocalsThatTheCollectorKeeps(t *testing.T) {
+	t.Parallel()
+	jvmtest.Each(t, jvmtest.Matrix, func(t *testing.T, jdk jvmtest.JDK) {
+		vm := jdk.Start(t, jvmtest.Fixture{Class: "Handlers", Flags: []string{"-Xint"}})
+		got, want := jvmtest.JSON[histoResult](t, "histo", "--live", vm.Target()).rows().ByName(), vm.Histogram(t).ByName()
+		counts := map[string]int64{"KeptFromBeforeTry": 2, "KeptByHandler": 2, "LostPastHandler": 0, "LostInHandler": 0, "LostToAnInt": 0,
+			"KeptFromBeforeAnyThrow": 2, "KeptThoughBrieflyAnInt": 2}
+		if jdk.Release >= 27 {
+			counts["KeptFromBeforeAnyThrow"], counts["KeptThoughBrieflyAnInt"] = 0, 0
+		}
+		for class, n := range counts {
+			if class = "Handlers$" + class; got[class].Instances != n || want[class].Instances != n {
+				t.Errorf("%s: jsa counts %d and jcmd %d, want %d", class, got[class].Instances, want[class].Instances, n)
+			}
+		}
+	})
+}
+
 func checkLive(t *testing.T, gc jvmtest.Collector, vm *jvmtest.JVM) {
 	t.Helper()
 	live := jvmtest.JSON[liveResult](t, "histo", "--live", vm.Target())
