@@ -36,6 +36,9 @@ type Guesser interface {
 	Guess(word uint64, set *RootSet, found []target.Address) []target.Address
 	// Confirm returns the guesses at which an object starts, apart from those that known has already.
 	Confirm(guesses []target.Address, known *Index) []target.Address
+	// MovedTo returns where an object went, if only the bytes that it left seem to lie at an address, and else the address.
+	// For a word of a Fleeting set, Guess gives both.
+	MovedTo(a target.Address) target.Address
 	// MayBeStale reports whether an object that only a running thread's registers name may be an old copy.
 	MayBeStale(g *Graph, a target.Address) bool
 }

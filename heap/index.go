@@ -21,7 +21,7 @@ type Index struct {
 	// was stopped in the middle of a change, and what lies behind them is left out.
 	Broken int64
 	// MayHaveStale is set when, in a heap whose objects move while threads run, a thread's registers lead to broken
-	// references or to what may be an old copy. Another stop would not count those.
+	// references or to what may be an old copy. Another stop would not have those in doubt.
 	MayHaveStale bool
 
 	// marks has a bit for each word of the image.

@@ -39,6 +39,22 @@ func TestEachScopeHasWhatItPromises(t *testing.T) {
 	})
 }
 
+func TestWhatSeemsAnOldCopyIsLeftOutAndAsksForAnotherStop(t *testing.T) {
+	heaptest.Each(t, func(t *testing.T, b *heaptest.Builder) {
+		old, moved := b.Bytes(1), b.Bytes(1)
+		b.Thread("main").Registers(map[target.Address]target.Address{old: moved})
+		if ix := b.Index(t, heap.Live); ix.Has(old) || !ix.Has(moved) || !ix.MayHaveStale {
+			t.Errorf("the old copy: %t, the new one: %t, in doubt: %t", ix.Has(old), ix.Has(moved), ix.MayHaveStale)
+		}
+		// Once the heap vouches for it, it is a twin, and the thread holds it.
+		b.Root(heap.RootJNIGlobal, old)
+		ix := b.Index(t, heap.Live)
+		if held := slices.ContainsFunc(ix.Roots(), func(r heap.Root) bool { return r.Address == old && r.Kind == heap.RootStack }); !held || ix.MayHaveStale {
+			t.Errorf("the thread holds the twin: %t, in doubt: %t", held, ix.MayHaveStale)
+		}
+	})
+}
+
 func TestIndexEqualsBruteForce(t *testing.T) {
 	strained(t, 60, func(t *testing.T, b *heaptest.Builder) {
 		for scope := range heap.All + 1 {

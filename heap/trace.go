@@ -58,9 +58,11 @@ func (ix *Index) trace(ctx context.Context) {
 	broken := t.broken
 	m.addRoots(func(set *RootSet) bool { return set.Fleeting })
 	fleeting := m.confirm()
-	m.doubtful = slices.Clone(fleeting)
+	// A new object that is mistaken for an old copy is lost, so another stop is better.
+	m.doubtful = slices.DeleteFunc(slices.Clone(fleeting), func(a target.Address) bool { return ix.contents.Guesser.MovedTo(a) != a })
+	leftOut := len(m.doubtful) < len(fleeting)
 	m.settle()
-	ix.MayHaveStale = ix.contents.Moving &&
+	ix.MayHaveStale = leftOut || ix.contents.Moving &&
 		(t.broken > broken || slices.ContainsFunc(fleeting, func(a target.Address) bool { return ix.contents.Guesser.MayBeStale(ix.Graph, a) }))
 	after := t.tally()
 	ix.Conservative, ix.weakly = Tally{Instances: after.Instances - before.Instances, Bytes: after.Bytes - before.Bytes}, m.weakly

@@ -16,10 +16,10 @@ func (f *Frozen) Guess(word uint64, set *heap.RootSet, found []target.Address) [
 		found = f.collector.guess(uint64(oops.Decode(heap.Narrow(word>>32))), found)
 	}
 	// Only a running thread has dead slots and registers, in which an address outlasts a relocation.
-	if z, ok := f.collector.(colouredHeap); ok && set != nil && set.Fleeting {
-		for i, a := range found[first:] {
-			if at, used := slices.BinarySearchFunc(f.spans, a, span.Compare); used && !f.spans[at].inTLAB {
-				found[first+i] = z.pastRemains(f.source.Heap, a)
+	if set != nil && set.Fleeting {
+		for _, a := range found[first:] {
+			if to := f.MovedTo(a); to != a {
+				found = append(found, to)
 			}
 		}
 	}
@@ -27,6 +27,16 @@ func (f *Frozen) Guess(word uint64, set *heap.RootSet, found []target.Address) [
 		return slices.Delete(found, first, first+1)
 	}
 	return found
+}
+
+// MovedTo implements heap.Guesser.
+func (f *Frozen) MovedTo(a target.Address) target.Address {
+	if z, ok := f.collector.(colouredHeap); ok {
+		if at, used := slices.BinarySearchFunc(f.spans, a, span.Compare); used && !f.spans[at].inTLAB {
+			return z.pastRemains(f.source.Heap, a)
+		}
+	}
+	return a
 }
 
 func (f *Frozen) spanAt(a target.Address) span {

@@ -10,10 +10,16 @@ import (
 
 // pastRemains returns where an object went, if what lies at an address is only the bytes that it left, and else the address.
 // ZGC hands an emptied page out again without clearing it, so old copies last in what no allocation has yet written over.
-// A new object that is mistaken for one equals the moved object to the last bit, so nothing that it leads to is lost.
+// A new object that equals the moved one to the last bit cannot be told from those.
 func (z *zHeap) pastRemains(h *heap.Heap, a target.Address) target.Address {
-	return z.at(departed(z.tables, zOffset(a.Sub(z.view.Start)), func(to zOffset) bool { return z.alike(a, h.At(z.at(to))) }))
+	return z.at(departed(z.tables, zOffset(a.Sub(z.view.Start)), func(to zOffset) bool {
+		moved := h.At(z.at(to))
+		return moved.Size <= largestRemains && z.alike(a, moved)
+	}))
 }
+
+// largestRemains is the limit of a TLAB. All else that is below a page's top has been written over.
+const largestRemains target.Size = 256 << 10
 
 // departed returns where an object went from an offset to which none has been moved, if the two places are alike. Otherwise it returns the offset.
 func departed(tables []*forwardingTable, from zOffset, alike func(to zOffset) bool) zOffset {

@@ -67,6 +67,7 @@ type Builder struct {
 	roots     []heap.RootSet
 	methods   []string
 	threads   []heap.Handle
+	moves     map[target.Address]target.Address
 }
 
 // Object is the record of what has been built at an address.

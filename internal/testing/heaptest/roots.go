@@ -1,6 +1,8 @@
 package heaptest
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/jsa-tools/jsa/heap"
@@ -57,4 +59,10 @@ func (t Thread) Root(kind heap.RootKind, words ...target.Address) {
 func (t Thread) Frame(method string, words ...target.Address) {
 	t.b.addRoots(heap.RootSet{Kind: heap.RootStack, Thread: t.id, Method: methodBase.Add(target.Size(len(t.b.methods)))}, words)
 	t.b.methods = append(t.b.methods, method)
+}
+
+// Registers adds the words of a thread that runs. Each key seems to be the old copy of its value.
+func (t Thread) Registers(moves map[target.Address]target.Address) {
+	t.b.moves = moves
+	t.b.addRoots(heap.RootSet{Kind: heap.RootStack, Thread: t.id, Fleeting: true}, slices.Sorted(maps.Keys(moves)))
 }

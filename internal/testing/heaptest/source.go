@@ -1,6 +1,7 @@
 package heaptest
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"testing"
@@ -100,9 +101,14 @@ func (s source) sweep(g *heap.Graph, visit func(heap.Object) bool) (unfinished i
 	return unfinished
 }
 
-func (s source) Guess(word uint64, _ *heap.RootSet, found []target.Address) []target.Address {
+func (s source) Guess(word uint64, set *heap.RootSet, found []target.Address) []target.Address {
+	if to, moved := s.moves[target.Address(word)]; moved && set != nil && set.Fleeting {
+		found = append(found, to)
+	}
 	return append(found, target.Address(word))
 }
+
+func (s source) MovedTo(a target.Address) target.Address { return cmp.Or(s.moves[a], a) }
 
 func (s source) Confirm(guesses []target.Address, known *heap.Index) []target.Address {
 	return slices.DeleteFunc(guesses, func(a target.Address) bool { return s.At(a) == nil || known.Has(a) })
