@@ -22,8 +22,9 @@ func (u *Unwinder) outerAnchor(r *vmstructs.Reader, entry Frame) Anchor {
 	const threadWord = -4
 	at := u.e.WrapperAnchor.In(r.PointerAt(wordAt(entry.FP, int(u.e.CallWrapperSlot.Value))))
 	thread, anchor := r.PointerAt(wordAt(at, threadWord)), u.thread.anchor(r, at)
-	isFirst := u.mayHaveEnded && anchor.SP == 0 && mayBeMalloced(thread)
-	if at <= entry.SP || !isFirst && !u.ownsStack(thread, at) {
+	// Where a copy's thread is not known and may have ended, the anchor has to fit the stack.
+	fits := u.copied != nil && u.copied.Address == 0 && mayBeMalloced(thread) && (anchor.SP == 0 || anchor.SP > at && u.copied.Stack.Contains(anchor.SP))
+	if at <= entry.SP || !fits && !u.ownsStack(thread, at) {
 		r.Corruptf("the entry frame at %v belongs to no call", entry.SP)
 	}
 	return anchor
@@ -45,6 +46,9 @@ func (u *Unwinder) upcallAnchor(r *vmstructs.Reader, entry Frame) Anchor {
 
 // ownsStack reports whether a word is the address of the JavaThread in whose stack a slot lies.
 func (u *Unwinder) ownsStack(thread, slot target.Address) bool {
+	if u.copied != nil && u.copied.Address != 0 && thread == u.copied.Address {
+		return u.copied.Stack.Contains(slot)
+	}
 	r := u.vm.Reader()
 	return mayBeMalloced(thread) && u.thread.stack(r, thread).Contains(slot) && r.Err() == nil
 }

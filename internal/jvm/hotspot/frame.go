@@ -99,8 +99,8 @@ type Unwinder struct {
 	// keepPlaces is set for a LocalReader, and lastStub is then the latest stub that a walk has passed.
 	keepPlaces bool
 	lastStub   *Frame
-	// mayHaveEnded is set for the copy of a stack whose JavaThread may have been freed since.
-	mayHaveEnded bool
+	// copied is set for the copy of a stack, whose JavaThread may have been freed since. Its Address is 0 if that is not known.
+	copied *Thread
 }
 
 // Unwinder reads what is needed to walk stacks.

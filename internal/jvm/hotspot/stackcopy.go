@@ -93,6 +93,6 @@ func (vm *VM) Replay(native NativeUnwinder) (*Replay, error) {
 // Show lays a copy over its thread's stack, in place of the last one, and returns the memory that the Unwinder now sees.
 func (r *Replay) Show(c StackCopy) target.Memory {
 	r.mem.hidden, r.mem.shown = c.Thread.Stack, c
-	r.mayHaveEnded = c.Thread.Address == 0
+	r.copied = &c.Thread
 	return r.mem
 }
