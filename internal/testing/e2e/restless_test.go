@@ -129,7 +129,8 @@ func TestBusyFramesAreWholeInASnapshot(t *testing.T) {
 
 func TestProfileNamesTheIntrinsic(t *testing.T) {
 	jvmtest.Each(t, jvmtest.Set{"17", "26", "27"}, func(t *testing.T, jdk jvmtest.JDK) {
-		vm := startRestless(t, jdk, "Hashing")
+		// Only with a frame of its own must the step be in every stack.
+		vm := startRestless(t, jdk, "Hashing", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Restless$Hashing::apply")
 		if !regexp.MustCompile(`UseSHA512Intrinsics += true`).MatchString(vm.Jcmd(t, "VM.flags", "-all")) {
 			jvmtest.Skip(t, "this processor has no SHA-512 intrinsic")
 		}
