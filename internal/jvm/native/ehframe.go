@@ -53,7 +53,9 @@ type row = frame.FrameContext
 func (l *Libraries) rowAt(pc target.Address) *row {
 	found, known := l.rows[pc]
 	if lib := l.at(pc); !known && lib != nil {
-		found = l.decodeRow(lib, pc)
+		if found = l.decodeRow(lib, pc); found == nil {
+			found = l.machine.pltRow(l.reader(), pc)
+		}
 		l.rows[pc] = found
 	}
 	return found
