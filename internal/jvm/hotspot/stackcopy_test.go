@@ -9,22 +9,6 @@ import (
 	"github.com/jsa-tools/jsa/target"
 )
 
-// freed is a JVM in which a range has been cleared.
-type freed struct {
-	target.Target
-	gone target.Range
-}
-
-func (f freed) Read(p []byte, a target.Address) error {
-	err := f.Target.Read(p, a)
-	for i := range p {
-		if f.gone.Contains(a.Add(target.Size(i))) {
-			p[i] = 0
-		}
-	}
-	return err
-}
-
 func TestACopyIsWalkedAfterItsThreadHasEnded(t *testing.T) {
 	jvmtest.Each(t, jvmtest.Set{"8", "25"}, func(t *testing.T, jdk jvmtest.JDK) {
 		vm := newScene(t, jdk.Start(t, jvmtest.Fixture{Class: "Initializing"})).vm
@@ -43,7 +27,7 @@ func TestACopyIsWalkedAfterItsThreadHasEnded(t *testing.T) {
 			}
 			found++
 			const recordSize = 2048
-			ended := vm.On(freed{vm.Target, target.Range{Start: thread.Address, End: thread.Address.Add(recordSize)}})
+			ended := vm.On(blanked{vm.Target, target.Range{Start: thread.Address, End: thread.Address.Add(recordSize)}})
 			// The kernel's copies do not say whose they are.
 			for _, c.Thread.Address = range []target.Address{thread.Address, 0} {
 				if got := methodsOfCopy(t, ended, c); !slices.Equal(got, want) || got[len(got)-1] != "run" {
